@@ -1,0 +1,1 @@
+//! A terminal game of catch that shows Neighbourcast at work.

@@ -1,0 +1,1 @@
+//! Proximity networking for games: the Neighbourcast peer.

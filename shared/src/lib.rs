@@ -1,0 +1,18 @@
+//! What the Neighbourcast crates have in common: ids, time, geometry, wire messages and QUIC.
+//!
+//! This crate is internal, and its dependants pin its exact version. Only the items that
+//! `neighbourcast-node`, `neighbourcast-tracker` and `neighbourcast-sim-harness` re-export are stable.
+
+pub mod bucket;
+pub mod geometry;
+pub mod id;
+pub mod meeting;
+pub mod motion;
+pub mod remote_clock;
+pub mod secret;
+pub mod spec;
+pub mod table;
+pub mod text;
+pub mod time;
+pub mod transport;
+pub mod wire;

@@ -1,0 +1,105 @@
+//! How one peer is described to another.
+
+use std::net::{IpAddr, SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    id::PeerId,
+    meeting::Mover,
+    motion::{Course, Interest},
+};
+
+/// The most bytes in a peer's name.
+pub const MAX_NAME: usize = 64;
+/// The most addresses that a peer may give for its own interfaces.
+pub const MAX_LOCAL_ADDRS: usize = 4;
+
+/// Who a peer is, and where to dial it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    /// Its id.
+    pub id: PeerId,
+    /// Drawn at random each time it starts.
+    pub session: u32,
+    /// Where the sender of the card sees it.
+    pub addr: SocketAddr,
+    /// The addresses of its own interfaces, by its own word.
+    pub local: Vec<SocketAddr>,
+    /// Its name.
+    pub name: String,
+}
+
+impl Card {
+    /// The card as it may be handed to someone at `receiver`; none if no address is of use there.
+    ///
+    /// Loopback addresses stay on this machine. Interface addresses go only to those who could use
+    /// them: behind the same router, or with a different family of address.
+    pub fn for_receiver(&self, receiver: IpAddr) -> Option<Self> {
+        let usable = |addr: &SocketAddr| {
+            is_diallable(*addr) && (receiver.is_loopback() || !addr.ip().is_loopback())
+        };
+        let same_family = |addr: &SocketAddr| addr.is_ipv4() == receiver.is_ipv4();
+        let mut local = Vec::new();
+        let same_router = self.addr.ip() == receiver && !receiver.is_loopback();
+        if same_router || !usable(&self.addr) || !same_family(&self.addr) {
+            local.extend(self.local.iter().filter(|&addr| usable(addr) && *addr != self.addr));
+            local.sort_by_key(|addr| !same_family(addr));
+        }
+        let addr = match usable(&self.addr) {
+            true => self.addr,
+            false if local.is_empty() => return None,
+            false => local.remove(0),
+        };
+        Some(Self { id: self.id, session: self.session, addr, local, name: self.name.clone() })
+    }
+}
+
+/// Whether an address names one port of one host.
+pub fn is_diallable(addr: SocketAddr) -> bool {
+    let ip = addr.ip().to_canonical();
+    let broadcast = matches!(ip, IpAddr::V4(ip) if ip.is_broadcast());
+    addr.port() != 0 && !ip.is_unspecified() && !ip.is_multicast() && !broadcast
+}
+
+/// Second-hand word of a peer. Senders extrapolate it to the moment of sending.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    /// Who, and where to dial.
+    pub card: Card,
+    /// Its position and velocity as this is sent.
+    pub course: Course,
+    /// Its sight and presence.
+    pub interest: Interest,
+    /// Milliseconds since the peer itself was last heard.
+    pub age_ms: u16,
+}
+
+impl Sighting {
+    /// The peer as the meeting rule sees it.
+    pub fn mover(&self) -> Mover {
+        Mover { course: self.course, interest: self.interest }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn handed(addr: &str, receiver: &str) -> Option<Vec<String>> {
+        let local = ["127.0.0.1:7", "0.0.0.0:7", "192.168.1.5:7"].map(|a| a.parse().unwrap());
+        let (id, addr) = (PeerId::of_key(b""), addr.parse().unwrap());
+        let card = Card { id, session: 0, addr, local: local.into(), name: String::new() };
+        let card = card.for_receiver(receiver.parse().unwrap())?;
+        Some([card.addr].iter().chain(&card.local).map(ToString::to_string).collect())
+    }
+
+    #[test]
+    fn each_receiver_gets_only_addresses_that_it_can_use() {
+        assert_eq!(handed("127.0.0.1:7", "127.0.0.1").unwrap(), ["127.0.0.1:7"]);
+        assert_eq!(handed("127.0.0.1:7", "192.168.1.9").unwrap(), ["192.168.1.5:7"]);
+        assert_eq!(handed("203.0.113.1:9", "198.51.100.1").unwrap(), ["203.0.113.1:9"]);
+        let behind_one_router = handed("203.0.113.1:9", "203.0.113.1").unwrap();
+        assert_eq!(behind_one_router, ["203.0.113.1:9", "192.168.1.5:7"]);
+    }
+}

@@ -1,0 +1,71 @@
+//! Messages to bytes and back. Nothing else knows that this is bincode.
+
+use bincode::{config, enc::write::SizeWriter, serde as coder};
+use bytes::Bytes;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{KINDS, Message, Sighting, WireError, check::at_most};
+use crate::transport::{MAX_DATAGRAM, MAX_MESSAGE};
+
+/// bincode's limit counts decoded bytes, and a one-byte integer can decode to eight.
+const DECODED_LIMIT: usize = 8 * MAX_MESSAGE;
+
+impl Message {
+    /// The bytes to send.
+    pub fn encode(&self) -> Bytes {
+        to_bytes(self)
+    }
+
+    /// The message in `bytes`, if they hold exactly one and it keeps every limit.
+    pub fn decode(bytes: &[u8]) -> Result<Self, WireError> {
+        if let Some(&kind) = bytes.first().filter(|&&kind| usize::from(kind) >= KINDS.len()) {
+            return Err(WireError::UnknownKind(kind));
+        }
+        let message: Self = from_bytes(bytes)?;
+        message.check()?;
+        Ok(message)
+    }
+}
+
+/// Encodes any value as messages are encoded.
+pub fn to_bytes(value: &impl Serialize) -> Bytes {
+    let mut bytes = Vec::with_capacity(96);
+    coder::encode_into_std_write(value, &mut bytes, config::standard())
+        .expect("plain data of known length always encodes into a vector");
+    bytes.into()
+}
+
+/// Decodes what [`to_bytes`] made, refusing spare bytes. The caller checks the values.
+pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, WireError> {
+    at_most("message", bytes.len(), MAX_MESSAGE)?;
+    match coder::decode_from_slice(bytes, config::standard().with_limit::<DECODED_LIMIT>()) {
+        Ok((value, used)) if used == bytes.len() => Ok(value),
+        _ => Err(WireError::Malformed),
+    }
+}
+
+/// How many bytes a value takes on the wire.
+pub fn encoded_len(value: &impl Serialize) -> usize {
+    let mut size = SizeWriter::default();
+    coder::encode_into_writer(value, &mut size, config::standard())
+        .expect("counting plain data cannot fail");
+    size.bytes_written
+}
+
+/// Splits sightings into batches that each fit a datagram, even a relayed one.
+pub fn datagram_batches(sightings: impl IntoIterator<Item = Sighting>) -> Vec<Vec<Sighting>> {
+    const ROOM: usize = MAX_DATAGRAM - 32;
+    let (mut batches, mut used) = (Vec::<Vec<Sighting>>::new(), 0);
+    for sighting in sightings {
+        let length = encoded_len(&sighting);
+        used += length;
+        match batches.last_mut() {
+            Some(batch) if used <= ROOM => batch.push(sighting),
+            _ => {
+                batches.push(vec![sighting]);
+                used = length;
+            }
+        }
+    }
+    batches
+}

@@ -1,0 +1,55 @@
+//! The game's own data, between two peers.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::Audience;
+
+/// The most bytes of state, or in an unreliable cast.
+pub const MAX_UNRELIABLE: usize = 1024;
+/// The most bytes in a reliable message, cast or publication.
+pub const MAX_RELIABLE: usize = 16 * 1024;
+
+/// Data, and its acknowledgements. These outlive a link, so they do not rely on QUIC's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Data {
+    /// Latest-wins state, by datagram, repeated until it is acknowledged.
+    State {
+        /// Counts changes, and wraps.
+        version: u32,
+        /// The state.
+        data: Bytes,
+    },
+    /// Acknowledges this version of the state.
+    StateAck(u32),
+    /// Asks for the state again, because the sender no longer has it.
+    StateWanted,
+    /// An unreliable cast.
+    Cast(Bytes),
+    /// A reliable message.
+    Parcel {
+        /// Counts the sender's parcels to anyone, so it only grows.
+        seq: u64,
+        /// The `seq` of the parcel to deliver before this, or 0 if none is outstanding.
+        after: u64,
+        /// The receiver's session that it is meant for.
+        session: u32,
+        /// How it was addressed.
+        to: Addressed,
+        /// The message.
+        data: Bytes,
+    },
+    /// Acknowledges every parcel up to this `seq`.
+    ParcelAck(u64),
+}
+
+/// How a reliable message was addressed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Addressed {
+    /// To the receiver alone.
+    Direct,
+    /// To all who see the sender.
+    Cast,
+    /// To an area or a group.
+    Published(Audience),
+}

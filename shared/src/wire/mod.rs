@@ -1,0 +1,89 @@
+//! Every message that peers and trackers exchange.
+
+mod card;
+mod check;
+mod codec;
+mod data;
+mod peer;
+pub mod shard;
+mod tracker;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{card::*, check::*, codec::*, data::*, peer::*, tracker::*};
+use crate::id::PeerId;
+
+/// The protocol version, which the handshake names.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// One message. Its first byte is the index of its variant, so new variants go last.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Message {
+    /// Peer to peer, datagram.
+    Status(Update),
+    /// Peer to peer, datagram.
+    Forwarded(Forwarded),
+    /// Peer to peer, reliable: the first message from each end, the dialler's first.
+    Hello(Box<Greeting>),
+    /// Peer to peer, datagram: others whom the receiver may want to dial.
+    Hints(Vec<Sighting>),
+    /// Peer to peer: the game's own data.
+    Data(Data),
+    /// Peer to tracker, reliable: the first message. It voids any earlier list and subscriptions.
+    Join(Box<Greeting>),
+    /// Peer to tracker, datagram.
+    Report(Report),
+    /// Peer to tracker, reliable.
+    ListChanges(ListChanges),
+    /// Peer to tracker, reliable: replaces the earlier subscriptions.
+    Subscriptions(Subscriptions),
+    /// Peer to tracker, reliable: asks who should get a publication.
+    Lookup(Lookup),
+    /// Peer to tracker, datagram: asks that this peer be sent `Called`, since dialling it fails.
+    Call(PeerId),
+    /// Peer to tracker to peer, leaving as it came: by datagram or reliably.
+    Relay(Relay),
+    /// Tracker to peer, reliable: the answer to `Join`.
+    Welcome(Box<Welcome>),
+    /// Tracker to peer, datagram: the answer to a `Report`.
+    Pulse(Pulse),
+    /// Tracker to peer, datagram: peers that it may soon see, or be seen by.
+    Introductions(Vec<Sighting>),
+    /// Tracker to peer, reliable: list these, to keep the overlay in one piece.
+    Connect(Vec<Sighting>),
+    /// Tracker to peer, datagram: this peer cannot reach the receiver, who should dial it.
+    Called(Card),
+    /// Tracker to peer, reliable: an answer to `Lookup`.
+    Found(Found),
+    /// Tracker to peer, reliable: the shards to fall back on.
+    Shards(Shards),
+    /// Tracker to peer, reliable.
+    HandOff(HandOff),
+    /// Shard to shard.
+    Shard(Box<shard::ShardMessage>),
+}
+
+/// The name of each kind of message, indexed by a message's first byte.
+pub const KINDS: [&str; 21] = [
+    "status",
+    "forwarded",
+    "hello",
+    "hints",
+    "data",
+    "join",
+    "report",
+    "list_changes",
+    "subscriptions",
+    "lookup",
+    "call",
+    "relay",
+    "welcome",
+    "pulse",
+    "introductions",
+    "connect",
+    "called",
+    "found",
+    "shards",
+    "hand_off",
+    "shard",
+];

@@ -1,0 +1,1 @@
+//! Runs Neighbourcast peers and trackers by the hundred and measures what they see.

@@ -1,0 +1,1 @@
+//! The Neighbourcast tracker: admits peers and keeps their overlay in one piece.
