@@ -1,0 +1,72 @@
+//! What the engine needs of a system in order to run and measure it.
+
+use std::{net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{
+    geometry::{Point, Rect},
+    id::PeerId,
+    motion::Interest,
+    time::Time,
+    transport::Protocol,
+};
+
+/// The first byte of a design's first kind of message. Lower ones are Neighbourcast's.
+pub const FIRST_OWN_KIND: u8 = 128;
+
+/// One player's end of a system.
+pub trait Player: Protocol + Send {
+    /// Takes the true position and velocity, each step and at each change of course.
+    fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool);
+    /// Appends those whom the game would show now, each once, and where.
+    fn view(&mut self, now: Time, shown: &mut Vec<(PeerId, Point)>);
+    /// Appends the other players that it talks to.
+    fn list(&self, listed: &mut Vec<PeerId>);
+    /// Starts a clean leave.
+    fn leave(&mut self, now: Time);
+    /// Whether the leave is over, so that the process would end once its output is sent.
+    fn has_left(&self) -> bool;
+    /// Adds running totals of its own, which appear under `counters` in the outcome.
+    fn counters(&self, _add: &mut dyn FnMut(&'static str, u64)) {}
+}
+
+/// The operator's end of a system. Its traffic counts as the tracker's.
+pub trait Operator: Protocol + Send {
+    /// As [`Player::counters`].
+    fn counters(&self, _add: &mut dyn FnMut(&'static str, u64)) {}
+}
+
+/// What every core is told as it starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
+    /// Its own clock, which agrees with no other.
+    pub now: Time,
+    /// Its id.
+    pub id: PeerId,
+    /// Fresh for each start.
+    pub seed: u64,
+    /// The length of a step.
+    pub step: Duration,
+    /// Where the players move.
+    pub world: Rect,
+}
+
+/// What a player is told besides.
+#[derive(Clone, Copy, Debug)]
+pub struct Spawn {
+    /// Where it stands.
+    pub at: Point,
+    /// Its sight and presence.
+    pub interest: Interest,
+    /// Where the operator listens.
+    pub operator: SocketAddr,
+}
+
+/// A rival system: players, and one operator, which `tracker-down` crashes and starts afresh.
+pub trait Design: Send + Sync {
+    /// Starts a player.
+    fn player(&self, start: Start, spawn: Spawn) -> Box<dyn Player>;
+    /// Starts the operator.
+    fn operator(&self, start: Start) -> Box<dyn Operator>;
+    /// The names of its kinds of message, whose first bytes count up from [`FIRST_OWN_KIND`].
+    fn kinds(&self) -> &'static [&'static str];
+}

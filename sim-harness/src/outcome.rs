@@ -1,0 +1,148 @@
+//! What a run measured.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::replay::Replay;
+
+/// The figures of one run. As JSON, it is the object that `sim --json` prints.
+///
+/// Shares run from 0 to 1, times are in seconds, and all covers the time after the warm-up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The version of this object: [`Self::FORMAT`].
+    pub format: u32,
+    /// The strategy, with its parameters.
+    pub strategy: String,
+    /// How many peers the scenario has, not counting those that churn brings in.
+    pub peers: usize,
+    /// The seed.
+    pub seed: u64,
+    /// The measured time.
+    pub duration: f64,
+    /// The time that all peers were alive, summed. Rates by the peer-second divide by this.
+    pub peer_seconds: f64,
+    /// Ordered pairs (a, b) of live peers with b in a's sight, summed over samples.
+    pub true_pairs: u64,
+    /// The share of true pairs where a's view shows b; 1 if there are none.
+    pub consistency: f64,
+    /// The same, with b shown within a tenth of a's sight of where it is.
+    pub fresh: f64,
+    /// True pairs not shown, summed over samples.
+    pub errors: u64,
+    /// One-sided list entries, summed over samples.
+    pub inconsistencies: u64,
+    /// The share of shown entries that are gone, or beyond 1.25 times the distance of sight.
+    pub ghosts: f64,
+    /// The mean position error over the true pairs shown, in world units.
+    pub drift_mean: f64,
+    /// Its 99th percentile, to within 1%.
+    pub drift_p99: f64,
+    /// The mean time from b coming into a's sight until a shows it.
+    pub discovery_delay_mean: f64,
+    /// Its 99th percentile.
+    pub discovery_delay_p99: f64,
+    /// The longest that a peer was still shown after it had left or crashed.
+    pub linger_max: f64,
+    /// The longest of [`Self::recoveries`]; none without faults, or if one never recovered.
+    pub recovery_time: Option<f64>,
+    /// How the run fared under each fault.
+    pub recoveries: Vec<Recovery>,
+    /// MST builds.
+    pub mst_builds: u64,
+    /// Steps.
+    pub steps: u64,
+    /// Messages that peers and trackers sent.
+    pub messages: u64,
+    /// The same, by the peer-second.
+    pub messages_per_peer_s: f64,
+    /// The messages of each kind.
+    pub messages_by_kind: BTreeMap<String, u64>,
+    /// Bytes sent by the peer-second, with IP, UDP, QUIC, ACKs and handshakes.
+    pub wire_bytes_per_peer_s: f64,
+    /// The bytes of each kind of message. `transport` is all that IP, UDP and QUIC added.
+    pub wire_bytes_by_kind: BTreeMap<String, u64>,
+    /// The part of the wire bytes that went to, from and between trackers.
+    pub tracker_bytes_per_peer_s: f64,
+    /// The most bytes a second that any one peer sent, averaged over any 5 s.
+    pub upload_peak_per_s: f64,
+    /// Connections opened.
+    pub handshakes: u64,
+    /// What the strategy counts of its own, such as `subscription_changes`.
+    pub counters: BTreeMap<String, u64>,
+    /// The figures of the shards, if there is more than one.
+    #[serde(flatten)]
+    pub shards: Option<ShardFigures>,
+    /// The main figures for each second.
+    pub series: Vec<Second>,
+    /// Frames to look at, if they were asked for. They are not part of the JSON.
+    #[serde(skip)]
+    pub replay: Option<Replay>,
+}
+
+impl Outcome {
+    /// The version of the JSON object.
+    pub const FORMAT: u32 = 1;
+}
+
+/// The figures of one second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Second {
+    /// When it ends, counted from the end of the warm-up.
+    pub t: u32,
+    /// As in [`Outcome`].
+    pub consistency: f64,
+    /// As in [`Outcome`].
+    pub fresh: f64,
+    /// As in [`Outcome`].
+    pub ghosts: f64,
+    /// As in [`Outcome`].
+    pub true_pairs: u64,
+    /// As in [`Outcome`].
+    pub errors: u64,
+    /// As in [`Outcome`].
+    pub mst_builds: u64,
+    /// As in [`Outcome`].
+    pub messages_per_peer_s: f64,
+    /// As in [`Outcome`].
+    pub wire_bytes_per_peer_s: f64,
+    /// The mean number of live peers.
+    pub peers: f64,
+}
+
+/// How a run fared under one fault.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recovery {
+    /// The fault, as `--fault` takes it.
+    pub fault: String,
+    /// The consistency while it lasted; for a fault of one instant, in the second after it.
+    pub consistency_during: f64,
+    /// The consistency that counts as recovered: 99.9% of what it was before the first fault.
+    pub threshold: f64,
+    /// The time from the fault's end until a whole second reached the threshold; none if none did.
+    pub seconds: Option<f64>,
+}
+
+/// How the shards shared the work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShardFigures {
+    /// Peers handed from one shard to another, for any reason.
+    pub handoffs: u64,
+    /// The same, by the second.
+    pub handoffs_per_s: f64,
+    /// The mean number of shards that own a zone or serve a peer.
+    pub shards_allocated_mean: f64,
+    /// Allocated shards that have peers ÷ allocated shards, averaged over time.
+    pub optimisation_factor: f64,
+    /// The most peers that one shard served at once.
+    pub shard_load_max: u64,
+    /// The peers of the busiest shard, averaged over time.
+    pub shard_load_mean: f64,
+    /// The mean number of zones.
+    pub zones_mean: f64,
+}
