@@ -1,2 +1,68 @@
-//! The command line.
-fn main() {}
+//! The command line: a file a subcommand.
+
+mod completions;
+mod failure;
+mod flags;
+mod process;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::failure::Failure;
+
+/// Peer-to-peer proximity networking for virtual worlds.
+#[derive(Parser)]
+#[command(name = "neighbourcast", version, max_term_width = 100, after_help = EXAMPLE)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How much to log on standard error
+    #[arg(long, global = true, value_name = "LEVEL", default_value = "info", display_order = 900)]
+    log: process::LogLevel,
+}
+
+const EXAMPLE: &str = "Example:
+  neighbourcast demo       # a tracker, a swarm and the live map
+  neighbourcast compare    # the strategies, side by side";
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<(), Failure> {
+        match self {
+            Self::Completions(args) => completions::run(args, command()),
+        }
+    }
+}
+
+/// The parser. `--sight -5` must reach the flag's own check, which names the cause.
+fn command() -> clap::Command {
+    Cli::command().mut_subcommands(|subcommand| {
+        subcommand.mut_args(|flag| {
+            let takes_values = flag.get_action().takes_values();
+            flag.allow_negative_numbers(takes_values)
+        })
+    })
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    process::start_logging(cli.log);
+    cli.command.run().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_help_has_an_example() {
+        super::command().debug_assert();
+        for subcommand in super::command().get_subcommands_mut() {
+            let help = subcommand.render_help().to_string();
+            assert!(help.contains("Example"), "{} has no example", subcommand.get_name());
+        }
+    }
+}

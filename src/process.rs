@@ -1,0 +1,92 @@
+//! What every subcommand needs of its process: output, a log, a runtime and signals.
+#![allow(dead_code)]
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use tokio::runtime::{Builder, Runtime};
+use tracing::level_filters::LevelFilter;
+
+use crate::failure::Failure;
+
+/// The least grave kind of entry to log.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum LogLevel {
+    Off,
+    Warn,
+    Info,
+    Debug,
+}
+
+/// Sends `tracing` events to standard error.
+pub fn start_logging(level: LogLevel) {
+    let level = match level {
+        LogLevel::Off => LevelFilter::OFF,
+        LogLevel::Warn => LevelFilter::WARN,
+        LogLevel::Info => LevelFilter::INFO,
+        LogLevel::Debug => LevelFilter::DEBUG,
+    };
+    use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+    // Libraries log each stranger's bad packet, which would let anyone fill the log.
+    let ours = Targets::new().with_target("neighbourcast", level);
+    let log = fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    log.with_max_level(level).finish().with(ours).init();
+}
+
+/// Writes a line to standard output and flushes it. Unlike `println!`, it never panics.
+pub fn print_line(line: impl Display) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    writeln!(out, "{line}").and_then(|()| out.flush()).map_err(Failure::output)
+}
+
+/// Runs a subcommand on a runtime with a thread for each core.
+pub fn block_on<T>(task: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    finish(Builder::new_multi_thread().enable_all().build(), task)
+}
+
+/// Runs a subcommand on this thread alone.
+pub fn block_on_this_thread<T>(
+    task: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    finish(Builder::new_current_thread().enable_all().build(), task)
+}
+
+fn finish<T>(
+    runtime: io::Result<Runtime>,
+    task: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let runtime = runtime.map_err(|error| Failure::runtime(format!("cannot start: {error}")))?;
+    let result = runtime.block_on(task);
+    // A blocked read or name lookup must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+/// Resolves on Ctrl-C or SIGTERM. It listens from this call on, so call it before printing "ready".
+#[cfg(unix)]
+pub fn stop_requested() -> Result<impl Future<Output = ()>, Failure> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(no_signals)?;
+    let mut terminate = signal(SignalKind::terminate()).map_err(no_signals)?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Resolves on Ctrl-C. It listens from this call on, so call it before printing "ready".
+#[cfg(windows)]
+pub fn stop_requested() -> Result<impl Future<Output = ()>, Failure> {
+    let mut interrupt = tokio::signal::windows::ctrl_c().map_err(no_signals)?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
+
+fn no_signals(error: io::Error) -> Failure {
+    Failure::runtime(format!("cannot listen for Ctrl-C: {error}"))
+}
