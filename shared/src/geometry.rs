@@ -1,5 +1,8 @@
 //! Points, discs and rectangles on the ground plane.
 
+#[cfg(test)]
+pub(crate) mod tests;
+
 use std::ops::{Add, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
@@ -216,7 +219,13 @@ impl Rect {
     /// The quadrant that [`Self::quadrant_of`] numbers `index`.
     #[inline]
     pub fn quadrant(self, index: usize) -> Self {
-        let (centre, mut part) = (self.centre(), self);
+        self.cut_at(self.centre(), index)
+    }
+
+    /// The part on one side of `centre` along each axis, numbered as quadrants are.
+    #[inline]
+    pub(crate) fn cut_at(self, centre: Point, index: usize) -> Self {
+        let mut part = self;
         *(if index & 1 == 0 { &mut part.max.x } else { &mut part.min.x }) = centre.x;
         *(if index & 2 == 0 { &mut part.max.y } else { &mut part.min.y }) = centre.y;
         part

@@ -8,6 +8,7 @@ pub mod geometry;
 pub mod id;
 pub mod meeting;
 pub mod motion;
+pub mod quadtree;
 pub mod remote_clock;
 pub mod secret;
 pub mod spec;
