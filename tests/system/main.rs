@@ -1,1 +1,6 @@
 //! Whole-system tests.
+
+#[allow(dead_code)]
+mod browser;
+#[allow(dead_code)]
+mod needs;
