@@ -2,10 +2,15 @@
 
 #[doc(hidden)]
 pub mod design;
+mod mobility;
 mod outcome;
 mod replay;
+mod scenario;
+mod text_file;
 
 pub use self::{
+    mobility::{Leg, Movement, Track},
     outcome::{Outcome, Recovery, Second, ShardFigures},
     replay::{Frame, Replay},
+    scenario::{Class, Fault, Mobility, Network, Scenario, ScenarioError, Transport, Zones},
 };

@@ -1,0 +1,188 @@
+//! Where every peer is at every instant, fixed before a run so that all strategies face the same.
+
+mod bounce;
+mod chance;
+mod horseshoe;
+mod lives;
+mod pairs;
+mod predator_prey;
+mod route;
+mod walk;
+
+#[cfg(test)]
+mod tests;
+
+use neighbourcast_shared::geometry::{Point, Rect};
+
+pub(crate) use self::route::Route;
+use self::{route::Routes, walk::Walk};
+use crate::scenario::{Mobility, Scenario, ScenarioError};
+
+/// The measured time of a scenario that states none.
+const DEFAULT_DURATION: f64 = 60.0;
+/// The most legs in all tracks together, at 48 bytes each.
+const MAX_LEGS: f64 = 12e6;
+/// The most tracks, counting those that churn brings in.
+const MAX_TRACKS: f64 = 1e6;
+
+/// The true movement of a run, with churn, crashes and teleports worked in.
+///
+/// Its times are seconds from the start of the warm-up.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Movement {
+    /// The rectangle in which everything happens.
+    pub world: Rect,
+    /// The time before measuring starts.
+    pub warmup: f64,
+    /// The measured time.
+    pub duration: f64,
+    /// How many tracks there are without those that churn brings in, which come last.
+    pub peers: usize,
+    /// One track for each peer that ever lives.
+    pub tracks: Vec<Track>,
+}
+
+/// One peer's life.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Track {
+    /// Its id in a trace.
+    pub name: Option<String>,
+    /// How far it sees.
+    pub sight: f64,
+    /// How far out it can be seen.
+    pub presence: f64,
+    /// When it joins.
+    pub joins: f64,
+    /// When it goes, if before the end.
+    pub leaves: Option<f64>,
+    /// Whether it goes without saying goodbye.
+    pub crashes: bool,
+    /// Its movement, in order. The first leg starts as it joins, and the last never ends.
+    pub legs: Vec<Leg>,
+}
+
+/// A stretch of movement at one velocity, which lasts until the next begins.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Leg {
+    /// When it begins.
+    pub start: f64,
+    /// Where it begins.
+    pub from: Point,
+    /// Units a second.
+    pub velocity: Point,
+    /// Whether it begins with a teleport.
+    pub jump: bool,
+}
+
+impl Leg {
+    pub(crate) fn new(start: f64, from: Point, velocity: Point) -> Self {
+        Self { start, from, velocity, jump: false }
+    }
+
+    /// Where this leg has led by time `t`.
+    #[inline]
+    pub fn position(&self, t: f64) -> Point {
+        self.from + self.velocity * (t - self.start)
+    }
+}
+
+/// The index of the leg that holds `t`; before the first leg, 0.
+fn leg_index(legs: &[Leg], t: f64) -> usize {
+    legs.partition_point(|leg| leg.start <= t).saturating_sub(1)
+}
+
+impl Track {
+    /// The leg at time `t`.
+    pub fn leg_at(&self, t: f64) -> &Leg {
+        &self.legs[leg_index(&self.legs, t)]
+    }
+
+    /// The position at time `t`.
+    pub fn position(&self, t: f64) -> Point {
+        self.leg_at(t).position(t.max(self.joins))
+    }
+
+    /// Whether it has joined and not yet gone.
+    pub fn is_live(&self, t: f64) -> bool {
+        self.joins <= t && self.leaves.is_none_or(|leaves| t < leaves)
+    }
+}
+
+impl Movement {
+    /// Checks the scenario and works out its movement, reading its trace if it has one.
+    ///
+    /// It depends on neither the strategy nor the network.
+    pub fn of(scenario: &Scenario) -> Result<Self, ScenarioError> {
+        scenario.check()?;
+        let duration = scenario.duration.unwrap_or(DEFAULT_DURATION);
+        let end = scenario.warmup + duration;
+        check_schedule(scenario, scenario.peers, duration)?;
+        let square = Rect::square(scenario.world);
+        let (world, routes) = match scenario.mobility {
+            Mobility::Horseshoe => {
+                let routes = horseshoe::routes(scenario, duration)?;
+                (route::bounds(&routes).grown(scenario.spacing), Routes::Scripted(routes))
+            }
+            Mobility::PredatorPrey => {
+                (square, Routes::Scripted(predator_prey::routes(scenario, end)?))
+            }
+            Mobility::Bounce => (square, Routes::Scripted(bounce::routes(scenario, end)?)),
+            _ => (square, Routes::Walked(Walk::new(scenario, duration)?)),
+        };
+        Ok(Self::along(scenario, world, duration, &routes))
+    }
+
+    fn along(scenario: &Scenario, world: Rect, duration: f64, routes: &Routes) -> Self {
+        let tracks = lives::tracks(scenario, routes, scenario.warmup + duration);
+        Self { world, warmup: scenario.warmup, duration, peers: routes.count(), tracks }
+    }
+
+    /// When the run ends.
+    pub fn end(&self) -> f64 {
+        self.warmup + self.duration
+    }
+
+    /// The most peers alive at once.
+    pub fn peak(&self) -> usize {
+        let joins = self.tracks.iter().map(|track| (track.joins, 1));
+        let leaves = self.tracks.iter().filter_map(|track| Some((track.leaves?, -1)));
+        let mut changes: Vec<(f64, isize)> = joins.chain(leaves).collect();
+        changes.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let (mut alive, mut peak) = (0, 0);
+        for (_, change) in changes {
+            alive += change;
+            peak = peak.max(alive);
+        }
+        peak as usize
+    }
+}
+
+/// Refuses faults that would never strike, and churn that would bring in too many peers.
+fn check_schedule(scenario: &Scenario, peers: usize, duration: f64) -> Result<(), ScenarioError> {
+    if let Some(fault) = scenario.faults.iter().find(|fault| fault.start() >= duration) {
+        return Err(ScenarioError::new(format!(
+            "fault `{fault}` would never strike: the duration is {duration} s"
+        )));
+    }
+    let tracks = peers as f64 * (1.0 + scenario.churn * duration);
+    if tracks > MAX_TRACKS {
+        return Err(ScenarioError::new(format!(
+            "this churn would bring in {tracks:.0} peers, and the limit is {MAX_TRACKS}"
+        )));
+    }
+    Ok(())
+}
+
+/// Refuses movement that would take too much memory. Models call it first with an estimate.
+fn check_legs(legs: f64) -> Result<(), ScenarioError> {
+    if legs <= MAX_LEGS {
+        return Ok(());
+    }
+    Err(ScenarioError::new(format!(
+        "the movement would have about {legs:.1e} changes of course, and the limit is \
+         {MAX_LEGS:e}; lower the peers, the speed or the duration"
+    )))
+}

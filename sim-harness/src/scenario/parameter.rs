@@ -1,0 +1,160 @@
+//! The one list of parameters, from which flags, file keys and sweeps all come.
+
+pub(crate) use super::value::Form;
+use super::{
+    Mobility, Scenario, ScenarioError,
+    value::{Range, Value},
+};
+
+/// The most peers in a scenario.
+pub(crate) const MAX_PEERS: usize = 250_000;
+/// The longest measured time, and the longest warm-up: a day.
+pub(crate) const MAX_SECONDS: f64 = 86_400.0;
+
+const ANY: Range = (0.0, f64::INFINITY);
+const SHARE: Range = (0.0, 1.0);
+pub(super) const LENGTH: Range = (1e-6, 1e12);
+pub(super) const LENGTH_OR_ZERO: Range = (0.0, LENGTH.1);
+const MILLISECONDS: Range = (0.0, 10_000.0);
+const BYTE_RATE: Range = (1000.0, 4e9);
+
+/// One thing that a user can set.
+pub(crate) struct Parameter {
+    pub heading: &'static str,
+    pub key: &'static str,
+    pub value_name: &'static str,
+    pub help: &'static str,
+    pub form: Form,
+    read: fn(&mut Scenario, &str) -> Result<(), String>,
+    write: fn(&Scenario) -> Option<String>,
+}
+
+const fn form_of<T: Value>(_: fn(&Scenario) -> &T) -> Form {
+    T::FORM
+}
+
+macro_rules! parameters {
+    ($($heading:literal: $($key:literal $name:literal $($field:ident).+, $range:expr, $help:literal;)*)|*) => {
+        pub(crate) const PARAMETERS: &[Parameter] = &[$($(Parameter {
+            heading: $heading,
+            key: $key,
+            value_name: $name,
+            help: $help,
+            form: form_of(|scenario| &scenario.$($field).+),
+            read: |scenario, text| Value::read(text, $range).map(|value| scenario.$($field).+ = value),
+            write: |scenario| scenario.$($field).+.write(),
+        },)*)*];
+    };
+}
+
+parameters! {
+    "Run":
+    "name" "TEXT" name, ANY, "What tables and reports call the scenario";
+    "strategy" "NAME" strategy, ANY,
+        "The strategy or baseline, with any parameters as in probabilistic:t=20";
+    "seed" "N" seed, ANY, "Decides the movement, the faults' victims and the network's luck";
+    "duration" "S" duration, (0.1, MAX_SECONDS),
+        "Seconds measured; unless given 60, or a trace's whole length";
+    "warmup" "S" warmup, (0.0, MAX_SECONDS), "Seconds before measuring starts";
+    "transport" "virtual|quic" transport, ANY,
+        "The deterministic virtual network, or real QUIC on loopback in real time";
+    | "Peers":
+    "peers" "N" peers, (1.0, MAX_PEERS as f64), "How many peers";
+    "sight" "R" sight, LENGTH, "How far a peer sees";
+    "presence" "R" presence, LENGTH_OR_ZERO, "How far out a peer can be seen";
+    "class" "SPEC" classes, ANY,
+        "A share of peers that differ, as in 0.1:sight=300:presence=20; repeatable";
+    "step-rate" "HZ" step_rate, (0.5, 200.0), "Steps a second";
+    "budget" "BYTES_PER_S" budget, BYTE_RATE, "What a peer allows itself to upload";
+    | "Movement":
+    "mobility" "MODEL" mobility, ANY,
+        "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots or still";
+    "world" "SIZE" world, LENGTH, "The side of the square world";
+    "speed" "UNITS_PER_S" speed, LENGTH_OR_ZERO, "How fast peers move";
+    "pause" "S" pause, (0.0, MAX_SECONDS), "The longest pause at a waypoint";
+    "spacing" "DISTANCE" spacing, LENGTH, "The distance between neighbours in a horseshoe";
+    "predators" "FRACTION" predators, SHARE, "The share of predators in predator-prey";
+    "spots" "N" spots, (1.0, 1000.0), "The number of hot spots";
+    "radius" "R" radius, LENGTH,
+        "The radius of a hot spot (unless given, a twelfth of the world) or a bouncing disc (a tenth of sight)";
+    | "Recorded movement":
+    "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion or SUMO FCD file";
+    "columns" "id,t,x,y" columns, ANY, "A table's column order; _ skips a column";
+    "time-scale" "S" time_scale, (1e-12, 1e6), "Seconds in one unit of the trace's time";
+    "max-speed" "UNITS_PER_S" max_speed, LENGTH,
+        "A faster move is a teleport; unless given, inferred from the trace";
+    | "Network":
+    "latency" "MS" network.latency, MILLISECONDS, "The delay one way";
+    "jitter" "MS" network.jitter, MILLISECONDS, "By how much a packet's delay varies";
+    "loss" "FRACTION" network.loss, SHARE, "The share of packets lost";
+    "burst" "PACKETS" network.burst, (1.0, 1000.0),
+        "The mean length of a run of losses; at 1 losses are independent";
+    "duplication" "FRACTION" network.duplication, SHARE, "The share of packets that arrive twice";
+    "reordering" "FRACTION" network.reordering, SHARE,
+        "The share of packets held back, so that later ones overtake them";
+    "uplink" "BYTES_PER_S" network.uplink, BYTE_RATE, "What a peer's uplink carries";
+    "unreachable" "FRACTION" network.unreachable, SHARE,
+        "The share of pairs of peers that cannot reach each other directly";
+    | "Tracker":
+    "shards" "N" shards, (1.0, 256.0), "How many shards";
+    "zones" "dynamic|static" zones, ANY, "A quadtree that follows the load, or an even grid";
+    "zone-capacity" "N" zone_capacity, (1.0, 1e9), "The peers in a zone above which it splits";
+    | "Faults":
+    "churn" "FRACTION_PER_S" churn, SHARE, "The share of peers replaced each second";
+    "churn-crashes" "FRACTION" churn_crashes, SHARE,
+        "The share of those who crash rather than say goodbye";
+    "fault" "SPEC" faults, ANY,
+        "In seconds after the warm-up: tracker-down@10..40, partition@10..20, crash@10:0.3, teleport@10:0.1, shard-down@10; repeatable";
+}
+
+impl Parameter {
+    pub fn set(&self, scenario: &mut Scenario, text: &str) -> Result<(), ScenarioError> {
+        (self.read)(scenario, text.trim())
+            .map_err(|why| ScenarioError::new(format!("{} {why}", self.key)))
+    }
+
+    /// The value as its flag would take it, if it is set.
+    pub fn get(&self, scenario: &Scenario) -> Option<String> {
+        (self.write)(scenario)
+    }
+
+    /// Whether the parameter can change a run of this scenario.
+    pub fn matters_to(&self, scenario: &Scenario) -> bool {
+        use Mobility::*;
+        let model = scenario.trace.is_none().then_some(scenario.mobility);
+        match self.key {
+            "peers" | "mobility" => model.is_some(),
+            "world" => model.is_some_and(|model| model != Horseshoe),
+            "speed" => model.is_some_and(|model| model != Still),
+            "pause" => matches!(model, Some(Waypoint | Crowd | Hotspots)),
+            "spacing" => model == Some(Horseshoe),
+            "predators" => model == Some(PredatorPrey),
+            "spots" => model == Some(Hotspots),
+            "radius" => matches!(model, Some(Hotspots | Bounce)),
+            "columns" | "time-scale" | "max-speed" => model.is_none(),
+            "burst" => scenario.network.loss > 0.0,
+            "zones" | "zone-capacity" => scenario.shards > 1,
+            "churn-crashes" => scenario.churn > 0.0,
+            _ => true,
+        }
+    }
+}
+
+/// The word most like `text`.
+pub(crate) fn nearest<'a>(text: &str, words: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let text: String = text.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |word: &str| {
+        strsim::jaro_winkler(&text, word) + strsim::normalized_damerau_levenshtein(&text, word)
+    };
+    words.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}
+
+/// The parameter with this key, in which `_` may stand for `-`.
+pub(crate) fn find(key: &str) -> Result<&'static Parameter, ScenarioError> {
+    let wanted = key.replace('_', "-");
+    PARAMETERS.iter().find(|parameter| parameter.key == wanted).ok_or_else(|| {
+        let keys = PARAMETERS.iter().map(|parameter| parameter.key).chain(["format"]);
+        let nearest = nearest(&wanted, keys);
+        ScenarioError::new(format!("unknown key `{key}`; the nearest valid key is `{nearest}`"))
+    })
+}
