@@ -9,6 +9,7 @@ pub mod id;
 pub mod meeting;
 pub mod motion;
 pub mod quadtree;
+pub mod quic;
 pub mod remote_clock;
 pub mod secret;
 pub mod spec;

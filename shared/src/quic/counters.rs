@@ -1,0 +1,62 @@
+//! What a driver has sent and received.
+
+/// So many things, of so many bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// How many.
+    pub count: u64,
+    /// Their bytes.
+    pub bytes: u64,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, bytes: usize) {
+        self.count += 1;
+        self.bytes += bytes as u64;
+    }
+}
+
+/// What QUIC has done on one socket.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    /// UDP datagrams sent, and their payloads: IP and UDP headers are not included.
+    pub sent: Tally,
+    /// UDP datagrams received, likewise.
+    pub received: Tally,
+    /// Handshakes begun from this end.
+    pub dials: u64,
+    /// Handshakes finished that this end dialled. Summed over sockets, it counts connections.
+    pub handshakes_dialled: u64,
+    /// Handshakes finished that this end accepted.
+    pub handshakes_accepted: u64,
+    /// Diallers that were asked to prove their address.
+    pub retries: u64,
+    /// First packets that were refused or left unanswered, for a limit.
+    pub refused: u64,
+    /// Diallers that spoke another protocol version.
+    pub wrong_version: u64,
+    /// Connections held now, with those that are opening or closing.
+    pub connections: usize,
+}
+
+/// A driver's totals since it started.
+#[derive(Clone, Debug)]
+pub struct Counters {
+    /// Below the core.
+    pub traffic: Traffic,
+    /// Datagrams and reliable messages that the core sent, by their first byte.
+    pub by_kind: [Tally; 256],
+}
+
+impl Default for Counters {
+    fn default() -> Self {
+        Self { traffic: Traffic::default(), by_kind: [Tally::default(); 256] }
+    }
+}
+
+impl Counters {
+    /// Datagrams and reliable messages that the core sent.
+    pub fn messages(&self) -> u64 {
+        self.by_kind.iter().map(|kind| kind.count).sum()
+    }
+}

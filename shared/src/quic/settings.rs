@@ -1,0 +1,62 @@
+//! quinn's settings. Its defaults suit a web server; these suit many small, quiet links.
+
+use std::{sync::Arc, time::Duration};
+
+use quinn::{ClientConfig, EndpointConfig, ServerConfig, TransportConfig};
+use quinn_proto::{HashedConnectionIdGenerator, ValidationTokenConfig};
+use ring::hmac;
+
+use super::{Identity, Limits, tls};
+use crate::transport::IDLE_TIMEOUT;
+
+/// The round trip to assume until one is measured. A lost first packet repeats after three.
+const INITIAL_RTT: Duration = Duration::from_millis(100);
+/// The most bytes of reliable messages under way on a link, in each direction.
+const WINDOW: u32 = 128 * 1024;
+
+/// The keys behind connection ids and stateless resets come from the identity. After a restart
+/// with the same key and port, old links are therefore told at once that they have ended.
+pub(super) fn endpoint(identity: &Identity, port: u16) -> EndpointConfig {
+    let secret = |purpose| identity.secret_for(purpose, &port.to_be_bytes());
+    let ids = u64::from_be_bytes(secret("connection ids").as_chunks().0[0]);
+    let reset = hmac::Key::new(hmac::HMAC_SHA256, &secret("stateless reset"));
+    let mut config = EndpointConfig::new(Arc::new(reset));
+    config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
+    // A reset is smaller than the packet that caused it, so it amplifies nothing.
+    config.min_reset_interval(Duration::ZERO);
+    config
+}
+
+pub(super) fn links(
+    identity: &Identity,
+    version: u32,
+    limits: &Limits,
+) -> (ClientConfig, ServerConfig) {
+    let (dial, accept) = tls::configs(identity, version);
+    let transport = Arc::new(transport(limits));
+    let mut client = ClientConfig::new(Arc::new(dial));
+    client.transport_config(transport.clone()).token_store(Arc::new(quinn::NoneTokenStore));
+    let mut no_tokens = ValidationTokenConfig::default();
+    no_tokens.sent(0);
+    let mut server = ServerConfig::with_crypto(Arc::new(accept));
+    server.transport_config(transport).validation_token_config(no_tokens);
+    (client, server)
+}
+
+fn transport(limits: &Limits) -> TransportConfig {
+    let mut config = TransportConfig::default();
+    config
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(1u8.into())
+        .stream_receive_window(WINDOW.into())
+        .receive_window(WINDOW.into())
+        .send_window(WINDOW.into())
+        .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
+        .initial_rtt(INITIAL_RTT)
+        .mtu_discovery_config(None)
+        .crypto_buffer_size(4096)
+        // It is emptied after each packet.
+        .datagram_receive_buffer_size(Some(16 * 1024))
+        .datagram_send_buffer_size(limits.datagram_queue);
+    config
+}
