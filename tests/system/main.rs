@@ -4,3 +4,5 @@
 mod browser;
 #[allow(dead_code)]
 mod needs;
+#[allow(dead_code, unused_imports)]
+mod support;

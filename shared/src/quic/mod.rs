@@ -26,5 +26,6 @@ pub use self::{
     driver::Driver,
     files::{FileError, read_secret},
     identity::{Identity, random},
+    settings::bare_quinn,
     socket::{BindError, Socket},
 };

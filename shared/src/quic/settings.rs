@@ -1,13 +1,18 @@
 //! quinn's settings. Its defaults suit a web server; these suit many small, quiet links.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    io,
+    net::{SocketAddr, UdpSocket},
+    sync::Arc,
+    time::Duration,
+};
 
 use quinn::{ClientConfig, EndpointConfig, ServerConfig, TransportConfig};
 use quinn_proto::{HashedConnectionIdGenerator, ValidationTokenConfig};
 use ring::hmac;
 
 use super::{Identity, Limits, tls};
-use crate::transport::IDLE_TIMEOUT;
+use crate::{transport::IDLE_TIMEOUT, wire::PROTOCOL_VERSION};
 
 /// The round trip to assume until one is measured. A lost first packet repeats after three.
 const INITIAL_RTT: Duration = Duration::from_millis(100);
@@ -59,4 +64,13 @@ fn transport(limits: &Limits) -> TransportConfig {
         .datagram_receive_buffer_size(Some(16 * 1024))
         .datagram_send_buffer_size(limits.datagram_queue);
     config
+}
+
+/// quinn's own endpoint with a peer's settings, to measure the driver against.
+pub fn bare_quinn(addr: SocketAddr, identity: &Identity) -> io::Result<quinn::Endpoint> {
+    let (client, server) = links(identity, PROTOCOL_VERSION, &Limits::PEER);
+    let (config, runtime) = (endpoint(identity, addr.port()), Arc::new(quinn::TokioRuntime));
+    let mut endpoint = quinn::Endpoint::new(config, Some(server), UdpSocket::bind(addr)?, runtime)?;
+    endpoint.set_default_client_config(client);
+    Ok(endpoint)
 }
