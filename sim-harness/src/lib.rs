@@ -3,6 +3,8 @@
 #[doc(hidden)]
 pub mod design;
 mod mobility;
+#[doc(hidden)]
+pub mod net;
 mod outcome;
 mod replay;
 mod scenario;

@@ -1,0 +1,117 @@
+//! Packets, into a core's input.
+
+use bytes::Bytes;
+use neighbourcast_shared::transport::{Cause, IDLE_TIMEOUT, Input};
+
+use super::{
+    cost,
+    fabric::Fabric,
+    micros,
+    state::{EndRef, Frame, Phase, Piece, Signal},
+};
+
+impl Fabric {
+    #[inline]
+    pub fn take_frame(&mut self, end: EndRef, frame: Frame, ends_packet: bool) {
+        let phase = self.phase(end);
+        if phase != Phase::Open && !self.opens(end, phase, &frame) {
+            return self.turn_away(end, phase, frame, ends_packet);
+        }
+        if self[end].path_changed {
+            self[end].path_changed = false;
+            let (link, addr, rtt) = (self[end].link, self.addr(self[end.other()].node), self.rtt());
+            self.inbox.push(Input::Path { link, addr, rtt });
+        }
+        match frame {
+            Frame::Datagram(bytes) => self.inbox.push(Input::Datagram(self[end].link, bytes)),
+            Frame::Piece(piece) => self.take_piece(end, piece),
+            Frame::Ping => {}
+        }
+        if ends_packet {
+            self.acknowledge(end);
+        }
+    }
+
+    /// Accepts the connection if this is the dialler's finish.
+    fn opens(&mut self, end: EndRef, phase: Phase, frame: &Frame) -> bool {
+        let finishes = matches!(frame, Frame::Piece(Piece { seq: 0, .. }));
+        let opens = finishes && phase == Phase::Answering && !self.is_overdue(end);
+        if opens {
+            self.accept(end);
+        }
+        opens
+    }
+
+    /// Deals with a frame for an end that is not open.
+    #[cold]
+    pub fn turn_away(&mut self, end: EndRef, phase: Phase, frame: Frame, ends_packet: bool) {
+        self.unanswered(end.other(), self.sent_at(), frame);
+        let host = &self.hosts[self[end].node.index()];
+        if !ends_packet || !host.is_up() || host.paused {
+            return;
+        }
+        match phase {
+            Phase::Answering if !self.is_overdue(end) => false,
+            Phase::Closed(code) if self.now < self[end].heard + 3 * self.probe_timeout() => {
+                self.signal(end, cost::PACKET + cost::CLOSE_FRAME, Signal::Close(code))
+            }
+            _ => self.signal(end, cost::RESET, Signal::Reset),
+        };
+    }
+
+    /// About when the packet that arrives now was sent.
+    #[inline]
+    fn sent_at(&self) -> u64 {
+        self.now.saturating_sub(self.paths.latency())
+    }
+
+    fn take_piece(&mut self, end: EndRef, piece: Piece) {
+        let own = &mut self.connections[end.slot()].ends[end.side()];
+        if piece.seq > own.expected_seq {
+            own.trouble.get_or_insert_default().early.insert(piece.seq, piece.message);
+            return;
+        }
+        let mut next: Option<Option<Bytes>> = (piece.seq == own.expected_seq).then_some(piece.message);
+        while let Some(message) = next {
+            self.inbox.extend(message.map(|bytes| Input::Message(own.link, bytes)));
+            own.expected_seq += 1;
+            next = own.trouble.as_mut().and_then(|trouble| trouble.early.remove(&own.expected_seq));
+        }
+    }
+
+    /// Pays for the ACK of a packet. One ACK covers two packets that come within its delay.
+    #[inline]
+    fn acknowledge(&mut self, end: EndRef) {
+        let (now, sent) = (self.now, self.sent_at());
+        let own = &mut self[end];
+        let covered = own.ack_waits && now < own.heard + cost::ACK_DELAY;
+        (own.ack_waits, own.heard) = (!covered, now);
+        if covered {
+            return self.answered(end.other(), sent, now + self.paths.latency());
+        }
+        match self.transmit(end, cost::PACKET + cost::ACK_FRAME) {
+            Some(at) => self.answered(end.other(), sent, at),
+            None => self.unanswered(end.other(), sent, Frame::Ping),
+        }
+    }
+
+    pub fn take_signal(&mut self, end: EndRef, signal: Signal) {
+        let is_open = self.phase(end) == Phase::Open;
+        match signal {
+            Signal::Initial => self.take_initial(end),
+            Signal::Answer => self.take_answer(end),
+            Signal::Repeat(repeats) => self.repeat_handshake(end, repeats),
+            Signal::Probe => self.probe(end),
+            Signal::Close(code) if is_open => {
+                // QUIC answers a close with one of its own.
+                self.charge(end, cost::PACKET + cost::CLOSE_FRAME);
+                self.fail(end, Cause::Remote(code));
+            }
+            Signal::Reset if is_open => self.fail(end, Cause::Reset),
+            Signal::Idle if is_open && self.now >= self[end].heard + micros(IDLE_TIMEOUT) => {
+                self.fail(end, Cause::TimedOut);
+            }
+            Signal::Close(_) | Signal::Reset | Signal::Idle => {}
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A core's output, into packets.
+
+use std::mem;
+
+use bytes::Bytes;
+use neighbourcast_shared::transport::{CloseCode, LinkId, MAX_DATAGRAM, MAX_MESSAGE, Output};
+
+use super::{
+    Node, Sent, cost,
+    fabric::Fabric,
+    state::{EndRef, Event, Frame, Phase, Piece, Signal},
+};
+
+/// A job takes this long, whatever it is: the real time would differ between runs.
+const JOB_TIME: u64 = 1000;
+
+impl Frame {
+    #[inline]
+    fn size(&self) -> u32 {
+        match self {
+            Self::Datagram(bytes) => cost::datagram_frame(bytes.len()),
+            Self::Piece(piece) => piece.size,
+            Self::Ping => cost::PING_FRAME,
+        }
+    }
+}
+
+impl Fabric {
+    #[inline]
+    pub fn take_output(&mut self, node: Node, output: Output) {
+        match output {
+            Output::Datagram(link, bytes) => {
+                if let Some((end, bytes)) = self.admit(node, link, false, bytes) {
+                    self.outbox.push((end, Frame::Datagram(bytes)));
+                }
+            }
+            Output::Message(link, bytes) => {
+                if let Some((end, bytes)) = self.admit(node, link, true, bytes) {
+                    self.cut_up(end, bytes);
+                }
+            }
+            Output::Dial { link, addr, expect } => self.dial(node, link, addr, expect),
+            Output::Close(link, code) => self.close(node, link, code),
+            Output::Work(job) => {
+                let (life, result) = (self.hosts[node.index()].life, job.0());
+                self.queue.push(self.now + JOB_TIME, Event::Done { node, life, result });
+            }
+        }
+    }
+
+    /// Checks a message against the contract, shows it to the tap and counts it.
+    #[inline]
+    fn admit(
+        &mut self,
+        from: Node,
+        link: LinkId,
+        reliable: bool,
+        bytes: Bytes,
+    ) -> Option<(EndRef, Bytes)> {
+        let end = self.find(from, link)?;
+        if self[end].phase != Phase::Open {
+            self.note_breach(from, "it sent on a link that is not yet connected");
+            return None;
+        }
+        if bytes.len() > if reliable { MAX_MESSAGE } else { MAX_DATAGRAM } {
+            self.note_breach(from, &format!("it sent {} bytes in one message", bytes.len()));
+            return None;
+        }
+        let mut sent = Sent { from, to: self[end.other()].node, link, reliable, bytes };
+        if self.tap.as_mut().is_some_and(|tap| !tap(&mut sent)) {
+            return None;
+        }
+        self.traffic.count(&sent.bytes);
+        Some((end, sent.bytes))
+    }
+
+    fn cut_up(&mut self, end: EndRef, message: Bytes) {
+        let mut left = message.len() as u32 + cost::MESSAGE_PREFIX;
+        let mut message = Some(message);
+        while left > 0 {
+            let length = left.min(cost::ROOM - cost::STREAM_FRAME);
+            left -= length;
+            let seq = self[end].next_seq;
+            self[end].next_seq += 1;
+            let (size, message) = (length + cost::STREAM_FRAME, message.take_if(|_| left == 0));
+            self.outbox.push((end, Frame::Piece(Piece { seq, size, message })));
+        }
+    }
+
+    fn close(&mut self, node: Node, link: LinkId, code: CloseCode) {
+        let Some(end) = self.find(node, link) else { return };
+        // QUIC discards what it has not yet sent.
+        self.outbox.retain(|(other, _)| *other != end);
+        self.signal(end, cost::PACKET + cost::CLOSE_FRAME, Signal::Close(code));
+        self.retire(end, Phase::Closed(code));
+    }
+
+    /// Sends the outbox, with the frames for each link sharing packets.
+    #[inline]
+    pub fn send_outbox(&mut self) {
+        if self.outbox.is_empty() {
+            return;
+        }
+        let mut outbox = mem::take(&mut self.outbox);
+        outbox.sort_by_key(|(end, _)| *end);
+        let (mut current, mut used) = (outbox[0].0, 0);
+        for (end, frame) in outbox.drain(..) {
+            let size = frame.size();
+            if end != current || used + size > cost::ROOM {
+                self.send_packet(current, used);
+                (current, used) = (end, 0);
+            }
+            used += size;
+            self.packet.push(frame);
+        }
+        self.send_packet(current, used);
+        self.outbox = outbox;
+    }
+
+    fn send_packet(&mut self, end: EndRef, frames_size: u32) {
+        let (now, serial) = (self.now, self.connections[end.slot()].serial);
+        let own = &mut self[end];
+        own.spoke = now;
+        // A waiting ACK has paid for a packet already, and now shares it.
+        let shared = mem::take(&mut own.ack_waits) && now < own.heard + cost::ACK_DELAY;
+        let arrival = self.transmit(end, frames_size + if shared { 0 } else { cost::PACKET });
+        let mut packet = mem::take(&mut self.packet);
+        match arrival {
+            None => packet.drain(..).for_each(|frame| self.unanswered(end, now, frame)),
+            Some(at) => {
+                if let Some(again) = self.paths.copy(at) {
+                    self.launch(again, end.other(), serial, packet.iter().cloned());
+                }
+                self.launch(at, end.other(), serial, packet.drain(..));
+            }
+        }
+        self.packet = packet;
+    }
+
+    #[inline]
+    fn launch(
+        &mut self,
+        at: u64,
+        end: EndRef,
+        serial: u32,
+        frames: impl ExactSizeIterator<Item = Frame>,
+    ) {
+        let count = frames.len();
+        for (index, frame) in frames.enumerate() {
+            let ends_packet = index + 1 == count;
+            self.queue.push(at, Event::Frame { end, serial, ends_packet, frame });
+        }
+    }
+}

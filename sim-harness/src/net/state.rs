@@ -1,0 +1,174 @@
+//! The virtual network's hosts, connections and events.
+
+use std::{
+    any::Any,
+    collections::{BTreeMap, VecDeque},
+};
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    transport::{CloseCode, LinkId},
+};
+
+use super::{Node, clock::Clock};
+
+/// One machine, and the process on it if there is one.
+#[repr(C)] // The fields that every event touches come first, to share a cache line.
+pub(super) struct Host {
+    pub clock: Clock,
+    /// When the earliest timer event is due.
+    pub armed: u64,
+    /// Wire bytes sent, over all its lives.
+    pub sent: u64,
+    /// Counts starts and stops, so it is odd while a process runs.
+    pub life: u32,
+    pub paused: bool,
+    pub is_tracker: bool,
+    pub port: u16,
+    /// The ends that it dialled, sorted by link. An accepted link's id holds its end.
+    pub dialled: Vec<(LinkId, EndRef)>,
+    pub accepted: u64,
+    pub id: PeerId,
+    /// What came for it while it was paused.
+    pub parked: Vec<Event>,
+}
+
+impl Host {
+    pub fn is_up(&self) -> bool {
+        self.life % 2 == 1
+    }
+}
+
+/// One end of a connection: twice the connection's slot, plus 1 for the acceptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct EndRef(pub u32);
+
+impl EndRef {
+    #[inline]
+    pub fn other(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+
+    #[inline]
+    pub fn slot(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    #[inline]
+    pub fn side(self) -> usize {
+        self.0 as usize % 2
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// Never begun, timed out, or reset.
+    Unknown,
+    Dialling,
+    Answering,
+    Open,
+    /// Closed by its own core, at the time in `heard`.
+    Closed(CloseCode),
+}
+
+pub(super) struct End {
+    pub link: LinkId,
+    /// When a packet last came.
+    pub heard: u64,
+    /// When a packet last went that needs an ACK.
+    pub spoke: u64,
+    pub trouble: Option<Box<Trouble>>,
+    pub node: Node,
+    /// The life of the host in which this end was made.
+    pub life: u32,
+    pub next_seq: u32,
+    pub expected_seq: u32,
+    pub phase: Phase,
+    /// An ACK was paid for at `heard`, and has not left yet.
+    pub ack_waits: bool,
+    /// The other end's address has changed, and this end has yet to notice.
+    pub path_changed: bool,
+}
+
+impl End {
+    pub fn new(node: Node) -> Self {
+        Self {
+            link: LinkId(0),
+            heard: 0,
+            spoke: 0,
+            trouble: None,
+            node,
+            life: 0,
+            next_seq: 0,
+            expected_seq: 0,
+            phase: Phase::Unknown,
+            ack_waits: false,
+            path_changed: false,
+        }
+    }
+}
+
+/// What an end holds only once packets have been lost or overtaken.
+#[derive(Default)]
+pub(super) struct Trouble {
+    /// To be sent again.
+    pub lost: VecDeque<Piece>,
+    pub lost_bytes: usize,
+    /// Received ahead of their turn.
+    pub early: BTreeMap<u32, Option<Bytes>>,
+    /// When the latest packet went that had no ACK.
+    pub since: u64,
+    /// No later packet has had an ACK either.
+    pub silent: bool,
+    pub backoff: u32,
+    pub probe_at: Option<u64>,
+}
+
+#[repr(align(64))]
+pub(super) struct Connection {
+    pub ends: [End; 2],
+    /// Differs for each use of the slot; 0 while it is free.
+    pub serial: u32,
+    pub with_tracker: bool,
+    /// There is a host at the address that was dialled.
+    pub has_target: bool,
+    /// The dialler found the key that it expected.
+    pub key_matches: bool,
+}
+
+/// A part of a link's stream that fits one packet. A message rides on its last piece.
+#[derive(Clone)]
+pub(super) struct Piece {
+    pub seq: u32,
+    pub size: u32,
+    pub message: Option<Bytes>,
+}
+
+#[derive(Clone)]
+pub(super) enum Frame {
+    Datagram(Bytes),
+    Piece(Piece),
+    Ping,
+}
+
+/// What happens to one end.
+pub(super) enum Signal {
+    Initial,
+    Answer,
+    Close(CloseCode),
+    Reset,
+    /// A handshake packet may need sending again; it has been repeated this often.
+    Repeat(u32),
+    Probe,
+    Idle,
+}
+
+pub(super) enum Event {
+    /// The frames of one packet follow each other in the queue.
+    Frame { end: EndRef, serial: u32, ends_packet: bool, frame: Frame },
+    Signal { end: EndRef, serial: u32, signal: Signal },
+    Timer { node: Node },
+    Done { node: Node, life: u32, result: Box<dyn Any + Send> },
+    Sweep,
+}
