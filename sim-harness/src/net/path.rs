@@ -19,12 +19,10 @@ pub struct Conditions {
     pub latency: Duration,
     /// Each packet's delay differs from that by up to this much, either way.
     pub jitter: Duration,
-    /// The share of packets lost, each on its own.
+    /// The share of packets lost.
     pub loss: f64,
-    /// The share of time for which all that a peer sends or is sent is lost.
-    pub burst_loss: f64,
-    /// How long each such burst lasts.
-    pub burst_length: Duration,
+    /// How many packets in a row one path loses on average. At 1 or less, each is lost on its own.
+    pub burst: f64,
     /// The share of packets that arrive twice.
     pub duplication: f64,
     /// The share of packets that are held back.
@@ -54,12 +52,13 @@ pub struct Paths {
     conditions: Conditions,
     latency: u64,
     jitter: u64,
-    burst_length: u64,
     /// Every packet takes exactly the latency, which spares a look at the ports.
     perfect: bool,
     ports: Vec<Port>,
     apart: usize,
     cuts: BTreeSet<(Node, Node)>,
+    /// The paths, as from and to, that lost their last packet in a burst.
+    bursting: BTreeSet<(Node, Node)>,
     seed: u64,
     rng: ChaCha8Rng,
 }
@@ -70,11 +69,11 @@ impl Paths {
             conditions,
             latency: 0,
             jitter: 0,
-            burst_length: 0,
             perfect: false,
             ports: Vec::new(),
             apart: 0,
             cuts: BTreeSet::new(),
+            bursting: BTreeSet::new(),
             seed,
             rng: ChaCha8Rng::seed_from_u64(seed),
         };
@@ -90,7 +89,6 @@ impl Paths {
         self.conditions = conditions;
         self.latency = micros(conditions.latency);
         self.jitter = micros(conditions.jitter);
-        self.burst_length = micros(conditions.burst_length).max(1);
         self.review();
     }
 
@@ -126,8 +124,8 @@ impl Paths {
     }
 
     fn review(&mut self) {
-        let Conditions { latency, burst_length, .. } = self.conditions;
-        let perfect = Conditions { latency, burst_length, ..Conditions::default() };
+        let Conditions { latency, burst, .. } = self.conditions;
+        let perfect = Conditions { latency, burst, ..Conditions::default() };
         self.perfect = self.conditions == perfect && self.apart == 0 && self.cuts.is_empty();
     }
 
@@ -163,8 +161,7 @@ impl Paths {
             leaves = port.busy_until.max(now) + (f64::from(bytes) * 1e6 / rate).ceil() as u64;
             port.busy_until = leaves;
         }
-        let dark = self.in_burst(from, now) || self.in_burst(to, now);
-        if dark || !self.is_open(from, to) || self.chance(self.conditions.loss) {
+        if !self.is_open(from, to) || self.loses(from, to) {
             return None;
         }
         let mut delay = self.latency;
@@ -183,21 +180,27 @@ impl Paths {
         let (first, second) = (self.ports[a.index()], self.ports[b.index()]);
         let walled = self.conditions.unreachable > 0.0
             && !(first.is_tracker || second.is_tracker)
-            && self.draw(pair.0, u64::from(pair.1.0) << 1) < self.conditions.unreachable;
+            && self.draw(pair) < self.conditions.unreachable;
         first.side == second.side && !walled && !self.cuts.contains(&pair)
     }
 
-    fn in_burst(&self, node: Node, now: u64) -> bool {
-        if self.conditions.burst_loss == 0.0 || self.ports[node.index()].is_tracker {
-            return false;
+    /// Gilbert's model: a path is good or bad, and may change with each packet.
+    fn loses(&mut self, from: Node, to: Node) -> bool {
+        let Conditions { loss, burst, .. } = self.conditions;
+        // Independent losses come in runs of this length by chance.
+        if loss == 0.0 || burst * (1.0 - loss) <= 1.0 {
+            return self.chance(loss);
         }
-        let phase = (self.draw(node, u64::MAX) * self.burst_length as f64) as u64;
-        self.draw(node, ((now + phase) / self.burst_length) << 1 | 1) < self.conditions.burst_loss
+        let lost = match self.bursting.remove(&(from, to)) {
+            true => self.chance(1.0 - 1.0 / burst),
+            false => self.chance(loss / (burst * (1.0 - loss))),
+        };
+        lost && self.bursting.insert((from, to))
     }
 
-    /// A number in 0..1 that depends on no traffic, so that every strategy meets the same bad luck.
-    fn draw(&self, node: Node, key: u64) -> f64 {
-        let bits = mix(mix(mix(self.seed) ^ u64::from(node.0)) ^ key);
+    /// A number in 0..1 that depends on no traffic, so that every strategy meets the same walls.
+    fn draw(&self, (a, b): (Node, Node)) -> f64 {
+        let bits = mix(mix(self.seed) ^ (u64::from(a.0) << 32 | u64::from(b.0)));
         (bits >> 11) as f64 / (1u64 << 53) as f64
     }
 
