@@ -66,12 +66,15 @@ pub struct Outcome {
     pub wire_bytes_by_kind: BTreeMap<String, u64>,
     /// The part of the wire bytes that went to, from and between trackers.
     pub tracker_bytes_per_peer_s: f64,
-    /// The most bytes a second that any one peer sent, averaged over any 5 s.
+    /// The most bytes a second that any one peer sent, averaged over any 5 s, warm-up included.
     pub upload_peak_per_s: f64,
     /// Connections opened.
     pub handshakes: u64,
     /// What the strategy counts of its own, such as `subscription_changes`.
     pub counters: BTreeMap<String, u64>,
+    /// Over real QUIC, the most that the game's moves or the oracle fell behind the clock.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lateness_max: Option<f64>,
     /// The figures of the shards, if there is more than one.
     #[serde(flatten)]
     pub shards: Option<ShardFigures>,

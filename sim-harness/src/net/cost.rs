@@ -17,7 +17,7 @@ pub(super) const CLOSE_FRAME: u32 = 3 + ACK_FRAME;
 /// A STREAM frame's type, stream, offset and length.
 pub(super) const STREAM_FRAME: u32 = 5;
 /// The length that precedes each message on a stream.
-pub(super) const MESSAGE_PREFIX: u32 = 2;
+pub(super) const MESSAGE_PREFIX: u32 = 4;
 /// The dialler's key, its signature and its last word, in their own packet header.
 pub(super) const FINISH: u32 = 250;
 /// What follows the three padded packets of a handshake: confirmation, connection ids, their ACKs.

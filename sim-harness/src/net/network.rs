@@ -37,6 +37,17 @@ impl<P: Protocol> Network<P> {
         Self { fabric: Fabric::new(seed, conditions), cores: Vec::new() }
     }
 
+    /// The seed that it was made with.
+    #[inline]
+    pub fn seed(&self) -> u64 {
+        self.fabric.paths.seed()
+    }
+
+    /// How many hosts there are.
+    pub fn hosts(&self) -> usize {
+        self.cores.len()
+    }
+
     /// Adds a host on which nothing runs yet.
     pub fn add(&mut self, id: PeerId, is_tracker: bool) -> Node {
         self.fabric.paths.add(is_tracker);

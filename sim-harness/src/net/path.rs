@@ -134,6 +134,11 @@ impl Paths {
         self.latency
     }
 
+    #[inline]
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed
+    }
+
     pub(crate) fn jitter(&self) -> u64 {
         self.jitter
     }

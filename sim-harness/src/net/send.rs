@@ -89,8 +89,10 @@ impl Fabric {
 
     fn close(&mut self, node: Node, link: LinkId, code: CloseCode) {
         let Some(end) = self.find(node, link) else { return };
-        // QUIC discards what it has not yet sent.
-        self.outbox.retain(|(other, _)| *other != end);
+        // What was queued before the close gets one chance to leave.
+        if self.outbox.iter().any(|(other, _)| *other == end) {
+            self.send_outbox();
+        }
         self.signal(end, cost::PACKET + cost::CLOSE_FRAME, Signal::Close(code));
         self.retire(end, Phase::Closed(code));
     }
