@@ -1,0 +1,75 @@
+//! What a shard is told by whoever runs it.
+
+use std::{net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{
+    geometry::Rect, id::PeerId, secret::Secret, spec::Services, wire::ShardCard,
+};
+use serde::{Deserialize, Serialize};
+
+/// The most shards in a cluster. Members beyond this are ignored.
+pub const MAX_SHARDS: usize = 256;
+
+/// How a shard behaves. All shards of a cluster should be given the same.
+#[derive(Clone, Debug)]
+pub struct ShardConfig {
+    /// The strategy that peers are told to follow. Default: `predictive`.
+    pub strategy: String,
+    /// What that strategy needs of the tracker.
+    pub services: Services,
+    /// What peers and other shards must prove that they hold.
+    pub secret: Option<Secret>,
+    /// Requests for a connectivity check within one step share it. Default: 100 ms.
+    pub step: Duration,
+    /// The area that zones divide. Peers outside it belong to the nearest zone. Default: 1000².
+    pub world: Rect,
+    /// Whether zones follow the load.
+    pub zones: Zoning,
+    /// A zone with more peers splits, and a shard with a quarter more asks for help. Default: 32.
+    pub zone_capacity: usize,
+    /// The most peers on this shard. Default: 100,000.
+    pub max_peers: usize,
+    /// Bytes a second that one peer may have relayed; 0 turns relaying off. Default: 128,000.
+    pub relay_rate: u32,
+    /// Bytes a second that this shard relays for all its peers. Default: 16,000,000.
+    pub total_relay_rate: u32,
+}
+
+impl Default for ShardConfig {
+    fn default() -> Self {
+        Self {
+            strategy: "predictive".into(),
+            services: Services { introductions: true, build_notices: false },
+            secret: None,
+            step: Duration::from_millis(100),
+            world: Rect::square(1000.0),
+            zones: Zoning::Dynamic,
+            zone_capacity: 32,
+            max_peers: 100_000,
+            relay_rate: 128_000,
+            total_relay_rate: 16_000_000,
+        }
+    }
+}
+
+/// How the world is divided among shards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Zoning {
+    /// Zones split, merge and change owner with the load; an empty zone has no owner.
+    #[default]
+    Dynamic,
+    /// An even grid, in which every shard always owns its part.
+    Static,
+}
+
+/// One shard of a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// The id of its key, by which other shards know it.
+    pub id: PeerId,
+    /// Where other shards dial it.
+    pub addr: SocketAddr,
+    /// Where peers dial it.
+    pub card: ShardCard,
+}

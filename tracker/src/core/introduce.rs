@@ -1,0 +1,161 @@
+//! Tells peers of each other before they meet.
+
+use std::ops::ControlFlow;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    meeting::lead,
+    time::Time,
+    wire::{MAX_LIST, Message, Sighting, datagram_batches},
+};
+
+use super::{
+    Shard,
+    grid::Search,
+    roster::{DOUBTFUL, Resident, horizon, lookahead},
+};
+
+/// How many of its nearest a newcomer is told of, however far they are.
+const NEAREST: usize = 6;
+/// Seconds by which a meeting must have come forward to be news.
+const SOONER: f64 = 0.1;
+/// The most seconds between repeats to a peer that does not act on them.
+const SLOWEST_REPEAT: f64 = 4.0;
+
+/// An introduction that a peer has had.
+#[derive(Clone, Copy)]
+pub struct Told {
+    other: PeerId,
+    session: u32,
+    repeats: u8,
+    /// When it should dial, by what it was told.
+    link_at: Time,
+    /// When the introduction is taken for lost, if the other is not on its list by then.
+    again_at: Time,
+}
+
+/// Somebody whom the subject of a search should know of.
+struct Meeting {
+    other: PeerId,
+    /// Seconds until they must start to link; none for one who is merely nearest.
+    link_in: Option<f64>,
+    distance: f64,
+}
+
+impl Shard {
+    /// Makes the introductions that fresh news of a resident or a visitor calls for.
+    pub(super) fn introduce(&mut self, id: PeerId, is_newcomer: bool) {
+        if !self.config.services.introductions {
+            return;
+        }
+        let now = self.now;
+        if let Some(peer) = self.roster.residents.get_mut(&id) {
+            peer.told.retain(|told| now < told.again_at.plus_secs(SLOWEST_REPEAT));
+            if peer.told.capacity() > 4 * peer.told.len() + 4 {
+                peer.told.shrink_to_fit();
+            }
+        }
+        let mut sightings = Vec::new();
+        for Meeting { other, link_in, .. } in self.meetings(id, is_newcomer) {
+            sightings.extend(self.tell(id, other, link_in.unwrap_or(0.0)));
+            let cannot_wait = |peer: &Resident| {
+                let next_chance = horizon(peer.track.rtt) - now.secs_since(peer.track.heard);
+                link_in.is_some_and(|link_in| link_in < next_chance.max(lead(peer.track.rtt)))
+            };
+            if self.roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer)) {
+                let sighting = self.tell(other, id, link_in.unwrap_or(0.0));
+                self.send_introductions(other, sighting);
+            }
+        }
+        self.send_introductions(id, sightings);
+    }
+
+    /// Those whom `id` does not list and will soon need, nearest first.
+    fn meetings(&mut self, id: PeerId, is_newcomer: bool) -> Vec<Meeting> {
+        let (now, roster) = (self.now, &self.roster);
+        let Some(track) = roster.track(id) else { return Vec::new() };
+        let (resident, mover, span) = (roster.residents.get(&id), track.mover(now), track.span());
+        let search = Search {
+            world: track.world,
+            at: mover.course.at,
+            budget: self.limits.search_budget(now),
+            turn: (self.stats.messages.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize,
+        };
+        let candidate = |other: PeerId| match resident {
+            Some(peer) if other == id || peer.lists(other) => None,
+            Some(_) => roster.track(other),
+            None => roster.residents.get(&other).map(|peer| &peer.track),
+        };
+        let candidate = |other| candidate(other).filter(|track| !track.is_doubtful(now));
+        let mut meetings = Vec::new();
+        // The grid holds where each peer last reported, and it has moved on since.
+        let (ahead, stale) = (lookahead(track.rtt), DOUBTFUL.as_secs_f64());
+        let range = |widest| span.range(widest, ahead) + widest.speed * stale;
+        let mut work = roster.grid.search(search, range, |other, at| {
+            if let Some(theirs) = candidate(other) {
+                let rtt = track.rtt.max(theirs.rtt);
+                let link_in = mover.time_to_link(&theirs.mover(now), rtt);
+                if link_in.is_some_and(|link_in| link_in <= horizon(rtt)) {
+                    meetings.push(Meeting { other, link_in, distance: at.distance(search.at) });
+                }
+            }
+            ControlFlow::Continue(())
+        });
+        meetings.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        if is_newcomer && meetings.len() < NEAREST {
+            let (nearest, more_work) = roster.grid.nearest(search, NEAREST + 1);
+            work += more_work;
+            for other in nearest.into_iter().filter(|&other| candidate(other).is_some()) {
+                if meetings.iter().all(|meeting| meeting.other != other) {
+                    meetings.push(Meeting { other, link_in: None, distance: f64::INFINITY });
+                }
+            }
+        }
+        self.limits.charge_search(now, work + 8 * meetings.len());
+        meetings
+    }
+
+    /// The sighting of `other` for the resident `id`, if that needs one and the limits allow it.
+    fn tell(&mut self, id: PeerId, other: PeerId, link_in: f64) -> Option<Sighting> {
+        let now = self.now;
+        let peer = self.roster.residents.get_mut(&id)?;
+        let is_full = peer.list.len() >= MAX_LIST || peer.told.len() >= MAX_LIST;
+        if is_full || peer.lists(other) || peer.limits.introduced_to.available(now) < 1.0 {
+            return None;
+        }
+        let (peer, track) = (&self.roster.residents[&id], self.roster.track(other)?);
+        let (link_at, session) = (now.plus_secs(link_in), track.card.session);
+        let found = peer.told.binary_search_by_key(&other, |told| told.other);
+        let earlier = found.ok().map(|index| peer.told[index]);
+        let repeats = match earlier.filter(|told| told.session == session) {
+            Some(told) if told.link_at.secs_since(link_at) > SOONER => told.repeats,
+            Some(told) if now < told.again_at => return None,
+            Some(told) => told.repeats.saturating_add(1),
+            None => 0,
+        };
+        let wait = lead(peer.track.rtt.max(track.rtt)) * f64::from(1 << (repeats / 2).min(8));
+        let again_at = link_at.plus_secs(wait.min(SLOWEST_REPEAT));
+        let sighting = track.sighting_for(now, &peer.track)?;
+        let subject = self.roster.residents.get_mut(&other);
+        if !(subject.is_none_or(|subject| subject.limits.introduced_as.take(now, 1.0))
+            && self.limits.introductions.take(now, 1.0))
+        {
+            return None;
+        }
+        let peer = &mut self.roster.residents[&id];
+        peer.limits.introduced_to.charge(now, 1.0);
+        let told = Told { other, session, repeats, link_at, again_at };
+        match found {
+            Ok(index) => peer.told[index] = told,
+            Err(gap) => peer.told.insert(gap, told),
+        }
+        self.stats.introductions += 1;
+        Some(sighting)
+    }
+
+    fn send_introductions(&mut self, id: PeerId, sightings: impl IntoIterator<Item = Sighting>) {
+        for batch in datagram_batches(sightings) {
+            self.out.datagram(self.roster.residents[&id].link, &Message::Introductions(batch));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! What a shard shows of itself: counters, and a picture of its peers.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    geometry::Point,
+    id::{PeerId, WorldId},
+    time::Time,
+};
+
+use super::Shard;
+
+/// One shard's gauges, and its counters since it started. Sums over shards count nothing twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ShardStats {
+    /// Gauge: peers served, those being handed off included.
+    pub peers: u64,
+    /// Gauge: other shards' peers that are known here because they are near ours.
+    pub visitors: u64,
+    /// Gauge: entries on the lists of the peers served.
+    pub links: u64,
+    /// Gauge: connections that have yet to join.
+    pub strangers: u64,
+    /// Gauge: other shards that are linked and answering.
+    pub siblings: u64,
+    /// Gauge: peers with subscriptions, on all shards.
+    pub subscribers: u64,
+    /// Peers admitted, by hand-off too.
+    pub joins: u64,
+    /// Peers whose link ended, other than by hand-off.
+    pub leaves: u64,
+    /// Peers forgotten for silence.
+    pub expired: u64,
+    /// Connections refused: a wrong secret, a full shard, or a shard that is no member.
+    pub refusals: u64,
+    /// Connections closed for too many messages, or too many bad ones.
+    pub expelled: u64,
+    /// Messages received.
+    pub messages: u64,
+    /// Messages dropped as malformed, oversized, non-finite or out of place.
+    pub dropped: u64,
+    /// Messages dropped or put off by a rate limit.
+    pub limited: u64,
+    /// Sightings sent as introductions.
+    pub introductions: u64,
+    /// Connectivity checks, counted by the shard that ran them.
+    pub checks: u64,
+    /// MST builds, counted by the shard that ran them.
+    pub mst_builds: u64,
+    /// Missing MST edges whose ends were told to list each other.
+    pub repairs: u64,
+    /// Peers that moved from here to another shard.
+    pub handoffs: u64,
+    /// Reports passed to other shards.
+    pub mirrored: u64,
+    /// Lookups answered with subscribers.
+    pub lookups: u64,
+    /// Messages relayed, counted by the sender's shard.
+    pub relayed: u64,
+    /// Their bytes.
+    pub relayed_bytes: u64,
+}
+
+/// The peers that one shard serves, at one instant.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    /// The peers.
+    pub peers: Vec<PeerSnapshot>,
+    /// The latest repairs, oldest first.
+    pub repairs: Vec<Repair>,
+}
+
+/// One peer, as its shard knows it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PeerSnapshot {
+    /// Its id.
+    pub id: PeerId,
+    /// Its name, which may be any text at all.
+    pub name: String,
+    /// Its world.
+    pub world: WorldId,
+    /// Its position, extrapolated.
+    pub position: Point,
+    /// Its velocity.
+    pub velocity: Point,
+    /// Its sight.
+    pub sight: f64,
+    /// Its presence.
+    pub presence: f64,
+    /// Its round trip to the shard.
+    pub rtt: Duration,
+    /// Its list, as last reported, in order of id.
+    pub list: Vec<PeerId>,
+}
+
+/// An MST edge that was missing from the lists.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Repair {
+    /// The world.
+    pub world: WorldId,
+    /// The two peers.
+    pub ends: [PeerId; 2],
+    /// Where they were.
+    pub positions: [Point; 2],
+    /// How long ago they were told to list each other.
+    pub age: Duration,
+}
+
+impl Shard {
+    /// The gauges and counters. It takes no time that grows with the number of peers.
+    pub fn stats(&self) -> ShardStats {
+        ShardStats {
+            peers: self.roster.residents.len() as u64,
+            visitors: self.roster.visitors.len() as u64,
+            strangers: self.strangers.len() as u64,
+            siblings: self.cluster.alive(self.now).count() as u64,
+            subscribers: self.subscribers.len() as u64,
+            ..self.stats
+        }
+    }
+
+    /// Whether this shard serves the peer.
+    pub fn serves(&self, peer: PeerId) -> bool {
+        self.roster.residents.contains_key(&peer)
+    }
+
+    /// The repairs of the last ten seconds, oldest first; at most 1024.
+    pub fn repairs(&self, now: Time) -> impl Iterator<Item = Repair> {
+        let aged = move |&(made, repair): &(Time, Repair)| Repair { age: now - made, ..repair };
+        self.connectivity.repairs.iter().map(aged).filter(|repair| repair.age.as_secs() < 10)
+    }
+
+    /// Copies out every peer served, and the latest repairs.
+    pub fn snapshot(&self, now: Time) -> Snapshot {
+        let peers = self.roster.residents.values().map(|peer| PeerSnapshot {
+            id: peer.track.card.id,
+            name: peer.track.card.name.clone(),
+            world: peer.track.world,
+            position: peer.track.course_at(now).at,
+            velocity: peer.track.course.heading(),
+            sight: peer.track.interest.sight.into(),
+            presence: peer.track.interest.presence.into(),
+            rtt: Duration::from_secs_f64(peer.track.rtt),
+            list: peer.list.to_vec(),
+        });
+        Snapshot { peers: peers.collect(), repairs: self.repairs(now).collect() }
+    }
+}

@@ -1,0 +1,130 @@
+//! Calls and relayed messages, for peers that cannot reach each other.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    table::Table,
+    time::Time,
+    transport::MAX_DATAGRAM,
+    wire::{
+        Message, Relay, encoded_len,
+        shard::{Cargo, Forward, ShardMessage},
+    },
+};
+
+use super::{Shard, limits::RELAY_OVERHEAD};
+
+/// How long word of where a peer is served holds. It may be handed off at any time.
+const ROUTE_LIFE: Duration = Duration::from_secs(2);
+const MAX_ROUTES: usize = 65_536;
+
+/// The shards of distant peers that ours exchange messages with, and when each was learnt.
+#[derive(Default)]
+pub struct Routes(Table<PeerId, (PeerId, Time)>);
+
+impl Routes {
+    pub fn learn(&mut self, now: Time, peer: PeerId, shard: PeerId) {
+        if self.0.len() >= MAX_ROUTES {
+            self.0.clear();
+        }
+        self.0.insert(peer, (shard, now));
+    }
+
+    fn get(&self, now: Time, peer: PeerId) -> Option<PeerId> {
+        self.0.get(&peer).filter(|(_, learnt)| now < *learnt + ROUTE_LIFE).map(|(shard, _)| *shard)
+    }
+}
+
+impl Shard {
+    pub(super) fn on_call(&mut self, id: PeerId, to: PeerId) {
+        let peer = &mut self.roster.residents[&id];
+        if !peer.limits.questions.take(self.now, 1.0) {
+            self.stats.limited += 1;
+            return;
+        }
+        let (world, cargo) = (peer.track.world, Cargo::Call(peer.track.card.clone()));
+        self.route(id, Forward { world, to, searching: false, cargo }, false);
+    }
+
+    pub(super) fn on_relay(&mut self, id: PeerId, relay: Relay, reliable: bool) {
+        let (now, peer, length) = (self.now, &mut self.roster.residents[&id], relay.payload.len());
+        let cost = (length + RELAY_OVERHEAD) as f64;
+        if !(peer.limits.relay_sent.take(now, cost) && self.limits.relay.take(now, cost)) {
+            self.stats.limited += 1;
+            return;
+        }
+        self.stats.relayed += 1;
+        self.stats.relayed_bytes += length as u64;
+        let (world, cargo) = (peer.track.world, Cargo::Relay(id, relay.payload));
+        self.route(id, Forward { world, to: relay.peer, searching: false, cargo }, reliable);
+    }
+
+    fn route(&mut self, from: PeerId, forward: Forward, reliable: bool) {
+        if self.serves(forward.to) {
+            return self.deliver(forward, reliable);
+        }
+        let visiting = self.roster.visitors.get(&forward.to).map(|visitor| visitor.shard);
+        let known = visiting.or_else(|| self.routes.get(self.now, forward.to));
+        if let Some(shard) = known.filter(|&shard| self.cluster.is_alive(self.now, shard)) {
+            return self.forward_to(shard, forward, reliable);
+        }
+        // The sender pays for every copy, so that a search is no cheaper than the traffic it makes.
+        let copies = self.cluster.siblings.len().saturating_sub(1);
+        let cost = copies * encoded_len(&forward);
+        self.roster.residents[&from].limits.relay_sent.charge(self.now, cost as f64);
+        self.search_for(forward, reliable);
+    }
+
+    fn search_for(&mut self, forward: Forward, reliable: bool) {
+        if !self.limits.broadcasts.take(self.now, 1.0) {
+            self.stats.limited += 1;
+            return;
+        }
+        for shard in self.cluster.alive_ids(self.now) {
+            self.forward_to(shard, Forward { searching: true, ..forward.clone() }, reliable);
+        }
+    }
+
+    fn forward_to(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
+        let Some(link) = self.cluster.ready_link(shard) else { return };
+        let message = Message::Shard(Box::new(ShardMessage::Forward(forward)));
+        if reliable || encoded_len(&message) > MAX_DATAGRAM {
+            self.out.reliable(link, &message);
+        } else {
+            self.out.datagram(link, &message);
+        }
+    }
+
+    pub(super) fn on_forward(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
+        if self.serves(forward.to) {
+            if forward.searching {
+                self.send_sibling(shard, ShardMessage::Serving(forward.to));
+            }
+            self.deliver(forward, reliable);
+        } else if !forward.searching {
+            // The peer has just been handed off. One search is the last hop, so nothing circles.
+            self.search_for(forward, reliable);
+        }
+    }
+
+    fn deliver(&mut self, Forward { world, to, cargo, .. }: Forward, reliable: bool) {
+        let peer = &mut self.roster.residents[&to];
+        let message = match cargo {
+            _ if peer.track.world != world => None,
+            Cargo::Call(card) => card.for_receiver(peer.track.card.addr.ip()).map(Message::Called),
+            Cargo::Relay(from, payload) => Some(Message::Relay(Relay { peer: from, payload })),
+        };
+        let Some(message) = message else { return };
+        let length = encoded_len(&message);
+        if !peer.limits.relay_received.take(self.now, (length + RELAY_OVERHEAD) as f64) {
+            self.stats.limited += 1;
+        } else if reliable {
+            self.out.reliable(peer.link, &message);
+        } else if length <= MAX_DATAGRAM {
+            self.out.datagram(peer.link, &message);
+        } else {
+            self.stats.dropped += 1;
+        }
+    }
+}
