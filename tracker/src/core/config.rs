@@ -55,6 +55,7 @@ impl Default for ShardConfig {
 /// How the world is divided among shards.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Zoning {
     /// Zones split, merge and change owner with the load; an empty zone has no owner.
     #[default]

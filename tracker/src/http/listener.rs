@@ -1,0 +1,130 @@
+//! A TCP listener whose connections are few and cannot linger.
+
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll},
+    time::Duration,
+};
+
+use axum::serve::Listener;
+use neighbourcast_shared::table::Table;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, ReadBuf},
+    net::{TcpListener, TcpStream},
+    time::{Sleep, sleep},
+};
+
+const MAX_CONNECTIONS: usize = 256;
+/// One host cannot take every place, and so shut out the health checks.
+const MAX_FROM_ONE_HOST: usize = 64;
+/// Every answer closes its connection, so this is the time for one request and its answer.
+const LIFETIME: Duration = Duration::from_secs(10);
+
+/// Closes at once any connection past the limits.
+pub struct Bounded {
+    listener: TcpListener,
+    addr: SocketAddr,
+    /// Each connection holds a clone of its host's token.
+    hosts: Table<IpAddr, Arc<()>>,
+}
+
+pub struct Connection {
+    stream: TcpStream,
+    end: Pin<Box<Sleep>>,
+    _token: Arc<()>,
+}
+
+impl Bounded {
+    /// `[::]` falls back to IPv4 on a machine without IPv6.
+    pub fn bind(addr: SocketAddr) -> io::Result<Self> {
+        let listener = std::net::TcpListener::bind(addr).or_else(|error| {
+            match addr.ip().is_unspecified() && error.kind() != io::ErrorKind::AddrInUse {
+                true => std::net::TcpListener::bind((Ipv4Addr::UNSPECIFIED, addr.port())),
+                false => Err(error),
+            }
+        })?;
+        listener.set_nonblocking(true)?;
+        let addr = listener.local_addr()?;
+        Ok(Self { listener: TcpListener::from_std(listener)?, addr, hosts: Table::default() })
+    }
+
+    pub fn addr(&self) -> SocketAddr {
+        self.addr
+    }
+}
+
+impl Listener for Bounded {
+    type Io = Connection;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Connection, SocketAddr) {
+        loop {
+            let (stream, from) = Listener::accept(&mut self.listener).await;
+            let open = |token: &Arc<()>| Arc::strong_count(token) - 1;
+            self.hosts.retain(|_, token| open(token) > 0);
+            let total: usize = self.hosts.values().map(open).sum();
+            let token = self.hosts.entry(from.ip()).or_default();
+            if total < MAX_CONNECTIONS && open(token) < MAX_FROM_ONE_HOST {
+                let end = Box::pin(sleep(LIFETIME));
+                return (Connection { stream, end, _token: token.clone() }, from);
+            }
+        }
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        Ok(self.addr)
+    }
+}
+
+impl Connection {
+    fn live_stream(&mut self, cx: &mut Context<'_>) -> io::Result<Pin<&mut TcpStream>> {
+        match self.end.as_mut().poll(cx) {
+            Poll::Ready(()) => Err(io::ErrorKind::TimedOut.into()),
+            Poll::Pending => Ok(Pin::new(&mut self.stream)),
+        }
+    }
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        self.live_stream(cx)?.poll_read(cx, buffer)
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.live_stream(cx)?.poll_write(cx, bytes)
+    }
+
+    /// Without this, hyper would copy the shared frame for each viewer.
+    fn is_write_vectored(&self) -> bool {
+        self.stream.is_write_vectored()
+    }
+
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        slices: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.live_stream(cx)?.poll_write_vectored(cx, slices)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(cx)
+    }
+}

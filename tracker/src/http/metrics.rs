@@ -1,0 +1,94 @@
+//! The counters, in Prometheus's text format. No label holds anybody's text.
+
+use std::fmt::Write;
+
+use neighbourcast_shared::quic::Traffic;
+
+use crate::{core::ShardStats, server::Shards};
+
+pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+
+struct Reading {
+    up: bool,
+    core: ShardStats,
+    quic: Traffic,
+}
+
+/// A name, what it means, and how to read it. A name that ends in `_total` is a counter.
+type Metric = (&'static str, &'static str, fn(&Reading) -> u64);
+
+const BY_SHARD: &[Metric] = &[
+    ("shard_up", "1 while the shard runs", |r| r.up.into()),
+    ("peers", "Peers served", |r| r.core.peers),
+    ("border_peers", "Other shards' peers that are known for being near", |r| r.core.visitors),
+    ("list_entries", "Entries on the lists of the peers served", |r| r.core.links),
+    ("linked_shards", "Other shards that answer", |r| r.core.siblings),
+    ("connections", "QUIC connections held", |r| r.quic.connections as u64),
+    ("joins_total", "Peers admitted, by hand-off too", |r| r.core.joins),
+    ("leaves_total", "Peers whose link ended, other than by hand-off", |r| r.core.leaves),
+    ("expiries_total", "Peers forgotten for silence", |r| r.core.expired),
+    ("handoffs_total", "Peers that moved to another shard", |r| r.core.handoffs),
+    ("refusals_total", "Joins refused for a wrong secret or a full shard", |r| r.core.refusals),
+    ("expulsions_total", "Links closed for too many or bad messages", |r| r.core.expelled),
+    ("introductions_total", "Introductions sent", |r| r.core.introductions),
+    ("connectivity_checks_total", "Connectivity checks", |r| r.core.checks),
+    ("mst_builds_total", "MST builds", |r| r.core.mst_builds),
+    ("mst_repairs_total", "Links ordered by MST builds", |r| r.core.repairs),
+    ("lookups_total", "Lookups of subscribers answered", |r| r.core.lookups),
+    ("relayed_messages_total", "Messages relayed between peers", |r| r.core.relayed),
+    ("relayed_bytes_total", "Bytes relayed between peers", |r| r.core.relayed_bytes),
+    ("received_messages_total", "Messages received", |r| r.core.messages),
+    ("malformed_messages_total", "Messages dropped as malformed", |r| r.core.dropped),
+    ("limited_messages_total", "Messages held back by a rate limit", |r| r.core.limited),
+    ("received_bytes_total", "UDP payload received", |r| r.quic.received.bytes),
+    ("sent_bytes_total", "UDP payload sent", |r| r.quic.sent.bytes),
+    ("handshakes_total", "Handshakes accepted", |r| r.quic.handshakes_accepted),
+    ("handshake_retries_total", "Diallers asked to prove their address", |r| r.quic.retries),
+    ("handshakes_limited_total", "Dials turned away for a limit", |r| r.quic.refused),
+    ("wrong_version_total", "Dials in another protocol version", |r| r.quic.wrong_version),
+];
+
+pub fn read(shards: &Shards) -> String {
+    let readings = Vec::from_iter(shards.drivers.iter().map(|driver| Reading {
+        up: !driver.is_stopped(),
+        core: driver.with(|shard, _| shard.stats()),
+        quic: driver.counters().traffic,
+    }));
+    let mut text = String::new();
+    for (name, help, value) in BY_SHARD {
+        describe(&mut text, name, help);
+        let is_current = |reading: &Reading| reading.up || *name == "shard_up" || is_counter(name);
+        for (reading, index) in readings.iter().zip(1..).filter(|(reading, _)| is_current(reading))
+        {
+            let _ = writeln!(text, "neighbourcast_{name}{{shard=\"{index}\"}} {}", value(reading));
+        }
+    }
+
+    let cluster = shards.cluster().clone();
+    let leads = cluster.leader.is_some_and(|leader| shards.ids.contains(&leader));
+    let count = |number: usize| Some(number as u64);
+    for (name, help, value) in [
+        ("cluster_shards", "Shards in the cluster", count(cluster.members.len())),
+        ("allocated_shards", "Shards that own a zone", count(cluster.map.owners().len())),
+        ("zones", "Zones in the zone map", count(cluster.map.zones().len())),
+        ("zone_map_epoch", "The zone map's epoch", Some(cluster.map.epoch())),
+        ("leader", "1 if this process leads the cluster", Some(leads.into())),
+        ("etcd_up", "1 if the last exchange with etcd worked", cluster.etcd_up.map(u64::from)),
+    ] {
+        if let Some(value) = value {
+            describe(&mut text, name, help);
+            let _ = writeln!(text, "neighbourcast_{name} {value}");
+        }
+    }
+    text
+}
+
+fn is_counter(name: &str) -> bool {
+    name.ends_with("_total")
+}
+
+fn describe(text: &mut String, name: &str, help: &str) {
+    let kind = if is_counter(name) { "counter" } else { "gauge" };
+    let _ =
+        writeln!(text, "# HELP neighbourcast_{name} {help}.\n# TYPE neighbourcast_{name} {kind}");
+}

@@ -1,0 +1,89 @@
+// @ts-check
+// What lies under the peers: the grid, the scale and the zones.
+
+import { FLASH } from "./model.js";
+import { QUIET, shardColour } from "./palette.js";
+
+/**
+ * @typedef {import("./camera.js").Camera} Camera
+ * @typedef {CanvasRenderingContext2D} Pen
+ */
+
+/** A round number of world units that spans 50 to 125 pixels. @param {Camera} camera */
+function gridStep({ scale }) {
+  const decade = 10 ** Math.floor(Math.log10(50 / scale));
+  return decade * ([1, 2, 5].find((times) => times * decade * scale >= 50) ?? 10);
+}
+
+/** @param {Pen} pen @param {Camera} camera */
+export function drawGrid(pen, camera) {
+  const { width, height } = camera;
+  const gap = gridStep(camera) * camera.scale;
+  pen.fillStyle = "#0e1425";
+  for (let x = camera.toScreenX(0) % gap; x < width; x += gap) pen.fillRect(Math.round(x), 0, 1, height);
+  for (let y = camera.toScreenY(0) % gap; y < height; y += gap) pen.fillRect(0, Math.round(y), width, 1);
+}
+
+/** @param {Pen} pen @param {Camera} camera */
+export function drawScale(pen, camera) {
+  const step = gridStep(camera);
+  const [length, y] = [Math.round(step * camera.scale), camera.height - 16];
+  pen.fillStyle = QUIET;
+  pen.fillRect(16, y, length, 1);
+  pen.fillRect(16, y - 4, 1, 4);
+  pen.fillRect(15 + length, y - 4, 1, 4);
+  pen.fillText(`${step.toLocaleString("en", { maximumSignificantDigits: 1 })} units`, 24 + length, y + 1);
+}
+
+/**
+ * A rectangle's left, top, width and height, cut off just outside the screen.
+ * @param {Camera} camera
+ * @param {import("./model.js").Rect} rect
+ * @returns {[number, number, number, number]}
+ */
+function onScreen(camera, { min, max }) {
+  /** @type {(pixel: number, limit: number) => number} */
+  const clip = (pixel, limit) => Math.round(Math.min(Math.max(pixel, -4), limit + 4));
+  const [left, right] = [min.x, max.x].map((x) => clip(camera.toScreenX(x), camera.width));
+  const [top, bottom] = [max.y, min.y].map((y) => clip(camera.toScreenY(y), camera.height));
+  return [left, top, right - left, bottom - top];
+}
+
+/** @param {Pen} pen @param {Camera} camera @param {import("./model.js").Model} model @param {number} now */
+export function drawZones(pen, camera, model, now) {
+  pen.lineWidth = 1;
+  for (const { rect, shard, peers } of model.frame?.zones ?? []) {
+    const [left, top, width, height] = onScreen(camera, rect);
+    if (width < 2 || height < 2) continue;
+    pen.fillStyle = pen.strokeStyle = shard === null ? QUIET : shardColour(shard);
+    if (shard !== null) {
+      pen.globalAlpha = 0.07;
+      pen.fillRect(left + 1, top + 1, width - 2, height - 2);
+    }
+    pen.globalAlpha = shard === null ? 0.16 : 0.42;
+    pen.strokeRect(left + 1.5, top + 1.5, width - 3, height - 3);
+    if (shard !== null && width > 84 && height > 40) {
+      const elsewhere = model.frame?.shards[shard].peers === null;
+      pen.globalAlpha = 0.85;
+      pen.fillText(`#${shard + 1} · ${elsewhere ? "elsewhere" : peers}`, left + 8, top + 17);
+    }
+  }
+  for (const { kind, rect, at } of model.changes) {
+    const progress = (now - at) / FLASH;
+    if (progress < 0 || progress >= 1) continue;
+    const [left, top, width, height] = onScreen(camera, rect);
+    pen.fillStyle = "#fff";
+    pen.globalAlpha = 0.13 * (1 - progress) ** 2;
+    pen.fillRect(left, top, width, height);
+    if (kind === "owner") continue;
+    // The dividing cross grows in a split, and shrinks away in a merge.
+    const swing = Math.min(1, 3 * progress);
+    const arm = ((kind === "split" ? swing : 1 - swing) * (rect.max.x - rect.min.x) * camera.scale) / 2;
+    const x = camera.toScreenX((rect.min.x + rect.max.x) / 2);
+    const y = camera.toScreenY((rect.min.y + rect.max.y) / 2);
+    pen.globalAlpha = 1 - progress;
+    pen.fillRect(x - arm, y - 1, 2 * arm, 2);
+    pen.fillRect(x - 1, y - arm, 2, 2 * arm);
+  }
+  pen.globalAlpha = 1;
+}

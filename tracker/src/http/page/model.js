@@ -1,0 +1,197 @@
+// @ts-check
+// What the tracker last told us, carried forward to the present.
+
+/**
+ * @typedef {{min: {x: number, y: number}, max: {x: number, y: number}}} Rect
+ * @typedef {{id: string, port: number, peers: number | null, leader: boolean}} Shard
+ *   `peers` is null for a shard of another process.
+ * @typedef {{rect: Rect, shard: number | null, peers: number}} Zone
+ * @typedef {{id: string, label: string, peers: number}} World
+ * @typedef {[id: string, name: string, world: number, shard: number,
+ *   x: number, y: number, vx: number, vy: number, sight: number]} PeerRow
+ *
+ * @typedef {object} Frame
+ * @property {number} time Seconds since the tracker started.
+ * @property {string} strategy
+ * @property {boolean} etcd_away
+ * @property {number} epoch
+ * @property {Zone[]} zones
+ * @property {Shard[]} shards
+ * @property {World[]} worlds
+ * @property {PeerRow[]} peers
+ * @property {number[]} links Pairs of indices into `peers`.
+ * @property {[a: number, b: number, age: number][]} repairs
+ * @property {{peers: number, links: number, handoffs: number, mst_builds: number}} totals
+ *
+ * @typedef {{kind: "split" | "merge" | "owner", rect: Rect, at: number}} ZoneChange
+ */
+
+/** Seconds for which a course is trusted, so that peers halt when the tracker is lost. */
+const HORIZON = 2;
+/** Seconds over which a correction is blended in. */
+const BLEND = 0.5;
+/** Seconds for which a zone's change stays lit. */
+export const FLASH = 1.6;
+
+export class Peer {
+  name = "";
+  world = 0;
+  shard = 0;
+  sight = 0;
+  /** Where it is drawn. */
+  x = 0;
+  y = 0;
+  vx = 0;
+  vy = 0;
+  /** Where the frame had it, and how far off our drawing was when the frame came. */
+  fromX = 0;
+  fromY = 0;
+  errorX = 0;
+  errorY = 0;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+  }
+
+  get label() {
+    return this.name.trim() || this.id.slice(0, 8);
+  }
+}
+
+export class Model {
+  /** @type {Frame | null} */
+  frame = null;
+  /** In the frame's order. @type {Peer[]} */
+  all = [];
+  /** Those of the world on show. @type {Peer[]} */
+  peers = [];
+  /** @type {Map<string, Peer>} */
+  byId = new Map();
+  /** @type {ZoneChange[]} */
+  changes = [];
+  /** The id of the world that the user picked. @type {string | null} */
+  chosenWorld = null;
+  /** The index of the world on show. */
+  world = 0;
+  /** When the frame was taken and when it came, in seconds on the page's clock. */
+  takenAt = 0;
+  cameAt = 0;
+
+  /**
+   * @param {Frame} frame
+   * @param {number} now
+   * @param {number} age Seconds since the tracker took it.
+   * @returns {ZoneChange[]} How the zones differ from the last frame's.
+   */
+  accept(frame, now, age) {
+    this.advance(now);
+    const known = this.byId;
+    this.byId = new Map();
+    this.all = frame.peers.map(([id, name, world, shard, x, y, vx, vy, sight]) => {
+      const old = known.get(id);
+      const peer = old ?? new Peer(id);
+      const [offX, offY] = [peer.x - x - vx * age, peer.y - y - vy * age];
+      const slides = old !== undefined && Math.hypot(offX, offY) < 2 * Math.hypot(vx, vy) + sight / 2;
+      Object.assign(peer, { name, world, shard, sight, vx, vy, fromX: x, fromY: y });
+      peer.errorX = slides ? offX : 0;
+      peer.errorY = slides ? offY : 0;
+      this.byId.set(id, peer);
+      return peer;
+    });
+    const changes = this.frame ? zoneChanges(this.frame, frame, now) : [];
+    this.changes = this.changes.filter((change) => now - change.at < FLASH).concat(changes);
+    this.frame = frame;
+    this.takenAt = now - age;
+    this.cameAt = now;
+    this.showWorld(this.chosenWorld);
+    this.advance(now);
+    return changes;
+  }
+
+  /** @param {string | null} id Null, or a world that is empty now, shows the first. */
+  showWorld(id) {
+    this.chosenWorld = id;
+    this.world = Math.max(0, this.frame?.worlds.findIndex((world) => world.id === id) ?? 0);
+    this.peers = this.all.filter((peer) => peer.world === this.world);
+  }
+
+  /** @param {number} now */
+  advance(now) {
+    const ahead = Math.min(now - this.takenAt, HORIZON);
+    const error = Math.max(0, 1 - (now - this.cameAt) / BLEND);
+    for (const peer of this.all) {
+      peer.x = peer.fromX + peer.vx * ahead + peer.errorX * error;
+      peer.y = peer.fromY + peer.vy * ahead + peer.errorY * error;
+    }
+  }
+
+  /** @param {Peer} peer */
+  linkedTo(peer) {
+    const [links, index] = [this.frame?.links ?? [], this.all.indexOf(peer)];
+    const others = [];
+    for (let at = links.indexOf(index); at >= 0; at = links.indexOf(index, at + 1)) {
+      others.push(this.all[links[at ^ 1]]);
+    }
+    return others;
+  }
+
+  /** The first peer of any world whose name is `text`, or failing that contains it. @param {string} text */
+  find(text) {
+    const wanted = text.trim().toLowerCase();
+    return (
+      this.all.find((peer) => peer.name.toLowerCase() === wanted) ??
+      this.all.find((peer) => peer.name.toLowerCase().includes(wanted) || peer.id.startsWith(wanted))
+    );
+  }
+
+  /** What holds the zones and every peer on show. @returns {Rect} */
+  extent() {
+    const corners = (this.frame?.zones ?? []).flatMap(({ rect }) => [rect.min, rect.max]);
+    const [min, max] = [{ x: Infinity, y: Infinity }, { x: -Infinity, y: -Infinity }];
+    for (const { x, y } of [...corners, ...this.peers]) {
+      [min.x, min.y] = [Math.min(min.x, x), Math.min(min.y, y)];
+      [max.x, max.y] = [Math.max(max.x, x), Math.max(max.y, y)];
+    }
+    return min.x <= max.x ? { min, max } : { min: { x: 0, y: 0 }, max: { x: 1000, y: 1000 } };
+  }
+}
+
+/**
+ * @param {Frame} before
+ * @param {Frame} after
+ * @param {number} at
+ * @returns {ZoneChange[]}
+ */
+function zoneChanges(before, after, at) {
+  if (before.epoch === after.epoch) return [];
+  /** @type {(frame: Frame) => Map<string, Zone>} */
+  const index = (frame) => new Map(frame.zones.map((zone) => [JSON.stringify(zone.rect), zone]));
+  /** @type {(frame: Frame, zone: Zone) => string | undefined} */
+  const owner = (frame, zone) => (zone.shard === null ? undefined : frame.shards[zone.shard].id);
+  const [old, current] = [index(before), index(after)];
+  const gone = [...old].filter(([key]) => !current.has(key)).map(([, zone]) => zone.rect);
+  const come = [...current].filter(([key]) => !old.has(key)).map(([, zone]) => zone.rect);
+  /** @type {ZoneChange[]} */
+  const changes = [];
+  for (const rect of gone) {
+    if (come.some((part) => holds(rect, part))) changes.push({ kind: "split", rect, at });
+  }
+  for (const rect of come) {
+    if (gone.some((part) => holds(rect, part))) changes.push({ kind: "merge", rect, at });
+  }
+  for (const [key, zone] of current) {
+    const was = old.get(key);
+    const passed = was && was.shard !== null && zone.shard !== null;
+    if (passed && owner(before, was) !== owner(after, zone)) {
+      changes.push({ kind: "owner", rect: zone.rect, at });
+    }
+  }
+  return changes;
+}
+
+/** @param {Rect} outer @param {Rect} inner */
+function holds(outer, inner) {
+  const { min, max } = inner;
+  return outer.min.x <= min.x && outer.min.y <= min.y && outer.max.x >= max.x && outer.max.y >= max.y;
+}

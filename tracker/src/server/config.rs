@@ -1,0 +1,142 @@
+//! What an operator can set.
+
+use std::{
+    net::{IpAddr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+};
+
+use neighbourcast_shared::{
+    geometry::Rect,
+    secret::Secret,
+    spec::{Services, StrategySpec},
+    wire::is_diallable,
+};
+
+use super::StartError;
+use crate::{
+    core::{MAX_SHARDS, ShardConfig, Zoning},
+    etcd::{Etcd, Terms},
+};
+
+/// How to run a [`Tracker`](crate::Tracker). Start from the default and change what you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The first shard's UDP address; the others take the ports after it. Port 0 picks a free run
+    /// of ports. The default, `[::]:4000`, is every address of both families.
+    pub listen: SocketAddr,
+    /// Where peers reach this machine, if it has several addresses or stands behind a router.
+    pub advertise: Option<IpAddr>,
+    /// Where the cluster's other trackers reach this machine, if not where peers do.
+    pub cluster_ip: Option<IpAddr>,
+    /// Where the key is kept; the file is made if it is missing. Without one each start has a new key.
+    pub key_file: Option<PathBuf>,
+    /// What peers must hold to be admitted. Without one anybody may join.
+    pub secret: Option<Secret>,
+    /// The strategy that peers are told to follow, as `name:key=value`. The default is `predictive`.
+    pub strategy: String,
+    /// What that strategy needs of the tracker. Set the two together: the node crate's
+    /// `Strategies::services` checks the one and gives the other.
+    pub services: Services,
+    /// How many shards to run, 1 by default and at most [`Self::MAX_SHARDS`]. Each can use one core.
+    pub shards: usize,
+    /// The area that is divided into zones, 1000 × 1000 by default. Peers may go outside it.
+    pub world: Rect,
+    /// How that area is divided.
+    pub zones: Zoning,
+    /// The peers in a dynamic zone beyond which it splits.
+    pub zone_capacity: usize,
+    /// The peers on one shard beyond which it refuses more.
+    pub max_peers: usize,
+    /// The bytes a second that are relayed for one peer that others cannot reach; 0 relays nothing.
+    pub relay_rate: u32,
+    /// The bytes a second that one shard relays for all of its peers.
+    pub total_relay_rate: u32,
+    /// Where to find the rest of a cluster. Without it this process stands alone.
+    pub etcd: Option<Etcd>,
+    /// The TCP address of the live map, `/metrics` and `/healthz`. They are off by default.
+    pub http: Option<SocketAddr>,
+    /// Whether to announce the tracker on the local network by multicast DNS.
+    pub announce: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let shard = ShardConfig::default();
+        Self {
+            listen: (Ipv6Addr::UNSPECIFIED, 4000).into(),
+            advertise: None,
+            cluster_ip: None,
+            key_file: None,
+            secret: None,
+            strategy: shard.strategy,
+            services: shard.services,
+            shards: 1,
+            world: shard.world,
+            zones: shard.zones,
+            zone_capacity: shard.zone_capacity,
+            max_peers: shard.max_peers,
+            relay_rate: shard.relay_rate,
+            total_relay_rate: shard.total_relay_rate,
+            etcd: None,
+            http: None,
+            announce: false,
+        }
+    }
+}
+
+impl Config {
+    /// The most shards in a process, and in a cluster.
+    pub const MAX_SHARDS: usize = MAX_SHARDS;
+
+    pub(super) fn check(&self) -> Result<(), StartError> {
+        let refuse = |cause: String| Err(StartError::Invalid(cause));
+        if let Err(error) = self.strategy.parse::<StrategySpec>() {
+            return refuse(error.to_string());
+        }
+        if !(1..=Self::MAX_SHARDS).contains(&self.shards) {
+            return refuse(format!("a tracker runs 1 to {} shards", Self::MAX_SHARDS));
+        }
+        let (port, shards) = (self.listen.port(), self.shards);
+        if usize::from(port) + shards > 1 << 16 {
+            return refuse(format!("{shards} shards from port {port} would pass port 65535"));
+        }
+        let (Rect { min, max }, size) = (self.world, self.world.size());
+        if !(min.is_valid() && max.is_valid() && size.x > 0.0 && size.y > 0.0) {
+            return refuse("the world needs a finite width and height, both more than 0".into());
+        }
+        if self.zone_capacity == 0 || self.max_peers == 0 {
+            return refuse("a zone and a shard must each hold at least 1 peer".into());
+        }
+        let mut advertised = self.advertise.into_iter().chain(self.cluster_ip);
+        match advertised.find(|&ip| !is_diallable((ip, 1).into())) {
+            Some(ip) => refuse(format!("{ip} cannot be advertised: it is not one host's address")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn shard(&self) -> ShardConfig {
+        ShardConfig {
+            strategy: self.strategy.clone(),
+            services: self.services,
+            secret: self.secret.clone(),
+            world: self.world,
+            zones: self.zones,
+            zone_capacity: self.zone_capacity,
+            max_peers: self.max_peers,
+            relay_rate: self.relay_rate,
+            total_relay_rate: self.total_relay_rate,
+            ..ShardConfig::default()
+        }
+    }
+
+    pub(super) fn terms(&self) -> Terms {
+        let Rect { min, max } = self.world;
+        Terms {
+            strategy: self.strategy.clone(),
+            world: [min.x, min.y, max.x, max.y],
+            zones: self.zones,
+            secret: self.secret.is_some(),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A tracker process: shards on sockets, and what keeps them together.
+
+mod config;
+mod ports;
+mod shards;
+mod steward;
+
+use std::{fmt, net::SocketAddr, sync::Arc};
+
+use neighbourcast_shared::{
+    id::PeerId,
+    quic::{Driver, Identity, Socket, mdns},
+};
+use tokio::task::JoinSet;
+
+pub use self::config::Config;
+pub(crate) use self::shards::{Cluster, Shards};
+use self::steward::Steward;
+use crate::{
+    core::Shard,
+    etcd::{Format, Process, Session, ShardAddress},
+    http,
+};
+
+/// Why a tracker did not start. The text names the cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// A setting or a file is wrong, so trying again will not help.
+    #[error("{0}")]
+    Invalid(String),
+    /// The machine or the network refused, as when a port is in use or etcd is down.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// A running tracker: one or more shards, as tasks on the tokio runtime that started it.
+///
+/// Dropping it stops it; [`Self::shutdown`] also waits until its peers have been told.
+///
+/// ```
+/// use neighbourcast_tracker::{Config, Tracker};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut config = Config::default();
+/// config.listen = "127.0.0.1:0".parse()?;
+/// config.shards = 2;
+/// let tracker = Tracker::start(config).await?;
+/// println!("join at {}@{}", tracker.key(), tracker.addr());
+/// assert_eq!(tracker.peers(), 0);
+/// tracker.shutdown().await;
+/// # Ok(())
+/// # }
+/// ```
+pub struct Tracker {
+    shards: Arc<Shards>,
+    addr: SocketAddr,
+    steward: Steward,
+    http: Option<http::Server>,
+    announcement: Option<mdns::Announcement>,
+}
+
+impl Tracker {
+    /// Opens the ports and, with etcd, joins the cluster. Peers can join once this returns.
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        config.check()?;
+        let identity = match &config.key_file {
+            Some(file) => Identity::load_or_create(file).map_err(invalid)?,
+            None => Identity::generate(),
+        };
+        Self::start_with(config, &identity, |_, socket| socket).await
+    }
+
+    /// Starts with this key, and lets `adapt` have each shard's socket first.
+    #[doc(hidden)]
+    pub async fn start_with(
+        config: Config,
+        identity: &Identity,
+        mut adapt: impl FnMut(usize, Socket) -> Socket,
+    ) -> Result<Self, StartError> {
+        config.check()?;
+        let sockets = ports::bind(config.listen, identity, config.shards, config.max_peers);
+        let (ids, sockets): (Vec<_>, Vec<_>) = sockets.map_err(failed)?.into_iter().unzip();
+        let bound = sockets[0].local_addr();
+        let addr =
+            SocketAddr::new(config.advertise.unwrap_or(ports::outward_ip(bound)), bound.port());
+        let drivers = sockets.into_iter().enumerate().map(|(index, socket)| {
+            adapt(index, socket).drive(|now| Shard::new(now, ids[index], config.shard()))
+        });
+        let shards = Arc::new(Shards::new(ids.clone(), drivers.collect()));
+
+        let session = config.etcd.as_ref().map(|etcd| {
+            let own = Process {
+                format: Format,
+                ip: config.cluster_ip.unwrap_or(addr.ip()),
+                public_ip: addr.ip(),
+                shards: shards.as_members().iter().map(ShardAddress::from).collect(),
+                terms: config.terms(),
+            };
+            Session::new(etcd, &identity.id().to_string(), own).map_err(invalid)
+        });
+        let session = session.transpose()?;
+        let http = config.http.map(|at| http::Server::start(at, shards.clone(), &config.strategy));
+        let http = http.transpose().map_err(failed)?;
+        let steward = Steward::start(shards.clone(), session).await?;
+        let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
+        let announcement = announcement.transpose().map_err(failed)?;
+        Ok(Self { shards, addr, steward, http, announcement })
+    }
+
+    /// Where peers join. It is never a wildcard address.
+    pub fn addr(&self) -> SocketAddr {
+        self.addr
+    }
+
+    /// The key that peers can pin, as in `KEY@HOST:PORT`.
+    pub fn key(&self) -> PeerId {
+        self.shards.ids[0]
+    }
+
+    /// Where the live map is served, if it is. It is never a wildcard address.
+    pub fn http_addr(&self) -> Option<SocketAddr> {
+        let bound = self.http.as_ref()?.addr();
+        Some(SocketAddr::new(ports::outward_ip(bound), bound.port()))
+    }
+
+    /// How many peers this process serves now.
+    pub fn peers(&self) -> usize {
+        self.shards
+            .running()
+            .map(|(_, driver)| driver.with(|shard, _| shard.stats().peers as usize))
+            .sum()
+    }
+
+    /// Resolves if a shard ends by itself, which is a bug. The others take its peers over.
+    pub async fn shard_failed(&self) {
+        let mut watchers = JoinSet::new();
+        for driver in self.shards.drivers.clone() {
+            watchers.spawn(async move { driver.stopped().await });
+        }
+        watchers.join_next().await;
+    }
+
+    /// Leaves the cluster, tells the peers, and frees the ports. Peers keep their neighbours.
+    pub async fn shutdown(self) {
+        drop(self.announcement);
+        self.steward.stop().await;
+        if let Some(http) = self.http {
+            http.stop().await;
+        }
+        let mut stops = JoinSet::new();
+        for driver in self.shards.drivers.clone() {
+            driver.with(|shard, now| shard.stop(now));
+            stops.spawn(async move { driver.shutdown().await });
+        }
+        stops.join_all().await;
+    }
+
+    /// Each shard's driver, in the order of their ports. Abort one to crash that shard alone.
+    #[doc(hidden)]
+    pub fn shards(&self) -> &[Driver<Shard>] {
+        &self.shards.drivers
+    }
+}
+
+impl fmt::Debug for Tracker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tracker({}@{})", self.key(), self.addr)
+    }
+}
+
+fn invalid(cause: impl ToString) -> StartError {
+    StartError::Invalid(cause.to_string())
+}
+
+fn failed(cause: impl ToString) -> StartError {
+    StartError::Failed(cause.to_string())
+}

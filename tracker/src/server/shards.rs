@@ -1,0 +1,88 @@
+//! The shards of this process, and what they have been told of the cluster.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use neighbourcast_shared::{id::PeerId, quic::Driver, wire::ShardCard};
+
+use super::ports::inward;
+use crate::core::{Member, Shard, ZoneMap};
+
+pub(crate) struct Shards {
+    pub ids: Vec<PeerId>,
+    pub drivers: Vec<Driver<Shard>>,
+    cluster: Mutex<Cluster>,
+}
+
+/// The cluster as this process knows it.
+#[derive(Clone)]
+pub(crate) struct Cluster {
+    pub members: Vec<Member>,
+    pub leader: Option<PeerId>,
+    pub map: ZoneMap,
+    /// Whether the last exchange with etcd worked; none without etcd.
+    pub etcd_up: Option<bool>,
+}
+
+impl Shards {
+    pub(super) fn new(ids: Vec<PeerId>, drivers: Vec<Driver<Shard>>) -> Self {
+        let map = drivers[0].with(|shard, _| shard.map().clone());
+        let cluster = Cluster { members: Vec::new(), leader: None, map, etcd_up: None };
+        Self { ids, drivers, cluster: Mutex::new(cluster) }
+    }
+
+    pub fn cluster(&self) -> MutexGuard<'_, Cluster> {
+        self.cluster.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The shards that have not stopped.
+    pub fn running(&self) -> impl Iterator<Item = (PeerId, &Driver<Shard>)> {
+        self.ids.iter().copied().zip(&self.drivers).filter(|(_, driver)| !driver.is_stopped())
+    }
+
+    /// The running shards as they know each other. Their cards name no host, so a peer keeps
+    /// to the address by which it came.
+    pub(super) fn as_members(&self) -> Vec<Member> {
+        let member = |(id, driver): (PeerId, &Driver<Shard>)| {
+            let addr = inward(driver.local_addr());
+            Member { id, addr, card: ShardCard { id, host: None, port: addr.port() } }
+        };
+        self.running().map(member).collect()
+    }
+
+    /// Tells every shard who the members are, if that has changed. The first one leads.
+    pub(super) fn set_members(&self, mut members: Vec<Member>) {
+        let leader = members.first().map(|member| member.id);
+        // An order that every process shares, and that a change of leader leaves alone.
+        members.sort_by_key(|member| (member.card.port, member.id));
+        let mut cluster = self.cluster();
+        if (&cluster.members, cluster.leader) == (&members, leader) {
+            return;
+        }
+        (cluster.members, cluster.leader) = (members.clone(), leader);
+        drop(cluster);
+        for (_, driver) in self.running() {
+            driver.with(|shard, now| shard.set_cluster(now, members.clone(), leader));
+        }
+    }
+
+    /// Gives every shard this map, if it is newer than theirs.
+    pub(super) fn set_map(&self, map: &ZoneMap) {
+        let mut cluster = self.cluster();
+        if map.epoch() <= cluster.map.epoch() {
+            return;
+        }
+        cluster.map = map.clone();
+        drop(cluster);
+        for (_, driver) in self.running() {
+            let _ = driver.with(|shard, now| shard.set_map(now, map.clone()));
+        }
+    }
+
+    /// The map that the leader wants next, if the leader is here and the map follows the present one.
+    pub(super) fn take_proposal(&self) -> Option<ZoneMap> {
+        let leader = self.cluster().leader?;
+        let (_, driver) = self.running().find(|&(id, _)| id == leader)?;
+        let proposal = driver.with(|shard, _| shard.take_proposal())?;
+        (proposal.epoch() == self.cluster().map.epoch() + 1).then_some(proposal)
+    }
+}

@@ -1,0 +1,134 @@
+//! The thread that tells the shards who is in the cluster, and commits their leader's zone maps.
+//!
+//! It is on no peer's path: while it waits for etcd, the shards serve on what it last told them.
+
+use std::{
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::Duration,
+};
+
+use neighbourcast_shared::{id::PeerId, wire::ShardCard};
+use tokio::sync::oneshot;
+use tracing::{info, warn};
+
+use super::{Shards, StartError, failed, invalid};
+use crate::{
+    core::Member,
+    etcd::{EtcdError, Process, Session, ShardAddress},
+};
+
+/// The pause between rounds, alone and with etcd.
+const PAUSE: (Duration, Duration) = (Duration::from_millis(50), Duration::from_millis(200));
+
+/// The thread runs until this is dropped.
+pub struct Steward {
+    alive: mpsc::Sender<()>,
+    ended: oneshot::Receiver<()>,
+}
+
+impl Steward {
+    /// Returns once the shards know their cluster.
+    pub async fn start(shards: Arc<Shards>, session: Option<Session>) -> Result<Self, StartError> {
+        let (alive, dropped) = mpsc::channel();
+        let ((ready, joined), (end, ended)) = (oneshot::channel(), oneshot::channel());
+        let work = move || {
+            let _end: oneshot::Sender<()> = end;
+            let wait = |pause| dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout);
+            let Some(mut session) = session else {
+                serve_alone(&shards);
+                let _ = ready.send(Ok(()));
+                while wait(PAUSE.0) {
+                    serve_alone(&shards);
+                }
+                return;
+            };
+            let joined = session.join().and_then(|()| serve_cluster(&shards, &mut session));
+            let has_joined = joined.is_ok();
+            shards.cluster().etcd_up = Some(has_joined);
+            let _ = ready.send(joined);
+            while has_joined && wait(PAUSE.1) {
+                note_contact(&shards, serve_cluster(&shards, &mut session));
+            }
+            session.leave();
+        };
+        thread::Builder::new().name("steward".into()).spawn(work).map_err(failed)?;
+        match joined.await.map_err(failed)? {
+            Ok(()) => Ok(Self { alive, ended }),
+            Err(error) => {
+                let _ = ended.await;
+                Err(if error.is_misfit() { invalid(error) } else { failed(error) })
+            }
+        }
+    }
+
+    /// Leaves the cluster.
+    pub async fn stop(self) {
+        drop(self.alive);
+        let _ = self.ended.await;
+    }
+}
+
+fn serve_alone(shards: &Shards) {
+    shards.set_members(shards.as_members());
+    if let Some(map) = shards.take_proposal() {
+        shards.set_map(&map);
+    }
+}
+
+fn serve_cluster(shards: &Shards, session: &mut Session) -> Result<(), EtcdError> {
+    let own = shards.as_members();
+    session.own().shards = own.iter().map(ShardAddress::from).collect();
+    session.sync()?;
+
+    let members = session.processes().iter().flat_map(|process| members_of(process, &own));
+    let members: Vec<_> = members.collect();
+    let before = summary(shards);
+    shards.set_members(members);
+    if let now @ (count, Some(leader)) = summary(shards)
+        && now != before
+    {
+        let place = if shards.ids.contains(&leader) { "this tracker" } else { "another tracker" };
+        let trackers = session.processes().len();
+        info!("cluster: trackers {trackers}, shards {count}; {place} leads ({})", leader.short());
+    }
+
+    let held = shards.cluster().map.clone();
+    match session.map() {
+        Some(stored) if stored.epoch() >= held.epoch() => shards.set_map(stored),
+        None if held.epoch() == 0 => {}
+        // An etcd that was wiped or restored gets the map back, so that epochs never run backwards.
+        _ => return session.restore(&held),
+    }
+    if let Some(map) = shards.take_proposal()
+        && session.commit(&map)?
+    {
+        shards.set_map(&map);
+    }
+    Ok(())
+}
+
+fn summary(shards: &Shards) -> (usize, Option<PeerId>) {
+    let cluster = shards.cluster();
+    (cluster.members.len(), cluster.leader)
+}
+
+fn members_of<'a>(process: &'a Process, own: &'a [Member]) -> impl Iterator<Item = Member> + 'a {
+    process.shards.iter().map(|&ShardAddress { id, port }| {
+        let card = ShardCard { id, host: Some(process.public_ip), port };
+        let remote = Member { id, addr: (process.ip, port).into(), card };
+        own.iter().find(|member| member.id == id).cloned().unwrap_or(remote)
+    })
+}
+
+fn note_contact(shards: &Shards, result: Result<(), EtcdError>) {
+    let was_up = shards.cluster().etcd_up.replace(result.is_ok());
+    match (was_up, result) {
+        (Some(true), Err(error)) => warn!("{error}; serving on the last zone map"),
+        (Some(false), Ok(())) => info!("etcd is back"),
+        _ => {}
+    }
+}
