@@ -47,7 +47,7 @@ pub(super) struct Endpoint {
     /// What the core has yet to be told.
     pub inputs: Vec<Input>,
     quic: quinn_proto::Endpoint,
-    client: ClientConfig,
+    client: Box<dyn Fn(LinkId) -> ClientConfig + Send>,
     bound: SocketAddr,
     limits: Limits,
     admission: Admission,
@@ -66,14 +66,17 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub fn new(socket: Socket) -> io::Result<Self> {
-        let Socket { udp, state, addr, identity, limits, version, shaper } = socket;
+        let Socket { udp, state, addr, identity, limits, version, shaper, alias } = socket;
         let (client, server) = settings::links(&identity, version, &limits);
         let config = Arc::new(settings::endpoint(&identity, addr.port()));
         Ok(Self {
             udp: Udp::new(udp, state, shaper)?,
             inputs: Vec::new(),
             quic: quinn_proto::Endpoint::new(config, Some(Arc::new(server)), false, None),
-            client,
+            client: Box::new(move |link| match alias {
+                Some(alias) => settings::links(&alias(link), version, &limits).0,
+                None => client.clone(),
+            }),
             bound: addr,
             limits,
             admission: Admission::new(limits),
@@ -132,7 +135,7 @@ impl Endpoint {
             if self.handles.len() >= self.limits.connections {
                 return Err("this end has too many links".into());
             }
-            self.quic.connect(now, self.client.clone(), addr, "peer").map_err(|e| e.to_string())
+            self.quic.connect(now, (self.client)(id), addr, "peer").map_err(|e| e.to_string())
         });
         match dialled {
             Ok((handle, connection)) => {

@@ -11,7 +11,11 @@ use quinn::udp::UdpSocketState;
 use socket2::{Domain, Type};
 
 use super::{Driver, Identity, Limits, canonical, interface_addrs, udp::Shaper};
-use crate::{time::Time, transport::Protocol, wire::PROTOCOL_VERSION};
+use crate::{
+    time::Time,
+    transport::{LinkId, Protocol},
+    wire::PROTOCOL_VERSION,
+};
 
 /// A socket could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +44,7 @@ pub struct Socket {
     pub(super) limits: Limits,
     pub(super) version: u32,
     pub(super) shaper: Option<Shaper>,
+    pub(super) alias: Option<fn(LinkId) -> Identity>,
 }
 
 impl Socket {
@@ -49,7 +54,7 @@ impl Socket {
             let udp = open(canonical(addr), limits.socket_buffer)?;
             let (state, addr) = (UdpSocketState::new((&udp).into())?, udp.local_addr()?);
             let (identity, version) = (identity.clone(), PROTOCOL_VERSION);
-            Ok(Self { udp, state, addr, identity, limits, version, shaper: None })
+            Ok(Self { udp, state, addr, identity, limits, version, shaper: None, alias: None })
         };
         open().map_err(|error| BindError { addr, error })
     }
@@ -67,6 +72,11 @@ impl Socket {
     /// Names another protocol version in handshakes.
     pub fn speaking(self, version: u32) -> Self {
         Self { version, ..self }
+    }
+
+    /// Dials each link with a key of its own, so that one socket can stand in for a crowd.
+    pub fn dialling_as(self, alias: fn(LinkId) -> Identity) -> Self {
+        Self { alias: Some(alias), ..self }
     }
 
     /// Makes the network worse. For each UDP datagram that is sent, `fate` gets its destination and
