@@ -12,6 +12,7 @@ pub mod quadtree;
 pub mod quic;
 pub mod remote_clock;
 pub mod secret;
+pub mod showing;
 pub mod spec;
 pub mod table;
 pub mod text;

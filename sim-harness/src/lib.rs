@@ -1,6 +1,8 @@
 //! Runs Neighbourcast peers and trackers by the hundred and measures what they see.
 
 #[doc(hidden)]
+pub mod baseline;
+#[doc(hidden)]
 pub mod design;
 mod mobility;
 #[doc(hidden)]

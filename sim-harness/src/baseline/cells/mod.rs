@@ -1,0 +1,129 @@
+//! `cells`: a grid whose cells are groups on a broker.
+//!
+//! A player publishes to the cells that its presence touches, which is one unless it has any, and
+//! subscribes to those that its sight touches.
+
+mod broker;
+
+use neighbourcast_shared::{
+    geometry::{Disc, Point, Rect},
+    table::Set,
+    time::Time,
+    wire::Status,
+};
+
+pub use self::broker::Broker;
+use super::{
+    client::{Base, Conduct},
+    packet::Packet,
+};
+
+/// The most cells that a disc reaches from its centre, in any direction.
+const MAX_REACH: f64 = 100.0;
+/// A subscription is kept this share of sight beyond where it is needed, so that it does not flap.
+const SLACK: f64 = 0.1;
+const PER_MESSAGE: usize = 1024;
+
+/// A column and a row.
+pub type Cell = (i64, i64);
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub size: f64,
+}
+
+impl Grid {
+    fn touches(self, disc: Disc, (column, row): Cell) -> bool {
+        let corner = |column, row| Point::new(column as f64, row as f64) * self.size;
+        let cell = Rect { min: corner(column, row), max: corner(column + 1, row + 1) };
+        cell.distance_to(disc.centre) <= disc.radius
+    }
+
+    fn touched_by(self, disc: Disc) -> impl Iterator<Item = Cell> {
+        let radius = disc.radius.min(MAX_REACH * self.size);
+        let index = move |at: f64| (at / self.size).floor() as i64;
+        let span = move |at: f64| index(at - radius)..=index(at + radius);
+        let home = (index(disc.centre.x), index(disc.centre.y));
+        span(disc.centre.x)
+            .flat_map(move |column| span(disc.centre.y).map(move |row| (column, row)))
+            .filter(move |&cell| cell == home || self.touches(disc, cell))
+    }
+
+    /// The groups to which a status is published.
+    fn groups_of(self, status: &Status) -> impl Iterator<Item = Cell> + use<> {
+        self.touched_by(Disc { centre: status.course.at, radius: status.interest.presence.into() })
+    }
+}
+
+pub struct Subscriber {
+    grid: Grid,
+    cells: Set<Cell>,
+    changes: u64,
+    needless: u64,
+}
+
+impl Subscriber {
+    pub fn new(grid: Grid) -> Self {
+        Self { grid, cells: Set::default(), changes: 0, needless: 0 }
+    }
+
+    fn resubscribe(&mut self, base: &mut Base, now: Time) {
+        let (own, grid) = (base.own(now), self.grid);
+        let sight = f64::from(own.interest.sight);
+        // A subscription takes a round trip to bear fruit, and each end waits for its step.
+        let lead = base.operator_rtt() + 2.0 * base.step.as_secs_f64();
+        let speeds = base.view.known.values().map(|known| known.status().course.speed());
+        let radius = sight + lead * speeds.fold(own.course.speed(), f64::max);
+        let needed = Disc { centre: own.course.after(lead / 2.0).at, radius };
+        let kept = Disc { radius: radius + SLACK * sight, ..needed };
+
+        let added: Vec<_> =
+            grid.touched_by(needed).filter(|cell| self.cells.insert(*cell)).collect();
+        let removed: Vec<_> =
+            self.cells.iter().copied().filter(|&cell| !grid.touches(kept, cell)).collect();
+        removed.iter().for_each(|cell| _ = self.cells.swap_remove(cell));
+        self.changes += (added.len() + removed.len()) as u64;
+        let (mut added, mut removed) = (added.chunks(PER_MESSAGE), removed.chunks(PER_MESSAGE));
+        while added.len() + removed.len() > 0 {
+            let [added, removed] =
+                [added.next(), removed.next()].map(|part| part.unwrap_or_default().to_vec());
+            base.tell(now, &Packet::Subscribe { added, removed });
+        }
+    }
+}
+
+impl Conduct for Subscriber {
+    fn step(&mut self, base: &mut Base, now: Time, news: bool) {
+        if news {
+            base.report(now);
+        }
+        self.resubscribe(base, now);
+        base.view.known.retain(|_, known| {
+            self.grid.groups_of(known.status()).any(|cell| self.cells.contains(&cell))
+        });
+    }
+
+    fn admitted(&mut self, base: &mut Base, now: Time) {
+        self.cells.clear();
+        base.view.known.clear();
+        self.step(base, now, true);
+    }
+
+    fn told(&mut self, base: &mut Base, now: Time, packet: Packet) {
+        match packet {
+            Packet::Delivery(id, status) => {
+                let own = base.own(now);
+                let reach = own.interest.reach(status.interest);
+                self.needless += u64::from(own.course.at.distance(status.course.at) > reach);
+                base.view.update(now, id, status, base.operator_rtt());
+            }
+            Packet::Gone(id) => base.view.forget(id),
+            _ => {}
+        }
+    }
+
+    fn counters(&self, add: &mut dyn FnMut(&'static str, u64)) {
+        add("needless_messages", self.needless);
+        add("subscription_changes", self.changes);
+    }
+}

@@ -1,0 +1,165 @@
+//! `server`: a central server that sends each player, every step, those of interest to it.
+
+use neighbourcast_shared::{
+    geometry::Disc,
+    id::PeerId,
+    meeting::Mover,
+    motion::Interest,
+    quadtree::Quadtree,
+    showing::LEAVE,
+    table::{Set, Table},
+    time::Time,
+    transport::MAX_DATAGRAM,
+    wire::Status,
+};
+
+use super::{
+    client::{Base, Conduct},
+    host::Service,
+    links::Links,
+    packet::Packet,
+    view::Known,
+};
+use crate::design::Start;
+
+/// A handle and a flat course take at most 31 bytes.
+const PER_SNAPSHOT: usize = (MAX_DATAGRAM - 8) / 31;
+const PER_MESSAGE: usize = 1024;
+
+#[derive(Default)]
+pub struct Viewer {
+    spawned: Table<u32, (PeerId, Interest)>,
+}
+
+impl Conduct for Viewer {
+    fn step(&mut self, base: &mut Base, now: Time, news: bool) {
+        if news {
+            base.report(now);
+        }
+    }
+
+    fn admitted(&mut self, base: &mut Base, now: Time) {
+        // A restarted server has another clock and other handles.
+        self.spawned.clear();
+        base.view.known.clear();
+        base.report(now);
+    }
+
+    fn told(&mut self, base: &mut Base, now: Time, packet: Packet) {
+        match packet {
+            Packet::Spawns(spawns) => {
+                for (handle, id, interest) in spawns {
+                    self.spawned.insert(handle, (id, interest));
+                }
+            }
+            Packet::Despawns(handles) => {
+                for (id, _) in handles.iter().filter_map(|handle| self.spawned.swap_remove(handle))
+                {
+                    base.view.forget(id);
+                }
+            }
+            Packet::Snapshot(clock, entries) => {
+                let rtt = base.operator_rtt();
+                for (handle, course) in entries {
+                    if let Some(&(id, interest)) = self.spawned.get(&handle) {
+                        let status = Status { clock, course, interest, ..Status::default() };
+                        base.view.update(now, id, status, rtt);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Server {
+    seats: Table<PeerId, Seat>,
+    handles_given: u32,
+}
+
+struct Seat {
+    handle: u32,
+    known: Known,
+    /// The handles in its snapshots.
+    sees: Set<u32>,
+}
+
+/// One player in one step.
+struct Actor {
+    id: PeerId,
+    handle: u32,
+    mover: Mover,
+}
+
+impl Service for Server {
+    fn joined(&mut self, _links: &mut Links, _now: Time, id: PeerId) {
+        self.handles_given += 1;
+        let handle = self.handles_given;
+        self.seats.insert(id, Seat { handle, known: Known::default(), sees: Set::default() });
+    }
+
+    fn gone(&mut self, _links: &mut Links, _now: Time, id: PeerId) {
+        self.seats.swap_remove(&id);
+    }
+
+    fn receive(&mut self, links: &mut Links, now: Time, from: PeerId, packet: Packet) {
+        if let Packet::Position(status) = packet
+            && let (Some(seat), Some(link)) = (self.seats.get_mut(&from), links.get(from))
+        {
+            seat.known.update(now, status, link.rtt);
+        }
+    }
+
+    fn step(&mut self, links: &mut Links, now: Time, start: &Start) {
+        let live = self.seats.iter().filter(|(_, seat)| seat.known.is_live(now));
+        let actors: Vec<Actor> = live
+            .map(|(&id, seat)| Actor { id, handle: seat.handle, mover: seat.known.at(now) })
+            .collect();
+        let mut tree = Quadtree::new(start.world, 16, 16);
+        let (mut fastest, mut largest) = (0.0_f64, 0.0_f32);
+        for (index, Actor { mover, .. }) in actors.iter().enumerate() {
+            tree.set(index, mover.course.at);
+            fastest = fastest.max(mover.course.speed());
+            largest = largest.max(mover.interest.presence);
+        }
+        for Actor { id, mover: viewer, .. } in &actors {
+            let (Some(seat), Some(link)) = (self.seats.get_mut(id), links.get(*id)) else {
+                continue;
+            };
+            // Whoever will be in sight before the next snapshot arrives must be in this one.
+            let lead = link.rtt / 2.0 + start.step.as_secs_f64();
+            let radius = LEAVE * f64::from(viewer.interest.sight + largest) + 2.0 * fastest * lead;
+            let mut relevant = Vec::new();
+            tree.for_each_within(Disc { centre: viewer.course.at, radius }, |index, _| {
+                let other = &actors[index];
+                let is_sent = seat.sees.contains(&other.handle);
+                let limit = viewer.showing_distance(&other.mover, is_sent, link.rtt);
+                let wait = viewer.time_to_within(&other.mover, limit);
+                if other.id != *id && wait.is_some_and(|wait| wait <= lead) {
+                    relevant.push(other);
+                }
+            });
+            for packet in seat.update(now, &relevant) {
+                links.send(now, *id, &packet);
+            }
+        }
+    }
+}
+
+impl Seat {
+    /// The packets that leave this player seeing exactly `relevant`.
+    fn update(&mut self, now: Time, relevant: &[&Actor]) -> Vec<Packet> {
+        let sees: Set<u32> = relevant.iter().map(|other| other.handle).collect();
+        let gone: Vec<u32> = self.sees.difference(&sees).copied().collect();
+        let new = relevant.iter().filter(|other| !self.sees.contains(&other.handle));
+        let new: Vec<_> = new.map(|other| (other.handle, other.id, other.mover.interest)).collect();
+        self.sees = sees;
+        let entry = |other: &&Actor| (other.handle, other.mover.course);
+        let snapshot =
+            |part: &[_]| Packet::Snapshot(now.wire_clock(), part.iter().map(entry).collect());
+        let despawns = gone.chunks(PER_MESSAGE).map(|part| Packet::Despawns(part.into()));
+        let spawns = new.chunks(PER_MESSAGE).map(|part| Packet::Spawns(part.into()));
+        despawns.chain(spawns).chain(relevant.chunks(PER_SNAPSHOT).map(snapshot)).collect()
+    }
+}

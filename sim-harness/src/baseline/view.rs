@@ -1,0 +1,101 @@
+//! What a player knows of the others, shown by the rules of Neighbourcast's own view.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    geometry::Point,
+    id::PeerId,
+    meeting::Mover,
+    motion::{Course, Interest},
+    remote_clock::RemoteClock,
+    table::Table,
+    time::Time,
+    wire::Status,
+};
+
+/// A peer that is not heard of for this long is forgotten.
+pub const PATIENCE: Duration = Duration::from_secs(3);
+
+/// The latest word of one peer.
+#[derive(Clone, Copy, Default)]
+pub struct Known {
+    status: Status,
+    /// The instant that `status` describes, on our clock.
+    made: Time,
+    heard: Time,
+    clock: RemoteClock,
+    rtt: f64,
+    first_hand: bool,
+    shown: bool,
+}
+
+impl Known {
+    /// Takes a status that came by a link with this round trip, unless it is out of date.
+    pub fn update(&mut self, now: Time, status: Status, rtt: f64) -> bool {
+        let is_news = !self.first_hand || status.is_newer_than(&self.status);
+        if is_news {
+            self.made = self.clock.observe(now, status.clock).plus_secs(-rtt / 2.0);
+            (self.status, self.heard, self.rtt, self.first_hand) = (status, now, rtt, true);
+        }
+        is_news
+    }
+
+    /// The status as it was sent.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// The peer, extrapolated to `now`.
+    pub fn at(&self, now: Time) -> Mover {
+        let course = self.status.course.after(now.secs_since(self.made));
+        Mover { course, interest: self.status.interest }
+    }
+
+    pub fn is_first_hand(&self) -> bool {
+        self.first_hand
+    }
+
+    pub fn is_live(&self, now: Time) -> bool {
+        now - self.heard < PATIENCE
+    }
+}
+
+#[derive(Default)]
+pub struct View {
+    pub known: Table<PeerId, Known>,
+}
+
+impl View {
+    /// As [`Known::update`].
+    pub fn update(&mut self, now: Time, id: PeerId, status: Status, rtt: f64) -> bool {
+        self.known.entry(id).or_default().update(now, status, rtt)
+    }
+
+    /// Takes second-hand word, which never overrides a peer's own.
+    pub fn hint(&mut self, now: Time, id: PeerId, course: Course, interest: Interest) {
+        let known = self.known.entry(id).or_default();
+        if !known.first_hand {
+            known.status = Status { course, interest, ..Status::default() };
+            (known.made, known.heard) = (now, now);
+        }
+    }
+
+    pub fn forget(&mut self, id: PeerId) {
+        self.known.swap_remove(&id);
+    }
+
+    pub fn expire(&mut self, now: Time) {
+        self.known.retain(|_, known| known.is_live(now));
+    }
+
+    pub fn show(&mut self, now: Time, viewer: Mover, shown: &mut Vec<(PeerId, Point)>) {
+        for (&id, known) in &mut self.known {
+            let other = known.at(now);
+            let limit = viewer.showing_distance(&other, known.shown, known.rtt);
+            known.shown = viewer.course.at.distance(other.course.at) <= limit;
+            if known.shown {
+                shown.push((id, other.course.at));
+            }
+        }
+    }
+}

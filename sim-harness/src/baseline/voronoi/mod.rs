@@ -1,0 +1,231 @@
+//! `voronoi`: VON, the Voronoi-based overlay network of Hu, Chen and Chen (2006).
+//!
+//! A peer talks to those in its area of interest and to its enclosing neighbours, whose regions
+//! border its own. Its boundary neighbours, whose regions reach beyond that area, watch for peers
+//! that it does not know yet.
+
+mod diagram;
+mod discovery;
+mod gateway;
+
+use std::{net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{id::PeerId, meeting::Mover, table::Table, time::Time, wire::Status};
+use serde::{Deserialize, Serialize};
+
+pub use self::gateway::Gateway;
+use self::{diagram::Diagram, discovery::Told};
+use super::{
+    client::{Base, Conduct},
+    links::News,
+    packet::{Contact, Packet},
+};
+
+/// The area of interest is the sight plus this share of it, as in VAST at a sight of 100.
+pub const BUFFER: f64 = 0.32;
+/// How long a neighbour is kept after it stops mattering.
+const LINGER: Duration = Duration::from_secs(1);
+/// How often a peer with no neighbours seeks its place, and how often any other checks it.
+const RETRY: Duration = Duration::from_secs(1);
+const AUDIT: Duration = Duration::from_secs(10);
+const MAX_HOPS: u16 = 1000;
+
+/// What one peer is to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// Kept only while it has a use for us.
+    Unwanted,
+    /// In the area of interest, or was just now.
+    Near,
+    /// Also asked to watch for newcomers.
+    Boundary,
+    /// Its region borders ours. It watches too.
+    Enclosing,
+}
+
+struct Neighbour {
+    addr: SocketAddr,
+    /// What it is to us, and what it says we are to it.
+    ours: Role,
+    theirs: Role,
+    wanted_until: Time,
+    told: Told,
+}
+
+pub struct Node {
+    /// The area of interest, as a multiple of the reach.
+    ratio: f64,
+    neighbours: Table<PeerId, Neighbour>,
+    sought: Time,
+    jumps: u8,
+}
+
+impl Node {
+    pub fn new(buffer: f64) -> Self {
+        Self { ratio: 1.0 + buffer, neighbours: Table::default(), sought: Time(0), jumps: 0 }
+    }
+
+    fn overlap(&self, a: &Mover, b: &Mover) -> bool {
+        a.course.at.distance(b.course.at) <= self.ratio * a.interest.mutual_reach(b.interest)
+    }
+
+    fn add(&mut self, id: PeerId, addr: SocketAddr) -> &mut Neighbour {
+        self.neighbours.entry(id).or_insert_with(|| Neighbour {
+            addr,
+            ours: Role::Unwanted,
+            theirs: Role::Unwanted,
+            wanted_until: Time(0),
+            told: Told::default(),
+        })
+    }
+
+    /// Starts to talk to a neighbour, without waiting for the next step.
+    fn want(&mut self, base: &mut Base, now: Time, id: PeerId) {
+        let Some(neighbour) = self.neighbours.get_mut(&id) else { return };
+        neighbour.wanted_until = now + LINGER;
+        if neighbour.ours == Role::Unwanted {
+            neighbour.ours = Role::Boundary;
+            base.links.reach(id, neighbour.addr);
+            self.greet(base, now, id);
+        }
+    }
+
+    fn greet(&self, base: &mut Base, now: Time, id: PeerId) {
+        if let Some(neighbour) = self.neighbours.get(&id) {
+            let packet = Packet::Move(base.status(now), neighbour.ours);
+            base.links.send(now, id, &packet);
+        }
+    }
+
+    /// Notes a peer. One out of range stays only if the next step finds that it encloses us.
+    fn consider(&mut self, base: &mut Base, now: Time, contact: Contact) {
+        let Contact { id, addr, course, interest } = contact;
+        if id != base.id {
+            base.view.hint(now, id, course, interest);
+            self.add(id, addr);
+            if self.overlap(&base.own(now), &Mover { course, interest }) {
+                self.want(base, now, id);
+            }
+        }
+    }
+
+    fn moved(&mut self, base: &mut Base, now: Time, id: PeerId, status: Status, role: Role) {
+        let Some(&link) = base.links.get(id) else { return };
+        let is_new = !self.neighbours.contains_key(&id);
+        if is_new && role == Role::Unwanted || !base.view.update(now, id, status, link.rtt) {
+            return;
+        }
+        self.add(id, link.addr).theirs = role;
+        if is_new {
+            self.want(base, now, id);
+        }
+    }
+
+    fn seek(&mut self, base: &mut Base, now: Time) {
+        let Mover { course, interest } = base.own(now);
+        let alone = !base.view.known.values().any(|known| known.is_first_hand());
+        if now - self.sought >= if alone { RETRY } else { AUDIT } {
+            // The gateway fills in the address that it sees.
+            let seeker = Contact { id: base.id, addr: ([0; 4], 0).into(), course, interest };
+            if base.tell(now, &Packet::Seek { seeker, alone, hops: MAX_HOPS }) {
+                self.sought = now;
+            }
+        }
+    }
+
+    /// Passes a query to the neighbour nearest the seeker, or accepts the seeker if none is nearer.
+    fn route(&mut self, base: &mut Base, now: Time, mut seeker: Contact, hops: u16, rtt: f64) {
+        seeker.course = seeker.course.after(rtt / 2.0);
+        let distance = |mover: Mover| mover.course.at.distance_squared(seeker.course.at);
+        let (mut next, mut least) = (None, distance(base.own(now)));
+        for (&id, known) in base.view.known.iter().filter(|(_, known)| known.is_first_hand()) {
+            if id != seeker.id && distance(known.at(now)) < least && base.links.get(id).is_some() {
+                (next, least) = (Some(id), distance(known.at(now)));
+            }
+        }
+        if let Some((next, hops)) = next.zip(hops.checked_sub(1)) {
+            base.links.send(now, next, &Packet::Seek { seeker, alone: false, hops });
+        } else {
+            self.consider(base, now, seeker);
+            self.want(base, now, seeker.id);
+        }
+    }
+}
+
+impl Conduct for Node {
+    fn step(&mut self, base: &mut Base, now: Time, news: bool) {
+        if std::mem::replace(&mut self.jumps, base.jumps) != base.jumps {
+            self.sought = Time(0);
+        }
+        self.seek(base, now);
+
+        self.neighbours.retain(|id, _| base.view.known.contains_key(id));
+        let (own, status) = (base.own(now), base.status(now));
+        let movers: Vec<_> = self.neighbours.keys().map(|id| base.view.known[id].at(now)).collect();
+        let sites = self.neighbours.keys().zip(&movers).map(|(&id, mover)| (id, mover.course.at));
+        let sight = f64::from(own.interest.sight);
+        let diagram = Diagram::new((base.id, own.course.at), sites, sight);
+
+        for (site, mover) in movers.iter().enumerate() {
+            let (encloses, overlaps) = (diagram.encloses(site), self.overlap(&own, mover));
+            let Some((&id, neighbour)) = self.neighbours.get_index_mut(site) else { continue };
+            if encloses || overlaps {
+                neighbour.wanted_until = now + LINGER;
+                base.links.reach(id, neighbour.addr);
+            }
+            let role = match () {
+                () if encloses => Role::Enclosing,
+                () if now > neighbour.wanted_until => Role::Unwanted,
+                () if diagram.reaches_beyond(site, self.ratio * sight) => Role::Boundary,
+                () => Role::Near,
+            };
+            let changed = std::mem::replace(&mut neighbour.ours, role) != role;
+            if changed || news && neighbour.is_needed() {
+                base.links.send(now, id, &Packet::Move(status, role));
+            }
+        }
+        self.discover(base, now, &diagram, &movers);
+        self.neighbours.retain(|_, neighbour| neighbour.is_needed());
+        base.view.known.retain(|id, _| self.neighbours.contains_key(id));
+    }
+
+    fn admitted(&mut self, base: &mut Base, now: Time) {
+        self.sought = Time(0);
+        self.seek(base, now);
+    }
+
+    fn told(&mut self, base: &mut Base, now: Time, packet: Packet) {
+        if let Packet::Seek { seeker, hops, .. } = packet {
+            self.route(base, now, seeker, hops, base.operator_rtt());
+        }
+    }
+
+    fn heard(&mut self, base: &mut Base, now: Time, news: News) {
+        match news {
+            News::Linked(id) => self.greet(base, now, id),
+            News::Packet(id, Packet::Move(status, role)) => self.moved(base, now, id, status, role),
+            News::Packet(id, Packet::Notice(contacts)) => {
+                for contact in contacts {
+                    let course = contact.course.after(base.rtt(id) / 2.0);
+                    self.consider(base, now, Contact { course, ..contact });
+                }
+            }
+            News::Packet(id, Packet::Seek { seeker, hops, .. }) => {
+                self.route(base, now, seeker, hops, base.rtt(id));
+            }
+            News::Lost { id, left: true } => drop(self.neighbours.swap_remove(&id)),
+            _ => {}
+        }
+    }
+
+    fn list(&self, listed: &mut Vec<PeerId>) {
+        let needed = self.neighbours.iter().filter(|(_, neighbour)| neighbour.is_needed());
+        listed.extend(needed.map(|(id, _)| id));
+    }
+}
+
+impl Neighbour {
+    fn is_needed(&self) -> bool {
+        self.ours.max(self.theirs) > Role::Unwanted
+    }
+}
