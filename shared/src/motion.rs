@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Point, is_coordinate, is_radius};
+use crate::geometry::{MAX_COORDINATE, Point, is_coordinate, is_radius};
 
 /// A position and a velocity in units a second, at some instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,14 +35,15 @@ impl Course {
         self.heading().length()
     }
 
-    /// The same course, `seconds` later.
+    /// The same course, `seconds` later. It stops at the limit of coordinates, and so stays valid.
     #[inline]
     pub fn after(&self, seconds: f64) -> Self {
-        Self {
-            at: self.at + self.heading() * seconds,
-            z: self.z + f64::from(self.velocity[2]) * seconds,
-            velocity: self.velocity,
-        }
+        let along = |start: f64, axis: usize| {
+            (start + f64::from(self.velocity[axis]) * seconds)
+                .clamp(-MAX_COORDINATE, MAX_COORDINATE)
+        };
+        let at = Point::new(along(self.at.x, 0), along(self.at.y, 1));
+        Self { at, z: along(self.z, 2), velocity: self.velocity }
     }
 
     /// Whether every number is finite and in range.

@@ -68,6 +68,20 @@ impl StrategySpec {
         })
     }
 
+    /// The whole number given for `key`, which must lie in `range`, or else `default`.
+    pub fn whole(
+        &self,
+        key: &str,
+        default: u32,
+        range: RangeInclusive<u32>,
+    ) -> Result<u32, SpecError> {
+        let (low, high) = range.into_inner();
+        let value = self.number(key, default.into(), low.into()..=high.into())?;
+        let refusal =
+            || SpecError(format!("{}: `{key}` must be a whole number, not {value}", self.name));
+        (value.fract() == 0.0).then_some(value as u32).ok_or_else(refusal)
+    }
+
     /// The `true` or `false` given for `key`, or else false.
     pub fn flag(&self, key: &str) -> Result<bool, SpecError> {
         self.get(key).map_or(Ok(false), |text| {

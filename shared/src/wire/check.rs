@@ -114,7 +114,7 @@ impl Data {
                 }
                 at_most("data", data.len(), MAX_RELIABLE)
             }
-            Self::StateAck(_) | Self::StateWanted | Self::ParcelAck(_) => Ok(()),
+            Self::StateAck(_) | Self::Goodbye | Self::ParcelAck(_) => Ok(()),
         }
     }
 }

@@ -22,8 +22,6 @@ pub enum Data {
     },
     /// Acknowledges this version of the state.
     StateAck(u32),
-    /// Asks for the state again, because the sender no longer has it.
-    StateWanted,
     /// An unreliable cast.
     Cast(Bytes),
     /// A reliable message.
@@ -41,6 +39,8 @@ pub enum Data {
     },
     /// Acknowledges every parcel up to this `seq`.
     ParcelAck(u64),
+    /// A clean leave, on a relayed path, which has no link to close.
+    Goodbye,
 }
 
 /// How a reliable message was addressed.

@@ -1,0 +1,85 @@
+//! Reliable messages on their way in: each is delivered once and in order, and acknowledged.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    table::{Set, Table},
+    time::Time,
+    transport::IDLE_TIMEOUT,
+    wire::{Data, Message},
+};
+
+use crate::overlay::{Overlay, outbox::Channel};
+
+/// The most senders that are remembered. Further ones wait.
+pub const MAX_SENDERS: usize = 8192;
+/// Acknowledgements wait this long, so that one covers a burst.
+const ACK_DELAY: Duration = Duration::from_millis(5);
+
+/// A peer and its session.
+type Sender = (PeerId, u32);
+
+#[derive(Debug, Default)]
+pub(super) struct Receipts {
+    /// The last message delivered, and when the sender was last heard. This outlives any link.
+    delivered: Table<Sender, (u64, Time)>,
+    owed: Set<Sender>,
+    pub due: Option<Time>,
+}
+
+impl Receipts {
+    pub fn len(&self) -> usize {
+        self.delivered.len()
+    }
+
+    /// Whether a parcel is the next in order. If so it counts as delivered, provided there is `room`.
+    pub fn accept(&mut self, now: Time, from: Sender, seq: u64, after: u64, room: bool) -> bool {
+        if self.delivered.len() >= MAX_SENDERS && !self.delivered.contains_key(&from) {
+            return false;
+        }
+        let (last, heard) = self.delivered.entry(from).or_default();
+        let accepted = room && seq > *last && after <= *last;
+        (*last, *heard) = (if accepted { seq } else { *last }, now);
+        // Even a refusal is answered, so that the sender knows to wait rather than give up.
+        self.owed.insert(from);
+        self.due.get_or_insert(now + ACK_DELAY);
+        accepted
+    }
+
+    pub fn acknowledge(&mut self, overlay: &mut Overlay) {
+        self.due = None;
+        for sender @ (peer, session) in self.owed.drain(..) {
+            let index = overlay.contacts.get_full(&peer).filter(|(.., it)| it.session == session);
+            if let (Some((index, ..)), Some(&(seq, _))) = (index, self.delivered.get(&sender)) {
+                overlay.send(
+                    index,
+                    Channel::Reliable,
+                    Message::Data(Data::ParcelAck(seq)).encode(),
+                );
+            }
+        }
+    }
+
+    /// Forgets senders of whom no repeat can still be under way.
+    pub fn sweep(&mut self, now: Time) {
+        self.delivered.retain(|_, &mut (_, heard)| now - heard < 2 * IDLE_TIMEOUT);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeats_gaps_and_a_full_queue_deliver_nothing_out_of_turn() {
+        let (mut receipts, from) = (Receipts::default(), (PeerId::of_key(b""), 1));
+        let mut accept = |seq, after, room| receipts.accept(Time::START, from, seq, after, room);
+        assert!(accept(3, 0, true));
+        assert!(!accept(3, 0, true));
+        assert!(!accept(5, 3, false));
+        assert!(!accept(8, 5, true));
+        assert!(accept(5, 0, true));
+        assert!(accept(8, 5, true));
+    }
+}

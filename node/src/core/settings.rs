@@ -1,0 +1,86 @@
+//! What a peer core is told when it starts.
+
+use std::{net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{geometry::is_radius, id::PeerId, secret::Secret, wire::MAX_NAME};
+
+use crate::{
+    error::InputError,
+    position::{Position, Velocity},
+    strategy::Strategies,
+};
+
+/// The least upload budget, in bytes a second. The largest message must fit in 5 s of it.
+pub const MIN_BUDGET: u32 = 8000;
+
+/// A peer's settings, apart from its key and addresses.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The name that others see.
+    pub name: String,
+    /// The world to join; empty for the default one.
+    pub world: String,
+    /// The secret, if the tracker has one.
+    pub secret: Option<Secret>,
+    /// Where it starts.
+    pub at: Position,
+    /// How far it sees.
+    pub sight: f64,
+    /// How far out it can be seen.
+    pub presence: f64,
+    /// The time between steps of the strategy.
+    pub step: Duration,
+    /// The most bytes a second that it may upload, over any 5 s.
+    pub budget: Option<u32>,
+    /// The strategies among which the tracker may choose.
+    pub strategies: Strategies,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            world: String::new(),
+            secret: None,
+            at: Position::default(),
+            sight: 100.0,
+            presence: 0.0,
+            step: Duration::from_millis(100),
+            budget: None,
+            strategies: Strategies::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses settings that a peer cannot use.
+    pub fn check(&self) -> Result<(), InputError> {
+        InputError::if_longer("the name", self.name.len(), MAX_NAME)?;
+        check_motion(self.at, None)?;
+        check_radius("sight", self.sight)?;
+        check_radius("presence", self.presence)?;
+        let steps = Duration::from_millis(10)..=Duration::from_secs(1);
+        InputError::unless(steps.contains(&self.step), "the step", "from 10 ms to 1 s")?;
+        let enough = self.budget.is_none_or(|budget| budget >= MIN_BUDGET);
+        InputError::unless(enough, "the budget", "8000 bytes a second or more")
+    }
+}
+
+pub(super) fn check_motion(at: Position, velocity: Option<Velocity>) -> Result<(), InputError> {
+    const RANGE: &str = "finite, and at most 1e15 on each axis";
+    InputError::unless(at.moving(Velocity::default()).is_valid(), "a position", RANGE)?;
+    InputError::unless(at.moving(velocity.unwrap_or_default()).is_valid(), "a velocity", RANGE)
+}
+
+pub(super) fn check_radius(what: &'static str, radius: f64) -> Result<(), InputError> {
+    InputError::unless(is_radius(radius), what, "a number from 0 to 1e15")
+}
+
+/// A tracker to join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TrackerAddr {
+    /// Where it listens.
+    pub addr: SocketAddr,
+    /// The id of its key, if that is pinned.
+    pub key: Option<PeerId>,
+}

@@ -1,0 +1,309 @@
+//! The link to the tracker: joining, failing over to another, and being handed off.
+
+use std::{net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{
+    id::PeerId,
+    secret::Claim,
+    spec::SpecError,
+    time::Time,
+    transport::{Binding, Cause, CloseCode, LinkId},
+    wire::{HandOff, Message, ShardCard, Welcome, is_diallable},
+};
+
+use super::TrackerAddr;
+use crate::{
+    event::Event,
+    overlay::{Overlay, outbox::Channel},
+};
+
+/// After this long without a word from the tracker, another link is sought.
+const SILENCE: Duration = Duration::from_millis(2500);
+/// After this long the link is closed, and the game is told.
+const GIVE_UP: Duration = Duration::from_secs(4);
+/// The time between dials to one tracker, and between dials to different ones.
+const REDIAL: Duration = Duration::from_secs(1);
+const NEXT_TRACKER: Duration = Duration::from_millis(400);
+/// How long a `Join` may go unanswered, beyond four round trips.
+const JOIN_TIMEOUT: Duration = Duration::from_secs(2);
+/// The most trackers that are configured, and the most shards that are remembered.
+const MAX_TRACKERS: usize = 32;
+
+/// Whether a tracker serves this peer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TrackerState {
+    /// None has admitted it yet.
+    Joining {
+        /// What went wrong last.
+        last_failure: Option<TrackerFailure>,
+    },
+    /// This one does.
+    Joined {
+        /// Its address.
+        addr: SocketAddr,
+        /// The id of its key.
+        key: PeerId,
+    },
+    /// One did, and the peer is looking for it or another.
+    Lost {
+        /// What went wrong last.
+        last_failure: Option<TrackerFailure>,
+    },
+}
+
+/// A tracker that did not admit this peer.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("tracker {addr}: {why}")]
+pub struct TrackerFailure {
+    /// Which.
+    pub addr: SocketAddr,
+    /// Why.
+    pub why: Refusal,
+}
+
+/// Why a join failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    /// The link failed, or the tracker closed it. A tracker without our secret reads as `WrongSecret`.
+    #[error("{0}")]
+    Link(Cause),
+    /// The tracker chose a strategy that this peer cannot follow.
+    #[error("{0}")]
+    Strategy(SpecError),
+}
+
+#[derive(Debug)]
+struct Serving {
+    link: LinkId,
+    addr: SocketAddr,
+    key: PeerId,
+    heard: Time,
+    /// The epoch of the order that brought us here.
+    epoch: u64,
+}
+
+#[derive(Debug)]
+struct Dial {
+    link: LinkId,
+    addr: SocketAddr,
+    /// The epoch of the hand-off, if this is one.
+    order: Option<u64>,
+}
+
+#[derive(Debug)]
+struct Joining {
+    dial: Dial,
+    key: PeerId,
+    binding: Binding,
+    rtt: Duration,
+    expires: Time,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Uplink {
+    configured: Vec<TrackerAddr>,
+    shards: Vec<TrackerAddr>,
+    /// Counts dials since the last welcome, to take the trackers in turn.
+    turn: usize,
+    next_dial: Time,
+    dials: Vec<Dial>,
+    joining: Option<Joining>,
+    serving: Option<Serving>,
+    /// When a tracker was last heard; none before the first welcome.
+    last_heard: Option<Time>,
+    told_lost: bool,
+    last_failure: Option<TrackerFailure>,
+}
+
+impl Uplink {
+    pub fn set_trackers(&mut self, mut trackers: Vec<TrackerAddr>) {
+        trackers.truncate(MAX_TRACKERS);
+        self.configured = trackers;
+    }
+
+    pub fn state(&self) -> TrackerState {
+        let last_failure = self.last_failure.clone();
+        match &self.serving {
+            Some(serving) => TrackerState::Joined { addr: serving.addr, key: serving.key },
+            None if self.last_heard.is_some() => TrackerState::Lost { last_failure },
+            None => TrackerState::Joining { last_failure },
+        }
+    }
+
+    pub fn is_pending(&self, link: LinkId) -> bool {
+        self.is_joining(link) || self.dials.iter().any(|dial| dial.link == link)
+    }
+
+    pub fn is_joining(&self, link: LinkId) -> bool {
+        self.joining.as_ref().is_some_and(|joining| joining.dial.link == link)
+    }
+
+    pub fn heard(&mut self, now: Time) {
+        if let Some(serving) = &mut self.serving {
+            (serving.heard, self.last_heard) = (now, Some(now));
+        }
+    }
+
+    pub fn tick(&mut self, overlay: &mut Overlay) {
+        let now = overlay.now;
+        if let Some(joining) = self.joining.take_if(|joining| now >= joining.expires) {
+            overlay.out.close(now, joining.dial.link, CloseCode::Silent);
+            self.fail(now, joining.dial.addr, Refusal::Link(Cause::TimedOut));
+        }
+        let slack = Duration::from_secs_f64(overlay.tracker.rtt);
+        if self.serving.as_ref().is_some_and(|serving| now - serving.heard > GIVE_UP + slack) {
+            self.stop_serving(overlay, Some(CloseCode::Silent));
+        }
+        let away =
+            self.last_heard.is_some_and(|heard| now - heard > GIVE_UP) && self.serving.is_none();
+        if away && !std::mem::replace(&mut self.told_lost, true) {
+            overlay.events.offer(|| Event::TrackerLost);
+        }
+        if self.serving.as_ref().is_some_and(|serving| now - serving.heard < SILENCE) {
+            self.cancel_dials(overlay, |dial| dial.order.is_none());
+        } else if self.joining.is_none() && now >= self.next_dial {
+            self.dial_next(overlay);
+        }
+    }
+
+    fn dial_next(&mut self, overlay: &mut Overlay) {
+        let count = self.shards.len() + self.configured.len();
+        let mut in_turn = self.shards.iter().chain(&self.configured).cycle();
+        let Some(&TrackerAddr { addr, key }) = in_turn.nth(self.turn % count.max(1)) else {
+            return;
+        };
+        self.turn = self.turn.wrapping_add(1);
+        self.next_dial = overlay.now + if count > 1 { NEXT_TRACKER } else { REDIAL };
+        let link = overlay.out.dial(overlay.now, addr, key);
+        self.dials.push(Dial { link, addr, order: None });
+    }
+
+    fn cancel_dials(&mut self, overlay: &mut Overlay, which: impl Fn(&Dial) -> bool) {
+        for dial in self.dials.extract_if(.., |dial| which(dial)) {
+            overlay.out.close(overlay.now, dial.link, CloseCode::Duplicate);
+        }
+    }
+
+    /// Joins through the first dial that connects.
+    pub fn on_connected(
+        &mut self,
+        overlay: &mut Overlay,
+        link: LinkId,
+        key: PeerId,
+        rtt: Duration,
+        binding: Binding,
+    ) {
+        let Some(dial) = self.dials.extract_if(.., |dial| dial.link == link).next() else { return };
+        self.cancel_dials(overlay, |_| true);
+        let join = Message::Join(overlay.greeting(Some(&binding), true));
+        overlay.out.send(overlay.now, link, Channel::Reliable, join.encode());
+        let expires = overlay.now + JOIN_TIMEOUT + 4 * rtt;
+        self.joining = Some(Joining { dial, key, binding, rtt, expires });
+    }
+
+    /// Checks a welcome, and gives what `accept` makes of it if this tracker now serves us.
+    pub fn on_welcome<T>(
+        &mut self,
+        overlay: &mut Overlay,
+        welcome: &Welcome,
+        accept: impl FnOnce() -> Result<T, SpecError>,
+    ) -> Option<T> {
+        let Joining { dial, key, binding, rtt, .. } = self.joining.take()?;
+        let claim = Claim { binding: &binding, world: overlay.me.world, by_dialler: false };
+        let verdict = match claim.holds(overlay.me.secret.as_ref(), welcome.proof.as_ref()) {
+            true => accept().map_err(|error| (CloseCode::Left, Refusal::Strategy(error))),
+            false => {
+                Err((CloseCode::WrongSecret, Refusal::Link(Cause::Remote(CloseCode::WrongSecret))))
+            }
+        };
+        let now = overlay.now;
+        let accepted = match verdict {
+            Ok(accepted) => accepted,
+            Err((code, why)) => {
+                overlay.out.close(now, dial.link, code);
+                self.fail(now, dial.addr, why);
+                return None;
+            }
+        };
+        self.stop_serving(overlay, Some(CloseCode::Moved));
+        if self.last_heard.replace(now).is_none() {
+            overlay.events.push(Event::Joined { id: overlay.me.id });
+        } else if std::mem::take(&mut self.told_lost) {
+            overlay.events.offer(|| Event::TrackerBack);
+        }
+        let (link, addr, epoch) = (dial.link, dial.addr, dial.order.unwrap_or(0));
+        self.serving = Some(Serving { link, addr, key, heard: now, epoch });
+        (self.turn, self.last_failure) = (0, None);
+        let facts = &mut overlay.tracker;
+        (facts.link, facts.rtt, facts.silent) = (Some(link), rtt.as_secs_f64(), false);
+        facts.population = welcome.population;
+        Some(accepted)
+    }
+
+    pub fn on_shards(&mut self, cards: &[ShardCard]) {
+        let known = cards.iter().filter_map(|card| self.locate(card));
+        self.shards = known.take(MAX_TRACKERS).collect();
+    }
+
+    pub fn on_hand_off(&mut self, overlay: &mut Overlay, order: HandOff) {
+        let under_way =
+            self.joining.is_some() || self.dials.iter().any(|dial| dial.order.is_some());
+        let applies =
+            |serving: &Serving| order.epoch >= serving.epoch && order.shard.id != serving.key;
+        if under_way || !self.serving.as_ref().is_some_and(applies) {
+            return;
+        }
+        if let Some(TrackerAddr { addr, key }) = self.locate(&order.shard) {
+            let link = overlay.out.dial(overlay.now, addr, key);
+            self.dials.push(Dial { link, addr, order: Some(order.epoch) });
+        }
+    }
+
+    fn locate(&self, card: &ShardCard) -> Option<TrackerAddr> {
+        // Keeps the scope of a link-local address.
+        let mut addr = self.serving.as_ref()?.addr;
+        addr.set_ip(card.host.unwrap_or(addr.ip()));
+        addr.set_port(card.port);
+        is_diallable(addr).then_some(TrackerAddr { addr, key: Some(card.id) })
+    }
+
+    pub fn on_closed(&mut self, overlay: &mut Overlay, link: LinkId, cause: Cause) {
+        let dial = self.dials.extract_if(.., |dial| dial.link == link).next();
+        let joining = self.joining.take_if(|joining| joining.dial.link == link);
+        if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
+            self.fail(overlay.now, dial.addr, Refusal::Link(cause));
+        } else if overlay.tracker.link == Some(link) {
+            self.stop_serving(overlay, None);
+            self.tick(overlay);
+        }
+    }
+
+    fn fail(&mut self, now: Time, addr: SocketAddr, why: Refusal) {
+        // An answer says more than silence from another address does.
+        let silent =
+            |why: &Refusal| matches!(why, Refusal::Link(Cause::TimedOut | Cause::Failed(_)));
+        if !silent(&why) && self.configured.len() + self.shards.len() == 1 {
+            self.next_dial = self.next_dial.max(now + REDIAL);
+        }
+        let keep_last =
+            self.last_failure.as_ref().is_some_and(|last| !silent(&last.why) && last.addr != addr);
+        if !(silent(&why) && keep_last) {
+            self.last_failure = Some(TrackerFailure { addr, why });
+        }
+    }
+
+    fn stop_serving(&mut self, overlay: &mut Overlay, code: Option<CloseCode>) {
+        if let (Some(serving), Some(code)) = (self.serving.take(), code) {
+            overlay.out.close(overlay.now, serving.link, code);
+        }
+        (overlay.tracker.link, overlay.tracker.silent) = (None, true);
+    }
+
+    pub fn leave(&mut self, overlay: &mut Overlay) {
+        self.cancel_dials(overlay, |_| true);
+        if let Some(joining) = self.joining.take() {
+            overlay.out.close(overlay.now, joining.dial.link, CloseCode::Left);
+        }
+        self.stop_serving(overlay, Some(CloseCode::Left));
+    }
+}

@@ -1,0 +1,221 @@
+//! All that a peer knows of one other peer.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    bucket::Bucket,
+    id::PeerId,
+    meeting::Mover,
+    motion::{Course, Interest},
+    remote_clock::RemoteClock,
+    time::Time,
+    transport::LinkId,
+    wire::{Card, Sighting, Status},
+};
+
+use super::seen::Seen;
+use crate::position::Position;
+
+/// Seconds past a promised status before it counts as missing.
+const GRACE: f64 = 0.25;
+
+#[derive(Debug)]
+pub(crate) struct Contact {
+    pub id: PeerId,
+    pub session: u32,
+    pub name: Arc<str>,
+    pub addr: SocketAddr,
+    pub local: Vec<SocketAddr>,
+    /// The peer on whose word alone we hold the address.
+    pub voucher: Option<PeerId>,
+    /// The dials that its hints may still cost us without one succeeding.
+    pub credit: Bucket,
+    pub fix: Fix,
+    pub heard: Heard,
+    pub told: Told,
+    pub seen: Seen,
+    pub route: Route,
+    /// When it was last put on the list, if it is there.
+    pub listed: Option<Time>,
+    pub showing: Showing,
+    pub state: StateSync,
+    pub pace: Pace,
+}
+
+/// Who said where a peer is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Source {
+    Itself,
+    Tracker,
+    Forwarder,
+    /// Good for deciding to dial, and never shown.
+    #[default]
+    Hint,
+}
+
+/// The best knowledge of where a peer is. The default one has expired.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Fix {
+    pub course: Course,
+    pub interest: Interest,
+    /// When `course` held.
+    pub at: Time,
+    /// When the peer itself last spoke.
+    pub spoke: Time,
+    pub expires: Time,
+    /// Its count of teleports; sightings carry none.
+    pub jumps: Option<u8>,
+    pub source: Source,
+}
+
+impl Fix {
+    #[inline]
+    pub fn is_live(&self, now: Time) -> bool {
+        now < self.expires
+    }
+
+    #[inline]
+    pub fn mover(&self, now: Time) -> Mover {
+        Mover { course: self.course.after(now.secs_since(self.at)), interest: self.interest }
+    }
+}
+
+/// What it last told us itself.
+#[derive(Debug, Default)]
+pub(crate) struct Heard {
+    pub status: Option<Status>,
+    pub clock: RemoteClock,
+    /// When it promised its next status.
+    pub due: Time,
+    pub signals: u8,
+}
+
+impl Heard {
+    /// Whether it is sending statuses as promised.
+    #[inline]
+    pub fn is_current(&self, now: Time) -> bool {
+        now < self.due.plus_secs(GRACE)
+    }
+}
+
+/// What we last told it.
+#[derive(Debug, Default)]
+pub(crate) struct Told {
+    pub status: Status,
+    pub at: Time,
+    pub signals: u8,
+    /// When we promised our next status.
+    pub due: Time,
+}
+
+/// How messages reach it.
+#[derive(Debug, Default)]
+pub(crate) struct Route {
+    pub link: Option<LinkId>,
+    /// Whether the two have exchanged greetings through the tracker.
+    pub can_relay: bool,
+    /// Whether messages go through the tracker, whatever `link` is.
+    pub relayed: bool,
+    /// The round trip in seconds; the tracker's, until there is a link to measure.
+    pub rtt: f64,
+    /// Changes whenever messages in flight may have been lost with their path.
+    pub generation: u32,
+    /// Since when we have expected to hear from it.
+    pub awaiting: Option<Time>,
+    pub used: Time,
+    /// Until when we try to have a working route.
+    pub needed_until: Time,
+    pub attempt: Option<Attempt>,
+}
+
+impl Route {
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.relayed || self.link.is_some()
+    }
+
+    /// Whether an expected answer is later than `seconds` plus a round trip.
+    #[inline]
+    pub fn is_late(&self, now: Time, seconds: f64) -> bool {
+        self.awaiting.is_some_and(|since| now.secs_since(since) > seconds + self.rtt)
+    }
+}
+
+/// An effort to open a direct link.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Attempt {
+    pub started: Time,
+    pub dialled: Time,
+    pub called: Time,
+}
+
+/// Its place in our view, and ours in its.
+#[derive(Debug, Default)]
+pub(crate) struct Showing {
+    pub shown: bool,
+    /// Whether the game has been sent an `Entered` and no `Left` since.
+    pub announced: bool,
+    pub sees_us: bool,
+    pub move_queued: bool,
+    pub state_queued: bool,
+    /// How far the drawn position lay from the estimate when that was last corrected.
+    pub offset: Position,
+    pub corrected: Time,
+}
+
+/// Latest-wins state, in both directions.
+#[derive(Debug, Default)]
+pub(crate) struct StateSync {
+    pub theirs: Option<(u32, Bytes)>,
+    /// The version of ours that it has.
+    pub acked: Option<u32>,
+    pub sent: Option<(u32, Time)>,
+}
+
+/// What `predictive` keeps for each peer. It lives here to share the contact's lifetime and cache lines.
+#[derive(Debug, Default)]
+pub(crate) struct Pace {
+    /// Since when we have wanted its statuses.
+    pub wanted: Option<Time>,
+    /// Until when we want them at any distance, for the overlay's sake.
+    pub held_until: Time,
+    pub in_ring: bool,
+    /// Whether the last status was a change of course that has not been repeated.
+    pub repeat: bool,
+}
+
+impl Contact {
+    pub fn new(card: &Card, voucher: Option<PeerId>, rtt: f64) -> Self {
+        Self {
+            id: card.id,
+            session: card.session,
+            name: card.name.as_str().into(),
+            addr: card.addr,
+            local: card.local.clone(),
+            voucher,
+            credit: Bucket::new(1.0, 16.0),
+            fix: Fix::default(),
+            heard: Heard::default(),
+            told: Told::default(),
+            seen: Seen::default(),
+            route: Route { rtt, ..Route::default() },
+            listed: None,
+            showing: Showing::default(),
+            state: StateSync::default(),
+            pace: Pace::default(),
+        }
+    }
+
+    pub fn card(&self) -> Card {
+        let (name, local) = (self.name.to_string(), self.local.clone());
+        Card { id: self.id, session: self.session, addr: self.addr, local, name }
+    }
+
+    /// This peer, described for the one at `receiver`.
+    pub fn sighting(&self, now: Time, receiver: SocketAddr) -> Option<Sighting> {
+        let Mover { course, interest } = self.fix.mover(now);
+        let age_ms = (now.secs_since(self.fix.spoke) * 1e3) as u16;
+        Some(Sighting { card: self.card().for_receiver(receiver.ip())?, course, interest, age_ms })
+    }
+}

@@ -1,0 +1,138 @@
+//! Getting a route to a contact: dial, have it dial back, and relay as the last resort.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    time::Time,
+    wire::{Card, Message, is_diallable},
+};
+
+use super::{
+    Overlay,
+    contact::Attempt,
+    links::{Link, MAX_LINKS},
+    outbox::Channel,
+};
+
+/// How long one expression of need keeps an attempt going. It outlasts the wait for a relay.
+const NEED: Duration = Duration::from_secs(3);
+/// Seconds that an answer may be late before the route counts as broken.
+const BROKEN_AFTER: f64 = 1.0;
+/// Seconds between dials, and between calls, beyond two round trips.
+const RETRY: f64 = 0.8;
+/// The same, while a relay works or the address is hearsay.
+const SLOW_RETRY: f64 = 8.0;
+/// Seconds of failed dialling, beyond two round trips, before relaying.
+const RELAY_AFTER: f64 = 1.5;
+/// Seconds of budget that dials may borrow, so that a stream of statuses cannot shut them out.
+const DIAL_DEBT: f64 = -0.02;
+
+impl Overlay {
+    /// Tries to have a working route to a contact for the next few seconds.
+    #[inline]
+    pub(crate) fn need(&mut self, index: usize) {
+        self.contacts[index].route.needed_until = self.now + NEED;
+        self.pursue(index);
+    }
+
+    #[inline]
+    pub(crate) fn pursue(&mut self, index: usize) {
+        let (now, route) = (self.now, &mut self.contacts[index].route);
+        let works = route.is_open() && !route.is_late(now, BROKEN_AFTER);
+        if now > route.needed_until || (works && !route.relayed) {
+            route.attempt = None;
+        } else {
+            self.attempt(index, works);
+        }
+    }
+
+    fn attempt(&mut self, index: usize, relay_works: bool) {
+        let (now, contact) = (self.now, &mut self.contacts[index]);
+        let fresh = Attempt { started: now, dialled: Time(0), called: now };
+        let mut attempt = contact.route.attempt.unwrap_or(fresh);
+        let slack = 2.0 * contact.route.rtt.min(1.0);
+        let due = |last: Time, slow: bool| {
+            now.secs_since(last) >= slack + if slow { SLOW_RETRY } else { RETRY }
+        };
+        let (hearsay, can_relay) = (contact.voucher.is_some(), contact.route.can_relay);
+
+        if due(attempt.dialled, relay_works || hearsay) && self.dial(index) {
+            attempt.dialled = now;
+        } else if attempt.dialled == Time(0) && !self.out.has_room(now, DIAL_DEBT) {
+            // Waiting for budget is no sign that the direct path fails.
+            attempt = fresh;
+        }
+        if due(attempt.called, relay_works) {
+            attempt.called = now;
+            self.send_to_tracker(Channel::Datagram, &Message::Call(self.contacts[index].id));
+            if !relay_works && (can_relay || now.secs_since(attempt.started) >= RELAY_AFTER + slack)
+            {
+                let hello = Message::Hello(self.greeting(None, true));
+                self.relay(index, Channel::Datagram, hello.encode());
+            }
+        }
+        self.contacts[index].route.attempt = Some(attempt);
+    }
+
+    /// Dials a peer that cannot reach us. Two dials that cross open most home routers.
+    pub(crate) fn on_called(&mut self, card: &Card) {
+        let Some(index) = self.contact_for(card, None) else { return };
+        let (now, contact) = (self.now, &mut self.contacts[index]);
+        let direct = contact.route.link.is_some() && !contact.route.relayed;
+        let just_dialled = contact.addr == card.addr
+            && contact.route.attempt.is_some_and(|attempt| now.secs_since(attempt.dialled) < RETRY);
+        if just_dialled || (direct && now.secs_since(contact.fix.spoke) < RETRY) {
+            return;
+        }
+        (contact.addr, contact.voucher) = (card.addr, None);
+        contact.local.clone_from(&card.local);
+        contact.route.needed_until = contact.route.needed_until.max(now.plus_secs(RETRY));
+        let attempt = contact.route.attempt.get_or_insert(Attempt {
+            started: now,
+            dialled: now,
+            called: now,
+        });
+        attempt.dialled = now;
+        self.dial(index);
+    }
+
+    /// Dials each of a contact's addresses, unless a limit forbids it.
+    fn dial(&mut self, index: usize) -> bool {
+        let (now, contact) = (self.now, &self.contacts[index]);
+        let (peer, voucher) = (contact.id, contact.voucher);
+        // Interface addresses help behind one router, and then the tracker's card has them.
+        let local = contact
+            .local
+            .iter()
+            .filter(|_| contact.heard.status.is_none() || contact.route.can_relay);
+        let others =
+            local.copied().filter(|addr| *addr != contact.addr && !addr.ip().is_loopback());
+        let addrs: Vec<_> =
+            [contact.addr].into_iter().chain(others).filter(|&addr| is_diallable(addr)).collect();
+        if self.links.len() + addrs.len() > MAX_LINKS || !self.out.has_room(now, DIAL_DEBT) {
+            return false;
+        }
+        if let Some(voucher) = voucher {
+            let voucher = self.contacts.get_mut(&voucher);
+            if !voucher.is_some_and(|voucher| voucher.credit.take(now, addrs.len() as f64)) {
+                return false;
+            }
+        }
+        for addr in addrs {
+            let link = self.out.dial(now, addr, Some(peer));
+            self.links.insert(link, Link::new(now, peer, addr));
+        }
+        true
+    }
+
+    /// A hint proved true, so whoever gave it gets its credit back.
+    pub(super) fn repay_voucher(&mut self, index: usize) {
+        let contact = &self.contacts[index];
+        let dialled = contact.route.attempt.is_some_and(|attempt| attempt.dialled != Time(0));
+        if let Some(voucher) =
+            contact.voucher.filter(|_| dialled).and_then(|id| self.contacts.get_mut(&id))
+        {
+            voucher.credit.charge(self.now, -1.0);
+        }
+    }
+}

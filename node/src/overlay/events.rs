@@ -1,0 +1,94 @@
+//! The bounded queue of events for the game.
+
+use std::collections::VecDeque;
+
+use neighbourcast_shared::id::PeerId;
+
+use crate::event::Event;
+
+/// The most unread events of each class: messages, failures, and all others.
+pub const MAX_EVENTS: usize = 4096;
+/// The most bytes in unread messages.
+pub const MAX_UNREAD_BYTES: usize = 4 << 20;
+
+/// Moves and states are filled in when they are read, which is how they merge.
+#[derive(Debug)]
+pub(crate) enum Queued {
+    Ready(Box<Event>),
+    Moved(PeerId),
+    State(PeerId),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Events {
+    queue: VecDeque<Queued>,
+    messages: usize,
+    message_bytes: usize,
+    failures: usize,
+    lagging: bool,
+}
+
+impl Events {
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn has_room_for_message(&self, length: usize) -> bool {
+        self.messages < MAX_EVENTS && self.message_bytes + length <= MAX_UNREAD_BYTES
+    }
+
+    pub fn has_room_for_failures(&self) -> bool {
+        self.failures < MAX_EVENTS
+    }
+
+    /// Queues an event whose number the caller bounds.
+    pub fn push(&mut self, event: Event) {
+        match &event {
+            Event::Message { data, .. } => {
+                self.messages += 1;
+                self.message_bytes += data.len();
+            }
+            Event::SendFailed { .. } => self.failures += 1,
+            _ => {}
+        }
+        self.queue.push_back(Queued::Ready(Box::new(event)));
+    }
+
+    /// Queues a move or a state. A peer in view has at most one of each queued.
+    pub fn push_lazy(&mut self, queued: Queued) {
+        self.queue.push_back(queued);
+    }
+
+    /// Queues an event if there is room for it, or else tells the game that it lags.
+    pub fn offer(&mut self, event: impl FnOnce() -> Event) -> bool {
+        let room = self.queue.len() - self.messages - self.failures < MAX_EVENTS;
+        if room {
+            self.push(event())
+        } else {
+            self.note_lag()
+        }
+        room
+    }
+
+    pub fn note_lag(&mut self) {
+        if !std::mem::replace(&mut self.lagging, true) {
+            self.push(Event::Lagged);
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<Queued> {
+        let queued = self.queue.pop_front()?;
+        if let Queued::Ready(event) = &queued {
+            match &**event {
+                Event::Message { data, .. } => {
+                    self.messages -= 1;
+                    self.message_bytes -= data.len();
+                }
+                Event::SendFailed { .. } => self.failures -= 1,
+                Event::Lagged => self.lagging = false,
+                _ => {}
+            }
+        }
+        Some(queued)
+    }
+}

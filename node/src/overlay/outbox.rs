@@ -1,0 +1,103 @@
+//! Output for the driver, and what it costs against the upload budget.
+
+use std::{collections::VecDeque, net::SocketAddr};
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    bucket::Bucket,
+    id::PeerId,
+    time::Time,
+    transport::{CloseCode, LinkId, Output},
+    wire::MAX_RELIABLE,
+};
+
+/// IP, UDP and QUIC around one packet's payload.
+const PACKET: f64 = 64.0;
+/// The payload that fills a packet.
+const PAYLOAD: f64 = 1100.0;
+/// What either end uploads in a handshake, at most.
+pub(crate) const HANDSHAKE: f64 = 2700.0;
+/// What a status costs both ends of a link: the packet, and the acknowledgement of one.
+pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
+
+/// Whether a message may be lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Channel {
+    Datagram,
+    Reliable,
+}
+
+/// The driver drains this after every batch of calls, so it holds one batch's output.
+#[derive(Debug)]
+pub(crate) struct Outbox {
+    queue: VecDeque<Output>,
+    dials: u64,
+    budget: Option<Bucket>,
+    /// The bytes a second that the budget leaves after its safety margin.
+    pub rate: f64,
+}
+
+impl Outbox {
+    pub fn new(budget: Option<u32>) -> Self {
+        // The margin covers the burst, the largest message, and handshakes that others start.
+        let margin = |budget: f64| (0.15 * budget).max(MAX_RELIABLE as f64 / 4.0);
+        let rate = budget.map(f64::from).map(|budget| budget - margin(budget));
+        Self {
+            queue: VecDeque::new(),
+            dials: 0,
+            budget: rate.map(|rate| Bucket::new(rate, 0.25 * rate)),
+            rate: rate.unwrap_or(f64::INFINITY),
+        }
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Output> {
+        self.queue.pop_front()
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.budget.is_some()
+    }
+
+    /// Whether more than `reserve` seconds of budget are at hand. A negative reserve allows debt.
+    #[inline]
+    pub fn has_room(&mut self, now: Time, reserve: f64) -> bool {
+        self.budget.as_mut().is_none_or(|budget| budget.available(now) > reserve * self.rate)
+    }
+
+    #[inline]
+    pub fn charge(&mut self, now: Time, bytes: f64) {
+        if let Some(budget) = &mut self.budget {
+            budget.charge(now, bytes);
+        }
+    }
+
+    /// Charges for the acknowledgements that QUIC sends for a received message.
+    #[inline]
+    pub fn charge_receipt(&mut self, now: Time, length: usize) {
+        self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
+    }
+
+    #[inline]
+    pub fn send(&mut self, now: Time, link: LinkId, channel: Channel, bytes: Bytes) {
+        let length = bytes.len() as f64;
+        self.charge(now, length + PACKET * (1.0 + length / PAYLOAD));
+        self.queue.push_back(match channel {
+            Channel::Datagram => Output::Datagram(link, bytes),
+            Channel::Reliable => Output::Message(link, bytes),
+        });
+    }
+
+    pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
+        self.charge(now, HANDSHAKE);
+        self.dials += 1;
+        let link = LinkId::dialled(self.dials);
+        self.queue.push_back(Output::Dial { link, addr, expect });
+        link
+    }
+
+    pub fn close(&mut self, now: Time, link: LinkId, code: CloseCode) {
+        self.charge(now, PACKET);
+        self.queue.push_back(Output::Close(link, code));
+    }
+}

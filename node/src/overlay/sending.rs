@@ -1,0 +1,131 @@
+//! Statuses and other messages on their way to a contact.
+
+use bytes::Bytes;
+use neighbourcast_shared::wire::{Card, Forwarded, Message, Relay, Status, Update};
+
+use super::{Overlay, contact::Told, outbox::Channel};
+
+/// A peer this deep in range surely lists us, so its silence means that the route is broken.
+const SURELY_IN_RANGE: f64 = 0.7;
+/// Seconds of unexpected silence after which our statuses ask for an answer.
+const ASK_AFTER: f64 = 0.4;
+/// Seconds of budget that forwarding leaves for our own statuses.
+const FORWARDING_RESERVE: f64 = 0.15;
+
+impl Overlay {
+    /// Sends by the contact's route, if it has one.
+    #[inline]
+    pub(crate) fn send(&mut self, index: usize, channel: Channel, bytes: Bytes) {
+        let route = &mut self.contacts[index].route;
+        route.used = self.now;
+        match route.link {
+            _ if route.relayed => self.relay(index, channel, bytes),
+            Some(link) => self.out.send(self.now, link, channel, bytes),
+            None => {}
+        }
+    }
+
+    pub(crate) fn relay(&mut self, index: usize, channel: Channel, payload: Bytes) {
+        let relay = Relay { peer: self.contacts[index].id, payload };
+        self.send_to_tracker(channel, &Message::Relay(relay));
+    }
+
+    pub(crate) fn send_to_tracker(&mut self, channel: Channel, message: &Message) {
+        if let Some(link) = self.tracker.link {
+            self.out.send(self.now, link, channel, message.encode());
+        }
+    }
+
+    /// Sends a status, and promises the next within `next` seconds; 0 promises none.
+    pub(crate) fn tell(&mut self, index: usize, status: Status, signals: u8, next: f64) {
+        let update = Update { status, hops: 0, signals, next: tenths(next) };
+        self.send_update(index, &update, Message::Status(update).encode());
+    }
+
+    fn send_update(&mut self, index: usize, update: &Update, bytes: Bytes) {
+        let (now, contact) = (self.now, &mut self.contacts[index]);
+        let due = now.plus_secs(f64::from(update.next) / 10.0);
+        contact.told = Told { status: update.status, at: now, signals: update.signals, due };
+        if update.signals & Update::ASK != 0 {
+            contact.route.awaiting.get_or_insert(now);
+        }
+        self.send(index, Channel::Datagram, bytes);
+    }
+
+    /// Answers a peer that asked for a status, unless one has crossed its question.
+    pub(crate) fn answer(&mut self, index: usize) {
+        let (now, contact) = (self.now, &self.contacts[index]);
+        if now.secs_since(contact.told.at) >= contact.route.rtt.max(0.02) {
+            let signals = contact.told.signals & !Update::ASK;
+            let next = contact.told.due.secs_since(now).max(0.0);
+            let status = self.own.status(now);
+            self.tell(index, status, signals, next);
+        }
+    }
+
+    /// Sends one status to many. Under a budget the nearest and the longest unserved go first.
+    pub(super) fn broadcast(&mut self, mut receivers: Vec<usize>, hops: u8) {
+        let now = self.now;
+        if self.out.is_limited() {
+            let urgency = |&index: &usize| {
+                let contact = &self.contacts[index];
+                now.secs_since(contact.told.at) / (1.0 + self.range(contact.id).min(3.0))
+            };
+            receivers.sort_by(|a, b| urgency(b).total_cmp(&urgency(a)));
+        }
+        let status = self.own.status(now);
+        let update = Update { status, hops, signals: 0, next: tenths(self.step.as_secs_f64()) };
+        let bytes = Message::Status(update).encode();
+        for index in receivers {
+            if !self.out.has_room(now, 0.0) {
+                break;
+            }
+            let contact = &mut self.contacts[index];
+            let reach = status.interest.mutual_reach(contact.fix.interest);
+            let distance = status.course.at.distance(contact.fix.mover(now).course.at);
+            if distance < SURELY_IN_RANGE * reach {
+                contact.route.awaiting.get_or_insert(now);
+            }
+            if contact.route.is_late(now, ASK_AFTER + self.step.as_secs_f64()) {
+                let asking = Update { signals: Update::ASK, ..update };
+                self.send_update(index, &asking, Message::Status(asking).encode());
+            } else {
+                self.send_update(index, &update, bytes.clone());
+            }
+        }
+    }
+
+    /// Passes a status on to the list, except to its author and to `sender`.
+    pub(crate) fn forward(&mut self, forwarded: &Forwarded, sender: usize) {
+        let mut encoded: Option<(Card, Bytes)> = None;
+        for index in 0..self.contacts.len() {
+            let contact = &self.contacts[index];
+            // The tracker relays only what cannot be had otherwise.
+            let direct = contact.route.link.is_some() && !contact.route.relayed;
+            if contact.listed.is_none()
+                || !direct
+                || index == sender
+                || contact.id == forwarded.card.id
+            {
+                continue;
+            }
+            if !self.out.has_room(self.now, FORWARDING_RESERVE) {
+                return;
+            }
+            let Some(card) = forwarded.card.for_receiver(contact.addr.ip()) else { continue };
+            let bytes = match &encoded {
+                Some((last, bytes)) if *last == card => bytes.clone(),
+                _ => {
+                    let message =
+                        Message::Forwarded(Forwarded { card: card.clone(), ..*forwarded });
+                    encoded.insert((card, message.encode())).1.clone()
+                }
+            };
+            self.send(index, Channel::Datagram, bytes);
+        }
+    }
+}
+
+fn tenths(seconds: f64) -> u8 {
+    (seconds * 10.0 - 1e-6).ceil() as u8
+}

@@ -1,0 +1,158 @@
+//! Which contacts the game is shown, and the events that say so.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    meeting::{Mover, swerve},
+    time::Time,
+};
+
+use super::{
+    Overlay,
+    contact::{Contact, Fix, Source},
+    events::Queued,
+};
+use crate::{
+    event::{Event, LeftReason},
+    neighbour::Neighbour,
+    position::{Position, Velocity},
+};
+
+/// A peer at rest enters within this multiple of reach.
+const ENTER: f64 = 1.01;
+/// A fast one enters up to here, because its last turn may still be on its way to us.
+const ENTER_FAST: f64 = 1.15;
+/// A peer leaves beyond this multiple of reach.
+const LEAVE: f64 = 1.2;
+/// Seconds over which a correction is spread.
+const SMOOTHING: f64 = 0.2;
+
+fn is_visible(was_visible: bool, distance: f64, reach: f64, doubt: f64) -> bool {
+    distance
+        <= if was_visible { LEAVE * reach } else { (ENTER * reach + doubt).min(ENTER_FAST * reach) }
+}
+
+impl Contact {
+    fn smoothed(&self, now: Time, position: Position) -> Position {
+        let remaining = 1.0 - now.secs_since(self.showing.corrected) / SMOOTHING;
+        position.plus(self.showing.offset, remaining.max(0.0))
+    }
+
+    pub fn neighbour(&self, now: Time) -> Neighbour {
+        let Mover { course, interest } = self.fix.mover(now);
+        let (position, [x, y, z]) = (Position::of(&course), course.velocity.map(f64::from));
+        Neighbour {
+            id: self.id,
+            name: self.name.clone(),
+            position,
+            smoothed: self.smoothed(now, position),
+            velocity: Velocity { x, y, z },
+            sight: interest.sight.into(),
+            presence: interest.presence.into(),
+            delay: Duration::from_micros((self.route.rtt * 0.5e6) as u64),
+            teleports: self.fix.jumps.or(self.heard.status.map(|last| last.jumps)).unwrap_or(0),
+            relayed: self.route.relayed,
+            state: self.state.theirs.as_ref().map(|(_, data)| data.clone()),
+        }
+    }
+}
+
+impl Overlay {
+    /// Adopts better knowledge of where a contact is.
+    pub(crate) fn set_fix(&mut self, index: usize, fix: Fix) {
+        let (now, contact) = (self.now, &mut self.contacts[index]);
+        let old = contact.fix;
+        if contact.showing.shown {
+            let drawn = contact.smoothed(now, Position::of(&old.mover(now).course));
+            let slides = fix.jumps.is_some() && fix.jumps == old.jumps;
+            let offset = drawn.plus(Position::of(&fix.mover(now).course), -1.0);
+            contact.showing.offset = if slides { offset } else { Position::default() };
+            contact.showing.corrected = now;
+        }
+        contact.fix = fix;
+        let was_announced = contact.showing.announced;
+        self.review_sight(index, &self.own.mover(now));
+
+        let contact = &mut self.contacts[index];
+        let changed = (fix.course, fix.interest) != (old.course, old.interest);
+        if changed && was_announced && contact.showing.announced && !contact.showing.move_queued {
+            contact.showing.move_queued = true;
+            self.events.push_lazy(Queued::Moved(contact.id));
+        }
+    }
+
+    /// Brings the whole view up to the present.
+    pub(crate) fn review_view(&mut self) {
+        let me = self.own.mover(self.now);
+        (0..self.contacts.len()).for_each(|index| self.review_sight(index, &me));
+    }
+
+    #[inline]
+    pub(crate) fn review_sight(&mut self, index: usize, me: &Mover) {
+        let (now, contact) = (self.now, &mut self.contacts[index]);
+        if !contact.fix.is_live(now) || contact.fix.source == Source::Hint {
+            contact.showing.sees_us = false;
+            return self.hide(index, LeftReason::Silent);
+        }
+        let them = contact.fix.mover(now);
+        let distance = me.course.at.distance(them.course.at);
+        let (ours, theirs) = (me.interest.reach(them.interest), them.interest.reach(me.interest));
+        let showing = &mut contact.showing;
+        let doubt = |course: &Mover| 2.0 * course.course.speed() * swerve(contact.route.rtt);
+        showing.sees_us = is_visible(showing.sees_us, distance, theirs, doubt(me));
+        if !is_visible(showing.shown, distance, ours, doubt(&them)) {
+            return self.hide(index, LeftReason::OutOfSight);
+        }
+        showing.shown = true;
+        if !showing.announced && self.events.offer(|| Event::Entered(contact.neighbour(now))) {
+            contact.showing.announced = true;
+            self.announce_state(index);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn hide(&mut self, index: usize, reason: LeftReason) {
+        let contact = &mut self.contacts[index];
+        let showing = &mut contact.showing;
+        if !std::mem::take(&mut showing.shown) {
+            return;
+        }
+        showing.offset = Position::default();
+        if std::mem::take(&mut showing.announced) {
+            (showing.move_queued, showing.state_queued) = (false, false);
+            self.events.push(Event::Left { peer: contact.id, reason });
+        }
+    }
+
+    pub(crate) fn announce_state(&mut self, index: usize) {
+        let contact = &mut self.contacts[index];
+        let showing = &mut contact.showing;
+        if showing.announced && contact.state.theirs.is_some() && !showing.state_queued {
+            showing.state_queued = true;
+            self.events.push_lazy(Queued::State(contact.id));
+        }
+    }
+
+    pub(crate) fn next_event(&mut self) -> Option<Event> {
+        loop {
+            let (peer, is_move) = match self.events.pop()? {
+                Queued::Ready(event) => return Some(*event),
+                Queued::Moved(peer) => (peer, true),
+                Queued::State(peer) => (peer, false),
+            };
+            // A peer that has left meanwhile has nothing to add.
+            let Some(contact) = self.contacts.get_mut(&peer).filter(|it| it.showing.announced)
+            else {
+                continue;
+            };
+            if is_move {
+                contact.showing.move_queued = false;
+                return Some(Event::Moved(contact.neighbour(self.now)));
+            }
+            contact.showing.state_queued = false;
+            if let Some((_, data)) = &contact.state.theirs {
+                return Some(Event::State { peer, data: data.clone() });
+            }
+        }
+    }
+}

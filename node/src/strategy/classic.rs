@@ -1,0 +1,160 @@
+//! The three strategies of the original Neighbourcast.
+
+use neighbourcast_shared::{
+    id::PeerId,
+    spec::{SpecError, StrategySpec},
+};
+
+use super::Strategy;
+use crate::overlay::{Overlay, Profile};
+
+/// Lists the peers in range, and has its status forwarded while it moves.
+pub(super) struct Basic {
+    moving_hops: u8,
+}
+
+impl Basic {
+    pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
+        spec.allow_only(&["hops"])?;
+        Self::from_hops(spec)
+    }
+
+    fn from_hops(spec: &StrategySpec) -> Result<Self, SpecError> {
+        Ok(Self { moving_hops: spec.whole("hops", 1, 0..=8)? as u8 })
+    }
+
+    fn hops(&self, overlay: &Overlay) -> u8 {
+        if overlay.is_moving() { self.moving_hops } else { 0 }
+    }
+}
+
+impl Strategy for Basic {
+    fn on_step(&mut self, overlay: &mut Overlay) {
+        overlay.send_status(self.hops(overlay));
+    }
+
+    fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
+        if overlay.range(from) <= 1.0 { overlay.add(from) } else { overlay.remove(from) }
+    }
+}
+
+/// Has its status forwarded further, the shorter its list is.
+pub(super) struct LogTtl {
+    basic: Basic,
+    base: f64,
+    /// Whether to go below `basic`'s hops, as the original's formula does.
+    literal: bool,
+}
+
+impl LogTtl {
+    pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
+        spec.allow_only(&["base", "literal", "hops"])?;
+        let base = spec.number("base", 2.0, 1.1..=1000.0)?;
+        Ok(Self { basic: Basic::from_hops(spec)?, base, literal: spec.flag("literal")? })
+    }
+
+    /// ⌈log N⌉, by multiplying, so that exact powers and other platforms agree.
+    fn logarithm(&self, population: u32) -> usize {
+        let powers = std::iter::successors(Some(1.0), |power| Some(power * self.base));
+        powers.take_while(|&power| power < f64::from(population)).count()
+    }
+}
+
+impl Strategy for LogTtl {
+    fn on_step(&mut self, overlay: &mut Overlay) {
+        let hops = self.logarithm(overlay.population()).saturating_sub(overlay.list_len());
+        let floor = if self.literal { 0 } else { self.basic.hops(overlay) };
+        overlay.send_status(u8::try_from(hops).unwrap_or(u8::MAX).max(floor));
+    }
+
+    fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
+        self.basic.on_status(overlay, from);
+    }
+}
+
+/// Also lists some peers out of range, and reshuffles them for a while after each MST build.
+pub(super) struct Probabilistic {
+    basic: Basic,
+    t: f64,
+    /// The most entries out of range.
+    far: usize,
+}
+
+impl Probabilistic {
+    pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
+        spec.allow_only(&["t", "far", "hops"])?;
+        let (t, far) = (spec.number("t", 10.0, 0.0..=1e9)?, spec.whole("far", 16, 0..=1024)?);
+        Ok(Self { basic: Basic::from_hops(spec)?, t, far: far as usize })
+    }
+
+    fn probability(&self, steps_since_build: Option<u64>) -> f64 {
+        steps_since_build.map_or(0.0, |steps| 1.0 - 1.0 / (self.t - steps as f64).max(1.0))
+    }
+
+    fn far_entries(overlay: &Overlay) -> Vec<(f64, PeerId)> {
+        let ranges = overlay.list().map(|peer| (overlay.range(peer), peer));
+        ranges.filter(|&(range, _)| range > 1.0).collect()
+    }
+
+    /// Drops the furthest entries beyond the limit.
+    fn trim(&self, overlay: &mut Overlay) {
+        let mut far = Self::far_entries(overlay);
+        if far.len() > self.far {
+            far.sort_by(|a, b| a.0.total_cmp(&b.0));
+            far[self.far..].iter().for_each(|&(_, peer)| overlay.remove(peer));
+        }
+    }
+
+    /// Whether a peer at `range` would survive the trim, and so is worth a dial.
+    fn has_room_at(&self, overlay: &Overlay, range: f64) -> bool {
+        overlay.list_len() < self.far
+            || Self::far_entries(overlay).iter().filter(|entry| entry.0 < range).count() < self.far
+    }
+}
+
+impl Strategy for Probabilistic {
+    fn on_step(&mut self, overlay: &mut Overlay) {
+        self.trim(overlay);
+        self.basic.on_step(overlay);
+    }
+
+    fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
+        let range = overlay.range(from);
+        if range <= 1.0 {
+            return overlay.add(from);
+        }
+        if overlay.random() >= self.probability(overlay.steps_since_build()) {
+            return;
+        }
+        if overlay.is_listed(from) {
+            overlay.remove(from);
+        } else if self.has_room_at(overlay, range) {
+            overlay.add(from);
+            self.trim(overlay);
+        }
+    }
+
+    fn profile(&self) -> Profile {
+        Profile { build_notices: true, ..Profile::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logarithm_rounds_up_and_is_exact_at_powers() {
+        let binary = LogTtl::new(&"log-ttl".parse().unwrap()).unwrap();
+        assert_eq!([0, 1, 2, 100, 128, 129].map(|n| binary.logarithm(n)), [0, 0, 1, 7, 7, 8]);
+        let decimal = LogTtl::new(&"log-ttl:base=10".parse().unwrap()).unwrap();
+        assert_eq!(decimal.logarithm(1000), 3);
+    }
+
+    #[test]
+    fn the_probability_falls_to_zero_within_t_steps_of_a_build() {
+        let strategy = Probabilistic::new(&"probabilistic".parse().unwrap()).unwrap();
+        let steps = [Some(0), Some(8), Some(9), Some(500), None];
+        assert_eq!(steps.map(|steps| strategy.probability(steps)), [0.9, 0.5, 0.0, 0.0, 0.0]);
+    }
+}

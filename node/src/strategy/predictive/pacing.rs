@@ -1,0 +1,132 @@
+//! When a listed peer is due a status, and who goes first under a budget.
+
+use neighbourcast_shared::{meeting::Mover, motion::Course, wire::Update};
+
+use crate::overlay::{Overlay, learning::LONGEST_PROMISE, outbox::STATUS};
+
+/// Out of range, the tolerated error grows by this share of the distance still to go.
+const LOOSENING: f64 = 0.25;
+/// Peers out of range hear from us this many times less often.
+const FAR_HEARTBEAT: f64 = 2.0;
+/// The least seconds between two statuses to one peer, however the game moves.
+const SPACING: f64 = 0.03;
+/// The least seconds before a change of course is repeated, so that both do not fall in one burst of loss.
+const REPEAT_AFTER: f64 = 0.06;
+/// The share of a budget that heartbeats may take. They are stretched to fit.
+const HEARTBEAT_SHARE: f64 = 0.45;
+/// The urgency of a promise that has fallen due. It may be kept on credit, so that nobody starves.
+const PROMISED: f64 = 1e6;
+/// Seconds of budget that promises may borrow.
+const PROMISE_DEBT: f64 = -0.2;
+
+/// How far apart an estimate and the truth will be by the time a correction could act.
+#[inline]
+pub(super) fn error(estimate: &Course, truth: &Course, rtt: f64) -> f64 {
+    let gap = |seconds: f64| {
+        let (estimate, truth) = (estimate.after(seconds), truth.after(seconds));
+        estimate.at.distance(truth.at).max((estimate.z - truth.z).abs())
+    };
+    gap(0.0).max(gap(0.1 + rtt / 2.0))
+}
+
+struct Due {
+    index: usize,
+    urgency: f64,
+    signals: u8,
+    next: f64,
+    repeat: bool,
+}
+
+pub(super) struct Pacing {
+    /// The error allowed in a neighbour's estimate of us, as a share of its reach.
+    pub tolerance: f64,
+    heartbeat: f64,
+    due: Vec<Due>,
+}
+
+impl Pacing {
+    pub fn new(tolerance: f64, heartbeat: f64) -> Self {
+        Self { tolerance, heartbeat, due: Vec::new() }
+    }
+
+    /// Queues a status for a contact that is listed, or has just ceased to be, if one is due.
+    #[inline]
+    pub fn consider(
+        &mut self,
+        overlay: &Overlay,
+        index: usize,
+        me: &Mover,
+        them: &Mover,
+        link_distance: f64,
+    ) {
+        let (now, contact) = (overlay.now, &overlay.contacts[index]);
+        let (told, rtt) = (&contact.told, contact.route.rtt);
+        let mut signals = 0;
+        if contact.listed.is_none() {
+            // Without a last word it would go on sending, and then ask what became of us.
+            if told.signals & Update::WANT != 0 && contact.route.is_open() {
+                self.due.push(Due { index, urgency: PROMISED, signals, next: 0.0, repeat: false });
+            }
+            return;
+        }
+        let silent = !contact.heard.is_current(now);
+        signals |= if contact.pace.wanted.is_some() { Update::WANT } else { 0 };
+        signals |= if silent { Update::ASK } else { 0 };
+        signals |= if overlay.tracker.silent { Update::LOST } else { 0 };
+
+        let since = now.secs_since(told.at);
+        let distance = me.course.at.distance(them.course.at);
+        let reach = me.interest.mutual_reach(them.interest);
+        let beyond = (distance - link_distance).max(0.0);
+        let tolerance = (self.tolerance * reach + LOOSENING * beyond).max(f64::MIN_POSITIVE);
+        let wrongness = error(&told.status.course.after(since), &me.course, rtt) / tolerance;
+        let changed = told.status.jumps != overlay.own.jumps || told.status.interest != me.interest;
+        let turned = changed || (wrongness > 1.0 && since >= SPACING);
+        let news = signals & !told.signals & if contact.pace.in_ring { Update::LOST } else { 0 };
+
+        let promised = now + overlay.step / 2 >= told.due;
+        let urgency = if promised || changed {
+            PROMISED
+        } else if turned {
+            // Error counts most, and nearness breaks ties.
+            wrongness.min(1e3) * (2.0 - (distance / link_distance).min(1.0))
+        } else if silent && since >= rtt.max(0.15) + 0.04 || news != 0 {
+            2.0
+        } else if contact.pace.repeat && since >= REPEAT_AFTER {
+            0.5
+        } else {
+            return;
+        };
+        let heartbeat = self.heartbeat * if beyond > 0.0 { FAR_HEARTBEAT } else { 1.0 };
+        let affordable = overlay.list.len as f64 * STATUS / (HEARTBEAT_SHARE * overlay.out.rate);
+        let next =
+            heartbeat.min(2.0).max(affordable).max(overlay.step.as_secs_f64()).min(LONGEST_PROMISE);
+        let repeat = turned && told.due >= now && (changed || wrongness > 3.0);
+        self.due.push(Due { index, urgency, signals, next, repeat });
+    }
+
+    /// Sends what was queued, as far as the budget goes. The rest falls due again.
+    #[inline]
+    pub fn flush(&mut self, overlay: &mut Overlay) {
+        if self.due.is_empty() {
+            return;
+        }
+        if overlay.out.is_limited() {
+            let promise = |due: &Due| overlay.contacts[due.index].told.due;
+            self.due
+                .sort_by(|a, b| b.urgency.total_cmp(&a.urgency).then(promise(a).cmp(&promise(b))));
+        }
+        let status = overlay.own.status(overlay.now);
+        for due in self.due.drain(..) {
+            let reserve = match due.urgency {
+                PROMISED.. => PROMISE_DEBT,
+                1.0.. => 0.0,
+                _ => 0.15,
+            };
+            if overlay.out.has_room(overlay.now, reserve) {
+                overlay.contacts[due.index].pace.repeat = due.repeat;
+                overlay.tell(due.index, status, due.signals, due.next);
+            }
+        }
+    }
+}
