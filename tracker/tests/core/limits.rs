@@ -1,0 +1,130 @@
+//! Bad and greedy peers cost a bounded amount, and the others are still served.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    transport::{CloseCode, Input},
+    wire::{ListChanges, MAX_LIST, Message, Pulse, Report},
+};
+use neighbourcast_tracker::core::ShardConfig;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::rig::{Puppet, Rig, basic};
+
+#[test]
+fn bad_messages_are_dropped_and_counted_and_a_stream_of_them_expels() {
+    let mut rig = Rig::single(basic());
+    let peer = rig.join(Puppet::at(3.0, 4.0));
+    let mut status = rig.peers[peer].status(rig.now);
+    status.course.at.x = f64::NAN;
+    let bad = [
+        Bytes::new(),
+        Bytes::from_static(&[6, 1, 2]),
+        Bytes::from_static(&[200]),
+        Bytes::from(vec![7; 70_000]),
+        Message::Report(Report { status, answer: true }).encode(),
+        Message::Pulse(Pulse { population: 1, build_age_ms: None }).encode(),
+    ];
+    bad.iter().for_each(|bytes| rig.input(peer, |link| Input::Message(link, bytes.clone())));
+    rig.run(0.1);
+    assert_eq!((rig.total(|stats| stats.dropped), rig.peers[peer].closed), (6, None));
+    assert_eq!(rig.shards[0].snapshot(rig.now).peers[0].position.x, 3.0);
+    (0..40).for_each(|_| rig.send_datagram(peer, bad[1].clone()));
+    rig.run(0.1);
+    assert_eq!((rig.loads(), rig.peers[peer].closed), (vec![0], Some(CloseCode::Abuse)));
+}
+
+#[test]
+fn whoever_opens_with_anything_but_a_join_is_closed() {
+    let mut rig = Rig::single(basic());
+    let peer = rig.add(Puppet::at(0.0, 0.0));
+    rig.connect(peer, 0);
+    rig.send(peer, &Message::Call(rig.id(peer)));
+    rig.run(0.1);
+    assert_eq!(rig.peers[peer].closed, Some(CloseCode::Abuse));
+}
+
+#[test]
+fn reports_past_the_rate_get_no_answer_and_a_flood_expels() {
+    let mut rig = Rig::single(basic());
+    let peer = rig.join(Puppet::at(0.0, 0.0));
+    for _ in 0..1000 {
+        rig.report(peer, true);
+        rig.run(0.01);
+    }
+    assert!((350..=362).contains(&rig.peers[peer].inbox.len()));
+    (0..5000).for_each(|_| rig.report(peer, true));
+    rig.run(0.1);
+    assert_eq!(rig.peers[peer].closed, Some(CloseCode::Abuse));
+}
+
+#[test]
+fn a_list_stops_growing_at_its_limit() {
+    let mut rig = Rig::single(basic());
+    let peer = rig.join(Puppet::at(0.0, 0.0));
+    for batch in 0..5 {
+        let added =
+            (0..1000_u32).map(|n| PeerId::of_key(&(batch * 1000 + n).to_le_bytes())).collect();
+        rig.send(peer, &Message::ListChanges(ListChanges { added, ..Default::default() }));
+    }
+    rig.run(0.1);
+    assert_eq!(rig.total(|stats| stats.links), MAX_LIST as u64);
+}
+
+#[test]
+fn a_crowd_on_one_spot_is_introduced_at_a_bounded_rate() {
+    let mut rig = Rig::single(ShardConfig::default());
+    (0..1200).for_each(|_| _ = rig.join(Puppet::at(5.0, 5.0)));
+    rig.run(1.5);
+    let most = rig.peers.iter().map(|peer| peer.introductions().count()).max().unwrap();
+    assert!((512..=512 + 192).contains(&most), "{most}");
+    assert!(rig.total(|stats| stats.introductions) <= 700_000);
+}
+
+#[test]
+fn absurd_peers_do_not_keep_ordinary_ones_from_meeting() {
+    for shards in [1, 2] {
+        let mut rig = Rig::without_zones(shards, ShardConfig::default());
+        let grid = |index: usize| Puppet::at(1e3 * (index % 40) as f64, 1e3 * (index / 40) as f64);
+        (0..1600).for_each(|index| _ = rig.join(grid(index).on(index % shards)));
+        let giant = rig.join(Puppet::at(0.0, 0.0).seeing(9e14, 9e14));
+        rig.join(Puppet::at(-9e14, 9e14).heading(9e14, -9e14));
+        rig.run(3.0);
+        let told_of_giant = rig.peers.iter().filter(|peer| peer.shard == 0);
+        let dials: usize = told_of_giant.map(|peer| peer.introduced_to(rig.id(giant)).len()).sum();
+        assert!(
+            dials <= 512 + 3 * 128 && rig.peers[giant].introductions().count() <= 512 + 3 * 128
+        );
+        rig.teleport(0, 21_000.0, 20_050.0);
+        rig.run(0.1);
+        assert_eq!(rig.peers[821].introduced_to(rig.id(0)).len(), 1);
+        assert_eq!(rig.total(|stats| stats.dropped), 0);
+    }
+}
+
+#[test]
+fn mutated_messages_never_panic_a_cluster() {
+    let (mut rig, mut rng) =
+        (Rig::cluster(2, ShardConfig::default()), ChaCha8Rng::seed_from_u64(5));
+    (0..20).for_each(|index| _ = rig.join(Puppet::at(40.0 * index as f64, 0.0).on(index % 2)));
+    for _ in 0..3000 {
+        let peer = rng.random_range(0..20);
+        let status = rig.peers[peer].status(rig.now);
+        let mut bytes = match rng.random_range(0..4) {
+            0 => rig.peers[peer].greeting(rig.now, &[0; 32]).encode().to_vec(),
+            _ => Message::Report(Report { status, answer: true }).encode().to_vec(),
+        };
+        for _ in 0..rng.random_range(1..4) {
+            let index = rng.random_range(0..bytes.len());
+            bytes[index] = rng.random();
+        }
+        if rig.peers[peer].link.is_none() {
+            rig.rejoin(peer, peer % 2);
+        }
+        rig.input(peer, |link| Input::Message(link, bytes.into()));
+        rig.run(0.01);
+    }
+    assert!(rig.total(|stats| stats.dropped) > 300);
+    assert_eq!(rig.total(|stats| stats.siblings), 2);
+}

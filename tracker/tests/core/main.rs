@@ -1,0 +1,13 @@
+//! The shard core, against scripted peers on a network in memory.
+
+mod admission;
+mod cluster;
+mod connectivity;
+mod introductions;
+mod limits;
+mod mst;
+mod pubsub;
+mod relay;
+mod rig;
+mod zone_map;
+mod zones;

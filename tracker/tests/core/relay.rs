@@ -1,0 +1,75 @@
+//! Calls and relayed messages.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    transport::{CloseCode, MAX_DATAGRAM},
+    wire::{Message, Relay},
+};
+use neighbourcast_tracker::core::ShardConfig;
+
+use crate::rig::{Puppet, Rig, basic};
+
+fn relayed(peer: &Puppet) -> Vec<Relay> {
+    peer.received(|m| if let Message::Relay(relay) = m { Some(relay.clone()) } else { None })
+}
+
+fn relay(rig: &Rig, to: usize, length: usize) -> Message {
+    Message::Relay(Relay { peer: rig.id(to), payload: Bytes::from(vec![1; length]) })
+}
+
+#[test]
+fn calls_and_relays_name_their_true_sender_and_stay_in_its_world() {
+    for shards in [1, 3] {
+        let mut rig = Rig::without_zones(shards, basic());
+        let sender = rig.join(Puppet::at(0.0, 0.0));
+        let [near, alien] =
+            ["", "other"].map(|w| rig.join(Puppet::at(0.0, 0.0).in_world(w).on(shards - 1)));
+        let lengths = [10, MAX_DATAGRAM - 20, 32 * 1024];
+        for to in [alien, near] {
+            rig.send_datagram(sender, Message::Call(rig.id(to)).encode());
+            rig.send_datagram(sender, relay(&rig, to, lengths[0]).encode());
+            rig.send_datagram(sender, relay(&rig, to, lengths[1]).encode());
+            rig.send(sender, &relay(&rig, to, lengths[2]));
+            rig.run(1.0);
+        }
+        let got =
+            relayed(&rig.peers[near]).into_iter().map(|relay| (relay.peer, relay.payload.len()));
+        assert_eq!(got.collect::<Vec<_>>(), lengths.map(|length| (rig.id(sender), length)));
+        let called =
+            |m: &Message| if let Message::Called(card) = m { Some(card.addr) } else { None };
+        assert_eq!(rig.peers[near].received(called), [rig.peers[sender].addr]);
+        assert!(
+            rig.peers[alien].received(called).is_empty() && relayed(&rig.peers[alien]).is_empty()
+        );
+    }
+}
+
+#[test]
+fn a_relay_follows_its_receiver_to_another_shard() {
+    let mut rig = Rig::without_zones(3, basic());
+    let [sender, receiver] = [0, 1].map(|shard| rig.join(Puppet::at(0.0, 0.0).on(shard)));
+    for shard in [2, 0, 1] {
+        rig.send(sender, &relay(&rig, receiver, 1));
+        rig.run(0.1);
+        rig.close(receiver, CloseCode::Moved);
+        rig.rejoin(receiver, shard);
+    }
+    assert_eq!(relayed(&rig.peers[receiver]).len(), 3);
+}
+
+#[test]
+fn relaying_is_held_to_the_rate_by_peer_and_in_total() {
+    let carried = |relay_rate, total_relay_rate, senders: usize| {
+        let mut rig = Rig::single(ShardConfig { relay_rate, total_relay_rate, ..basic() });
+        (0..=senders).for_each(|_| _ = rig.join(Puppet::at(0.0, 0.0)));
+        for _ in 0..1000 {
+            (0..senders).for_each(|peer| rig.send(peer, &relay(&rig, peer + 1, 936)));
+            rig.run(0.01);
+        }
+        rig.peers.iter().map(|peer| relayed(peer).len()).sum::<usize>()
+    };
+    // Each costs 1000 bytes, and the first 65 are the burst.
+    assert_eq!(carried(20_000, 1_000_000, 1), 265);
+    assert_eq!(carried(200_000, 30_000, 5), 364);
+    assert_eq!(carried(0, 1_000_000, 1), 0);
+}
