@@ -67,6 +67,7 @@ fn a_dead_shards_zones_go_to_the_living_whether_or_not_it_led() {
         rig.run(5.0);
         assert!(rig.map.owners().contains(&member(dead).id));
         rig.halted.push(dead);
+        rig.run(2.6);
         let orphans: Vec<_> = (0..64).filter(|&peer| rig.peers[peer].shard == dead).collect();
         orphans.into_iter().for_each(|peer| rig.rejoin(peer, 1));
         rig.run(2.0);

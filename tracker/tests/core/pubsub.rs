@@ -75,7 +75,7 @@ fn a_lookup_matches_brute_force_as_subscriptions_change() {
 #[test]
 fn a_subscriber_is_found_at_every_instant_of_its_hand_offs() {
     let mut rig = Rig::cluster(4, ShardConfig { zones: Zoning::Static, ..basic() });
-    let (walker, asker) = (rig.join(guild_member(450.0)), rig.join(Puppet::at(100.0, 900.0).on(2)));
+    let (walker, asker) = (rig.join(guild_member(100.0)), rig.join(Puppet::at(100.0, 900.0).on(2)));
     rig.run(4.0);
     let before = rig.total(|stats| stats.handoffs);
     for x in [900.0, 100.0, 900.0] {
