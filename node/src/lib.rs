@@ -1,9 +1,25 @@
 //! Proximity networking for games: the Neighbourcast peer.
+//!
+//! Each player runs a node. It says where the player is, and is told of the others within its
+//! sight. Nodes talk to each other directly, over QUIC; a tracker only admits and introduces them.
+//!
+//! | To | Use |
+//! |---|---|
+//! | say where the tracker is, and who the player is | [`Config`] |
+//! | join from a frame loop, with no runtime | [`FrameNode`] |
+//! | join on tokio; move, send and read | [`Node`] |
+//! | learn what happened, and who is in sight | [`Event`], [`Neighbour`] |
+//! | learn how much a message may hold | [`limits`] |
+//! | decide for yourself whom a peer talks to | [`Strategy`] |
+//!
+//! Warnings, such as that a tracker's key is not pinned, go to the `tracing` crate.
 
 #[doc(hidden)]
 pub mod core;
 mod error;
 mod event;
+mod handle;
+pub mod limits;
 mod message;
 mod neighbour;
 mod overlay;
@@ -21,6 +37,7 @@ pub use self::{
     core::Stats,
     error::{InputError, SendError, SendFailure},
     event::{Event, LeftReason},
+    handle::{Config, FrameNode, JoinError, Node},
     message::{Delivery, MessageId, Target, Via},
     neighbour::Neighbour,
     overlay::{Overlay, Profile},

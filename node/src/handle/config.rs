@@ -1,0 +1,207 @@
+//! How a node finds its tracker, and who it is.
+
+use std::{
+    fmt,
+    net::{Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    time::Duration,
+};
+
+use neighbourcast_shared::{
+    quic::{Address, Identity, read_secret},
+    secret::Secret,
+    transport::DIAL_TIMEOUT,
+};
+
+use super::JoinError;
+use crate::{Position, Strategies, core::Settings};
+
+/// What a node needs to join. Only the tracker has no default, and all is checked on joining.
+///
+/// ```
+/// use neighbourcast_node::Config;
+///
+/// let config = Config::new("192.168.1.10:4000").name("Ada").at((12.0, 7.5)).sight(40.0);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Config {
+    trackers: Vec<String>,
+    discover: bool,
+    listen: SocketAddr,
+    key: Option<Given<Identity>>,
+    secret: Option<Given<Secret>>,
+    join_timeout: Duration,
+    settings: Settings,
+}
+
+#[derive(Clone)]
+enum Given<T> {
+    Value(T),
+    File(PathBuf),
+}
+
+/// A configuration whose addresses are parsed and whose files are read.
+pub(super) struct Plan {
+    pub trackers: Vec<Address>,
+    pub discover: bool,
+    pub listen: SocketAddr,
+    pub identity: Identity,
+    pub join_timeout: Duration,
+    pub settings: Settings,
+}
+
+impl Config {
+    /// Joins through the tracker at `[KEY@]HOST:PORT`, as the tracker prints it.
+    ///
+    /// With `KEY@` only that tracker is accepted. Without it, anyone on the path could stand in for
+    /// the tracker, and a warning is logged.
+    pub fn new(tracker: impl Into<String>) -> Self {
+        Self { discover: false, ..Self::discover() }.tracker(tracker)
+    }
+
+    /// Joins through a tracker that announces itself on the local network by multicast DNS.
+    ///
+    /// Anyone on that network can announce one. A [secret](Self::secret) keeps strangers out.
+    pub fn discover() -> Self {
+        Self {
+            trackers: Vec::new(),
+            discover: true,
+            listen: (Ipv6Addr::UNSPECIFIED, 0).into(),
+            key: None,
+            secret: None,
+            join_timeout: DIAL_TIMEOUT + Duration::from_secs(1),
+            settings: Settings::default(),
+        }
+    }
+
+    /// Adds another tracker of the same cluster, to try when the others do not answer.
+    pub fn tracker(mut self, tracker: impl Into<String>) -> Self {
+        self.trackers.push(tracker.into());
+        self
+    }
+
+    /// Sets the UDP address for all of the node's traffic. Default: any free port, IPv4 and IPv6.
+    pub fn listen(self, addr: SocketAddr) -> Self {
+        Self { listen: addr, ..self }
+    }
+
+    /// Sets the name that others see, of at most [`MAX_NAME`](crate::limits::MAX_NAME) bytes.
+    /// Default: none. Names are not unique; ids are.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.settings.name = name.into();
+        self
+    }
+
+    /// Chooses one of the tracker's worlds, which never mix. Default: the one with the empty name.
+    pub fn world(mut self, name: impl Into<String>) -> Self {
+        self.settings.world = name.into();
+        self
+    }
+
+    /// Sets where the node starts. Default: the origin.
+    pub fn at(mut self, position: impl Into<Position>) -> Self {
+        self.settings.at = position.into();
+        self
+    }
+
+    /// Sets how far the node sees, in world units. Default: 100. Traffic grows with its square.
+    pub fn sight(mut self, radius: f64) -> Self {
+        self.settings.sight = radius;
+        self
+    }
+
+    /// Sets how far beyond their own sight others see this node, as they would a giant. Default: 0.
+    pub fn presence(mut self, radius: f64) -> Self {
+        self.settings.presence = radius;
+        self
+    }
+
+    /// Caps the upload, with headers and handshakes; at least 8,000. Default: no cap.
+    ///
+    /// When it binds, reliable messages go first, and far neighbours are updated less often.
+    pub fn budget(mut self, bytes_per_second: u32) -> Self {
+        self.settings.budget = Some(bytes_per_second);
+        self
+    }
+
+    /// Sets the time between two steps of the strategy, from 10 ms to 1 s. Default: 100 ms.
+    pub fn step(mut self, interval: Duration) -> Self {
+        self.settings.step = interval;
+        self
+    }
+
+    /// Sets the strategies that the tracker may name. Default: the built-in ones.
+    pub fn strategies(mut self, strategies: Strategies) -> Self {
+        self.settings.strategies = strategies;
+        self
+    }
+
+    /// Sets the secret that the tracker and all of its peers share. It is never sent. Default: none.
+    ///
+    /// Use 16 random bytes or more. A tracker reads its secret file without the final line break.
+    pub fn secret(self, secret: impl AsRef<[u8]>) -> Self {
+        Self { secret: Some(Given::Value(Secret::new(secret.as_ref()))), ..self }
+    }
+
+    /// Reads the [secret](Self::secret) from a copy of the tracker's secret file.
+    pub fn secret_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { secret: Some(Given::File(path.into())), ..self }
+    }
+
+    /// Sets a secret that was read once for many nodes.
+    #[doc(hidden)]
+    pub fn loaded_secret(self, secret: Option<Secret>) -> Self {
+        Self { secret: secret.map(Given::Value), ..self }
+    }
+
+    /// Makes the node's private key, and so its id, from 32 random bytes that the game keeps safe.
+    /// Default: a new key each time.
+    pub fn key(self, seed: [u8; 32]) -> Self {
+        Self { key: Some(Given::Value(Identity::from_seed(seed))), ..self }
+    }
+
+    /// Keeps the node's [key](Self::key) in a private file, which is made if it is missing.
+    /// A damaged file is an error, and is never overwritten.
+    pub fn key_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { key: Some(Given::File(path.into())), ..self }
+    }
+
+    /// Sets how long the first join may take. Default: 6 s. Once in, a node never gives up.
+    pub fn join_timeout(self, limit: Duration) -> Self {
+        Self { join_timeout: limit, ..self }
+    }
+
+    pub(super) fn plan(self) -> Result<Plan, JoinError> {
+        let Self { trackers, discover, listen, key, secret, join_timeout, mut settings } = self;
+        let parse = |text: &String| {
+            text.parse().map_err(|error| JoinError::Config(format!("tracker {text:?}: {error}")))
+        };
+        let trackers = trackers.iter().map(parse).collect::<Result<_, _>>()?;
+        settings.check()?;
+        settings.secret = match secret {
+            None => None,
+            Some(Given::Value(secret)) => Some(secret),
+            Some(Given::File(path)) => Some(read_secret(path).map_err(JoinError::file)?),
+        };
+        // Last, so that no key file is made for a configuration that is refused.
+        let identity = match key {
+            None => Identity::generate(),
+            Some(Given::Value(identity)) => identity,
+            Some(Given::File(path)) => Identity::load_or_create(path).map_err(JoinError::file)?,
+        };
+        Ok(Plan { trackers, discover, listen, identity, join_timeout, settings })
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("trackers", &self.trackers)
+            .field("discover", &self.discover)
+            .field("listen", &self.listen)
+            .field("name", &self.settings.name)
+            .field("world", &self.settings.world)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,138 @@
+//! The task beside a node's driver, for what the core cannot do: look up names, and give up.
+
+use std::{
+    convert::Infallible,
+    sync::{Arc, Once},
+    time::Duration,
+};
+
+use neighbourcast_shared::quic::{Driver, interface_addrs};
+use tokio::{
+    sync::{Notify, watch},
+    time::{Instant, MissedTickBehavior, interval, sleep, timeout},
+};
+
+use super::{JoinError, trackers::Trackers};
+use crate::core::{Peer, TrackerState};
+
+/// How often to see whether the tracker is still there, and whether our addresses are.
+const ROUND: Duration = Duration::from_secs(1);
+/// The time between searches for a tracker.
+const SEARCH: Duration = Duration::from_secs(3);
+
+/// How the first join ended; `None` while it goes on.
+pub(super) type Outcome = Option<Result<(), JoinError>>;
+
+pub(super) struct Keeper {
+    pub driver: Driver<Peer>,
+    pub trackers: Trackers,
+    pub join_timeout: Duration,
+    pub outcome: watch::Sender<Outcome>,
+}
+
+impl Keeper {
+    /// Serves until the join fails or `leave` is notified, then leaves cleanly.
+    pub async fn run(mut self, leave: Arc<Notify>) {
+        let driver = self.driver.clone();
+        let serve = async {
+            self.join().await?;
+            self.outcome.send_replace(Some(Ok(())));
+            Ok(self.stay().await)
+        };
+        let error = tokio::select! {
+            Err(error) = serve => error,
+            () = leave.notified() => JoinError::Stopped,
+            () = driver.stopped() => JoinError::Stopped,
+        };
+        driver.with(Peer::leave);
+        driver.until(|peer, _| peer.has_left().then_some(())).await;
+        driver.shutdown().await;
+        // Only now, so that whoever tries again finds the port free.
+        self.outcome.send_modify(|outcome| _ = outcome.get_or_insert(Err(error)));
+    }
+
+    async fn join(&mut self) -> Result<(), JoinError> {
+        let mut best = None;
+        let outcome = timeout(self.join_timeout, self.try_to_join(&mut best)).await;
+        outcome.unwrap_or_else(|_| Err(best.unwrap_or_else(|| self.trackers.silence())))
+    }
+
+    /// Keeps the most telling failure so far in `best`.
+    async fn try_to_join(&mut self, best: &mut Option<JoinError>) -> Result<(), JoinError> {
+        let mut searches = interval(SEARCH);
+        searches.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut state = TrackerState::Joining { last_failure: None };
+        loop {
+            let news =
+                self.driver.until(|peer, _| Some(peer.tracker_state()).filter(|it| *it != state));
+            tokio::select! {
+                _ = searches.tick() => self.trackers.search()?,
+                found = self.trackers.next() => self.driver.with(|peer, now| peer.set_trackers(now, found)),
+                news = news => state = news.ok_or(JoinError::Stopped)?,
+            }
+            match &state {
+                TrackerState::Joining { last_failure: None } => {}
+                TrackerState::Joining { last_failure: Some(failure) } => {
+                    match JoinError::of(failure.clone()) {
+                        Some(error) if error.is_final() => {
+                            self.trackers.refused(failure.addr, &error);
+                            *best = Some(error);
+                        }
+                        error => *best = best.take().or(error),
+                    }
+                }
+                &TrackerState::Joined { addr, key } if !self.trackers.pins(key) => {
+                    // Once, or a swarm would fill the log.
+                    static WARNED: Once = Once::new();
+                    WARNED.call_once(|| {
+                        tracing::warn!(
+                            "the tracker's key is not pinned, so an impostor would go unnoticed; \
+                             to pin it, join {key}@{addr}"
+                        );
+                    });
+                    return Ok(());
+                }
+                TrackerState::Joined { .. } | TrackerState::Lost { .. } => return Ok(()),
+            }
+            if let Some(error) = self.trackers.all_hopeless() {
+                return Err(error);
+            }
+        }
+    }
+
+    /// The core rejoins by itself. But a lost tracker may be back at another address.
+    async fn stay(&mut self) -> Infallible {
+        let (mut next_search, mut reported) = (Instant::now(), None);
+        for round in 0u64.. {
+            match self.driver.with(|peer, _| peer.tracker_state()) {
+                TrackerState::Lost { last_failure } => {
+                    let refusal = last_failure.and_then(JoinError::of).filter(JoinError::is_final);
+                    if let Some(refusal) = refusal.filter(|it| reported.as_ref() != Some(it)) {
+                        tracing::warn!("cannot rejoin: {refusal}");
+                        reported = Some(refusal);
+                    }
+                    if Instant::now() >= next_search {
+                        next_search = Instant::now() + SEARCH;
+                        self.trackers.search().unwrap_or_else(|error| tracing::debug!("{error}"));
+                    }
+                }
+                _ => {
+                    self.trackers.rest();
+                    reported = None;
+                }
+            }
+            if round % 3 == 2 {
+                let local = interface_addrs(self.driver.local_addr());
+                self.driver.with(|peer, now| peer.set_local_addrs(now, local));
+            }
+            let follow = async {
+                loop {
+                    let found = self.trackers.next().await;
+                    self.driver.with(|peer, now| peer.set_trackers(now, found));
+                }
+            };
+            tokio::select! { () = follow => {}, () = sleep(ROUND) => {} }
+        }
+        unreachable!("a round a second does not use up 64 bits")
+    }
+}

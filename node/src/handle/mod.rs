@@ -1,0 +1,10 @@
+//! The peer core on a real network, behind the handles that a game holds.
+
+mod config;
+mod frame;
+mod join_error;
+mod keeper;
+mod node;
+mod trackers;
+
+pub use self::{config::Config, frame::FrameNode, join_error::JoinError, node::Node};

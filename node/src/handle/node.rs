@@ -1,0 +1,260 @@
+//! The handle on a running peer.
+
+use std::{fmt, net::SocketAddr, sync::Arc, time::Instant};
+
+use neighbourcast_shared::{
+    geometry::Disc,
+    id::PeerId,
+    quic::{Driver, Limits, Socket, random},
+    time::Time,
+};
+use tokio::sync::{Notify, watch};
+
+use super::{
+    Config, JoinError,
+    config::Plan,
+    keeper::{Keeper, Outcome},
+    trackers::Trackers,
+};
+use crate::{
+    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, Stats, Target,
+    Velocity,
+    core::{Peer, TrackerState},
+};
+
+/// One player's peer, on a tokio runtime. A game without one uses [`FrameNode`](crate::FrameNode).
+///
+/// Only joining, leaving and [`Self::next_event`] wait. The rest take a lock for some microseconds,
+/// and may be called from any thread. The network is served in the background, so a game that
+/// stops calling keeps its links.
+///
+/// ```no_run
+/// use neighbourcast_node::{Config, Event, Node};
+///
+/// #[tokio::main]
+/// async fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let node = Node::join(Config::new("192.168.1.10:4000").name("Ada")).await?;
+///     node.move_to((10.0, 20.0))?;
+///     while let Some(event) = node.next_event().await {
+///         match event {
+///             Event::Entered(peer) => _ = node.send(peer.id, b"hello")?,
+///             Event::Message { .. } => break,
+///             _ => {}
+///         }
+///     }
+///     node.leave().await;
+///     Ok(())
+/// }
+/// ```
+pub struct Node {
+    driver: Driver<Peer>,
+    id: PeerId,
+    leave: Arc<Notify>,
+    pub(super) outcome: watch::Receiver<Outcome>,
+}
+
+impl Node {
+    /// Starts a node, and waits until a tracker has admitted it.
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub async fn join(config: Config) -> Result<Self, JoinError> {
+        let (node, keeper) = Self::start(config)?;
+        tokio::spawn(keeper);
+        node.joined().await.map(|()| node)
+    }
+
+    /// Gives the node, and a task that must run on the current runtime. It ends when the node has.
+    pub(super) fn start(config: Config) -> Result<(Self, impl Future<Output = ()>), JoinError> {
+        let Plan { trackers, discover, listen, identity, join_timeout, settings } =
+            config.plan()?;
+        let socket = Socket::bind(listen, &identity, Limits::PEER).map_err(JoinError::listen)?;
+        let trackers = Trackers::new(trackers, discover.then(|| socket.local_addr()));
+        let (id, seed, local) = (identity.id(), u64::from_le_bytes(random()), socket.local_addrs());
+        let driver =
+            socket.try_drive(|now| Peer::new(now, id, seed, Vec::new(), local, settings))?;
+        let (outcome, leave) = (watch::Sender::new(None), Arc::<Notify>::default());
+        let node =
+            Self { driver: driver.clone(), id, leave: leave.clone(), outcome: outcome.subscribe() };
+        Ok((node, Keeper { driver, trackers, join_timeout, outcome }.run(leave)))
+    }
+
+    pub(super) async fn joined(&self) -> Result<(), JoinError> {
+        let outcome =
+            self.outcome.clone().wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        outcome.unwrap_or(Err(JoinError::Stopped))
+    }
+
+    /// Leaves cleanly, so that others see `Left` at once. Reliable messages get a second to arrive.
+    ///
+    /// Events can still be read afterwards. Dropping a node leaves too, if the runtime runs on.
+    pub async fn leave(&self) {
+        self.begin_leaving();
+        self.driver.stopped().await;
+    }
+
+    pub(super) fn begin_leaving(&self) {
+        self.leave.notify_one();
+    }
+
+    /// The id by which others know this node.
+    pub fn id(&self) -> PeerId {
+        self.id
+    }
+
+    /// The UDP address that it listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.driver.local_addr()
+    }
+
+    /// Whether a tracker serves it now. Without one it keeps its neighbours, and rejoins unaided.
+    pub fn has_tracker(&self) -> bool {
+        matches!(self.driver.with(|peer, _| peer.tracker_state()), TrackerState::Joined { .. })
+    }
+
+    /// Its counters, and the sizes of its tables.
+    pub fn stats(&self) -> Stats {
+        self.driver.with(|peer, _| peer.stats())
+    }
+
+    /// Waits for an event; `None` once the node has left and all are read. Safe to cancel.
+    pub async fn next_event(&self) -> Option<Event> {
+        self.driver.until(|peer, _| peer.poll_event()).await
+    }
+
+    /// The next event, if there is one.
+    pub fn poll_event(&self) -> Option<Event> {
+        self.driver.with(|peer, _| peer.poll_event())
+    }
+
+    /// The peers in sight, as they are now. Draw each at [`Neighbour::smoothed`].
+    pub fn view(&self) -> Vec<Neighbour> {
+        let mut view = Vec::new();
+        self.view_into(&mut view);
+        view
+    }
+
+    /// Replaces the contents of `view` with [`Self::view`], which saves an allocation a frame.
+    pub fn view_into(&self, view: &mut Vec<Neighbour>) {
+        view.clear();
+        self.call(|peer, now| view.extend(peer.view(now)));
+    }
+
+    /// The peers in sight now, each moved along its course to where it is at `frame_time`: for
+    /// instance, when the frame will be on screen. It looks at most a second ahead or back.
+    pub fn view_at(&self, frame_time: Instant) -> Vec<Neighbour> {
+        let (mut view, now) = (self.view(), tokio::time::Instant::now().into_std());
+        let [ahead, back] =
+            [frame_time - now, now - frame_time].map(|it| it.as_secs_f64().min(1.0));
+        for peer in &mut view {
+            peer.position = peer.position.plus(peer.velocity, ahead - back);
+            peer.smoothed = peer.smoothed.plus(peer.velocity, ahead - back);
+        }
+        view
+    }
+
+    /// Says where the player is. Call it every frame if you like: only a change of course is sent.
+    ///
+    /// The velocity is estimated from successive moves, and falls to zero when they stop. A move
+    /// further than the node's sight counts as a [teleport](Self::teleport).
+    pub fn move_to(&self, to: impl Into<Position>) -> Result<(), InputError> {
+        self.call(|peer, now| peer.move_to(now, to.into(), None))
+    }
+
+    /// Moves with a known velocity, in units a second, which holds until the next move.
+    pub fn move_with_velocity(
+        &self,
+        to: impl Into<Position>,
+        velocity: impl Into<Velocity>,
+    ) -> Result<(), InputError> {
+        self.call(|peer, now| peer.move_to(now, to.into(), Some(velocity.into())))
+    }
+
+    /// Puts the player at rest somewhere else. Others never see it slide there.
+    pub fn teleport(&self, to: impl Into<Position>) -> Result<(), InputError> {
+        self.call(|peer, now| peer.teleport(now, to.into()))
+    }
+
+    /// Sets how far this node sees. It sees a peer within its own sight plus that peer's presence.
+    pub fn set_sight(&self, radius: f64) -> Result<(), InputError> {
+        self.call(|peer, now| peer.set_sight(now, radius))
+    }
+
+    /// Sets how far beyond their own sight others see this node.
+    pub fn set_presence(&self, radius: f64) -> Result<(), InputError> {
+        self.call(|peer, now| peer.set_presence(now, radius))
+    }
+
+    /// Sets the node's state, of at most [`MAX_STATE`](crate::limits::MAX_STATE) bytes. All who see
+    /// the node get the latest one, newcomers too; they may miss those in between.
+    pub fn set_state(&self, data: impl AsRef<[u8]>) -> Result<(), InputError> {
+        self.call(|peer, now| peer.set_state(now, data.as_ref()))
+    }
+
+    /// Sends at most [`MAX_RELIABLE`](crate::limits::MAX_RELIABLE) bytes to a peer that is in view
+    /// or was lately in touch. It arrives once and in order, or [`Event::SendFailed`] names it.
+    pub fn send(&self, to: PeerId, data: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
+        self.call(|peer, now| peer.send(now, to, data.as_ref()))
+    }
+
+    /// Sends to all who see this node, or to those of them within `radius`.
+    ///
+    /// An unreliable cast holds at most [`MAX_UNRELIABLE`](crate::limits::MAX_UNRELIABLE) bytes.
+    pub fn cast(
+        &self,
+        data: impl AsRef<[u8]>,
+        delivery: Delivery,
+        radius: Option<f64>,
+    ) -> Result<MessageId, SendError> {
+        self.call(|peer, now| peer.cast(now, data.as_ref(), delivery, radius))
+    }
+
+    /// Sends reliably to an area's subscribers or a group's members, at any distance.
+    ///
+    /// The tracker names them, and the message goes straight to each.
+    pub fn publish(&self, target: Target, data: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
+        self.call(|peer, now| peer.publish(now, target, data.as_ref()))
+    }
+
+    /// Listens for publications to areas that meet this one, however far away.
+    pub fn subscribe(&self, area: Disc) -> Result<(), InputError> {
+        self.call(|peer, now| peer.subscribe(now, area))
+    }
+
+    /// Undoes a [`Self::subscribe`] with the same area.
+    pub fn unsubscribe(&self, area: Disc) {
+        self.call(|peer, now| peer.unsubscribe(now, area));
+    }
+
+    /// Listens for publications to a group, such as a party. Anyone in the world may join any group.
+    pub fn join_group(&self, name: &str) -> Result<(), InputError> {
+        self.call(|peer, now| peer.join_group(now, name))
+    }
+
+    /// Undoes a [`Self::join_group`].
+    pub fn leave_group(&self, name: &str) {
+        self.call(|peer, now| peer.leave_group(now, name));
+    }
+
+    /// A call may give rise to an event, which another task may be waiting for.
+    fn call<T>(&self, call: impl FnOnce(&mut Peer, Time) -> T) -> T {
+        let (result, has_events) =
+            self.driver.with(|peer, now| (call(peer, now), peer.has_events()));
+        if has_events {
+            self.driver.recheck();
+        }
+        result
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.begin_leaving();
+    }
+}
+
+impl fmt::Debug for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node").field("id", &self.id).field("addr", &self.local_addr()).finish()
+    }
+}

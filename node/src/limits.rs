@@ -1,0 +1,18 @@
+//! The largest that a node accepts. One more is an error, and nothing is sent.
+
+use neighbourcast_shared::wire;
+
+/// Bytes in a node's state.
+pub const MAX_STATE: usize = wire::MAX_UNRELIABLE;
+/// Bytes in an unreliable cast.
+pub const MAX_UNRELIABLE: usize = wire::MAX_UNRELIABLE;
+/// Bytes in a message, a reliable cast or a publication.
+pub const MAX_RELIABLE: usize = wire::MAX_RELIABLE;
+/// Bytes in the name of a node or of a group.
+pub const MAX_NAME: usize = wire::MAX_NAME;
+/// Areas that one node subscribes to.
+pub const MAX_AREAS: usize = wire::MAX_AREAS;
+/// Groups that one node is in.
+pub const MAX_GROUPS: usize = wire::MAX_GROUPS;
+/// Receivers of one publication.
+pub const MAX_AUDIENCE: usize = wire::MAX_AUDIENCE;
