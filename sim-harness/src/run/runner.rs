@@ -115,7 +115,7 @@ impl<'a, S: Stage> Runner<'a, S> {
             meter: Meter::new(actors.len()),
             faults: Faults::new(scenario, system.trackers(), measured.0, &mut cues),
             actors,
-            retired: Counters::new(),
+            retired: Counters::default(),
             now: 0,
             measured,
             cues,

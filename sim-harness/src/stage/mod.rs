@@ -2,6 +2,7 @@
 
 mod cluster;
 mod core;
+mod counters;
 mod quic;
 mod simulated;
 
@@ -12,9 +13,10 @@ use neighbourcast_shared::{id::PeerId, time::Time};
 pub use self::core::Core;
 pub(crate) use self::{
     cluster::Cluster,
-    core::Counters,
+    core::steer,
+    counters::Counters,
     quic::Loopback,
-    simulated::{Simulated, node_named},
+    simulated::Simulated,
 };
 use crate::{
     RunError,

@@ -24,7 +24,7 @@ fn name(seed: u64, node: Node) -> PeerId {
 
 /// The host that has this id on a virtual network of this seed, if it has been added.
 #[inline]
-pub(crate) fn node_named(seed: u64, id: PeerId) -> Option<Node> {
+fn node_named(seed: u64, id: PeerId) -> Option<Node> {
     let node = Node(u128::from_be_bytes(id.into()) as u32);
     (name(seed, node) == id).then_some(node)
 }

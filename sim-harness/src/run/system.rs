@@ -1,0 +1,114 @@
+//! The system under test: Neighbourcast with some strategy, or a rival design.
+
+use std::time::Duration;
+
+use neighbourcast_node::{
+    Position, Strategies,
+    core::{Peer, Settings, TrackerAddr},
+};
+use neighbourcast_shared::{
+    geometry::{Point, Rect},
+    id::PeerId,
+    motion::Interest,
+    spec::{SpecError, StrategySpec},
+    time::Time,
+    wire::KINDS,
+};
+use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
+
+use super::RunError;
+use crate::{
+    Scenario, Track, Zones, baseline,
+    design::{Design, FIRST_OWN_KIND, Spawn, Start},
+    stage::Core,
+};
+
+pub(super) enum System {
+    Neighbourcast { peer: Box<Settings>, shard: Box<ShardConfig>, shards: usize },
+    Rival { design: Box<dyn Design>, step: Duration, world: Rect },
+}
+
+impl System {
+    pub fn new(
+        scenario: &Scenario,
+        world: Rect,
+        peak: usize,
+        strategies: &Strategies,
+    ) -> Result<Self, RunError> {
+        let (spec, step): (StrategySpec, _) = (scenario.strategy.parse()?, scenario.step());
+        if !strategies.names().any(|name| name == spec.name()) {
+            let design = baseline::design(&spec, scenario.sight, peak);
+            let design = design.unwrap_or_else(|| Err(unknown(&spec, strategies)))?;
+            return Ok(Self::Rival { design, step, world });
+        }
+        let defaults = ShardConfig::default();
+        let shard = ShardConfig {
+            strategy: spec.to_string(),
+            services: strategies.services(&spec)?,
+            step,
+            world,
+            zones: if scenario.zones == Zones::Static { Zoning::Static } else { Zoning::Dynamic },
+            zone_capacity: scenario.zone_capacity.unwrap_or(defaults.zone_capacity),
+            max_peers: defaults.max_peers.max(2 * peak),
+            ..defaults
+        };
+        let &Scenario { sight, presence, budget, shards, .. } = scenario;
+        let strategies = strategies.clone();
+        let peer = Settings { sight, presence, step, budget, strategies, ..Settings::default() };
+        peer.check().map_err(RunError::refused)?;
+        Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards })
+    }
+
+    pub fn trackers(&self) -> usize {
+        if let Self::Neighbourcast { shards, .. } = self { *shards } else { 1 }
+    }
+
+    pub fn tracker(&self, now: Time, id: PeerId, seed: u64) -> Core {
+        match *self {
+            Self::Neighbourcast { ref shard, .. } => {
+                Core::Shard(Box::new(Shard::new(now, id, ShardConfig::clone(shard))))
+            }
+            Self::Rival { ref design, step, world } => {
+                Core::Operator(design.operator(Start { now, id, seed, step, world }))
+            }
+        }
+    }
+
+    pub fn player(
+        &self,
+        now: Time,
+        id: PeerId,
+        seed: u64,
+        trackers: Vec<TrackerAddr>,
+        at: Point,
+        &Track { sight, presence, .. }: &Track,
+    ) -> Result<Core, RunError> {
+        match *self {
+            Self::Neighbourcast { ref peer, .. } => {
+                let at = Position::new(at.x, at.y);
+                let settings = Settings { at, sight, presence, ..Settings::clone(peer) };
+                let peer = Peer::new(now, id, seed, trackers, Vec::new(), settings);
+                Ok(Core::Peer(Box::new(peer.map_err(RunError::refused)?)))
+            }
+            Self::Rival { ref design, step, world } => {
+                let interest = Interest { sight: sight as f32, presence: presence as f32 };
+                let spawn = Spawn { at, interest, operator: trackers[0].addr };
+                Ok(Core::Player(design.player(Start { now, id, seed, step, world }, spawn)))
+            }
+        }
+    }
+
+    /// The name of the messages that start with this byte.
+    pub fn kind_name(&self, first_byte: u8) -> &'static str {
+        let name = match (self, first_byte.checked_sub(FIRST_OWN_KIND)) {
+            (Self::Rival { design, .. }, Some(own)) => design.kinds().get(usize::from(own)),
+            _ => KINDS.get(usize::from(first_byte)),
+        };
+        name.unwrap_or(&"other")
+    }
+}
+
+fn unknown(spec: &StrategySpec, strategies: &Strategies) -> SpecError {
+    let names: Vec<&str> = strategies.names().chain(baseline::NAMES.iter().copied()).collect();
+    SpecError::new(format!("there is no strategy `{}`; there are {}", spec.name(), names.join(", ")))
+}
