@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     transport::{Input, LinkId, Output, Protocol},
 };
 use neighbourcast_sim_harness::{
-    Scenario,
+    RunOptions,
     net::{Conditions, Network, Node},
 };
 
@@ -79,9 +79,10 @@ fn chatter(label: &str, hosts: usize, conditions: Conditions) {
 
 fn main() {
     // First, while the process's peak memory is still this run's.
-    let town = Scenario::built_in("town").expect("a built-in scenario");
-    let (outcome, took) = measure::run(town, &[("strategy", "basic"), ("warmup", "5")]);
-    let rate = outcome.messages as f64 / outcome.duration * (outcome.duration + 5.0) / took.cpu;
+    let town = measure::town(300, &[("strategy", "basic")]);
+    let (outcome, took) = measure::run(&town, RunOptions::default());
+    // The time includes the warm-up and the count does not, so the true rate is a little higher.
+    let rate = outcome.messages as f64 / took.cpu;
     println!(
         "town under basic, 300 peers, with cores and oracle: {:.1} million messages a second \
          ({took}), {:.0} MB at most",

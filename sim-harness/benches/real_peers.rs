@@ -1,0 +1,33 @@
+//! Real QUIC peers on loopback in real time: 200 in `town`, and 500 at its density.
+//!
+//! One of the two numbers after `--` runs only that.
+
+mod measure;
+
+use neighbourcast_sim_harness::{Gauges, RunOptions};
+
+fn main() {
+    let given = measure::arguments();
+    let few = measure::town(300, &[("peers", "200"), ("warmup", "15"), ("transport", "quic")]);
+    let many = measure::town(500, &[("warmup", "30"), ("transport", "quic")]);
+    for town in [few, many].iter().filter(|town| given.is_empty() || given.contains(&town.peers)) {
+        let (mut joined, mut links) = (None, 0);
+        let mut gauges = |now: Gauges| {
+            joined.get_or_insert_with(measure::cpu_time);
+            links = now.links;
+        };
+        let mut options = RunOptions::default();
+        options.gauges = Some(&mut gauges);
+        let (outcome, took) = measure::run(town, options);
+        println!(
+            "{} peers: consistency {:.4}%, fresh {:.4}%, at most {:.0} ms behind the clock\n    \
+             {:.2} cores once joined ({took} in all), {links} link ends, {:.0} MB",
+            town.peers,
+            outcome.consistency * 100.0,
+            outcome.fresh * 100.0,
+            outcome.lateness_max.unwrap_or_default() * 1e3,
+            (measure::cpu_time() - joined.unwrap_or_default()) / outcome.duration,
+            measure::peak_memory() / 1e6,
+        );
+    }
+}

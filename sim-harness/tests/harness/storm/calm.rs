@@ -1,0 +1,131 @@
+//! What must come to hold once faults and movement stop.
+
+use std::collections::BTreeMap;
+
+use neighbourcast_node::Neighbour;
+use neighbourcast_sim_harness::net::Node;
+use rand::Rng;
+
+use super::{Storm, Verdict};
+
+/// All must be well within this many seconds of the calm, and then stay so for `STEADY` more.
+const PATIENCE: f64 = 25.0;
+const STEADY: f64 = 5.0;
+/// Under the classic strategies a repair is dropped again with the next status, by design, so
+/// their overlay is the entries of the last few seconds.
+const CLASSIC_MEMORY: f64 = 3.0;
+
+/// When each peer last listed each other.
+type Entries = BTreeMap<(Node, Node), f64>;
+
+impl Storm {
+    pub fn settle(&mut self) -> Verdict {
+        self.stop_faults();
+        let (began, mut entries) = (self.world.now(), Entries::new());
+        let mut well_since = began;
+        while self.world.now() < well_since + STEADY {
+            self.round()?;
+            if let Err(broken) = self.check_calm(&mut entries) {
+                self.tell(|_| format!("not yet: {broken}"));
+                well_since = self.world.now();
+                if well_since > began + PATIENCE {
+                    let strategy = &self.climate.shard.strategy;
+                    return Err(format!("under {strategy}, long after the storm, {broken}"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn stop_faults(&mut self) {
+        self.tell(|_| "Calm".into());
+        self.world.net.paths().heal();
+        self.world.net.set_conditions(self.climate.calm);
+        (0..self.world.net.hosts() as u32).for_each(|host| self.world.net.resume(Node(host)));
+        // A shard may stay dead, unless it is one that some peer was told of at its start.
+        let survivor = self.rng.random_range(0..self.climate.shards);
+        for shard in self.world.shards() {
+            let needed = shard.index() == survivor || self.climate.shards > 3;
+            if !self.world.is_running(shard) && (needed || self.rng.random()) {
+                self.tell(|_| format!("Restart {shard:?}"));
+                self.restart(shard);
+            }
+        }
+        for peer in self.world.peers() {
+            self.world.set_reading(peer, true);
+            self.world.walk(peer, 0.0, 0.0);
+        }
+    }
+
+    fn check_calm(&mut self, entries: &mut Entries) -> Verdict {
+        let peers = self.active_peers();
+        let connected = self.check_overlay(&peers, entries);
+        for &peer in &peers {
+            self.check_view(peer, &peers)?;
+        }
+        connected?;
+        let links = self.world.net.links();
+        for &peer in &peers {
+            if let Some((number, (_, to))) = self.ledger.of(peer).owed.first_key_value() {
+                return Err(format!("message {number} of {peer:?} to {to:?} is lost unreported"));
+            }
+            let stats = self.world.peer(peer, |core, _| core.stats());
+            // One more link goes to the tracker, or two during a hand-off.
+            if stats.waiting_bytes > 0 || links[peer.index()] > stats.links + 2 {
+                return Err(format!("{peer:?} holds {} links and {stats:?}", links[peer.index()]));
+            }
+        }
+        let shards: Vec<Node> = self.world.shards().filter(|&it| self.world.is_running(it)).collect();
+        let load = |&shard: &Node| self.world.shard(shard, |core, _| core.stats().peers);
+        let served: u64 = shards.iter().map(load).sum();
+        if served != peers.len() as u64 {
+            return Err(format!("the shards serve {served} peers, and {} are there", peers.len()));
+        }
+        Ok(())
+    }
+
+    fn check_overlay(&mut self, peers: &[Node], entries: &mut Entries) -> Verdict {
+        let now = self.world.now();
+        for &peer in peers {
+            entries.extend(self.world.list(peer).into_iter().map(|other| ((peer, other), now)));
+        }
+        let memory = if self.climate.is_predictive() { 0.0 } else { CLASSIC_MEMORY };
+        let lists = |a, b| entries.get(&(a, b)).is_some_and(|&then| now - then <= memory);
+        let mut apart = peers.to_vec();
+        let mut frontier: Vec<Node> = apart.pop().into_iter().collect();
+        while let Some(peer) = frontier.pop() {
+            frontier.extend(apart.extract_if(.., |other| lists(peer, *other) || lists(*other, peer)));
+        }
+        if apart.is_empty() { Ok(()) } else { Err(format!("the overlay is in pieces: {apart:?}")) }
+    }
+
+    fn check_view(&mut self, peer: Node, peers: &[Node]) -> Verdict {
+        let view: Vec<Neighbour> = self.world.peer(peer, |core, now| core.view(now).collect());
+        let view: BTreeMap<Node, Neighbour> =
+            view.into_iter().map(|shown| (self.world.node(shown.id), shown)).collect();
+        if let Some(gone) = view.keys().find(|shown| !peers.contains(shown) || **shown == peer) {
+            return Err(format!("{peer:?} shows a ghost: {gone:?} is gone"));
+        }
+        let (sight, exact) = (self.ledger.of(peer).interest.0, self.climate.is_predictive());
+        for &other in peers.iter().filter(|&&other| other != peer) {
+            let (at, account) = (self.world.position(other), self.ledger.of(other));
+            let reaches = self.world.position(peer).distance(at) / (sight + account.interest.1);
+            let wrong = match view.get(&other) {
+                Some(_) if reaches > if exact { 1.201 } else { 1.25 } => "shows a ghost:",
+                None if exact && reaches <= 1.0 => "does not show",
+                Some(shown) if exact && shown.position.distance(at.into()) > 0.02 * sight => {
+                    "misplaces"
+                }
+                Some(shown) if shown.state.as_deref() != account.state.as_ref().map(|it| &it[..]) => {
+                    "has the wrong state for"
+                }
+                _ => continue,
+            };
+            return Err(format!("{peer:?} {wrong} {other:?}, at {reaches:.3} of its reach"));
+        }
+        match self.ledger.of(peer).entered.iter().eq(view.keys()) {
+            true => Ok(()),
+            false => Err(format!("the events of {peer:?} do not add up to its view")),
+        }
+    }
+}

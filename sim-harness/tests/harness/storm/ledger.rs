@@ -1,0 +1,170 @@
+//! What must hold at every moment of a storm.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use neighbourcast_node::{Event, MessageId};
+use neighbourcast_sim_harness::net::Node;
+use neighbourcast_tracker::core::ZoneMap;
+
+use super::{Storm, Verdict};
+
+/// Publications wait for the tracker, so they keep their order only among themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    Sent,
+    Published,
+}
+
+/// What one peer's game has done and been told in its present life.
+#[derive(Default)]
+pub struct Account {
+    life: u32,
+    first_interest: (f64, f64),
+    /// Its sight and presence.
+    pub interest: (f64, f64),
+    pub state: Option<[u8; 8]>,
+    pub leaving: bool,
+    /// Those who have entered and not left.
+    pub entered: BTreeSet<Node>,
+    /// The direct messages that have neither arrived nor been reported failed, by their numbers.
+    pub owed: BTreeMap<u64, (MessageId, Node)>,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    accounts: BTreeMap<Node, Account>,
+    /// The sender, its life and the lane of every reliable message, by its number.
+    messages: Vec<(Node, u32, Lane)>,
+    /// The number of the last message that each receiver had from each of those.
+    heard: BTreeMap<(Node, (Node, u32, Lane)), u64>,
+    maps: BTreeMap<u64, ZoneMap>,
+}
+
+impl Ledger {
+    pub fn of(&mut self, peer: Node) -> &mut Account {
+        self.accounts.entry(peer).or_default()
+    }
+
+    pub fn enrol(&mut self, peer: Node, interest: (f64, f64)) {
+        self.of(peer).first_interest = interest;
+    }
+
+    pub fn restart(&mut self, peer: Node) {
+        let &mut Account { life, first_interest, .. } = self.of(peer);
+        let interest = first_interest;
+        *self.of(peer) = Account { life: life + 1, first_interest, interest, ..Account::default() };
+    }
+
+    /// A new message and its number, which it starts with.
+    pub fn write(&mut self, sender: Node, lane: Lane, padding: usize) -> (u64, Vec<u8>) {
+        let (number, life) = (self.messages.len() as u64, self.of(sender).life);
+        self.messages.push((sender, life, lane));
+        (number, [&number.to_le_bytes()[..], &vec![0; padding]].concat())
+    }
+
+    fn read(&mut self, receiver: Node, from: Node, data: &[u8]) -> Verdict {
+        let number = u64::from_le_bytes(*data.first_chunk().unwrap());
+        let source = self.messages[number as usize];
+        if source.0 != from {
+            return Err(format!("message {number} of {:?} came as from {from:?}", source.0));
+        }
+        self.of(from).owed.remove(&number);
+        match self.heard.insert((receiver, source), number) {
+            Some(last) if last >= number => Err(format!(
+                "{receiver:?} had message {number} after {last} from {from:?}: a repeat or out of order"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_map(&mut self, map: &ZoneMap) -> Verdict {
+        let epoch = map.epoch();
+        let one_owner = match self.maps.get(&epoch) {
+            Some(known) => known.zones().eq(map.zones()),
+            None => {
+                self.maps.insert(epoch, map.clone());
+                // Squares of one quadtree overlap only by nesting, and then cover more than the world.
+                let area: f64 = map.zones().map(|zone| 0.25f64.powi(zone.depth.into())).sum();
+                area == 1.0 && map.zones().all(|zone| map.zone_at(zone.rect.centre()) == zone)
+            }
+        };
+        if one_owner { Ok(()) } else { Err(format!("a zone has two owners in epoch {epoch}")) }
+    }
+}
+
+impl Storm {
+    pub fn audit(&mut self) -> Verdict {
+        let peers = self.world.peers().count();
+        for peer in self.world.peers() {
+            for event in self.world.events(peer) {
+                if !self.sabotage.is_some_and(|sabotage| sabotage.hides(&event)) {
+                    self.take_event(peer, event)?;
+                }
+            }
+            if !self.world.is_running(peer) {
+                continue;
+            }
+            let (stats, table) = self.world.peer(peer, |core, _| (core.stats(), core.broken_bound()));
+            if table.is_some() || stats.contacts >= peers || stats.malformed > 0 {
+                return Err(format!("{peer:?} is out of bounds: {table:?}, {stats:?}"));
+            }
+        }
+        self.sabotage.inspect(|sabotage| sabotage.meddle(&mut self.world));
+        for shard in self.world.shards() {
+            if !self.world.is_running(shard) {
+                continue;
+            }
+            let check = |core: &mut _, _| {
+                let core: &neighbourcast_tracker::core::Shard = core;
+                self.ledger.check_map(core.map()).map(|()| core.stats())
+            };
+            let stats = self.world.shard(shard, check)?;
+            let most = stats.peers.max(stats.visitors).max(stats.subscribers);
+            if most > peers as u64 || stats.links > (peers * peers) as u64 || stats.expelled > 0 {
+                return Err(format!("shard {shard:?} is out of bounds: {stats:?}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn take_event(&mut self, peer: Node, event: Event) -> Verdict {
+        if !matches!(event, Event::Moved(_)) {
+            self.tell(|storm| format!("    {peer:?}: {}", storm.describe(&event)));
+        }
+        let (world, account) = (&self.world, self.ledger.of(peer));
+        let in_turn = match &event {
+            Event::Entered(other) => account.entered.insert(world.node(other.id)),
+            Event::Left { peer, .. } => account.entered.remove(&world.node(*peer)),
+            Event::Moved(other) => account.entered.contains(&world.node(other.id)),
+            Event::State { peer, .. } => account.entered.contains(&world.node(*peer)),
+            Event::Message { from, data, .. } => {
+                return self.ledger.read(peer, world.node(*from), data);
+            }
+            Event::SendFailed { id, .. } => {
+                account.owed.retain(|_, (owed, _)| owed != id);
+                true
+            }
+            _ => true,
+        };
+        match in_turn {
+            true => Ok(()),
+            false => Err(format!("{peer:?} had an event out of turn: {}", self.describe(&event))),
+        }
+    }
+
+    fn describe(&self, event: &Event) -> String {
+        let node = |id| self.world.node(id);
+        match event {
+            Event::Entered(other) => format!("Entered {:?}", node(other.id)),
+            Event::Moved(other) => format!("Moved {:?}", node(other.id)),
+            Event::Left { peer, reason, .. } => format!("Left {:?} {reason}", node(*peer)),
+            Event::State { peer, .. } => format!("State {:?}", node(*peer)),
+            Event::Route { peer, relayed, .. } => format!("Route {:?} {relayed}", node(*peer)),
+            Event::Message { from, data, .. } => {
+                let number = data.first_chunk().map(|number| u64::from_le_bytes(*number));
+                format!("Message {number:?} from {:?}", node(*from))
+            }
+            other => format!("{other:?}"),
+        }
+    }
+}

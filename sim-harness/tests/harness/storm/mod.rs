@@ -1,0 +1,101 @@
+//! Fault storms: one seed draws a world and all that goes wrong in it.
+//!
+//! `NEIGHBOURCAST_STORMS=0..20000` picks the seeds. With one seed, the storm's story is printed.
+
+mod calm;
+mod climate;
+mod gusts;
+mod ledger;
+mod sabotage;
+
+use std::{env, ops::Range, panic};
+
+use neighbourcast_sim_harness::world::World;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use self::{climate::Climate, ledger::Ledger, sabotage::Sabotage};
+
+const SEEDS: Range<u64> = 0..300;
+/// The seconds between two rounds of faults and checks.
+const ROUND: f64 = 0.1;
+
+/// An invariant that does not hold, in words.
+type Verdict = Result<(), String>;
+
+struct Storm {
+    rng: ChaCha8Rng,
+    climate: Climate,
+    world: World,
+    ledger: Ledger,
+    sabotage: Option<Sabotage>,
+    verbose: bool,
+}
+
+impl Storm {
+    fn play(seed: u64, sabotage: Option<Sabotage>, verbose: bool) -> Verdict {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let climate = Climate::draw(&mut rng);
+        let world = World::new(seed, climate.calm, climate.shard.clone(), climate.shards);
+        let mut storm = Self { rng, climate, world, ledger: Ledger::default(), sabotage, verbose };
+        storm.tell(|storm| format!("{:#?}", storm.climate));
+        storm.world.net.set_tap(sabotage.map(|sabotage| sabotage.tap(&storm.climate)));
+        (0..storm.climate.peers).for_each(|_| storm.add_peer());
+        while storm.world.now() < storm.climate.length {
+            while storm.rng.random_bool(storm.climate.fury) {
+                storm.gust();
+            }
+            storm.round()?;
+        }
+        storm.settle()
+    }
+
+    /// Lets a little time pass, and checks what must always hold.
+    fn round(&mut self) -> Verdict {
+        self.world.run_for(ROUND);
+        self.audit().map_err(|broken| format!("at {:.1} s, {broken}", self.world.now()))
+    }
+
+    fn tell(&self, story: impl FnOnce(&Self) -> String) {
+        if self.verbose {
+            println!("{:7.3} {}", self.world.now(), story(self));
+        }
+    }
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = env::var("NEIGHBOURCAST_STORMS") else { return SEEDS };
+    let number = |text: &str| text.parse::<u64>().expect("a seed, or FIRST..END");
+    match text.split_once("..") {
+        Some((first, end)) => number(first)..number(end),
+        None => number(&text)..number(&text) + 1,
+    }
+}
+
+#[test]
+fn every_storm_is_weathered() {
+    let seeds = seeds();
+    let verbose = seeds.end - seeds.start == 1;
+    let failure = |seed| {
+        let verdict = panic::catch_unwind(|| Storm::play(seed, None, verbose));
+        let broken = verdict.unwrap_or_else(|_| Err("a panic".into())).err()?;
+        Some(format!(
+            "{broken}\n    NEIGHBOURCAST_STORMS={seed} cargo test -p neighbourcast-sim-harness \
+             --test harness every_storm -- --nocapture"
+        ))
+    };
+    let failures: Vec<String> = seeds.into_par_iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} storms failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn the_checks_catch_a_broken_protocol() {
+    for (sabotage, complaint) in Sabotage::ALL {
+        let caught = |&seed: &u64| {
+            Storm::play(seed, Some(sabotage), false).is_err_and(|broken| broken.contains(complaint))
+        };
+        let seed = (0..30).find(caught).unwrap_or_else(|| panic!("{sabotage:?} went unnoticed"));
+        assert_eq!(Storm::play(seed, None, false), Ok(()), "it fails without {sabotage:?} too");
+    }
+}

@@ -1,0 +1,80 @@
+//! Ways to break the protocol from outside the cores, to show that the checks can fail.
+
+use neighbourcast_node::Event;
+use neighbourcast_shared::wire::{Data, Message};
+use neighbourcast_sim_harness::{
+    net::{Node, Sent, Tap},
+    world::World,
+};
+use neighbourcast_tracker::core::ZoneMap;
+
+use super::Climate;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sabotage {
+    /// The tracker never orders a repair.
+    NoRepairs,
+    /// Nobody is introduced to anybody, so only repairs make links.
+    NoIntroductions,
+    /// A message that is sent again gets a new number, and some acknowledgements are lost.
+    RenumberedResends,
+    /// Statuses place their authors nearer to the middle of the world than they are.
+    WrongPositions,
+    /// One shard takes a map that was never committed.
+    NoCompareAndSwap,
+    /// The game is not told that a peer left.
+    LostLeft,
+}
+
+impl Sabotage {
+    /// Each, with what the check that catches it says.
+    pub const ALL: [(Self, &str); 6] = [
+        (Self::NoRepairs, "the overlay is in pieces"),
+        (Self::NoIntroductions, "does not show"),
+        (Self::RenumberedResends, "a repeat or out of order"),
+        (Self::WrongPositions, "shows a ghost"),
+        (Self::NoCompareAndSwap, "two owners"),
+        (Self::LostLeft, "out of turn"),
+    ];
+
+    pub fn tap(self, climate: &Climate) -> Tap {
+        let (middle, mut serial) = (climate.shard.world.centre(), 0);
+        Box::new(move |sent: &mut Sent| {
+            let mut message = Message::decode(&sent.bytes).unwrap();
+            serial += 1;
+            match (self, &mut message) {
+                (Self::NoRepairs, Message::Connect(_))
+                | (Self::NoIntroductions, Message::Introductions(_) | Message::Hints(_)) => {
+                    return false;
+                }
+                (Self::RenumberedResends, Message::Data(Data::ParcelAck(_))) => {
+                    return serial % 2 == 0;
+                }
+                (Self::RenumberedResends, Message::Data(Data::Parcel { seq, after, .. })) => {
+                    (*seq, *after) = (serial, 0);
+                }
+                (Self::WrongPositions, Message::Status(update)) => {
+                    let at = &mut update.status.course.at;
+                    *at = middle + (*at - middle) * 0.3;
+                }
+                _ => {}
+            }
+            sent.bytes = message.encode();
+            true
+        })
+    }
+
+    pub fn hides(self, event: &Event) -> bool {
+        self == Self::LostLeft && matches!(event, Event::Left { .. })
+    }
+
+    pub fn meddle(self, world: &mut World) {
+        let Some(map) = world.map().filter(|_| self == Self::NoCompareAndSwap) else { return };
+        let mut forged = serde_json::to_value(map).unwrap();
+        forged["epoch"] = (map.epoch() + 1).into();
+        let forged: ZoneMap = serde_json::from_value(forged).unwrap();
+        if world.shards().count() > 1 && world.is_running(Node(1)) {
+            let _ = world.shard(Node(1), |shard, now| shard.set_map(now, forged));
+        }
+    }
+}
