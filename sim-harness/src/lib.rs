@@ -7,14 +7,21 @@ pub mod design;
 mod mobility;
 #[doc(hidden)]
 pub mod net;
+mod oracle;
 mod outcome;
+mod record;
 mod replay;
+mod run;
 mod scenario;
+mod stage;
 mod text_file;
+#[doc(hidden)]
+pub mod world;
 
 pub use self::{
     mobility::{Leg, Movement, Track},
     outcome::{Outcome, Recovery, Second, ShardFigures},
     replay::{Frame, Replay},
+    run::{Gauges, RunError, RunOptions, check_run, run},
     scenario::{Class, Fault, Mobility, Network, Scenario, ScenarioError, Transport, Zones},
 };

@@ -12,9 +12,10 @@ use neighbourcast_node::{
 use neighbourcast_shared::{geometry::Point, id::PeerId, time::Time};
 use neighbourcast_tracker::core::{Shard, ShardConfig, ZoneMap};
 
+pub use crate::stage::Core;
 use crate::{
     net::{Conditions, Network, Node, micros, mix, queue::Queue},
-    stage::{self, Cluster, Core, Stage},
+    stage::{self, Cluster, Stage},
 };
 
 /// How often [`World::wait_for`] looks.
