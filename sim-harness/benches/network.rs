@@ -74,7 +74,10 @@ fn chatter(label: &str, hosts: usize, conditions: Conditions) {
     let (before, span) = (received(&net), Duration::from_secs_f64(100_000.0 / hosts as f64));
     let ((), took) = measure::timed(|| net.run_until(net.now() + span));
     let millions = (received(&net) - before) as f64 / 1e6;
-    println!("{label}, {hosts} hosts: {:.1} million messages a second ({took})", millions / took.cpu);
+    println!(
+        "{label}, {hosts} hosts: {:.1} million messages a second ({took})",
+        millions / took.cpu
+    );
 }
 
 fn main() {

@@ -24,8 +24,14 @@ fn main() -> ExitCode {
     let mut readings = Vec::new();
     println!("minute{}", GAUGES.map(|name| format!("{name:>13}")).concat());
     let mut gauges = |now: Gauges| {
-        let descriptors = fs::read_dir("/proc/self/fd").expect("this benchmark needs Linux").count();
-        readings.push([measure::memory() / 1e6, now.tasks as f64, now.links as f64, descriptors as f64]);
+        let descriptors =
+            fs::read_dir("/proc/self/fd").expect("this benchmark needs Linux").count();
+        readings.push([
+            measure::memory() / 1e6,
+            now.tasks as f64,
+            now.links as f64,
+            descriptors as f64,
+        ]);
         if let (minutes, []) = readings.as_chunks::<60>() {
             let columns = means(&minutes[minutes.len() - 1]).map(|mean| format!("{mean:13.1}"));
             println!("{:6}{}", minutes.len(), columns.concat());
@@ -34,12 +40,20 @@ fn main() -> ExitCode {
     let mut options = RunOptions::default();
     options.gauges = Some(&mut gauges);
     let (outcome, took) = measure::run(&town, options);
-    println!("consistency {:.3}%, {} handshakes, {took}", outcome.consistency * 100.0, outcome.handshakes);
+    println!(
+        "consistency {:.3}%, {} handshakes, {took}",
+        outcome.consistency * 100.0,
+        outcome.handshakes
+    );
 
     let quarters: Vec<[f64; 4]> = readings.chunks(readings.len() / 4).map(means).collect();
     let growths = [0, 1, 2, 3].map(|gauge| quarters[3][gauge] / quarters[1][gauge]);
     for (name, growth) in GAUGES.iter().zip(growths) {
         println!("{name}: the last quarter is {growth:.3} × the second");
     }
-    if growths.iter().all(|&growth| growth <= GROWTH) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if growths.iter().all(|&growth| growth <= GROWTH) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }

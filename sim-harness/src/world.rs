@@ -1,9 +1,6 @@
 //! A virtual world that a test directs step by step.
 
-use std::{
-    mem,
-    time::Duration,
-};
+use std::{mem, time::Duration};
 
 use neighbourcast_node::{
     Event, Position, Strategies,

@@ -171,7 +171,8 @@ impl Paths {
         }
         let mut delay = self.latency;
         if self.jitter > 0 {
-            delay = (delay + self.rng.random_range(0..=2 * self.jitter)).saturating_sub(self.jitter);
+            delay =
+                (delay + self.rng.random_range(0..=2 * self.jitter)).saturating_sub(self.jitter);
         }
         if self.chance(self.conditions.reordering) {
             delay += self.rng.random_range(0..=HELD_BACK);

@@ -71,7 +71,8 @@ impl Fabric {
             own.trouble.get_or_insert_default().early.insert(piece.seq, piece.message);
             return;
         }
-        let mut next: Option<Option<Bytes>> = (piece.seq == own.expected_seq).then_some(piece.message);
+        let mut next: Option<Option<Bytes>> =
+            (piece.seq == own.expected_seq).then_some(piece.message);
         while let Some(message) = next {
             self.inbox.extend(message.map(|bytes| Input::Message(own.link, bytes)));
             own.expected_seq += 1;

@@ -63,7 +63,8 @@ impl Fabric {
 
     /// Repeats what was lost, or asks for a sign of life.
     pub fn probe(&mut self, end: EndRef) {
-        let (now, timeout, is_open) = (self.now, self.probe_timeout(), self.phase(end) == Phase::Open);
+        let (now, timeout, is_open) =
+            (self.now, self.probe_timeout(), self.phase(end) == Phase::Open);
         let own = &mut self.connections[end.slot()].ends[end.side()];
         let Some(trouble) = own.trouble.as_mut().filter(|_| is_open) else { return };
         if trouble.probe_at.take_if(|at| *at <= now).is_none() {

@@ -166,9 +166,24 @@ pub(super) enum Signal {
 
 pub(super) enum Event {
     /// The frames of one packet follow each other in the queue.
-    Frame { end: EndRef, serial: u32, ends_packet: bool, frame: Frame },
-    Signal { end: EndRef, serial: u32, signal: Signal },
-    Timer { node: Node },
-    Done { node: Node, life: u32, result: Box<dyn Any + Send> },
+    Frame {
+        end: EndRef,
+        serial: u32,
+        ends_packet: bool,
+        frame: Frame,
+    },
+    Signal {
+        end: EndRef,
+        serial: u32,
+        signal: Signal,
+    },
+    Timer {
+        node: Node,
+    },
+    Done {
+        node: Node,
+        life: u32,
+        result: Box<dyn Any + Send>,
+    },
     Sweep,
 }

@@ -108,7 +108,8 @@ impl Grid {
         let start = |cell: usize| self.starts[cell] as usize;
         let rows = (low.1..=high.1)
             .map(|row| start(row * self.columns + low.0)..start(row * self.columns + high.0 + 1));
-        for range in rows.chain(std::iter::once(start(self.columns * self.rows)..self.sorted.len())) {
+        for range in rows.chain(std::iter::once(start(self.columns * self.rows)..self.sorted.len()))
+        {
             self.sorted[range].iter().filter(|body| viewer.sees(body)).for_each(&mut found);
         }
     }

@@ -73,7 +73,8 @@ impl<S: Stage> Runner<'_, S> {
                 shards.max_by_key(|&shard| loads[shard as usize]).into_iter().collect()
             }
             Fault::Partition { .. } => {
-                let mut rng = ChaCha8Rng::seed_from_u64(mix(self.scenario.seed) ^ mix(index as u64));
+                let mut rng =
+                    ChaCha8Rng::seed_from_u64(mix(self.scenario.seed) ^ mix(index as u64));
                 self.live.iter().copied().choose_multiple(&mut rng, self.live.len() / 2)
             }
             Fault::Crash { .. } | Fault::Teleport { .. } => Vec::new(),

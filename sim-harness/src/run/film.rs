@@ -42,9 +42,10 @@ impl Film {
             pairs.dedup();
             pairs
         };
-        let mut entries = sample.bodies.iter().enumerate().flat_map(|(place, body)| {
-            sample.list(place).iter().map(|&other| (body.index, other))
-        });
+        let mut entries =
+            sample.bodies.iter().enumerate().flat_map(|(place, body)| {
+                sample.list(place).iter().map(|&other| (body.index, other))
+            });
         let frame = Frame {
             t: sample.t,
             peers: sample.bodies.iter().map(|body| (body.index, body.at.x, body.at.y)).collect(),

@@ -52,7 +52,8 @@ impl Meter {
         let most = loads.iter().flatten().max().map_or(0, |&load| load as u64);
         let sums = &mut self.shards;
         sums.shards_allocated_mean += allocated as f64;
-        sums.optimisation_factor += if allocated > 0 { busy as f64 / allocated as f64 } else { 1.0 };
+        sums.optimisation_factor +=
+            if allocated > 0 { busy as f64 / allocated as f64 } else { 1.0 };
         sums.shard_load_max = sums.shard_load_max.max(most);
         sums.shard_load_mean += most as f64;
         sums.zones_mean += zones.len() as f64;

@@ -98,7 +98,14 @@ impl<'a, S: Stage> Runner<'a, S> {
                 track.leaves.inspect(|_| cues.push(life.1, Cue::Leave(index)));
             }
             let (next_step, before) = (joins + rng.random_range(0..step), Observer::NOWHERE);
-            actors.push(Actor { leg: track.legs[0], leg_index: 0, turn: 0, next_step, life, before });
+            actors.push(Actor {
+                leg: track.legs[0],
+                leg_index: 0,
+                turn: 0,
+                next_step,
+                life,
+                before,
+            });
         }
         cues.push(0, Cue::Coordinate);
         cues.push(measured.0 % TICK, Cue::Tick);

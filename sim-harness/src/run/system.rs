@@ -110,5 +110,9 @@ impl System {
 
 fn unknown(spec: &StrategySpec, strategies: &Strategies) -> SpecError {
     let names: Vec<&str> = strategies.names().chain(baseline::NAMES.iter().copied()).collect();
-    SpecError::new(format!("there is no strategy `{}`; there are {}", spec.name(), names.join(", ")))
+    SpecError::new(format!(
+        "there is no strategy `{}`; there are {}",
+        spec.name(),
+        names.join(", ")
+    ))
 }

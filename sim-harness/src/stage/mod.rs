@@ -12,11 +12,7 @@ use neighbourcast_shared::{id::PeerId, time::Time};
 
 pub use self::core::Core;
 pub(crate) use self::{
-    cluster::Cluster,
-    core::steer,
-    counters::Counters,
-    quic::Loopback,
-    simulated::Simulated,
+    cluster::Cluster, core::steer, counters::Counters, quic::Loopback, simulated::Simulated,
 };
 use crate::{
     RunError,

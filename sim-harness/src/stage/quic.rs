@@ -80,7 +80,8 @@ impl Loopback {
     #[expect(clippy::disallowed_methods, reason = "this stage runs in real time")]
     pub fn new(seed: u64, conditions: Conditions) -> Result<Self, RunError> {
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-        let runtime = runtime.map_err(|e| RunError::Failed(format!("cannot start threads: {e}")))?;
+        let runtime =
+            runtime.map_err(|e| RunError::Failed(format!("cannot start threads: {e}")))?;
         let (paths, hosts) = (Paths::new(seed, conditions), Table::default());
         Ok(Self {
             hosts: Vec::new(),

@@ -142,7 +142,9 @@ fn a_handshake_takes_its_round_trips_and_about_four_kilobytes() {
     pair.dial(Some(PeerId::of_key(b"b")));
     pair.wait(1000);
     let (a, b) = (pair.take(A), pair.take(B));
-    let [(200.0, Input::Connected { link: LINK, binding: ours, rtt, .. })] = a[..] else { panic!() };
+    let [(200.0, Input::Connected { link: LINK, binding: ours, rtt, .. })] = a[..] else {
+        panic!()
+    };
     let [(300.0, Input::Connected { link, binding, id, addr, .. })] = b[..] else { panic!() };
     assert_eq!((ours, rtt), (binding, Duration::from_millis(200)));
     assert_eq!((id, addr, link.is_dialled()), (PeerId::of_key(b"a"), pair.0.addr(A), false));
@@ -204,7 +206,8 @@ fn messages_pay_for_headers_and_acks_and_share_packets() {
 #[test]
 fn loss_has_the_rate_and_the_runs_that_were_asked_for() {
     for (burst, run) in [(1.0, 1.0 / 0.9), (5.0, 5.0)] {
-        let arrived = Pair::linked(Conditions { loss: 0.1, burst, ..latency(20) }).stream(40_000, 8);
+        let arrived =
+            Pair::linked(Conditions { loss: 0.1, burst, ..latency(20) }).stream(40_000, 8);
         let lost = 40_000 - arrived.len();
         let runs = arrived.windows(2).filter(|two| two[1].0 > two[0].0 + 1).count();
         assert!((3500..4500).contains(&lost), "{lost}");
@@ -230,7 +233,8 @@ fn jitter_reordering_and_duplication_do_what_they_say() {
 
 #[test]
 fn an_uplink_queues_a_little_and_drops_the_rest() {
-    let arrived = Pair::linked(Conditions { uplink: Some(10_000.0), ..latency(20) }).stream(1000, 943);
+    let arrived =
+        Pair::linked(Conditions { uplink: Some(10_000.0), ..latency(20) }).stream(1000, 943);
     assert!((98..=104).contains(&arrived.len()), "{} kB in 10 s", arrived.len());
     assert_eq!(arrived[0].1, 120.0);
     assert!(arrived.iter().all(|(_, delay)| *delay <= 370.0));

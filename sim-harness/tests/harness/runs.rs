@@ -51,7 +51,10 @@ fn the_first_formats_of_the_outcome_and_the_record_keep_their_keys() {
     let now = [serde_json::to_string(&outcome).unwrap()];
     let now = now.iter().map(String::as_str).chain(record.lines());
     for (now, golden) in now.zip(include_str!("format-1.jsonl").lines()) {
-        assert_has_keys(&serde_json::from_str(now).unwrap(), &serde_json::from_str(golden).unwrap());
+        assert_has_keys(
+            &serde_json::from_str(now).unwrap(),
+            &serde_json::from_str(golden).unwrap(),
+        );
     }
 }
 

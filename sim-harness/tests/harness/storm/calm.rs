@@ -75,7 +75,8 @@ impl Storm {
                 return Err(format!("{peer:?} holds {} links and {stats:?}", links[peer.index()]));
             }
         }
-        let shards: Vec<Node> = self.world.shards().filter(|&it| self.world.is_running(it)).collect();
+        let shards: Vec<Node> =
+            self.world.shards().filter(|&it| self.world.is_running(it)).collect();
         let load = |&shard: &Node| self.world.shard(shard, |core, _| core.stats().peers);
         let served: u64 = shards.iter().map(load).sum();
         if served != peers.len() as u64 {
@@ -94,7 +95,8 @@ impl Storm {
         let mut apart = peers.to_vec();
         let mut frontier: Vec<Node> = apart.pop().into_iter().collect();
         while let Some(peer) = frontier.pop() {
-            frontier.extend(apart.extract_if(.., |other| lists(peer, *other) || lists(*other, peer)));
+            frontier
+                .extend(apart.extract_if(.., |other| lists(peer, *other) || lists(*other, peer)));
         }
         if apart.is_empty() { Ok(()) } else { Err(format!("the overlay is in pieces: {apart:?}")) }
     }
@@ -116,7 +118,9 @@ impl Storm {
                 Some(shown) if exact && shown.position.distance(at.into()) > 0.02 * sight => {
                     "misplaces"
                 }
-                Some(shown) if shown.state.as_deref() != account.state.as_ref().map(|it| &it[..]) => {
+                Some(shown)
+                    if shown.state.as_deref() != account.state.as_ref().map(|it| &it[..]) =>
+                {
                     "has the wrong state for"
                 }
                 _ => continue,

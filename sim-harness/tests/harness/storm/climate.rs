@@ -90,7 +90,14 @@ impl Climate {
     pub fn settings(&self, rng: &mut impl Rng) -> Settings {
         let at = if self.huddled { self.shard.world.centre() } else { self.place(rng) };
         let ((sight, presence), secret) = (self.interest(rng), self.shard.secret.clone());
-        Settings { at: at.into(), sight, presence, secret, budget: self.budget, ..Settings::default() }
+        Settings {
+            at: at.into(),
+            sight,
+            presence,
+            secret,
+            budget: self.budget,
+            ..Settings::default()
+        }
     }
 
     /// The network for a while.

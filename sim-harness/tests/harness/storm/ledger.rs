@@ -104,7 +104,8 @@ impl Storm {
             if !self.world.is_running(peer) {
                 continue;
             }
-            let (stats, table) = self.world.peer(peer, |core, _| (core.stats(), core.broken_bound()));
+            let (stats, table) =
+                self.world.peer(peer, |core, _| (core.stats(), core.broken_bound()));
             if table.is_some() || stats.contacts >= peers || stats.malformed > 0 {
                 return Err(format!("{peer:?} is out of bounds: {table:?}, {stats:?}"));
             }
