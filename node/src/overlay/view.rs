@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::{
-    meeting::{Mover, swerve},
-    time::Time,
-};
+use neighbourcast_shared::{meeting::Mover, time::Time};
 
 use super::{
     Overlay,
@@ -18,19 +15,8 @@ use crate::{
     position::{Position, Velocity},
 };
 
-/// A peer at rest enters within this multiple of reach.
-const ENTER: f64 = 1.01;
-/// A fast one enters up to here, because its last turn may still be on its way to us.
-const ENTER_FAST: f64 = 1.15;
-/// A peer leaves beyond this multiple of reach.
-const LEAVE: f64 = 1.2;
 /// Seconds over which a correction is spread.
 const SMOOTHING: f64 = 0.2;
-
-fn is_visible(was_visible: bool, distance: f64, reach: f64, doubt: f64) -> bool {
-    distance
-        <= if was_visible { LEAVE * reach } else { (ENTER * reach + doubt).min(ENTER_FAST * reach) }
-}
 
 impl Contact {
     fn smoothed(&self, now: Time, position: Position) -> Position {
@@ -96,11 +82,9 @@ impl Overlay {
         }
         let them = contact.fix.mover(now);
         let distance = me.course.at.distance(them.course.at);
-        let (ours, theirs) = (me.interest.reach(them.interest), them.interest.reach(me.interest));
-        let showing = &mut contact.showing;
-        let doubt = |course: &Mover| 2.0 * course.course.speed() * swerve(contact.route.rtt);
-        showing.sees_us = is_visible(showing.sees_us, distance, theirs, doubt(me));
-        if !is_visible(showing.shown, distance, ours, doubt(&them)) {
+        let (showing, rtt) = (&mut contact.showing, contact.route.rtt);
+        showing.sees_us = distance <= them.showing_distance(me, showing.sees_us, rtt);
+        if distance > me.showing_distance(&them, showing.shown, rtt) {
             return self.hide(index, LeftReason::OutOfSight);
         }
         showing.shown = true;

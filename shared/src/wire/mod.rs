@@ -6,6 +6,8 @@ mod codec;
 mod data;
 mod peer;
 pub mod shard;
+#[cfg(test)]
+mod tests;
 mod tracker;
 
 use serde::{Deserialize, Serialize};

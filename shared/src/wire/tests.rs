@@ -1,0 +1,227 @@
+use std::fmt::Write;
+
+use bytes::Bytes;
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
+
+use super::{shard::*, *};
+use crate::{
+    geometry::{Disc, MAX_COORDINATE, Point, Rect},
+    id::{GroupId, WorldId},
+    motion::{Course, Interest},
+    secret::Proof,
+    transport::{MAX_DATAGRAM, MAX_MESSAGE},
+};
+
+fn status() -> Status {
+    let course = Course { at: Point::new(1.5, -2.0), z: 3.0, velocity: [4.0, -5.0, 0.25] };
+    let interest = Interest { sight: 100.0, presence: 8.0 };
+    Status { seq: 300, clock: 70_000, course, interest, jumps: 2 }
+}
+
+fn card() -> Card {
+    let (addr, local) = ("192.0.2.1:4000".parse().unwrap(), "[2001:db8::1]:5".parse().unwrap());
+    Card { id: PeerId::of_key(b"a"), session: 7, addr, local: vec![local], name: "Zoë".into() }
+}
+
+/// One message of each kind and of each sub-kind, made from these parts.
+fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
+    let Status { course, interest, .. } = status;
+    let (id, world, proof) = (card.id, WorldId::named("w"), Some(Proof([9; 32])));
+    let sighting = Sighting { card: card.clone(), course, interest, age_ms: 250 };
+    let (name, local) = (card.name.clone(), card.local.clone());
+    let greeting = Box::new(Greeting { world, proof, session: 7, name, local, status });
+    let (area, group) = (Disc { centre: course.at, radius: 6.0 }, GroupId::named("g"));
+    let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
+    let shard = ShardCard { id, host: Some(card.addr.ip()), port: 4001 };
+    let parcel = |to| Data::Parcel { seq: 5, after: 3, session: 7, to, data: data.clone() };
+    let found = |subscribers| Message::Found(Found { ticket: 1, subscribers });
+    let welcome = Welcome { proof, strategy: "basic".into(), population: 12, observed: card.addr };
+    let mut all = vec![
+        Message::Status(Update { status, hops: 1, signals: Update::WANT, next: 10 }),
+        Message::Status(Update { status: Status::default(), hops: 0, signals: 0, next: 0 }),
+        Message::Forwarded(Forwarded { status, card: card.clone(), hops: 2, age_ms: 40 }),
+        Message::Hello(greeting.clone()),
+        Message::Hints(vec![sighting.clone()]),
+        Message::Data(Data::State { version: 3, data: data.clone() }),
+        Message::Data(Data::StateAck(3)),
+        Message::Data(Data::Cast(data.clone())),
+        Message::Data(parcel(Addressed::Direct)),
+        Message::Data(parcel(Addressed::Cast)),
+        Message::Data(parcel(Addressed::Published(Audience::Group(group)))),
+        Message::Data(Data::ParcelAck(5)),
+        Message::Data(Data::Goodbye),
+        Message::Join(greeting),
+        Message::Report(Report { status, answer: true }),
+        Message::ListChanges(ListChanges { added: vec![id], removed: vec![], check: true }),
+        Message::Subscriptions(subscriptions.clone()),
+        Message::Lookup(Lookup { ticket: 1, audience: Audience::Area(area) }),
+        Message::Call(id),
+        Message::Relay(Relay { peer: id, payload: data.clone() }),
+        Message::Welcome(Box::new(welcome)),
+        Message::Pulse(Pulse { population: 12, build_age_ms: Some(900) }),
+        Message::Introductions(vec![sighting.clone()]),
+        Message::Connect(vec![sighting.clone()]),
+        Message::Called(card.clone()),
+        found(Ok(vec![card.clone()])),
+        found(Err(LookupRefusal::Busy)),
+        found(Err(LookupRefusal::TooMany)),
+        Message::Shards(Shards { cards: vec![ShardCard { host: None, ..shard }] }),
+        Message::HandOff(HandOff { epoch: 4, shard }),
+    ];
+    let mirrored = Mirrored { world, sighting, rtt_ms: 30 };
+    let patch = Patch { world, area: Rect::square(9.0), interest, speed: 2.0, rtt_ms: 30 };
+    let forward = |cargo| ShardMessage::Forward(Forward { world, to: id, searching: true, cargo });
+    let between_shards = [
+        ShardMessage::Hello(proof),
+        ShardMessage::Heartbeat(Heartbeat { peers: 2, worlds: vec![(world, 2)], sample: vec![77] }),
+        ShardMessage::Patches { change: PatchChange::Urgent, patches: vec![patch] },
+        ShardMessage::Border(vec![mirrored.clone()]),
+        ShardMessage::Gone(vec![id]),
+        ShardMessage::SurveyWanted,
+        ShardMessage::Survey(Survey {
+            world,
+            peers: vec![(id, course.at, 1)],
+            bridges: vec![(1, id)],
+        }),
+        ShardMessage::SurveyEnd { asked: true },
+        ShardMessage::Tree {
+            world,
+            edges: vec![TreeEdge { near: id, far: id, far_shard: Some(id) }],
+        },
+        ShardMessage::Offers(vec![(mirrored, id)]),
+        ShardMessage::Subscribed(Subscriber { world, card: card.clone(), subscriptions }),
+        ShardMessage::Unsubscribed { peer: id, moved: true },
+        forward(Cargo::Call(card)),
+        forward(Cargo::Relay(id, data)),
+        ShardMessage::Serving(id),
+    ];
+    all.extend(between_shards.map(|message| Message::Shard(Box::new(message))));
+    all
+}
+
+fn fixed_samples() -> Vec<Message> {
+    samples(status(), card(), Bytes::from_static(b"hi"))
+}
+
+#[test]
+fn every_kind_encodes_to_the_bytes_of_version_1() {
+    let mut text = String::new();
+    for bytes in fixed_samples().iter().map(Message::encode) {
+        let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        writeln!(text, "{} {hex}", KINDS[usize::from(bytes[0])]).unwrap();
+    }
+    assert!(KINDS.iter().all(|kind| text.lines().any(|line| line.starts_with(kind))));
+    assert!(text.lines().eq(include_str!("version-1.golden").lines()), "now:\n{text}");
+}
+
+#[test]
+fn cut_padded_and_unknown_messages_are_refused() {
+    for bytes in fixed_samples().iter().map(Message::encode) {
+        for cut in 0..bytes.len() {
+            assert_eq!(Message::decode(&bytes[..cut]), Err(WireError::Malformed));
+        }
+        assert_eq!(Message::decode(&[&bytes[..], &[0]].concat()), Err(WireError::Malformed));
+    }
+    assert_eq!(Message::decode(&[200, 1]), Err(WireError::UnknownKind(200)));
+}
+
+#[test]
+fn a_huge_length_is_refused_without_allocating() {
+    for start in [&[3][..], &[4, 2], &[7]] {
+        let bytes = [start, &[253], &[0xff; 8]].concat();
+        assert_eq!(Message::decode(&bytes), Err(WireError::Malformed));
+    }
+    assert_eq!(Message::decode(&[0; MAX_MESSAGE + 1]), Err(WireError::Oversized("message")));
+}
+
+/// How the samples that differ from the good ones fare.
+fn verdicts(spoilt: Vec<Message>) -> Vec<Result<Message, WireError>> {
+    let pairs =
+        spoilt.into_iter().zip(fixed_samples()).map(|(bad, good)| (bad.encode(), good.encode()));
+    pairs.filter(|(bad, good)| bad != good).map(|(bad, _)| Message::decode(&bad)).collect()
+}
+
+#[test]
+fn a_bad_number_is_refused_wherever_it_stands() {
+    let spoilers: [fn(&mut Status); 6] = [
+        |status| status.course.at.x = f64::NAN,
+        |status| status.course.at.y = 2.0 * MAX_COORDINATE,
+        |status| status.course.z = f64::INFINITY,
+        |status| status.course.velocity[1] = f32::NAN,
+        |status| status.interest.sight = -1.0,
+        |status| status.interest.presence = f32::INFINITY,
+    ];
+    for spoil in spoilers {
+        let mut status = status();
+        spoil(&mut status);
+        let verdicts = verdicts(samples(status, card(), Bytes::from_static(b"hi")));
+        assert!(verdicts.len() >= 10);
+        assert!(verdicts.iter().all(|verdict| *verdict == Err(WireError::BadNumber)), "{status:?}");
+    }
+}
+
+#[test]
+fn a_long_name_is_refused_wherever_it_stands() {
+    let card = Card { name: "n".repeat(MAX_NAME + 1), ..card() };
+    let verdicts = verdicts(samples(status(), card, Bytes::from_static(b"hi")));
+    assert!(verdicts.len() >= 10);
+    assert!(verdicts.iter().all(|verdict| *verdict == Err(WireError::Oversized("name"))));
+}
+
+#[test]
+fn the_largest_datagrams_fit_even_when_relayed() {
+    let relayed = |message: Message| {
+        Message::Relay(Relay { peer: card().id, payload: message.encode() }).encode().len()
+    };
+    let state = Data::State { version: u32::MAX, data: vec![0; MAX_UNRELIABLE].into() };
+    assert!(relayed(Message::Data(state)) <= MAX_DATAGRAM);
+    let Status { course, interest, .. } = status();
+    let batches =
+        datagram_batches(vec![Sighting { card: card(), course, interest, age_ms: 0 }; 50]);
+    assert_eq!(batches.iter().map(Vec::len).sum::<usize>(), 50);
+    assert!(batches.into_iter().all(|batch| relayed(Message::Hints(batch)) <= MAX_DATAGRAM));
+}
+
+prop_compose! {
+    fn any_status()(
+        (seq, clock, jumps) in any::<(u16, u32, u8)>(),
+        [x, y, z] in [-1e15..1e15, -1.0..1.0, -9.0..9.0_f64],
+        velocity in prop_oneof![Just([0.0; 3]), [-1e9..1e9_f32, -1.0..1.0_f32, -1.0..1.0_f32]],
+        [sight, presence] in [0.0..1e9_f32, 0.0..1.0_f32],
+    ) -> Status {
+        let course = Course { at: Point::new(x, y), z: z.trunc(), velocity };
+        Status { seq, clock, course, interest: Interest { sight, presence }, jumps }
+    }
+}
+
+prop_compose! {
+    fn any_card()(id: [u8; 16], session: u32, ip: std::net::IpAddr, port: u16, name in ".{0,16}") -> Card {
+        let addr = (ip, port).into();
+        Card { id: id.into(), session, addr, local: vec![addr; session as usize % 5], name }
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn every_message_survives_the_round_trip(status in any_status(), card in any_card(), data: Vec<u8>) {
+        for message in samples(status, card, data.into()) {
+            prop_assert_eq!(Message::decode(&message.encode()), Ok(message));
+        }
+    }
+
+    #[test]
+    fn whatever_decodes_from_damaged_bytes_can_be_sent_on(place: usize, byte: u8) {
+        for mut bytes in fixed_samples().iter().map(|message| message.encode().to_vec()) {
+            let place = place % bytes.len();
+            bytes[place] = byte;
+            if let Ok(message) = Message::decode(&bytes) {
+                prop_assert_eq!(Message::decode(&message.encode()), Ok(message));
+            }
+        }
+    }
+}
