@@ -3,7 +3,13 @@
 mod completions;
 mod failure;
 mod flags;
+mod joining;
+mod narration;
+mod node;
 mod process;
+mod stdio;
+mod swarm;
+mod walk;
 
 use std::process::ExitCode;
 
@@ -28,12 +34,16 @@ const EXAMPLE: &str = "Example:
 
 #[derive(Subcommand)]
 enum Command {
+    Node(node::Args),
+    Swarm(swarm::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
+            Self::Node(args) => node::run(args),
+            Self::Swarm(args) => swarm::run(args),
             Self::Completions(args) => completions::run(args, command()),
         }
     }

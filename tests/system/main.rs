@@ -6,3 +6,8 @@ mod browser;
 mod needs;
 #[allow(dead_code, unused_imports)]
 mod support;
+mod library;
+mod misbehaviour;
+mod refusals;
+mod stdio;
+mod views;

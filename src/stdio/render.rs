@@ -1,0 +1,117 @@
+//! The lines that `node --stdio` writes.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use neighbourcast_node::{Event, Neighbour, Node, Via, limits};
+use serde_json::{Value, json};
+
+use super::parse::MAX_LINE;
+
+pub fn event(event: &Event) -> Value {
+    let (name, mut line) = match event {
+        Event::Joined { id, .. } => ("joined", json!({"id": id.to_string()})),
+        Event::Entered(peer) => ("entered", neighbour(peer)),
+        Event::Moved(peer) => ("moved", neighbour(peer)),
+        Event::State { peer, data, .. } => {
+            ("state", with_data(json!({"peer": peer.to_string()}), data))
+        }
+        Event::Left { peer, reason, .. } => {
+            ("left", json!({"peer": peer.to_string(), "reason": reason.as_str()}))
+        }
+        Event::Message { from, data, via, .. } => {
+            let mut line = with_data(addressing(via), data);
+            line["from"] = from.to_string().into();
+            ("message", line)
+        }
+        // An error, so that a client that knows only the basic events still hears of it.
+        Event::SendFailed { to, reason, .. } => {
+            let message = format!("a message was not delivered: {reason}");
+            let to = to.map(|to| to.to_string());
+            ("error", json!({"message": message, "undelivered": true, "to": to}))
+        }
+        Event::Route { peer, relayed, .. } => {
+            ("route", json!({"peer": peer.to_string(), "relayed": relayed}))
+        }
+        Event::TrackerLost => ("tracker_lost", json!({})),
+        Event::TrackerBack => ("tracker_back", json!({})),
+        Event::Lagged => ("lagged", json!({})),
+        other => ("other", json!({"message": format!("{other:?}")})),
+    };
+    line["event"] = name.into();
+    line
+}
+
+pub fn view(view: &[Neighbour]) -> Value {
+    let entry = |peer: &Neighbour| match &peer.state {
+        Some(state) => with_data(neighbour(peer), state),
+        None => neighbour(peer),
+    };
+    json!({"event": "view", "peers": Value::from_iter(view.iter().map(entry))})
+}
+
+pub fn limits() -> Value {
+    json!({
+        "event": "limits",
+        "state": limits::MAX_STATE,
+        "unreliable": limits::MAX_UNRELIABLE,
+        "reliable": limits::MAX_RELIABLE,
+        "name": limits::MAX_NAME,
+        "areas": limits::MAX_AREAS,
+        "groups": limits::MAX_GROUPS,
+        "audience": limits::MAX_AUDIENCE,
+        "line": MAX_LINE,
+    })
+}
+
+pub fn stats(node: &Node) -> Value {
+    let stats = node.stats();
+    json!({
+        "event": "stats",
+        "addr": node.local_addr(),
+        "has_tracker": node.has_tracker(),
+        "population": stats.population,
+        "contacts": stats.contacts,
+        "links": stats.links,
+        "listed": stats.listed,
+        "events": stats.events,
+        "waiting_bytes": stats.waiting_bytes,
+        "malformed": stats.malformed,
+        "over_limit": stats.over_limit,
+    })
+}
+
+fn neighbour(peer: &Neighbour) -> Value {
+    let Neighbour { position: at, smoothed, velocity, .. } = peer;
+    json!({
+        "peer": peer.id.to_string(),
+        "name": peer.name,
+        "x": at.x, "y": at.y, "z": at.z,
+        "vx": velocity.x, "vy": velocity.y, "vz": velocity.z,
+        "smoothed": {"x": smoothed.x, "y": smoothed.y, "z": smoothed.z},
+        "sight": peer.sight,
+        "presence": peer.presence,
+        "delay": peer.delay.as_secs_f64(),
+        "teleports": peer.teleports,
+        "relayed": peer.relayed,
+    })
+}
+
+fn addressing(via: &Via) -> Value {
+    match via {
+        Via::Direct => json!({"via": "direct"}),
+        Via::Cast => json!({"via": "cast"}),
+        Via::Group(name) => json!({"via": "group", "group": name}),
+        Via::Area(area) => {
+            json!({"via": "area", "x": area.centre.x, "y": area.centre.y, "radius": area.radius})
+        }
+        _ => json!({"via": "other"}),
+    }
+}
+
+/// `data` is always there. Bytes that are not UTF-8 come exactly in `base64` as well.
+fn with_data(mut line: Value, data: &[u8]) -> Value {
+    line["data"] = String::from_utf8_lossy(data).into();
+    if str::from_utf8(data).is_err() {
+        line["base64"] = BASE64_STANDARD.encode(data).into();
+    }
+    line
+}

@@ -1,0 +1,97 @@
+//! Carries out `--stdio` commands on a node.
+
+use std::{collections::BTreeMap, error::Error};
+
+use neighbourcast_node::{Event, MessageId, Node};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{
+    parse::{Command, Line},
+    render,
+};
+
+/// The latest tagged messages whose tags are kept, in case they fail.
+const MAX_TAGS: usize = 65_536;
+
+pub struct Session<'a> {
+    node: &'a Node,
+    tags: BTreeMap<MessageId, Value>,
+}
+
+enum Effect {
+    None,
+    Sent(MessageId),
+    Answer(Value),
+}
+
+impl<'a> Session<'a> {
+    pub fn new(node: &'a Node) -> Self {
+        Self { node, tags: BTreeMap::new() }
+    }
+
+    /// The line for an event.
+    pub fn tell(&self, event: &Event) -> Value {
+        let tag = match event {
+            Event::SendFailed { id, .. } => self.tags.get(id).cloned(),
+            _ => None,
+        };
+        tagged(render::event(event), tag)
+    }
+
+    /// The answer to a line, if it has one.
+    pub fn obey(&mut self, Line { tag, command }: Line) -> Option<Value> {
+        let answer = match command.map_err(Into::into).and_then(|command| self.run(command)) {
+            Ok(Effect::None) => return None,
+            Ok(Effect::Sent(id)) => {
+                self.tags.insert(id, tag?);
+                if self.tags.len() > MAX_TAGS {
+                    self.tags.pop_first();
+                }
+                return None;
+            }
+            Ok(Effect::Answer(answer)) => answer,
+            Err(error) => json!({"event": "error", "message": error.to_string()}),
+        };
+        Some(tagged(answer, tag))
+    }
+
+    fn run(&mut self, command: Command) -> Result<Effect, Box<dyn Error>> {
+        let node = self.node;
+        match command {
+            Command::Move(to, None) => node.move_to(to)?,
+            Command::Move(to, Some(velocity)) => node.move_with_velocity(to, velocity)?,
+            Command::Teleport(to) => node.teleport(to)?,
+            Command::State(data) => node.set_state(data)?,
+            Command::Sight(radius) => node.set_sight(radius)?,
+            Command::Presence(radius) => node.set_presence(radius)?,
+            Command::Subscribe(area) => node.subscribe(area)?,
+            Command::Unsubscribe(area) => node.unsubscribe(area),
+            Command::JoinGroup(name) => node.join_group(&name)?,
+            Command::LeaveGroup(name) => node.leave_group(&name),
+            Command::Send(to, data) => return Ok(Effect::Sent(node.send(to, data)?)),
+            Command::Publish(to, data) => return Ok(Effect::Sent(node.publish(to, data)?)),
+            Command::Cast { data, delivery, radius } => {
+                return Ok(Effect::Sent(node.cast(data, delivery, radius)?));
+            }
+            Command::View { ahead } => {
+                let view = match ahead.is_zero() {
+                    true => node.view(),
+                    false => node.view_at(Instant::now().into_std() + ahead),
+                };
+                return Ok(Effect::Answer(render::view(&view)));
+            }
+            Command::Limits => return Ok(Effect::Answer(render::limits())),
+            Command::Stats => return Ok(Effect::Answer(render::stats(node))),
+            Command::Quit => {}
+        }
+        Ok(Effect::None)
+    }
+}
+
+fn tagged(mut line: Value, tag: Option<Value>) -> Value {
+    if let Some(tag) = tag {
+        line["tag"] = tag;
+    }
+    line
+}

@@ -1,0 +1,199 @@
+//! The commands of `node --stdio`.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+    time::Duration,
+};
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn settled<const N: usize>(places: [Place; N]) -> (Tracker, [Node; N]) {
+    let tracker = Tracker::start(&[]);
+    let mut nodes = places.map(|at| Node::join(&tracker, at, &[]));
+    settle(&mut nodes, PATIENCE);
+    (tracker, nodes)
+}
+
+fn sees(node: &mut Node, count: usize) {
+    within(PATIENCE, || match node.view() {
+        view if view.len() == count => Ok(()),
+        view => Err(format!("it shows {view:?}")),
+    });
+}
+
+#[test]
+fn a_bad_line_gets_an_error_and_the_node_carries_on() {
+    let (_tracker, [mut node]) = settled([(0.0, 0.0)]);
+    let stranger = json!({"cmd": "send", "to": "0".repeat(32), "data": "", "tag": "t"}).to_string();
+    for (line, cause) in [
+        (&b"hello"[..], "not JSON"),
+        (b"{\"cmd\":\"state\",\"data\":\"\xff\"}", "not JSON"),
+        (br#"{"cmd":"move","x":1e999,"y":0}"#, "out of range"),
+        (br#"{"cmd":"sight","radius":-1}"#, "sight must be"),
+        (&vec![b'x'; 20 << 20], "longer than"),
+        (stranger.as_bytes(), "no peer"),
+    ] {
+        node.process.write([line, b"\r\n\n"].concat());
+        let error = node.expect("error");
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+    assert_eq!(node.ask("view"), json!({"event": "view", "peers": []}));
+    assert_eq!(node.seen("error").len(), 6);
+    assert_eq!(node.seen("error")[5]["tag"], "t");
+}
+
+#[test]
+fn the_largest_data_arrives_and_one_byte_more_is_an_error() {
+    let (_tracker, [mut a, mut b]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    let limits = a.ask("limits");
+    for (mut command, limit, event) in [
+        (json!({"cmd": "state"}), "state", "state"),
+        (json!({"cmd": "send", "to": b.id}), "reliable", "message"),
+        (json!({"cmd": "cast"}), "reliable", "message"),
+        (json!({"cmd": "cast", "reliable": false}), "unreliable", "message"),
+    ] {
+        let largest = "\u{1}".repeat(limits[limit].as_u64().unwrap() as usize);
+        for data in [largest.clone() + "!", largest.clone()] {
+            command["data"] = data.into();
+            a.send(command.clone());
+        }
+        assert!(a.expect("error")["message"].as_str().unwrap().contains("the limit is"));
+        assert_eq!(b.expect(event)["data"], largest);
+    }
+}
+
+#[test]
+fn messages_keep_their_order_and_their_bytes_even_just_before_a_quit() {
+    let (_tracker, [mut a, mut b]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    a.send(json!({"cmd": "send", "to": b.id, "base64": "AP8="}));
+    (0..300).for_each(|n| a.send(json!({"cmd": "send", "to": b.id, "data": format!("né {n}")})));
+    a.send(json!({"cmd": "quit"}));
+    let binary = b.expect("message");
+    assert_eq!((&binary["base64"], &binary["from"]), (&"AP8=".into(), &json!(a.id)));
+    (0..300).for_each(|n| assert_eq!(b.expect("message")["data"], format!("né {n}")));
+}
+
+#[test]
+fn a_message_that_cannot_be_delivered_comes_back_as_an_error_with_its_tag() {
+    let (_tracker, [mut a, mut b]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    b.process.kill();
+    a.send(json!({"cmd": "send", "to": b.id, "data": "anyone?", "tag": 41}));
+    a.process.end_input();
+    let error = a.expect("error");
+    assert_eq!(
+        (&error["tag"], &error["to"], &error["undelivered"]),
+        (&json!(41), &json!(b.id), &json!(true))
+    );
+}
+
+#[test]
+fn a_newcomer_gets_the_latest_state_and_a_radius_narrows_a_cast() {
+    let (tracker, [mut a, mut near]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    ["first", "latest"].into_iter().for_each(|data| a.send(json!({"cmd": "state", "data": data})));
+    let mut far = Node::join(&tracker, (80.0, 0.0), &["--name", "Far"]);
+    assert_eq!(far.expect("state"), json!({"event": "state", "peer": a.id, "data": "latest"}));
+    sees(&mut a, 2);
+    a.send(json!({"cmd": "cast", "data": "whisper", "radius": 20}));
+    a.send(json!({"cmd": "cast", "data": "shout"}));
+    assert_eq!(near.expect("message")["data"], "whisper");
+    assert_eq!(far.expect("message")["data"], "shout");
+}
+
+#[test]
+fn sight_and_presence_change_while_running_and_seeing_may_be_one_way() {
+    let (_tracker, [mut scout, mut other]) = settled([(0.0, 0.0), (300.0, 0.0)]);
+    scout.send(json!({"cmd": "sight", "radius": 400}));
+    sees(&mut scout, 1);
+    assert!(other.view().is_empty());
+    scout.send(json!({"cmd": "presence", "radius": 250}));
+    sees(&mut other, 1);
+    scout.send(json!({"cmd": "sight", "radius": 10}));
+    assert_eq!(scout.expect("left")["reason"], "out_of_sight");
+}
+
+#[test]
+fn a_view_follows_a_velocity_and_a_teleport_does_not_slide() {
+    let (_tracker, [mut a, mut b]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    a.send(json!({"cmd": "move", "x": 0, "y": 0, "z": 7, "vx": 2}));
+    while b.expect("moved")["vx"] != 2.0 {}
+    let now = b.ask("view")["peers"][0].clone();
+    b.send(json!({"cmd": "view", "ahead": 1}));
+    let ahead = b.expect("view")["peers"][0]["x"].as_f64().unwrap();
+    assert!(now["z"] == 7.0 && ahead >= now["x"].as_f64().unwrap() + 1.9);
+    a.teleport((50.0, 50.0));
+    let jumped =
+        std::iter::repeat_with(|| b.expect("moved")).find(|it| it["teleports"] == 1).unwrap();
+    assert_eq!(jumped["smoothed"], json!({"x": 50.0, "y": 50.0, "z": 0.0}));
+}
+
+#[test]
+fn groups_and_areas_work_at_any_distance_but_not_across_worlds() {
+    let (tracker, [mut a, mut b]) = settled([(0.0, 0.0), (9000.0, -9000.0)]);
+    let mut alien = Node::join(&tracker, (1.0, 1.0), &["--world-name", "Mars"]);
+    for node in [&mut alien, &mut b] {
+        node.send(json!({"cmd": "subscribe", "x": 500, "y": 500, "radius": 10}));
+        node.send(json!({"cmd": "join_group", "group": "guild"}));
+    }
+    // Nothing says when the tracker has heard of a subscription.
+    within(PATIENCE, || {
+        a.send(json!({"cmd": "publish", "group": "guild", "data": "muster"}));
+        b.view();
+        b.seen("message").first().map(|_| ()).ok_or("nothing yet".into())
+    });
+    assert_eq!(b.expect("message")["group"], "guild");
+    a.send(json!({"cmd": "publish", "x": 600, "y": 500, "radius": 80, "data": "miss"}));
+    a.send(json!({"cmd": "publish", "x": 600, "y": 500, "radius": 95, "data": "hit"}));
+    let by_area = std::iter::repeat_with(|| b.expect("message")).find(|it| it["via"] == "area");
+    assert_eq!(by_area.unwrap()["data"], "hit");
+
+    b.send(json!({"cmd": "leave_group", "group": "guild"}));
+    b.send(json!({"cmd": "unsubscribe", "x": 500, "y": 500, "radius": 10}));
+    assert!(b.view().is_empty() && alien.view().is_empty());
+    assert_eq!((alien.events.len(), b.seen("error").len()), (1, 0));
+}
+
+#[test]
+fn a_reader_that_stops_keeps_its_links_and_its_memory_and_loses_no_message() {
+    const MESSAGES: usize = 600;
+    let (_tracker, [mut talker, mut deaf]) = settled([(0.0, 0.0), (10.0, 0.0)]);
+    let (gate, before) = (deaf.process.reading.clone(), deaf.process.peak_memory());
+    let not_reading = gate.lock().unwrap();
+    let text = |number: usize| format!("{number:4000}");
+    (0..MESSAGES).for_each(|n| talker.send(json!({"cmd": "send", "to": deaf.id, "data": text(n)})));
+    // For longer than a silent peer is kept, and with far more than it may hold.
+    let (start, noise) = (now(), "x".repeat(1000));
+    while start.elapsed() < Duration::from_secs(5) {
+        (0..40).for_each(|_| talker.send(json!({"cmd": "cast", "reliable": false, "data": noise})));
+        assert_eq!(talker.view().len(), 1);
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    deaf.move_to((20.0, 0.0));
+    while talker.expect("moved")["x"] != 20.0 {}
+    if let (Some(before), Some(after)) = (before, deaf.process.peak_memory()) {
+        assert!(after - before < 12 << 20, "from {before} to {after} bytes");
+    }
+
+    drop(not_reading);
+    let messages = std::iter::repeat_with(|| deaf.expect("message"));
+    for (number, message) in messages.filter(|it| it["via"] == "direct").take(MESSAGES).enumerate()
+    {
+        assert_eq!(message["data"], text(number));
+    }
+    deaf.expect("lagged");
+    assert!(talker.seen("left").is_empty() && talker.seen("error").is_empty());
+}
+
+#[test]
+fn a_reader_that_goes_away_ends_the_node_quietly() {
+    let tracker = Tracker::start(&[]);
+    let mut command = node_command(&tracker.pinned(), &[]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let _cause_of_an_event = Node::join(&tracker, (1.0, 1.0), &[]);
+    let status = within(PATIENCE, || child.try_wait().unwrap().ok_or("still running".into()));
+    assert_eq!((status.code(), child.wait_with_output().unwrap().stderr), (Some(0), vec![]));
+}
