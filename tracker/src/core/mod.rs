@@ -5,7 +5,7 @@ mod border;
 mod cluster;
 mod config;
 mod connectivity;
-mod grid;
+pub mod grid;
 mod introduce;
 mod limits;
 mod observe;

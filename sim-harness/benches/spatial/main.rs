@@ -1,0 +1,86 @@
+//! Times a frame of `bounce` (update the index, then find all close pairs) by each method.
+//!
+//! `cargo bench -p neighbourcast-sim-harness --bench spatial [-- DISCS…]`
+
+mod methods;
+
+use std::time::{Duration, Instant};
+
+use neighbourcast_shared::geometry::{Point, Rect};
+use neighbourcast_sim_harness::{Movement, Scenario};
+
+use self::methods::{METHODS, Method, Pair};
+
+const FRAMES: u32 = 30;
+const FRAMES_A_SECOND: f64 = 60.0;
+/// A slow method stops after this long, once it has run a frame.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+struct Film {
+    world: Rect,
+    distance: f64,
+    frames: Vec<Vec<Point>>,
+}
+
+impl Film {
+    /// `bounce` with this many discs, at its own density.
+    fn of(discs: usize) -> Self {
+        let mut scenario = Scenario::built_in("bounce").expect("bounce is built in");
+        scenario.world *= (discs as f64 / scenario.peers as f64).sqrt();
+        (scenario.peers, scenario.warmup, scenario.duration) = (discs, 2.0, Some(1.0));
+        let movement = Movement::of(&scenario).expect("bounce takes this many discs");
+        let frame = |number| {
+            let t = movement.warmup + f64::from(number) / FRAMES_A_SECOND;
+            movement.tracks.iter().map(|track| track.position(t)).collect()
+        };
+        let frames = (0..FRAMES).map(frame).collect();
+        Self { world: movement.world, distance: scenario.sight, frames }
+    }
+
+    /// The median time of a frame. Panics unless each frame's pairs are those that others found.
+    #[expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+    fn time(&self, method: &Method, size: usize, agreed: &mut Vec<Vec<Pair>>) -> Duration {
+        let mut finder = (method.build)(self.world, self.distance, size);
+        let (mut times, mut pairs) = (Vec::new(), Vec::new());
+        for (number, frame) in self.frames.iter().enumerate() {
+            pairs.clear();
+            let start = Instant::now();
+            finder(frame, &mut pairs);
+            times.push(start.elapsed());
+            pairs.iter_mut().for_each(|pair| pair.sort_unstable());
+            pairs.sort_unstable();
+            match agreed.get(number) {
+                Some(agreed) => assert!(*agreed == pairs, "{} finds other pairs", method.name),
+                None => agreed.push(pairs.clone()),
+            }
+            if times.iter().sum::<Duration>() > PATIENCE {
+                break;
+            }
+        }
+        times.sort_unstable();
+        times[times.len() / 2]
+    }
+}
+
+fn main() {
+    let mut counts: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
+    if counts.is_empty() {
+        counts = vec![1000, 10_000, 100_000];
+    }
+    for discs in counts {
+        let (film, mut agreed) = (Film::of(discs), Vec::new());
+        let best = METHODS.each_ref().map(|method| {
+            let tried =
+                method.sizes.iter().map(|&size| (film.time(method, size, &mut agreed), size));
+            tried.min().expect("each method has a size")
+        });
+        let fastest = best.iter().map(|(time, _)| time.as_secs_f64()).fold(f64::INFINITY, f64::min);
+        println!("\n{discs} discs; all methods find the same {} pairs", agreed[0].len());
+        println!("{:<36}{:>12}{:>12}{:>12}", "method", "ms a frame", "÷ fastest", "node size");
+        for (method, (time, size)) in METHODS.iter().zip(best) {
+            let size = if method.sizes.len() > 1 { size.to_string() } else { String::new() };
+            let (millis, ratio) = (time.as_secs_f64() * 1e3, time.as_secs_f64() / fastest);
+            println!("{:<36}{millis:>12.3}{ratio:>12.1}{size:>12}", method.name);
+        }
+    }
+}
