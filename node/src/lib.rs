@@ -10,6 +10,7 @@
 //! | join on tokio; move, send and read | [`Node`] |
 //! | learn what happened, and who is in sight | [`Event`], [`Neighbour`] |
 //! | learn how much a message may hold | [`limits`] |
+//! | hide delay in a thrown ball; bullet time | [`perception`] |
 //! | decide for yourself whom a peer talks to | [`Strategy`] |
 //!
 //! Warnings, such as that a tracker's key is not pinned, go to the `tracing` crate.
@@ -23,6 +24,7 @@ pub mod limits;
 mod message;
 mod neighbour;
 mod overlay;
+pub mod perception;
 mod position;
 mod strategy;
 
