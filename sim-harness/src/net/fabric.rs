@@ -23,6 +23,8 @@ const SWEEP: u64 = 10_000_000;
 /// A message on its way from a core to the network.
 #[derive(Debug)]
 pub struct Sent {
+    /// When, on the network's clock.
+    pub at: Duration,
     /// The sender.
     pub from: Node,
     /// The receiver.

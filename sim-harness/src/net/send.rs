@@ -1,6 +1,6 @@
 //! A core's output, into packets.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use bytes::Bytes;
 use neighbourcast_shared::transport::{CloseCode, LinkId, MAX_DATAGRAM, MAX_MESSAGE, Output};
@@ -55,7 +55,7 @@ impl Fabric {
         from: Node,
         link: LinkId,
         reliable: bool,
-        bytes: Bytes,
+        mut bytes: Bytes,
     ) -> Option<(EndRef, Bytes)> {
         let end = self.find(from, link)?;
         if self[end].phase != Phase::Open {
@@ -66,12 +66,14 @@ impl Fabric {
             self.note_breach(from, &format!("it sent {} bytes in one message", bytes.len()));
             return None;
         }
-        let mut sent = Sent { from, to: self[end.other()].node, link, reliable, bytes };
-        if self.tap.as_mut().is_some_and(|tap| !tap(&mut sent)) {
-            return None;
+        let to = self[end.other()].node;
+        if let Some(tap) = &mut self.tap {
+            let at = Duration::from_micros(self.now);
+            let mut sent = Sent { at, from, to, link, reliable, bytes };
+            bytes = tap(&mut sent).then_some(sent.bytes)?;
         }
-        self.traffic.count(&sent.bytes);
-        Some((end, sent.bytes))
+        self.traffic.count(&bytes);
+        Some((end, bytes))
     }
 
     fn cut_up(&mut self, end: EndRef, message: Bytes) {

@@ -138,7 +138,7 @@ fn the_parts_add_up_to_the_totals() {
 
 #[test]
 fn traffic_is_what_arithmetic_says_when_everybody_tells_everybody() {
-    let outcome = outcome("town strategy=mesh peers=10 duration=10");
+    let outcome = outcome("town strategy=mesh peers=10 pause=0 duration=10");
     let status = *outcome.messages_by_kind.values().max().unwrap();
     assert_eq!((status, outcome.handshakes), (10 * 9 * 100, 0));
     let sent_by_each = outcome.wire_bytes_per_peer_s - outcome.tracker_bytes_per_peer_s;

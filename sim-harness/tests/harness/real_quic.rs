@@ -12,7 +12,8 @@ fn both(text: &str) -> [Outcome; 2] {
 fn assert_agree([model, real]: &[Outcome; 2]) {
     let figures = |of: &Outcome| [of.consistency, of.messages_per_peer_s, of.wire_bytes_per_peer_s];
     let ([shown, messages, bytes], really) = (figures(model), figures(real));
-    let both = format!("{}: {:?} virtual, {really:?} real", model.strategy, figures(model));
+    let describe = |of: &Outcome| format!("{:?}, {} handshakes", figures(of), of.handshakes);
+    let both = format!("{}: virtual {}; real {}", model.strategy, describe(model), describe(real));
     println!("{both}");
     assert!((shown - really[0]).abs() <= 0.02, "{both}");
     assert!((messages / really[1] - 1.0).abs() <= 0.1, "{both}");

@@ -2,12 +2,12 @@
 
 use neighbourcast_sim_harness::{Movement, Outcome, RunOptions, Scenario, run};
 
-/// A scenario from its name and parameters, as in `town peers=50 fault=crash@1:0.3`.
+/// A scenario from its name and parameters, as in `town peers=50 fault=crash@1:0.3,shard-down@2`.
 pub fn scenario(text: &str) -> Scenario {
     let mut words = text.split_whitespace();
     let mut scenario = Scenario::built_in(words.next().unwrap()).unwrap();
     for (key, value) in words.map(|word| word.split_once('=').unwrap()) {
-        scenario.set(key, value).unwrap();
+        scenario.set(key, &value.replace(',', " ")).unwrap();
     }
     scenario
 }

@@ -1,6 +1,7 @@
 //! Fault storms: one seed draws a world and all that goes wrong in it.
 //!
-//! `NEIGHBOURCAST_STORMS=0..20000` picks the seeds. With one seed, the storm's story is printed.
+//! `NEIGHBOURCAST_STORMS=0..20000` picks the seeds. With one seed, the storm's story is printed, and
+//! `NEIGHBOURCAST_STORM_HOSTS=0,4,7` adds the messages among those hosts.
 
 mod calm;
 mod climate;
@@ -10,7 +11,8 @@ mod sabotage;
 
 use std::{env, ops::Range, panic};
 
-use neighbourcast_sim_harness::world::World;
+use neighbourcast_shared::wire::Message;
+use neighbourcast_sim_harness::{net::Tap, world::World};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -40,7 +42,8 @@ impl Storm {
         let world = World::new(seed, climate.calm, climate.shard.clone(), climate.shards);
         let mut storm = Self { rng, climate, world, ledger: Ledger::default(), sabotage, verbose };
         storm.tell(|storm| format!("{:#?}", storm.climate));
-        storm.world.net.set_tap(sabotage.map(|sabotage| sabotage.tap(&storm.climate)));
+        let tap = sabotage.map(|sabotage| sabotage.tap(&storm.climate));
+        storm.world.net.set_tap(if verbose { eavesdropper() } else { tap });
         (0..storm.climate.peers).for_each(|_| storm.add_peer());
         while storm.world.now() < storm.climate.length {
             while storm.rng.random_bool(storm.climate.fury) {
@@ -62,6 +65,19 @@ impl Storm {
             println!("{:7.3} {}", self.world.now(), story(self));
         }
     }
+}
+
+fn eavesdropper() -> Option<Tap> {
+    let hosts = env::var("NEIGHBOURCAST_STORM_HOSTS").ok()?;
+    let hosts: Vec<u32> = hosts.split(',').map(|host| host.parse().expect("a number")).collect();
+    Some(Box::new(move |sent| {
+        let (at, from, to) = (sent.at.as_secs_f64(), sent.from.0, sent.to.0);
+        if hosts.contains(&from) && hosts.contains(&to) {
+            let message = format!("{:?}", Message::decode(&sent.bytes).expect("a valid message"));
+            println!("{at:7.3}         {from} > {to} on {:x}: {message:.400}", sent.link.0);
+        }
+        true
+    }))
 }
 
 fn seeds() -> Range<u64> {
