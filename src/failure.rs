@@ -6,6 +6,8 @@ use std::{
     process::ExitCode,
 };
 
+use neighbourcast_sim_harness::RunError;
+
 /// Why a subcommand stopped early.
 #[derive(Debug)]
 #[allow(dead_code)]
@@ -48,5 +50,11 @@ impl Failure {
         // With standard error closed too, the exit code is all that is left to say.
         let _ = writeln!(io::stderr(), "error: {cause}");
         ExitCode::from(code)
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        if error.is_bad_input() { Self::input(error) } else { Self::runtime(error) }
     }
 }

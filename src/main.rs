@@ -1,5 +1,6 @@
 //! The command line: a file a subcommand.
 
+mod compare;
 mod completions;
 mod failure;
 mod flags;
@@ -7,6 +8,7 @@ mod joining;
 mod narration;
 mod node;
 mod process;
+mod sim;
 mod stdio;
 mod swarm;
 mod walk;
@@ -36,6 +38,8 @@ const EXAMPLE: &str = "Example:
 enum Command {
     Node(node::Args),
     Swarm(swarm::Args),
+    Sim(sim::Args),
+    Compare(compare::Args),
     Completions(completions::Args),
 }
 
@@ -44,6 +48,8 @@ impl Command {
         match self {
             Self::Node(args) => node::run(args),
             Self::Swarm(args) => swarm::run(args),
+            Self::Sim(args) => sim::run(args),
+            Self::Compare(args) => compare::run(args),
             Self::Completions(args) => completions::run(args, command()),
         }
     }

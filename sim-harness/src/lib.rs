@@ -3,6 +3,8 @@
 #[doc(hidden)]
 pub mod baseline;
 #[doc(hidden)]
+pub mod command;
+#[doc(hidden)]
 pub mod design;
 mod mobility;
 #[doc(hidden)]
@@ -14,14 +16,19 @@ mod replay;
 mod run;
 mod scenario;
 mod stage;
+#[doc(hidden)]
+pub mod study;
 mod text_file;
+mod trace;
 #[doc(hidden)]
 pub mod world;
 
 pub use self::{
+    command::compare_main,
     mobility::{Leg, Movement, Track},
     outcome::{Outcome, Recovery, Second, ShardFigures},
     replay::{Frame, Replay},
     run::{Gauges, RunError, RunOptions, check_run, run},
     scenario::{Class, Fault, Mobility, Network, Scenario, ScenarioError, Transport, Zones},
+    trace::Trace,
 };

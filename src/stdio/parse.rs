@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use neighbourcast_node::{
-    Delivery, Disc, PeerId, Point, Position, Target, Velocity,
-};
+use neighbourcast_node::{Delivery, Disc, PeerId, Point, Position, Target, Velocity};
 use serde_json::{Map, Value};
 
 /// The most bytes in a line: room for the largest message with every byte escaped.
@@ -159,7 +157,6 @@ impl Fields {
             _ => Err("give either \"data\" or \"base64\"".into()),
         }
     }
-
 }
 
 fn number(value: Value) -> Parsed<f64> {

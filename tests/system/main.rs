@@ -2,12 +2,12 @@
 
 #[allow(dead_code)]
 mod browser;
-#[allow(dead_code)]
-mod needs;
-#[allow(dead_code, unused_imports)]
-mod support;
 mod library;
 mod misbehaviour;
+#[allow(dead_code)]
+mod needs;
 mod refusals;
 mod stdio;
+#[allow(dead_code, unused_imports)]
+mod support;
 mod views;

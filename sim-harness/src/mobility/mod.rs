@@ -16,14 +16,20 @@ use neighbourcast_shared::geometry::{Point, Rect};
 
 pub(crate) use self::route::Route;
 use self::{route::Routes, walk::Walk};
-use crate::scenario::{Mobility, Scenario, ScenarioError};
+use crate::{
+    scenario::{
+        Mobility, Scenario, ScenarioError,
+        parameter::{MAX_PEERS, MAX_SECONDS, MIN_SECONDS},
+    },
+    trace::Trace,
+};
 
 /// The measured time of a scenario that states none.
 const DEFAULT_DURATION: f64 = 60.0;
 /// The most legs in all tracks together, at 48 bytes each.
-const MAX_LEGS: f64 = 12e6;
+pub(crate) const MAX_LEGS: f64 = 12e6;
 /// The most tracks, counting those that churn brings in.
-const MAX_TRACKS: f64 = 1e6;
+pub(crate) const MAX_TRACKS: f64 = 1e6;
 
 /// The true movement of a run, with churn, crashes and teleports worked in.
 ///
@@ -117,6 +123,9 @@ impl Movement {
     /// It depends on neither the strategy nor the network.
     pub fn of(scenario: &Scenario) -> Result<Self, ScenarioError> {
         scenario.check()?;
+        if let Some(trace) = Trace::of(scenario)? {
+            return Self::of_trace(scenario, &trace);
+        }
         let duration = scenario.duration.unwrap_or(DEFAULT_DURATION);
         let end = scenario.warmup + duration;
         check_schedule(scenario, scenario.peers, duration)?;
@@ -133,6 +142,35 @@ impl Movement {
             _ => (square, Routes::Walked(Walk::new(scenario, duration)?)),
         };
         Ok(Self::along(scenario, world, duration, &routes))
+    }
+
+    /// The same for a trace that has been read already.
+    ///
+    /// The trace starts as the warm-up ends. Until then, those who are there at its start stand still.
+    pub fn of_trace(scenario: &Scenario, trace: &Trace) -> Result<Self, ScenarioError> {
+        scenario.check()?;
+        let whole = if trace.length > 0.0 { trace.length } else { DEFAULT_DURATION };
+        let duration = scenario.duration.unwrap_or(whole);
+        if !(MIN_SECONDS..=MAX_SECONDS).contains(&duration) {
+            return Err(ScenarioError::new(format!(
+                "the trace lasts {duration} s, and a run from {MIN_SECONDS} to {MAX_SECONDS} s; \
+                 give --time-scale or --duration"
+            )));
+        }
+        let begun = trace.routes.iter().filter(|route| route.legs[0].start < duration);
+        let routes: Vec<_> = begun.map(|route| route.after(scenario.warmup)).collect();
+        check_schedule(scenario, routes.len(), duration)?;
+        let mut world = trace.world;
+        if world.size().x.min(world.size().y) == 0.0 {
+            // Zones need an area to divide.
+            world = world.grown(scenario.sight);
+        }
+        let movement = Self::along(scenario, world, duration, &Routes::Scripted(routes));
+        if movement.peak() > MAX_PEERS {
+            let message = format!("the trace has more than {MAX_PEERS} entities at once");
+            return Err(ScenarioError::new(message));
+        }
+        Ok(movement)
     }
 
     fn along(scenario: &Scenario, world: Rect, duration: f64, routes: &Routes) -> Self {

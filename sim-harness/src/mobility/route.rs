@@ -1,6 +1,6 @@
 //! Movement before churn and faults: the routes that peers are put on.
 
-use neighbourcast_shared::geometry::Rect;
+use neighbourcast_shared::geometry::{Point, Rect};
 
 use super::{Leg, leg_index, walk::Walk};
 
@@ -16,6 +16,16 @@ impl Route {
     pub fn new(legs: Vec<Leg>) -> Self {
         Self { legs, ..Self::default() }
     }
+
+    /// This route, put off by `seconds`. If it started at 0 it still does, and waits.
+    pub(super) fn after(&self, seconds: f64) -> Self {
+        let first = self.legs[0];
+        let waits = first.start == 0.0 && seconds > 0.0;
+        let wait = waits.then(|| Leg::new(0.0, first.from, Point::ZERO));
+        let later = self.legs.iter().map(|&leg| Leg { start: leg.start + seconds, ..leg });
+        let legs = wait.into_iter().chain(later).collect();
+        Self { name: self.name.clone(), legs, ends: self.ends.map(|ends| ends + seconds) }
+    }
 }
 
 /// The rectangle that holds the start of every leg.
@@ -28,7 +38,7 @@ pub(super) fn bounds(routes: &[Route]) -> Rect {
 pub(super) fn between(legs: &[Leg], from: f64, until: f64) -> impl Iterator<Item = Leg> {
     let first = leg_index(legs, from);
     let opening = Leg::new(from, legs[first].position(from), legs[first].velocity);
-    let rest = legs[first + 1..].iter().take_while(move |leg| leg.start < until);
+    let rest = legs[first + 1..].iter().take_while(move |leg| leg.start <= until);
     std::iter::once(opening).chain(rest.copied())
 }
 

@@ -4,6 +4,7 @@ mod class;
 mod fault;
 mod file;
 pub(crate) mod parameter;
+mod summary;
 mod value;
 
 #[cfg(test)]

@@ -8,6 +8,8 @@ use super::{
 
 /// The most peers in a scenario.
 pub(crate) const MAX_PEERS: usize = 250_000;
+/// The shortest measured time: one sample.
+pub(crate) const MIN_SECONDS: f64 = 0.1;
 /// The longest measured time, and the longest warm-up: a day.
 pub(crate) const MAX_SECONDS: f64 = 86_400.0;
 
@@ -53,7 +55,7 @@ parameters! {
     "strategy" "NAME" strategy, ANY,
         "The strategy or baseline, with any parameters as in probabilistic:t=20";
     "seed" "N" seed, ANY, "Decides the movement, the faults' victims and the network's luck";
-    "duration" "S" duration, (0.1, MAX_SECONDS),
+    "duration" "S" duration, (MIN_SECONDS, MAX_SECONDS),
         "Seconds measured; unless given 60, or a trace's whole length";
     "warmup" "S" warmup, (0.0, MAX_SECONDS), "Seconds before measuring starts";
     "transport" "virtual|quic" transport, ANY,
@@ -64,8 +66,8 @@ parameters! {
     "presence" "R" presence, LENGTH_OR_ZERO, "How far out a peer can be seen";
     "class" "SPEC" classes, ANY,
         "A share of peers that differ, as in 0.1:sight=300:presence=20; repeatable";
-    "step-rate" "HZ" step_rate, (0.5, 200.0), "Steps a second";
-    "budget" "BYTES_PER_S" budget, BYTE_RATE, "What a peer allows itself to upload";
+    "step-rate" "HZ" step_rate, (1.0, 100.0), "Steps a second";
+    "budget" "BYTES_PER_S" budget, (8000.0, BYTE_RATE.1), "What a peer allows itself to upload";
     | "Movement":
     "mobility" "MODEL" mobility, ANY,
         "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots or still";
@@ -79,7 +81,7 @@ parameters! {
         "The radius of a hot spot (unless given, a twelfth of the world) or a bouncing disc (a tenth of sight)";
     | "Recorded movement":
     "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion or SUMO FCD file";
-    "columns" "id,t,x,y" columns, ANY, "A table's column order; _ skips a column";
+    "columns" "id,t,x,y" columns, ANY, "A table's column order, where _ skips one; or header names, as in id=player,t=frame";
     "time-scale" "S" time_scale, (1e-12, 1e6), "Seconds in one unit of the trace's time";
     "max-speed" "UNITS_PER_S" max_speed, LENGTH,
         "A faster move is a teleport; unless given, inferred from the trace";

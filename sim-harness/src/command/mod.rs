@@ -1,0 +1,51 @@
+//! The commands `sim` and `compare`. They live here so that anyone's own strategy can have them.
+
+mod compare;
+mod flags;
+mod output;
+mod progress;
+mod sim;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use neighbourcast_node::Strategies;
+
+pub use self::{compare::Compare, sim::Sim};
+
+#[derive(Parser)]
+#[command(about = "Compare strategies on the same movement and faults", max_term_width = 100)]
+struct Program {
+    #[command(flatten)]
+    compare: Compare,
+}
+
+impl Compare {
+    /// Reads flags as `compare` takes them, after a program's name.
+    pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, clap::Error> {
+        Program::try_parse_from(words).map(|program| program.compare)
+    }
+}
+
+/// Makes a program of `neighbourcast compare`, with all its flags, that knows these strategies.
+///
+/// Strategies of your own are compared by default, beside the built-in ones.
+///
+/// ```no_run
+/// use neighbourcast_node::Strategies;
+///
+/// fn main() -> std::process::ExitCode {
+///     let strategies = Strategies::default(); // .with("mine", …)
+///     neighbourcast_sim_harness::compare_main(strategies)
+/// }
+/// ```
+pub fn compare_main(strategies: Strategies) -> ExitCode {
+    let printed = Program::parse().compare.run(strategies).and_then(|text| output::print(&text));
+    printed.map_or_else(
+        |error| {
+            progress::tell(&format!("error: {error}"));
+            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

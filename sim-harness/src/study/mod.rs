@@ -1,0 +1,100 @@
+//! Many runs at once: strategies, seeds and sweeps, and the figures that sum them up.
+
+mod estimate;
+mod export;
+mod metric;
+mod plan;
+mod runner;
+mod setup;
+mod table;
+
+use neighbourcast_shared::geometry::Rect;
+
+pub use self::{
+    estimate::Estimate,
+    metric::{Group, Metric, Style},
+    plan::{Case, Plan, Sweep},
+    runner::{Extras, Watcher},
+    setup::Setup,
+    table::{Cell, Table},
+};
+use crate::Outcome;
+
+/// What a plan's runs measured.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// The parameters that were swept.
+    pub swept: Vec<String>,
+    /// A row for each case, in the plan's order. There is at least one.
+    pub rows: Vec<Row>,
+}
+
+/// One case over all its seeds.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// What was run.
+    pub case: Case,
+    /// An outcome for each seed, in order. There is at least one.
+    pub outcomes: Vec<Outcome>,
+    /// What it takes to draw the first outcome's replay, if it has one.
+    pub cast: Option<Cast>,
+}
+
+/// The world and the peers of a replay.
+#[derive(Clone, Debug)]
+pub struct Cast {
+    /// The world.
+    pub world: Rect,
+    /// Each track's name in a trace, and its sight.
+    pub peers: Vec<(Option<String>, f64)>,
+}
+
+impl Row {
+    /// A figure's mean over the seeds, if the runs have that figure.
+    pub fn estimate(&self, metric: &Metric) -> Option<Estimate> {
+        Estimate::of(self.outcomes.iter().filter_map(|outcome| metric.of(outcome)))
+    }
+}
+
+impl Findings {
+    /// Every figure that some run has.
+    pub fn metrics(&self) -> Vec<Metric> {
+        Metric::all_in(self.rows.iter().flat_map(|row| &row.outcomes))
+    }
+
+    /// The figure with this key, if some run has it.
+    pub fn metric(&self, key: &str) -> Option<Metric> {
+        self.metrics().into_iter().find(|metric| metric.key == key)
+    }
+
+    /// The strategy and the swept values of a row, as in `basic, speed 20`.
+    pub fn label(&self, row: &Row) -> String {
+        let values = self.swept.iter().zip(&row.case.values);
+        let values = values.filter_map(|(key, value)| Some(format!(", {key} {}", value.as_ref()?)));
+        values.fold(row.case.strategy.clone(), |label, value| label + &value)
+    }
+
+    /// What all the rows have in common, a phrase each.
+    pub fn conditions(&self) -> Vec<String> {
+        let mut common = self.rows[0].conditions();
+        for row in &self.rows[1..] {
+            let own = row.conditions();
+            common.retain(|phrase| own.contains(phrase));
+        }
+        common
+    }
+}
+
+impl Row {
+    fn conditions(&self) -> Vec<String> {
+        let (scenario, outcome) = (&self.case.scenario, &self.outcomes[0]);
+        let mut phrases = vec![scenario.title(), format!("{} peers", outcome.peers)];
+        phrases.extend(scenario.highlights());
+        phrases.push(format!("{} s", (outcome.duration * 100.0).round() / 100.0));
+        phrases.push(match &self.outcomes[..] {
+            [first, .., last] => format!("seeds {} to {}", first.seed, last.seed),
+            _ => format!("seed {}", outcome.seed),
+        });
+        phrases
+    }
+}

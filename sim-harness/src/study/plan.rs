@@ -1,0 +1,206 @@
+//! The grid of runs that a comparison asks for, all checked before any starts.
+
+use std::{
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use neighbourcast_node::Strategies;
+use neighbourcast_shared::spec::StrategySpec;
+
+use super::setup::{Setup, Traces, idle_keys};
+use crate::{Movement, RunError, Scenario, check_run, scenario::parameter};
+
+/// The most runs in a plan.
+const MAX_RUNS: usize = 10_000;
+/// The sweep over whole scenarios.
+const SCENARIO: &str = "scenario";
+
+/// A parameter and the values that it takes in turn. As text: `latency=1,20,100`.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    key: String,
+    values: Vec<String>,
+}
+
+impl FromStr for Sweep {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (key, values) = text.split_once('=').unwrap_or_default();
+        let key = key.trim().trim_start_matches("--");
+        let key = parameter::find(key).map_or(key, |parameter| parameter.key);
+        let values: Vec<String> = values.split(',').map(|value| value.trim().into()).collect();
+        if key.is_empty() || values.iter().any(String::is_empty) {
+            return Err("write a parameter and its values, as in latency=1,20,100".into());
+        } else if key == "strategy" {
+            return Err("name the strategies with --strategies".into());
+        }
+        Ok(Self { key: key.into(), values })
+    }
+}
+
+impl Sweep {
+    fn is_of_a_strategy(&self) -> bool {
+        self.key != SCENARIO && parameter::find(&self.key).is_err()
+    }
+
+    /// The strategy with the swept parameter, which may be written `strategy.parameter`.
+    fn applied(&self, spec: &StrategySpec, value: &str) -> Result<StrategySpec, RunError> {
+        match self.key.split_once('.') {
+            Some((name, key)) if name == spec.name() => Ok(spec.with(key, value)?),
+            Some((name, _)) => Err(RunError::refused(format!("`{name}` is not being compared"))),
+            None => Ok(spec.with(&self.key, value)?),
+        }
+    }
+}
+
+/// One strategy at one point of the sweeps.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The strategy as the user named it, without swept parameters.
+    pub strategy: String,
+    /// The value of each sweep; `None` where the strategy has no such parameter.
+    pub values: Vec<Option<String>>,
+    /// The whole scenario, with the first seed.
+    pub scenario: Scenario,
+}
+
+/// Cases that are known to be fit to run.
+pub struct Plan {
+    pub(super) swept: Vec<String>,
+    pub(super) cases: Vec<Case>,
+    pub(super) seeds: usize,
+    pub(super) strategies: Strategies,
+    pub(super) traces: Traces,
+    files: Vec<PathBuf>,
+    /// Lines for the user: how traces were understood, and which flags have no effect.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// Every strategy at every combination of swept values. Without `names`, the scenario's strategy.
+    pub fn new(
+        setup: &Setup,
+        names: &[String],
+        sweeps: &[Sweep],
+        seeds: usize,
+        strategies: Strategies,
+    ) -> Result<Self, RunError> {
+        let sizes = sweeps.iter().map(|sweep| sweep.values.len());
+        if sizes.chain([seeds, names.len().max(1)]).fold(1, usize::saturating_mul) > MAX_RUNS {
+            return Err(RunError::refused(format!("that is more than {MAX_RUNS} runs")));
+        }
+        let swept: Vec<_> = sweeps.iter().map(|sweep| sweep.key.clone()).collect();
+        if let Some(key) = swept.iter().find(|&key| swept.iter().filter(|&k| k == key).count() > 1)
+        {
+            return Err(RunError::refused(format!("{key} is swept twice")));
+        }
+        let base = setup.scenario().map_err(RunError::refused)?;
+        let names = if names.is_empty() { std::slice::from_ref(&base.strategy) } else { names };
+        let (cases, traces, notes) = Default::default();
+        let files = vec![setup.scenario.clone()];
+        let mut plan = Self { swept, cases, seeds, strategies, traces, files, notes };
+        for values in grid(sweeps) {
+            let scenario = plan.scenario_at(setup, &base, sweeps, &values)?;
+            let movement = plan.traces.movement(&scenario).map_err(RunError::refused)?;
+            plan.add_cases(names, sweeps, &values, &scenario, &movement)?;
+        }
+        let keys = setup.settings.iter().map(|(key, _)| key).chain(&plan.swept).map(String::as_str);
+        let idle = idle_keys(keys, plan.cases.iter().map(|case| &case.scenario));
+        plan.notes = plan.traces.accounts().chain(idle).collect();
+        Ok(plan)
+    }
+
+    fn scenario_at(
+        &mut self,
+        setup: &Setup,
+        base: &Scenario,
+        sweeps: &[Sweep],
+        values: &[&str],
+    ) -> Result<Scenario, RunError> {
+        let settings = || sweeps.iter().zip(values).filter(|(sweep, _)| !sweep.is_of_a_strategy());
+        let mut scenario = base.clone();
+        if let Some((_, name)) = settings().find(|(sweep, _)| sweep.key == SCENARIO) {
+            let loaded = Scenario::load(name).and_then(|loaded| setup.applied_to(loaded));
+            scenario = loaded.map_err(RunError::refused)?;
+            self.files.push(name.into());
+        }
+        for (sweep, value) in settings().filter(|(sweep, _)| sweep.key != SCENARIO) {
+            let refused = |why| RunError::refused(format!("--sweep {why}"));
+            scenario.set(&sweep.key, value).map_err(refused)?;
+        }
+        self.traces.read(&scenario).map_err(RunError::refused)?;
+        Ok(scenario)
+    }
+
+    fn add_cases(
+        &mut self,
+        names: &[String],
+        sweeps: &[Sweep],
+        values: &[&str],
+        scenario: &Scenario,
+        movement: &Movement,
+    ) -> Result<(), RunError> {
+        let checked = |spec: StrategySpec| {
+            let scenario = Scenario { strategy: spec.to_string(), ..scenario.clone() };
+            check_run(&scenario, movement, &self.strategies).map(|()| scenario)
+        };
+        let mut refusals = vec![Vec::new(); sweeps.len()];
+        for name in names {
+            let mut spec: StrategySpec = name.parse()?;
+            checked(spec.clone())?;
+            let mut own: Vec<_> = values.iter().map(|&value| Some(value.to_owned())).collect();
+            for (index, sweep) in sweeps.iter().enumerate().filter(|(_, s)| s.is_of_a_strategy()) {
+                // A strategy has the parameter if it takes any of the values; then it must take all.
+                let tried = |value: &String| sweep.applied(&spec, value).and_then(checked);
+                match tried(&sweep.values[0]) {
+                    Err(why) if sweep.values.iter().all(|value| tried(value).is_err()) => {
+                        refusals[index].push(why.to_string());
+                        own[index] = None;
+                    }
+                    _ => spec = sweep.applied(&spec, values[index])?,
+                }
+            }
+            if !self.cases.iter().any(|case| case.strategy == *name && case.values == own) {
+                self.cases.push(Case {
+                    strategy: name.clone(),
+                    values: own,
+                    scenario: checked(spec)?,
+                });
+            }
+        }
+        let untaken =
+            sweeps.iter().zip(refusals).find(|(_, refusals)| refusals.len() == names.len());
+        untaken.map_or(Ok(()), |(Sweep { key, .. }, mut refusals)| {
+            refusals.dedup();
+            let nearest = parameter::nearest(key, parameter::PARAMETERS.iter().map(|p| p.key));
+            Err(RunError::refused(format!(
+                "cannot sweep `{key}`: {}. The scenario's nearest parameter is `{nearest}`",
+                refusals.join(". ")
+            )))
+        })
+    }
+
+    /// The number of runs.
+    pub fn runs(&self) -> usize {
+        self.cases.len() * self.seeds
+    }
+
+    /// Whether writing to `path` would destroy a scenario file or a trace of this plan.
+    pub fn reads(&self, path: &Path) -> bool {
+        let mut inputs = self.files.iter().map(PathBuf::as_path).chain(self.traces.paths());
+        let Ok(real) = path.canonicalize() else { return false };
+        real.is_file() && inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real))
+    }
+}
+
+/// Every combination of values, with the last sweep changing fastest.
+fn grid(sweeps: &[Sweep]) -> Vec<Vec<&str>> {
+    sweeps.iter().fold(vec![Vec::new()], |points, sweep| {
+        let extended = points.iter().flat_map(|point: &Vec<&str>| {
+            sweep.values.iter().map(move |value| [point, &[value.as_str()][..]].concat())
+        });
+        extended.collect()
+    })
+}

@@ -1,0 +1,95 @@
+//! Recorded movement: delimited tables, ns-2 `setdest`, BonnMotion and SUMO FCD.
+
+mod bonnmotion;
+mod fcd;
+mod jumps;
+mod ns2;
+mod number;
+mod samples;
+mod table;
+
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use neighbourcast_shared::{geometry::Rect, text::printable};
+
+use crate::{
+    mobility::Route,
+    scenario::{Scenario, ScenarioError},
+    text_file,
+};
+
+/// The largest trace file.
+const MAX_BYTES: u64 = 256 << 20;
+
+/// Recorded movement, read and checked. It displays as an account of how the file was understood.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    /// The bounding box.
+    pub(crate) world: Rect,
+    /// Seconds from the start to the last sample.
+    pub(crate) length: f64,
+    /// In an order that depends on neither the order of rows nor the ids.
+    pub(crate) routes: Vec<Route>,
+    /// The format, and whatever was inferred or passed over.
+    account: Vec<String>,
+}
+
+/// Why a file was refused.
+type Refusal = String;
+
+fn at_line(line: usize, why: impl fmt::Display) -> Refusal {
+    format!("line {line}: {why}")
+}
+
+/// The lines of a text with their numbers, trimmed, without the blank ones.
+fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+}
+
+/// The rest of a line that is a comment.
+fn comment(line: &str) -> Option<&str> {
+    ["#", "//", "%"].iter().find_map(|mark| line.trim_start_matches(' ').strip_prefix(mark))
+}
+
+impl Trace {
+    /// Reads the scenario's trace, if it has one.
+    pub fn of(scenario: &Scenario) -> Result<Option<Self>, ScenarioError> {
+        let Some(path) = &scenario.trace else { return Ok(None) };
+        text_file::read(path, MAX_BYTES)
+            .and_then(|bytes| parse(&bytes, scenario))
+            .map(Some)
+            .map_err(|why| ScenarioError::new(format!("{}: {why}", path.display())))
+    }
+
+    /// Reads the content of a trace, by the scenario's `columns`, `time_scale` and `max_speed`.
+    pub fn from_bytes(bytes: &[u8], scenario: &Scenario) -> Result<Self, ScenarioError> {
+        parse(bytes, scenario).map_err(ScenarioError::new)
+    }
+}
+
+fn parse(bytes: &[u8], scenario: &Scenario) -> Result<Trace, Refusal> {
+    let text = text_file::decode(bytes)?;
+    let samples = if fcd::recognises(&text) {
+        fcd::read(&text)
+    } else if ns2::recognises(&text) {
+        ns2::read(&text)
+    } else if scenario.columns.is_none() && bonnmotion::recognises(&text) {
+        bonnmotion::read(&text)
+    } else {
+        table::read(&text, scenario)
+    };
+    samples?.into_trace(scenario)
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let round = |number: f64| (number * 100.0).round() / 100.0;
+        let size = self.world.size();
+        let (length, width, height) = (round(self.length), round(size.x), round(size.y));
+        let (entities, account) = (self.routes.len(), printable(&self.account.join("; ")));
+        write!(f, "{entities} entities over {length} s in {width} × {height}; {account}")
+    }
+}

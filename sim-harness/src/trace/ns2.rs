@@ -1,0 +1,118 @@
+//! ns-2 movement scripts, as `setdest` writes them. They are parsed, never run.
+
+use neighbourcast_shared::{geometry::Point, table::Table};
+
+use super::{
+    Refusal, at_line,
+    number::{coordinate, instant},
+    numbered_lines,
+    samples::{Meaning, Sample, Samples, check_size},
+};
+use crate::text_file::excerpt;
+
+#[derive(Clone, Copy)]
+enum Order {
+    /// Sets x (0) or y (1).
+    Place(usize, f64),
+    Head {
+        to: Point,
+        speed: f64,
+    },
+}
+
+#[derive(Default)]
+struct Node {
+    start: [Option<f64>; 2],
+    /// Each with its time and its line.
+    orders: Vec<(f64, usize, Order)>,
+    first_line: usize,
+}
+
+pub(super) fn recognises(text: &str) -> bool {
+    let commands = numbered_lines(text).filter(|(_, line)| line.starts_with('$'));
+    commands.take(100).any(|(_, line)| {
+        line.split_whitespace().take(8).any(|word| ["X_", "setdest", "set-dist"].contains(&word))
+    })
+}
+
+pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
+    let (mut nodes, mut count) = (Table::<&str, Node>::default(), 0);
+    for (line, whole) in numbered_lines(text) {
+        let command = whole.split('#').next().unwrap_or_default();
+        let words = command.split(|c: char| c.is_whitespace() || "\"{};".contains(c));
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(9).collect();
+        let (time, words) = match &words[..] {
+            [_, "at", time, rest @ ..] if !rest.is_empty() => (Some(instant(time, line)?), rest),
+            words => (None, words),
+        };
+        let number = |text, what| coordinate(text, what, line);
+        let (name, order) = match *words {
+            [] | ["$god_" | "$god", ..] | ["set", "god_", ..] | [_, "set", "Z_", _] => continue,
+            [_, "random-motion", "0"] => continue,
+            [name, "set", "X_", x] => (name, Order::Place(0, number(x, "x")?)),
+            [name, "set", "Y_", y] => (name, Order::Place(1, number(y, "y")?)),
+            [name, "setdest", x, y, speed] => {
+                let to = Point::new(number(x, "x")?, number(y, "y")?);
+                (name, Order::Head { to, speed: number(speed, "the speed")? })
+            }
+            _ => {
+                let why = format!("`{}` is not an ns-2 movement command", excerpt(whole));
+                return Err(at_line(line, why));
+            }
+        };
+        let node =
+            nodes.entry(name).or_insert_with(|| Node { first_line: line, ..Node::default() });
+        match (time.unwrap_or(0.0), order) {
+            (..0.0, _) | (_, Order::Head { speed: ..0.0, .. }) => {
+                return Err(at_line(line, "a time or a speed is negative"));
+            }
+            (0.0, Order::Place(axis, value)) => node.start[axis] = Some(value),
+            (time, order) => node.orders.push((time, line, order)),
+        }
+        count += 1;
+        check_size(nodes.len(), count, line)?;
+    }
+    let mut samples = Samples::new("ns-2", Meaning::Commands);
+    for (variable, node) in nodes {
+        let index = variable.strip_prefix("$node_(").and_then(|rest| rest.strip_suffix(')'));
+        for sample in node.waypoints(variable)? {
+            samples.push(index.unwrap_or(variable), sample)?;
+        }
+    }
+    Ok(samples)
+}
+
+impl Node {
+    /// A new order takes effect wherever the one before has led by then.
+    fn waypoints(mut self, name: &str) -> Result<Vec<Sample>, Refusal> {
+        let [Some(x), Some(y)] = self.start else {
+            let why = format!("`{}` is given no X_ and Y_ to start from", excerpt(name));
+            return Err(at_line(self.first_line, why));
+        };
+        self.orders.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut here = Sample { t: 0.0, at: Point::new(x, y), line: self.first_line };
+        let mut waypoints = vec![here];
+        for (index, &(t, line, order)) in self.orders.iter().enumerate() {
+            here = Sample { t, line, ..here };
+            waypoints.push(here);
+            match order {
+                Order::Place(0, x) => here.at.x = x,
+                Order::Place(_, y) => here.at.y = y,
+                Order::Head { to, speed } => {
+                    let seconds = here.at.distance(to) / speed;
+                    let next = self.orders.get(index + 1).map_or(f64::INFINITY, |next| next.0);
+                    if seconds > 1e15 || seconds.is_nan() {
+                        continue;
+                    } else if t + seconds <= next {
+                        (here.t, here.at) = (t + seconds, to);
+                    } else {
+                        (here.t, here.at) =
+                            (next, here.at + (to - here.at) * ((next - t) / seconds));
+                    }
+                }
+            }
+            waypoints.push(here);
+        }
+        Ok(waypoints)
+    }
+}

@@ -1,0 +1,176 @@
+//! What every reader yields, and how that becomes routes.
+
+use std::cmp::Ordering;
+
+use neighbourcast_shared::{
+    geometry::{Point, Rect},
+    table::Table,
+};
+
+use super::{Refusal, Trace, at_line, jumps::Jumps};
+use crate::{
+    mobility::{Leg, MAX_LEGS, MAX_TRACKS, Route},
+    scenario::Scenario,
+    text_file::excerpt,
+};
+
+const METRES_A_DEGREE: f64 = 111_195.0;
+/// As seconds since 1970 this is the year 5138; as milliseconds it is 1973.
+const FINER_THAN_SECONDS: f64 = 1e11;
+
+/// One entity's place at one time.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sample {
+    pub t: f64,
+    pub at: Point,
+    pub line: usize,
+}
+
+/// How a format means its samples.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Meaning {
+    /// Measurements: an entity exists from its first to its last, and time starts at the earliest.
+    Sightings,
+    /// A plan: an entity waits before its first and after its last, and time starts at 0.
+    Waypoints,
+    /// A plan that states its speeds, so that no move is taken for a teleport.
+    Commands,
+}
+
+/// The samples of a file, in its own units and order.
+pub(super) struct Samples {
+    meaning: Meaning,
+    entities: Table<String, Vec<Sample>>,
+    count: usize,
+    /// Seconds in a unit of time, if the file says.
+    pub time_unit: Option<f64>,
+    /// Whether x and y are longitude and latitude.
+    pub degrees: bool,
+    pub account: Vec<String>,
+}
+
+impl Samples {
+    pub fn new(format: impl Into<String>, meaning: Meaning) -> Self {
+        let (entities, account) = (Table::default(), vec![format.into()]);
+        Self { meaning, entities, count: 0, time_unit: None, degrees: false, account }
+    }
+
+    pub fn push(&mut self, entity: &str, sample: Sample) -> Result<(), Refusal> {
+        self.count += 1;
+        match self.entities.get_mut(entity) {
+            Some(samples) => samples.push(sample),
+            None => _ = self.entities.insert(entity.into(), vec![sample]),
+        }
+        check_size(self.entities.len(), self.count, sample.line)
+    }
+
+    pub fn into_trace(mut self, scenario: &Scenario) -> Result<Trace, Refusal> {
+        if self.entities.is_empty() {
+            return Err("the file holds no positions".into());
+        }
+        self.convert_times(scenario.time_scale)?;
+        if self.degrees {
+            self.convert_degrees()?;
+        }
+        for (name, samples) in &mut self.entities {
+            samples.sort_by(|a, b| a.t.total_cmp(&b.t));
+            samples.dedup_by(|a, b| (a.t, a.at) == (b.t, b.at));
+            let twice = samples.windows(2).find(|pair| pair[0].t == pair[1].t);
+            if let (Some([first, second]), Meaning::Sightings) = (twice, self.meaning) {
+                let (name, line) = (excerpt(name), first.line);
+                let why = format!("`{name}` is somewhere else at the same time on line {line}");
+                return Err(at_line(second.line, why));
+            }
+        }
+        if self.meaning == Meaning::Sightings && self.entities.values().all(|all| all.len() < 2) {
+            return Err("no entity has two samples; are the columns of id and time right?".into());
+        }
+        self.entities.sort_by(|a, these, b, those| by_movement(these, those).then(a.cmp(b)));
+
+        let all = || self.entities.values().flatten();
+        let world = Rect::bounding(all().map(|sample| sample.at)).expect("there are samples");
+        let length = all().map(|sample| sample.t).fold(0.0, f64::max);
+        let jumps = match (scenario.max_speed, self.meaning) {
+            (Some(speed), _) => Jumps::Above(speed),
+            (None, Meaning::Commands) => Jumps::Above(f64::INFINITY),
+            (None, _) => Jumps::infer(self.entities.values(), world),
+        };
+        let routes: Vec<_> = (self.entities.into_iter())
+            .map(|(name, samples)| route(name, &samples, self.meaning, jumps))
+            .collect();
+        let teleports = routes.iter().flat_map(|route| &route.legs).filter(|leg| leg.jump).count();
+        self.account.extend((teleports > 0).then(|| format!("teleports: {teleports}")));
+        Ok(Trace { world, length, routes, account: self.account })
+    }
+
+    /// To seconds from the start, in whole microseconds so that the origin makes no difference.
+    fn convert_times(&mut self, scale: Option<f64>) -> Result<(), Refusal> {
+        let first = self.entities.values().flatten().min_by(|a, b| a.t.total_cmp(&b.t));
+        let first = *first.expect("there are samples");
+        let scale = scale.or(self.time_unit);
+        if scale.is_none() && first.t > FINER_THAN_SECONDS {
+            let why =
+                format!("{} is not seconds; for milliseconds give --time-scale 0.001", first.t);
+            return Err(at_line(first.line, why));
+        }
+        let origin = if self.meaning == Meaning::Sightings { first.t } else { first.t.min(0.0) };
+        for sample in self.entities.values_mut().flatten() {
+            sample.t = ((sample.t - origin) * scale.unwrap_or(1.0) * 1e6).round() / 1e6;
+        }
+        Ok(())
+    }
+
+    /// To metres on a plane that touches the Earth in the middle of the trace.
+    fn convert_degrees(&mut self) -> Result<(), Refusal> {
+        let all = || self.entities.values().flatten();
+        if let Some(sample) = all().find(|s| s.at.x.abs() > 360.0 || s.at.y.abs() > 90.0) {
+            return Err(at_line(sample.line, "this is not a longitude and a latitude"));
+        }
+        let middle = Rect::bounding(all().map(|s| s.at)).expect("there are samples").centre();
+        for Sample { at, .. } in self.entities.values_mut().flatten() {
+            let east = (at.x - middle.x) * middle.y.to_radians().cos();
+            *at = Point::new(east, at.y - middle.y) * METRES_A_DEGREE;
+        }
+        self.account.push("degrees converted to metres".into());
+        Ok(())
+    }
+}
+
+/// Refuses a trace as soon as it passes a limit.
+pub(super) fn check_size(entities: usize, samples: usize, line: usize) -> Result<(), Refusal> {
+    if entities as f64 > MAX_TRACKS || samples as f64 > MAX_LEGS {
+        let why = format!("a trace may have at most {MAX_TRACKS} entities and {MAX_LEGS} samples");
+        return Err(at_line(line, why));
+    }
+    Ok(())
+}
+
+fn by_movement(these: &[Sample], those: &[Sample]) -> Ordering {
+    let numbers = |sample: &Sample| [sample.t, sample.at.x, sample.at.y];
+    let order = these.iter().flat_map(numbers).partial_cmp(those.iter().flat_map(numbers));
+    order.expect("readers refuse NaN")
+}
+
+/// Straight lines between samples. Before a teleport the entity waits where it was last seen.
+fn route(name: String, samples: &[Sample], meaning: Meaning, jumps: Jumps) -> Route {
+    let mut legs = Vec::new();
+    if meaning != Meaning::Sightings && samples[0].t > 0.0 {
+        legs.push(Leg::new(0.0, samples[0].at, Point::ZERO));
+    }
+    let mut jump = false;
+    for (index, sample) in samples.iter().enumerate() {
+        let jumps_next = jumps.follows(samples, index);
+        let velocity = match samples.get(index + 1) {
+            Some(next) if !jumps_next => (next.at - sample.at) * (1.0 / (next.t - sample.t)),
+            _ => Point::ZERO,
+        };
+        legs.pop_if(|leg| leg.start == sample.t);
+        if jump || legs.last().is_none_or(|leg| leg.velocity != velocity) {
+            let jump = jump && !legs.is_empty();
+            legs.push(Leg { jump, ..Leg::new(sample.t, sample.at, velocity) });
+        }
+        jump = jumps_next;
+    }
+    let ends = samples.last().filter(|_| meaning == Meaning::Sightings).map(|sample| sample.t);
+    Route { name: Some(name), legs, ends }
+}
