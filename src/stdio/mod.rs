@@ -1,6 +1,7 @@
 //! `node --stdio`: a peer for programs in any language, one JSON object a line each way.
 
 mod parse;
+mod perceive;
 mod pipes;
 mod render;
 mod session;

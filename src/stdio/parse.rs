@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use neighbourcast_node::{Delivery, Disc, PeerId, Point, Position, Target, Velocity};
+use neighbourcast_node::{
+    Delivery, Disc, PeerId, Point, Position, Target, Velocity, perception::Player,
+};
 use serde_json::{Map, Value};
 
 /// The most bytes in a line: room for the largest message with every byte escaped.
 pub const MAX_LINE: usize = 256 * 1024;
 /// The most bytes in a tag, as JSON.
 const MAX_TAG: usize = 128;
+/// The most entries in a list.
+const MAX_ITEMS: usize = 1024;
 /// The most characters of the user's text to quote in an error.
 const MAX_QUOTE: usize = 40;
 
@@ -31,9 +35,29 @@ pub enum Command {
     JoinGroup(String),
     LeaveGroup(String),
     Publish(Target, Vec<u8>),
+    Perceive(Frame),
     Limits,
     Stats,
     Quit,
+}
+
+/// One frame for the perception filter.
+#[derive(Debug, PartialEq)]
+pub struct Frame {
+    pub elapsed: Duration,
+    pub local: Player,
+    pub players: Vec<(PeerId, Player)>,
+    pub places: Vec<Point>,
+    pub flights: Vec<Throw>,
+}
+
+/// A passive entity that flies straight from where it began.
+#[derive(Debug, PartialEq)]
+pub struct Throw {
+    pub id: String,
+    pub from: Point,
+    pub velocity: Point,
+    pub age: Duration,
 }
 
 /// What a line asks for, or why it is bad.
@@ -106,6 +130,7 @@ impl Fields {
             "join_group" => Command::JoinGroup(self.required("group", text)?),
             "leave_group" => Command::LeaveGroup(self.required("group", text)?),
             "publish" => Command::Publish(self.target()?, self.data()?),
+            "perceive" => Command::Perceive(self.frame()?),
             "limits" => Command::Limits,
             "stats" => Command::Stats,
             "quit" => Command::Quit,
@@ -120,6 +145,12 @@ impl Fields {
 
     fn required<T>(&mut self, name: &str, convert: fn(Value) -> Parsed<T>) -> Parsed<T> {
         self.optional(name, convert)?.ok_or_else(|| format!("\"{name}\" is missing"))
+    }
+
+    fn list<T>(&mut self, name: &str, read: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let items = self.optional(name, items)?.unwrap_or_default().into_iter();
+        let read = |item| Self::read(item, "each entry", read);
+        items.map(read).collect::<Parsed<_>>().map_err(|error| format!("in \"{name}\": {error}"))
     }
 
     fn point(&mut self) -> Parsed<Point> {
@@ -157,6 +188,37 @@ impl Fields {
             _ => Err("give either \"data\" or \"base64\"".into()),
         }
     }
+
+    fn frame(&mut self) -> Parsed<Frame> {
+        Ok(Frame {
+            elapsed: self.required("elapsed", seconds)?,
+            local: self.player()?,
+            players: self.list("players", |each| {
+                let delay = each.required("delay", seconds)?;
+                Ok((each.required("peer", peer)?, each.player()?.with_delay(delay)))
+            })?,
+            places: self.list("places", Self::point)?,
+            flights: self.list("flights", |each| {
+                Ok(Throw {
+                    id: each.required("id", text)?,
+                    from: each.point()?,
+                    velocity: Point::new(
+                        each.required("vx", number)?,
+                        each.required("vy", number)?,
+                    ),
+                    age: each.optional("age", seconds)?.unwrap_or_default(),
+                })
+            })?,
+        })
+    }
+
+    fn player(&mut self) -> Parsed<Player> {
+        let player = Player::at(self.point()?);
+        match self.optional("bullet_time", seconds)? {
+            Some(extra) => Ok(player.with_bullet_time(extra, self.required("radius", number)?)),
+            None => Ok(player),
+        }
+    }
 }
 
 fn number(value: Value) -> Parsed<f64> {
@@ -184,6 +246,13 @@ fn base64(value: Value) -> Parsed<Vec<u8>> {
 fn peer(value: Value) -> Parsed<PeerId> {
     let id = value.as_str().and_then(|text| text.parse().ok());
     id.ok_or("a peer's id: a string of 32 hexadecimal digits".into())
+}
+
+fn items(value: Value) -> Parsed<Vec<Value>> {
+    match value {
+        Value::Array(items) if items.len() <= MAX_ITEMS => Ok(items),
+        _ => Err(format!("a list of at most {MAX_ITEMS} objects")),
+    }
 }
 
 fn short_tag(value: Value) -> Parsed<Value> {
@@ -237,6 +306,7 @@ mod tests {
             (r#"{"cmd":"state","data":{}}"#, "\"data\" must be a string"),
             (r#"{"cmd":"state","base64":"!"}"#, "Base64"),
             (r#"{"cmd":"publish","data":""}"#, "either \"group\""),
+            (r#"{"cmd":"perceive","elapsed":0,"x":0,"y":0,"places":[{}]}"#, "in \"places\""),
             (&"[".repeat(100_000), "not JSON"),
             (&"1".repeat(MAX_LINE + 1), "longer than"),
         ] {

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::{
     parse::{Command, Line},
+    perceive::Perception,
     render,
 };
 
@@ -16,6 +17,7 @@ const MAX_TAGS: usize = 65_536;
 
 pub struct Session<'a> {
     node: &'a Node,
+    perception: Perception,
     tags: BTreeMap<MessageId, Value>,
 }
 
@@ -27,7 +29,7 @@ enum Effect {
 
 impl<'a> Session<'a> {
     pub fn new(node: &'a Node) -> Self {
-        Self { node, tags: BTreeMap::new() }
+        Self { node, perception: Perception::default(), tags: BTreeMap::new() }
     }
 
     /// The line for an event.
@@ -81,6 +83,7 @@ impl<'a> Session<'a> {
                 };
                 return Ok(Effect::Answer(render::view(&view)));
             }
+            Command::Perceive(frame) => return Ok(Effect::Answer(self.perception.take(frame))),
             Command::Limits => return Ok(Effect::Answer(render::limits())),
             Command::Stats => return Ok(Effect::Answer(render::stats(node))),
             Command::Quit => {}

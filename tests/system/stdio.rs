@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -153,6 +153,23 @@ fn groups_and_areas_work_at_any_distance_but_not_across_worlds() {
     b.send(json!({"cmd": "unsubscribe", "x": 500, "y": 500, "radius": 10}));
     assert!(b.view().is_empty() && alien.view().is_empty());
     assert_eq!((alien.events.len(), b.seen("error").len()), (1, 0));
+}
+
+#[test]
+fn a_ball_reaches_a_remote_player_late_by_their_delay() {
+    let (_tracker, [mut node]) = settled([(0.0, 0.0)]);
+    let mut answer = Value::Null;
+    for _ in 0..120 {
+        node.send(json!({
+            "cmd": "perceive", "elapsed": 0.01, "x": 0, "y": 0,
+            "players": [{"peer": "7".repeat(32), "x": 50, "y": 0, "delay": 0.25}],
+            "places": [{"x": 0, "y": 0}, {"x": 50, "y": 0}],
+            "flights": [{"id": "ball", "x": 0, "y": 0, "vx": 52.63, "vy": 0}],
+        }));
+        answer = node.expect("perceive");
+    }
+    assert_eq!(answer["offsets"], json!([0.0, 0.25]));
+    assert!((answer["flights"][0]["x"].as_f64().unwrap() - 50.0).abs() < 0.1, "{answer}");
 }
 
 #[test]
