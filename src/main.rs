@@ -2,6 +2,7 @@
 
 mod compare;
 mod completions;
+mod demo;
 mod failure;
 mod flags;
 mod joining;
@@ -11,6 +12,7 @@ mod process;
 mod sim;
 mod stdio;
 mod swarm;
+mod tracker;
 mod walk;
 
 use std::process::ExitCode;
@@ -36,8 +38,10 @@ const EXAMPLE: &str = "Example:
 
 #[derive(Subcommand)]
 enum Command {
+    Tracker(Box<tracker::Args>),
     Node(node::Args),
     Swarm(swarm::Args),
+    Demo(demo::Args),
     Sim(sim::Args),
     Compare(compare::Args),
     Completions(completions::Args),
@@ -46,8 +50,10 @@ enum Command {
 impl Command {
     fn run(self) -> Result<(), Failure> {
         match self {
+            Self::Tracker(args) => tracker::run(*args),
             Self::Node(args) => node::run(args),
             Self::Swarm(args) => swarm::run(args),
+            Self::Demo(args) => demo::run(args),
             Self::Sim(args) => sim::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Completions(args) => completions::run(args, command()),

@@ -1,0 +1,244 @@
+//! `neighbourcast tracker`: admits peers, and keeps their overlay in one piece.
+
+use std::{
+    net::{IpAddr, SocketAddr},
+    path::PathBuf,
+};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use neighbourcast_node::Strategies;
+use neighbourcast_shared::{
+    geometry::{Point, Rect},
+    quic::read_secret,
+    spec::StrategySpec,
+};
+use neighbourcast_tracker::{Config, Etcd, StartError, Tracker, Zoning};
+use serde::Serialize;
+use tracing::info;
+
+use crate::{failure::Failure, flags, process};
+
+const EXAMPLE: &str = "Example:
+  neighbourcast tracker --announce --http 8080
+  neighbourcast tracker --shards 4 --key-file tracker.key --secret-file world.secret
+  neighbourcast tracker --etcd http://10.0.0.5:2379 --advertise 203.0.113.7";
+
+const MOST_PEERS: usize = 10_000_000;
+
+/// Run a tracker, which admits peers and keeps their overlay in one piece
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// The UDP address to listen on; port 0 picks one, and further shards take the ports after it
+    #[arg(long, value_name = "ADDR", default_value_t = Config::default().listen, value_parser = flags::listen_addr)]
+    listen: SocketAddr,
+    /// The address at which peers reach this machine [default: the first one it listens on]
+    #[arg(long, value_name = "IP")]
+    advertise: Option<IpAddr>,
+    /// The strategy that peers follow, as NAME or NAME:KEY=VALUE
+    #[arg(long, value_name = "NAME", default_value_t = Config::default().strategy)]
+    strategy: String,
+    /// Keep the tracker's key in this file, which is made if it is missing
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
+    /// Admit only peers that hold the secret in this file
+    #[arg(long, value_name = "FILE")]
+    secret_file: Option<PathBuf>,
+    /// Let `node --discover` find this tracker on the local network
+    #[arg(long)]
+    announce: bool,
+    /// Serve the live map, /metrics and /healthz here; a port alone means 127.0.0.1
+    #[arg(long, value_name = "ADDR", value_parser = http_addr)]
+    http: Option<SocketAddr>,
+    /// The most to relay for one peer that others cannot reach; 0 relays nothing
+    #[arg(long, value_name = "BYTES_PER_S", default_value_t = Config::default().relay_rate)]
+    relay_rate: u32,
+    /// The most that each shard relays for all of its peers
+    #[arg(long, value_name = "BYTES_PER_S", default_value_t = Config::default().total_relay_rate)]
+    total_relay_rate: u32,
+    /// Print the first line as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Shards and zones")]
+    sharding: Sharding,
+    #[command(flatten, next_help_heading = "Cluster")]
+    cluster: Cluster,
+}
+
+#[derive(clap::Args)]
+struct Sharding {
+    /// How many shards to run; each has a port of its own and can use one core
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::count(1..=Config::MAX_SHARDS))]
+    shards: usize,
+    /// The area to divide into zones: SIZE for a square from 0,0, or X0,Y0,X1,Y1. Peers may leave it
+    #[arg(long, value_name = "SIZE", default_value = "1000", value_parser = world, allow_hyphen_values = true)]
+    world: Rect,
+    /// `dynamic` zones split and merge with the crowd; `static` ones are an even grid
+    #[arg(long, value_name = "KIND", default_value = "dynamic", value_parser = zoning())]
+    zones: Zoning,
+    /// The peers in a dynamic zone beyond which it splits
+    #[arg(long, value_name = "N", default_value_t = Config::default().zone_capacity, value_parser = flags::count(1..=MOST_PEERS))]
+    zone_capacity: usize,
+    /// The peers on one shard beyond which it refuses more
+    #[arg(long, value_name = "N", default_value_t = Config::default().max_peers, value_parser = flags::count(1..=MOST_PEERS))]
+    max_peers: usize,
+}
+
+#[derive(clap::Args)]
+struct Cluster {
+    /// Form a cluster with the other trackers at this etcd; repeat it, or use commas, for each member
+    #[arg(long, value_name = "URL", value_delimiter = ',')]
+    etcd: Vec<String>,
+    /// What the cluster's keys in etcd start with [default: /neighbourcast]
+    #[arg(long, value_name = "PREFIX", requires = "etcd")]
+    etcd_prefix: Option<String>,
+    /// Trust the authorities in this PEM file for an https etcd
+    #[arg(long, value_name = "FILE", requires = "etcd")]
+    etcd_ca: Option<PathBuf>,
+    /// Show etcd the client certificate in this PEM file
+    #[arg(long, value_name = "FILE", requires_all = ["etcd", "etcd_key"])]
+    etcd_cert: Option<PathBuf>,
+    /// The PEM file with that certificate's private key
+    #[arg(long, value_name = "FILE", requires = "etcd_cert")]
+    etcd_key: Option<PathBuf>,
+    /// The address at which the other trackers reach this machine [default: the advertised one]
+    #[arg(long, value_name = "IP", requires = "etcd")]
+    cluster_ip: Option<IpAddr>,
+}
+
+#[derive(Serialize)]
+struct Listening {
+    event: &'static str,
+    addr: SocketAddr,
+    key: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    http: Option<SocketAddr>,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let config = args.config()?;
+    process::block_on(async {
+        let stop = process::stop_requested()?;
+        let tracker = start(config).await?;
+        let outcome = async {
+            process::print_line(args.first_line(&tracker))?;
+            args.log_details(&tracker);
+            tokio::select! {
+                () = stop => Ok(()),
+                () = tracker.shard_failed() => Err(Failure::runtime("a shard failed")),
+            }
+        };
+        let outcome = outcome.await;
+        tracker.shutdown().await;
+        outcome
+    })
+}
+
+pub async fn start(config: Config) -> Result<Tracker, Failure> {
+    Tracker::start(config).await.map_err(|error| match error {
+        StartError::Invalid(cause) => Failure::Input(cause),
+        other => Failure::runtime(other),
+    })
+}
+
+/// The default settings with this strategy, which must be one that peers know.
+pub fn config_for(strategy: &str) -> Result<Config, Failure> {
+    let spec: StrategySpec = strategy.parse().map_err(Failure::input)?;
+    let mut config = Config::default();
+    config.services = Strategies::default().services(&spec).map_err(Failure::input)?;
+    config.strategy = spec.to_string();
+    Ok(config)
+}
+
+pub fn join_command(tracker: &Tracker) -> String {
+    // Shells read the brackets of an IPv6 address as a pattern.
+    let quote = if tracker.addr().is_ipv6() { "\"" } else { "" };
+    format!(
+        "neighbourcast node --tracker {quote}{}@{}{quote} --wander",
+        tracker.key(),
+        tracker.addr()
+    )
+}
+
+impl Args {
+    fn config(&self) -> Result<Config, Failure> {
+        let (sharding, cluster) = (&self.sharding, &self.cluster);
+        let mut config = config_for(&self.strategy)?;
+        config.listen = self.listen;
+        config.advertise = self.advertise;
+        config.key_file = self.key_file.clone();
+        config.secret =
+            self.secret_file.as_ref().map(read_secret).transpose().map_err(Failure::input)?;
+        config.announce = self.announce;
+        config.http = self.http;
+        config.relay_rate = self.relay_rate;
+        config.total_relay_rate = self.total_relay_rate;
+        config.shards = sharding.shards;
+        config.world = sharding.world;
+        config.zones = sharding.zones;
+        config.zone_capacity = sharding.zone_capacity;
+        config.max_peers = sharding.max_peers;
+        config.cluster_ip = cluster.cluster_ip;
+        if !cluster.etcd.is_empty() {
+            let etcd = config.etcd.insert(Etcd::new(&cluster.etcd));
+            if let Some(prefix) = &cluster.etcd_prefix {
+                etcd.prefix = prefix.clone();
+            }
+            etcd.ca_file = cluster.etcd_ca.clone();
+            etcd.client_files = cluster.etcd_cert.clone().zip(cluster.etcd_key.clone());
+        }
+        Ok(config)
+    }
+
+    fn first_line(&self, tracker: &Tracker) -> String {
+        if self.json {
+            let (addr, key, http) =
+                (tracker.addr(), tracker.key().to_string(), tracker.http_addr());
+            let line = Listening { event: "listening", addr, key, http };
+            return serde_json::to_string(&line).expect("addresses and text are valid JSON");
+        }
+        let secret = if self.secret_file.is_some() { " --secret-file FILE" } else { "" };
+        format!("Join with: {}{secret}", join_command(tracker))
+    }
+
+    fn log_details(&self, tracker: &Tracker) {
+        let (first, shards) = (tracker.addr().port(), self.sharding.shards);
+        let ports = match shards {
+            1 => format!("port {first}"),
+            _ => format!("ports {first} to {}", usize::from(first) + shards - 1),
+        };
+        info!("serving {} on UDP {ports}; Ctrl-C stops", self.strategy);
+        if let Some(addr) = tracker.http_addr() {
+            info!("the live map is at http://{addr}/");
+        }
+        if self.key_file.is_none() {
+            info!("this key lasts until the tracker stops; --key-file keeps one");
+        }
+    }
+}
+
+/// The map shows everyone's name and place, so it is opened to others only when that is spelt out.
+pub fn http_addr(text: &str) -> Result<SocketAddr, String> {
+    match text.trim().parse::<u16>() {
+        Ok(port) => Ok(([127, 0, 0, 1], port).into()),
+        Err(_) => flags::listen_addr(text),
+    }
+}
+
+fn zoning() -> impl TypedValueParser<Value = Zoning> {
+    PossibleValuesParser::new(["dynamic", "static"])
+        .map(|kind| if kind == "static" { Zoning::Static } else { Zoning::Dynamic })
+}
+
+fn world(text: &str) -> Result<Rect, String> {
+    match text.split(',').collect::<Vec<_>>()[..] {
+        [size] => Ok(Rect::square(flags::positive(size)?)),
+        [x0, y0, x1, y1] => {
+            let point = |x, y| Ok::<_, String>(Point::new(flags::number(x)?, flags::number(y)?));
+            Ok(Rect { min: point(x0, y0)?, max: point(x1, y1)? })
+        }
+        _ => {
+            Err("it must be a size, such as 1000, or two corners, such as -500,-500,500,500".into())
+        }
+    }
+}
