@@ -232,8 +232,13 @@ fn endure(strategy: &str) {
         for node in &mut nodes {
             let mut view = node.view();
             view.remove(&identity.id().to_string());
+            let is_right = |(id, at): &(&String, &Place)| {
+                view.remove(*id).is_some_and(|shown| distance(shown, **at) < 0.1 * SIGHT)
+            };
             pairs += NODES - 1;
-            right += view.iter().filter(|&(id, &at)| distance(truth[id], at) < 0.1 * SIGHT).count();
+            right += truth.iter().filter(is_right).count();
+            // Only a strategy that believes forwarded statuses can be shown a phantom.
+            assert!(view.is_empty() || strategy != "predictive", "{view:?}");
         }
         while let Ok(size) = bystander.recv(&mut [0; 1500]) {
             reflected += size as u64;
@@ -250,7 +255,7 @@ fn endure(strategy: &str) {
     );
     assert!(messages > 20_000 && rogue.with(|rogue, _| rogue.victims.len()) == NODES);
     assert!(right as f64 >= 0.999 * pairs as f64);
-    assert!(reflected < sent / 2);
+    assert!(reflected < sent / 4);
     assert!(growth.unwrap_or(0) < 24 << 20);
     assert!(nodes[0].ask("stats")["malformed"].as_u64().unwrap() > 0);
     // The tracker still does its work.

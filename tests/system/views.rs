@@ -167,6 +167,7 @@ fn a_swarm_joins_walks_and_leaves_cleanly() {
     assert!(swarm.line().starts_with("8 peers joined"));
     (0..8).for_each(|_| _ = watcher.expect("entered"));
     assert!(watcher.expect("moved")["name"].as_str().unwrap().starts_with("bot-"));
+    assert!(swarm.line().starts_with("8 of 8 peers have a tracker; 8.0 in view"));
     swarm.signal("INT");
     let exit = swarm.wait();
     assert_eq!((exit.code, exit.stderr.matches("not pinned").count()), (Some(0), 1));
