@@ -15,6 +15,9 @@ pub(crate) struct Header<'a> {
     pub presence: f64,
     pub strategy: &'a str,
     pub seed: u64,
+    /// What a trace calls each peer, by id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<&'a str>,
 }
 
 #[derive(Serialize)]

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use neighbourcast_shared::transport::{Cause, IDLE_TIMEOUT, Input, LinkId};
+use neighbourcast_shared::{id::PeerId, transport::{Cause, IDLE_TIMEOUT, Input, LinkId}};
 
 use super::{
     Conditions, Node, Paths, Traffic, micros,
@@ -29,6 +29,8 @@ pub struct Sent {
     pub from: Node,
     /// The receiver.
     pub to: Node,
+    /// The receiver's id.
+    pub to_id: PeerId,
     /// The link, as the sender numbers it.
     pub link: LinkId,
     /// Whether it goes on the stream.

@@ -68,8 +68,8 @@ impl Fabric {
         }
         let to = self[end.other()].node;
         if let Some(tap) = &mut self.tap {
-            let at = Duration::from_micros(self.now);
-            let mut sent = Sent { at, from, to, link, reliable, bytes };
+            let (at, to_id) = (Duration::from_micros(self.now), self.hosts[to.index()].id);
+            let mut sent = Sent { at, from, to, to_id, link, reliable, bytes };
             bytes = tap(&mut sent).then_some(sent.bytes)?;
         }
         self.traffic.count(&bytes);

@@ -6,7 +6,7 @@ use neighbourcast_shared::{geometry::Point, id::PeerId};
 
 use super::{RunError, film::Film, runner::Runner, to_seconds};
 use crate::{
-    Scenario,
+    Movement, Scenario,
     oracle::{Body, Oracle, Sample},
     record::{Header, Recorder},
     stage::Stage,
@@ -28,11 +28,13 @@ impl<'a> Observer<'a> {
 
     pub fn new(
         scenario: &Scenario,
+        movement: &Movement,
         record: Option<&'a mut dyn Write>,
         replay: bool,
     ) -> Result<Self, RunError> {
         let &Scenario { sight, presence, seed, .. } = scenario;
-        let header = Header { sight, presence, strategy: &scenario.strategy, seed };
+        let names = movement.tracks.iter().map_while(|track| track.name.as_deref()).collect();
+        let header = Header { sight, presence, strategy: &scenario.strategy, seed, names };
         let recorder = record.map(|out| Recorder::new(out, &header)).transpose();
         Ok(Self {
             oracle: Oracle::new(),

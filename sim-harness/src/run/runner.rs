@@ -118,7 +118,7 @@ impl<'a, S: Stage> Runner<'a, S> {
             movement,
             cluster,
             live: BTreeSet::new(),
-            observer: Observer::new(scenario, record, options.replay)?,
+            observer: Observer::new(scenario, movement, record, options.replay)?,
             meter: Meter::new(actors.len()),
             faults: Faults::new(scenario, system.trackers(), measured.0, &mut cues),
             actors,

@@ -1,9 +1,10 @@
 //! What must come to hold once faults and movement stop.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::{Arc, Mutex}};
 
 use neighbourcast_node::Neighbour;
-use neighbourcast_sim_harness::net::Node;
+use neighbourcast_shared::{id::PeerId, wire::Message};
+use neighbourcast_sim_harness::net::{Node, Tap};
 use rand::Rng;
 
 use super::{Storm, Verdict};
@@ -12,20 +13,34 @@ use super::{Storm, Verdict};
 const PATIENCE: f64 = 25.0;
 const STEADY: f64 = 5.0;
 /// Under the classic strategies a repair is dropped again with the next status, by design, so
-/// their overlay is the entries of the last few seconds.
+/// their overlay is the pairs between which a status went in the last few seconds.
 const CLASSIC_MEMORY: f64 = 3.0;
 
-/// When each peer last listed each other.
-type Entries = BTreeMap<(Node, Node), f64>;
+/// When each peer last sent each other its status.
+pub type Statuses = Arc<Mutex<BTreeMap<(Node, PeerId), f64>>>;
 
 impl Storm {
+    /// Keeps [`Storm::statuses`].
+    pub fn status_counter(&self) -> Tap {
+        let statuses = self.statuses.clone();
+        Box::new(move |sent| {
+            let to = match Message::decode(&sent.bytes) {
+                Ok(Message::Status(_)) => sent.to_id,
+                Ok(Message::Relay(relay)) if relay.payload[0] == 0 => relay.peer,
+                _ => return true,
+            };
+            statuses.lock().unwrap().insert((sent.from, to), sent.at.as_secs_f64());
+            true
+        })
+    }
+
     pub fn settle(&mut self) -> Verdict {
-        self.stop_faults();
-        let (began, mut entries) = (self.world.now(), Entries::new());
+        self.stop_faults()?;
+        let began = self.world.now();
         let mut well_since = began;
         while self.world.now() < well_since + STEADY {
             self.round()?;
-            if let Err(broken) = self.check_calm(&mut entries) {
+            if let Err(broken) = self.check_calm() {
                 self.tell(|_| format!("not yet: {broken}"));
                 well_since = self.world.now();
                 if well_since > began + PATIENCE {
@@ -37,7 +52,7 @@ impl Storm {
         Ok(())
     }
 
-    fn stop_faults(&mut self) {
+    fn stop_faults(&mut self) -> Verdict {
         self.tell(|_| "Calm".into());
         self.world.net.paths().heal();
         self.world.net.set_conditions(self.climate.calm);
@@ -51,22 +66,24 @@ impl Storm {
                 self.restart(shard);
             }
         }
+        self.audit()?;
         for peer in self.world.peers() {
             self.world.set_reading(peer, true);
             self.world.walk(peer, 0.0, 0.0);
         }
+        Ok(())
     }
 
-    fn check_calm(&mut self, entries: &mut Entries) -> Verdict {
+    fn check_calm(&mut self) -> Verdict {
         let peers = self.active_peers();
-        let connected = self.check_overlay(&peers, entries);
+        let connected = self.check_overlay(&peers);
         for &peer in &peers {
             self.check_view(peer, &peers)?;
         }
         connected?;
         let links = self.world.net.links();
         for &peer in &peers {
-            if let Some((number, (_, to))) = self.ledger.of(peer).owed.first_key_value() {
+            if let Some((number, to)) = self.ledger.unaccounted(peer) {
                 return Err(format!("message {number} of {peer:?} to {to:?} is lost unreported"));
             }
             let stats = self.world.peer(peer, |core, _| core.stats());
@@ -85,13 +102,12 @@ impl Storm {
         Ok(())
     }
 
-    fn check_overlay(&mut self, peers: &[Node], entries: &mut Entries) -> Verdict {
-        let now = self.world.now();
-        for &peer in peers {
-            entries.extend(self.world.list(peer).into_iter().map(|other| ((peer, other), now)));
-        }
-        let memory = if self.climate.is_predictive() { 0.0 } else { CLASSIC_MEMORY };
-        let lists = |a, b| entries.get(&(a, b)).is_some_and(|&then| now - then <= memory);
+    fn check_overlay(&mut self, peers: &[Node]) -> Verdict {
+        let listed: BTreeMap<_, _> = peers.iter().map(|&it| (it, self.world.list(it))).collect();
+        let (statuses, since) = (self.statuses.lock().unwrap(), self.world.now() - CLASSIC_MEMORY);
+        let lists = |a, b| {
+            listed[&a].contains(&b) || statuses.get(&(a, self.world.id(b))) >= Some(&since)
+        };
         let mut apart = peers.to_vec();
         let mut frontier: Vec<Node> = apart.pop().into_iter().collect();
         while let Some(peer) = frontier.pop() {

@@ -158,7 +158,10 @@ impl Storm {
                 self.ledger.of(peer).state = Some(state);
                 self.world.peer(peer, |core, now| core.set_state(now, &state)).unwrap();
             }
-            Gust::Reading => self.world.set_reading(peer, self.rng.random()),
+            Gust::Reading => {
+                let reads = self.ledger.deaf.remove(&peer) || !self.ledger.deaf.insert(peer);
+                self.world.set_reading(peer, reads);
+            }
             Gust::Send | Gust::Cast | Gust::Publish => return self.speak(peer, gust),
             _ => return None,
         }

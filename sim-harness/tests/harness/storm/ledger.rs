@@ -38,6 +38,10 @@ pub struct Ledger {
     /// The number of the last message that each receiver had from each of those.
     heard: BTreeMap<(Node, (Node, u32, Lane)), u64>,
     maps: BTreeMap<u64, ZoneMap>,
+    /// The peers that do not read their events now.
+    pub deaf: BTreeSet<Node>,
+    /// Those whose process ended while they did not, taking delivered messages with it.
+    died_deaf: BTreeSet<Node>,
 }
 
 impl Ledger {
@@ -49,7 +53,18 @@ impl Ledger {
         self.of(peer).first_interest = interest;
     }
 
+    /// A direct message of this peer that nobody has heard of again, and its receiver.
+    pub fn unaccounted(&self, peer: Node) -> Option<(u64, Node)> {
+        let mut owed = self.accounts[&peer].owed.iter().map(|(&number, &(_, to))| (number, to));
+        owed.find(|(_, to)| !self.died_deaf.contains(to))
+    }
+
+    fn note_end(&mut self, peer: Node) {
+        self.died_deaf.extend(self.deaf.get(&peer));
+    }
+
     pub fn restart(&mut self, peer: Node) {
+        self.note_end(peer);
         let &mut Account { life, first_interest, .. } = self.of(peer);
         let interest = first_interest;
         *self.of(peer) = Account { life: life + 1, first_interest, interest, ..Account::default() };
@@ -102,6 +117,7 @@ impl Storm {
                 }
             }
             if !self.world.is_running(peer) {
+                self.ledger.note_end(peer);
                 continue;
             }
             let (stats, table) =

@@ -17,7 +17,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use self::{climate::Climate, ledger::Ledger, sabotage::Sabotage};
+use self::{calm::Statuses, climate::Climate, ledger::Ledger, sabotage::Sabotage};
 
 const SEEDS: Range<u64> = 0..300;
 /// The seconds between two rounds of faults and checks.
@@ -31,6 +31,7 @@ struct Storm {
     climate: Climate,
     world: World,
     ledger: Ledger,
+    statuses: Statuses,
     sabotage: Option<Sabotage>,
     verbose: bool,
 }
@@ -40,10 +41,16 @@ impl Storm {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let climate = Climate::draw(&mut rng);
         let world = World::new(seed, climate.calm, climate.shard.clone(), climate.shards);
-        let mut storm = Self { rng, climate, world, ledger: Ledger::default(), sabotage, verbose };
+        let (ledger, statuses) = (Ledger::default(), Statuses::default());
+        let mut storm = Self { rng, climate, world, ledger, statuses, sabotage, verbose };
         storm.tell(|storm| format!("{:#?}", storm.climate));
-        let tap = sabotage.map(|sabotage| sabotage.tap(&storm.climate));
-        storm.world.net.set_tap(if verbose { eavesdropper() } else { tap });
+        let taps = [
+            sabotage.map(|sabotage| sabotage.tap(&storm.climate)),
+            verbose.then(eavesdropper).flatten(),
+            (!storm.climate.is_predictive()).then(|| storm.status_counter()),
+        ];
+        let mut taps: Vec<Tap> = taps.into_iter().flatten().collect();
+        storm.world.net.set_tap(Some(Box::new(move |sent| taps.iter_mut().all(|tap| tap(sent)))));
         (0..storm.climate.peers).for_each(|_| storm.add_peer());
         while storm.world.now() < storm.climate.length {
             while storm.rng.random_bool(storm.climate.fury) {
