@@ -15,6 +15,16 @@ use super::{
 const JOB_TIME: u64 = 1000;
 
 impl Frame {
+    /// QUIC fills packets with the handshake first, then datagrams, then the stream.
+    #[inline]
+    fn turn(&self) -> u8 {
+        match self {
+            Self::Piece(Piece { seq: 0, message: None, .. }) => 0,
+            Self::Datagram(_) | Self::Ping => 1,
+            Self::Piece(_) => 2,
+        }
+    }
+
     #[inline]
     fn size(&self) -> u32 {
         match self {
@@ -106,7 +116,7 @@ impl Fabric {
             return;
         }
         let mut outbox = mem::take(&mut self.outbox);
-        outbox.sort_by_key(|(end, _)| *end);
+        outbox.sort_by_key(|(end, frame)| (*end, frame.turn()));
         let (mut current, mut used) = (outbox[0].0, 0);
         for (end, frame) in outbox.drain(..) {
             let size = frame.size();
@@ -129,6 +139,8 @@ impl Fabric {
         let shared = mem::take(&mut own.ack_waits) && now < own.heard + cost::ACK_DELAY;
         let arrival = self.transmit(end, frames_size + if shared { 0 } else { cost::PACKET });
         let mut packet = mem::take(&mut self.packet);
+        // The driver reads a packet's stream before its datagrams.
+        packet.sort_by_key(|frame| !matches!(frame, Frame::Piece(_)));
         match arrival {
             None => packet.drain(..).for_each(|frame| self.unanswered(end, now, frame)),
             Some(at) => {

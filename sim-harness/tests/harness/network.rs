@@ -204,6 +204,16 @@ fn messages_pay_for_headers_and_acks_and_share_packets() {
 }
 
 #[test]
+fn a_datagram_overtakes_a_message_unless_they_share_a_packet() {
+    for (length, order) in [(100, [1, 2]), (1100, [2, 1])] {
+        let mut pair = Pair::linked(latency(10));
+        let (first, second) = (numbered(1, length), numbered(2, length));
+        pair.cost([Output::Message(LINK, first), Output::Datagram(LINK, second)]);
+        assert!(pair.take(B).iter().map(|(_, input)| number_of(input)).eq(order));
+    }
+}
+
+#[test]
 fn loss_has_the_rate_and_the_runs_that_were_asked_for() {
     for (burst, run) in [(1.0, 1.0 / 0.9), (5.0, 5.0)] {
         let arrived =

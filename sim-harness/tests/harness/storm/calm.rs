@@ -40,6 +40,7 @@ impl Storm {
         let mut well_since = began;
         while self.world.now() < well_since + STEADY {
             self.round()?;
+            self.check_events()?;
             if let Err(broken) = self.check_calm() {
                 self.tell(|_| format!("not yet: {broken}"));
                 well_since = self.world.now();
@@ -70,6 +71,18 @@ impl Storm {
         for peer in self.world.peers() {
             self.world.set_reading(peer, true);
             self.world.walk(peer, 0.0, 0.0);
+        }
+        Ok(())
+    }
+
+    fn check_events(&mut self) -> Verdict {
+        for peer in self.active_peers() {
+            // Reading the view may itself bring on events.
+            let view = self.world.view(peer);
+            self.take_events(peer)?;
+            if !self.ledger.of(peer).entered.iter().eq(&view) {
+                return Err(format!("the events of {peer:?} do not add up to its view"));
+            }
         }
         Ok(())
     }
@@ -134,6 +147,8 @@ impl Storm {
                 Some(shown) if exact && shown.position.distance(at.into()) > 0.02 * sight => {
                     "misplaces"
                 }
+                // The classic strategies keep no link to a peer that is shown beyond their sight.
+                Some(_) if !exact && reaches > 1.0 => continue,
                 Some(shown)
                     if shown.state.as_deref() != account.state.as_ref().map(|it| &it[..]) =>
                 {
@@ -143,9 +158,6 @@ impl Storm {
             };
             return Err(format!("{peer:?} {wrong} {other:?}, at {reaches:.3} of its reach"));
         }
-        match self.ledger.of(peer).entered.iter().eq(view.keys()) {
-            true => Ok(()),
-            false => Err(format!("the events of {peer:?} do not add up to its view")),
-        }
+        Ok(())
     }
 }

@@ -159,7 +159,8 @@ impl Storm {
                 self.world.peer(peer, |core, now| core.set_state(now, &state)).unwrap();
             }
             Gust::Reading => {
-                let reads = self.ledger.deaf.remove(&peer) || !self.ledger.deaf.insert(peer);
+                let reads = self.rng.random::<bool>();
+                self.ledger.deaf.extend((!reads).then_some(peer));
                 self.world.set_reading(peer, reads);
             }
             Gust::Send | Gust::Cast | Gust::Publish => return self.speak(peer, gust),

@@ -38,9 +38,9 @@ pub struct Ledger {
     /// The number of the last message that each receiver had from each of those.
     heard: BTreeMap<(Node, (Node, u32, Lane)), u64>,
     maps: BTreeMap<u64, ZoneMap>,
-    /// The peers that do not read their events now.
+    /// The peers that have at some time stopped reading their events.
     pub deaf: BTreeSet<Node>,
-    /// Those whose process ended while they did not, taking delivered messages with it.
+    /// Those of them whose process ended, perhaps with delivered messages unread.
     died_deaf: BTreeSet<Node>,
 }
 
@@ -111,11 +111,7 @@ impl Storm {
     pub fn audit(&mut self) -> Verdict {
         let peers = self.world.peers().count();
         for peer in self.world.peers() {
-            for event in self.world.events(peer) {
-                if !self.sabotage.is_some_and(|sabotage| sabotage.hides(&event)) {
-                    self.take_event(peer, event)?;
-                }
-            }
+            self.take_events(peer)?;
             if !self.world.is_running(peer) {
                 self.ledger.note_end(peer);
                 continue;
@@ -142,6 +138,12 @@ impl Storm {
             }
         }
         Ok(())
+    }
+
+    pub fn take_events(&mut self, peer: Node) -> Verdict {
+        let (events, sabotage) = (self.world.events(peer), self.sabotage);
+        let told = |event: &Event| !sabotage.is_some_and(|sabotage| sabotage.hides(event));
+        events.into_iter().filter(told).try_for_each(|event| self.take_event(peer, event))
     }
 
     fn take_event(&mut self, peer: Node, event: Event) -> Verdict {
