@@ -2,11 +2,19 @@
 
 #[allow(dead_code)]
 mod browser;
+mod cluster;
+mod etcd;
+mod lab;
+mod lan;
 mod library;
+mod map;
 mod misbehaviour;
+mod nat;
 #[allow(dead_code)]
 mod needs;
+mod operator;
 mod refusals;
+mod scrape;
 mod stdio;
 #[allow(dead_code, unused_imports)]
 mod support;

@@ -1,0 +1,160 @@
+//! Tracker processes that form a cluster through a real etcd.
+
+use std::{process::Command, time::Duration};
+
+use tempfile::TempDir;
+
+use crate::{
+    etcd::Etcd,
+    needs,
+    scrape::equal,
+    support::{Node, PATIENCE, Tracker, now, run, settle, views_equal_geometry, within},
+};
+
+const FAILOVER: Duration = Duration::from_secs(5);
+
+/// Three trackers, and twelve peers that see each other across the borders of their zones.
+fn populate(etcd: &Etcd) -> (Vec<Tracker>, Vec<Node>) {
+    let trackers = Vec::from_iter((0..3).map(|_| etcd.tracker(&[])));
+    let place = |n: usize| (395.0 + 70.0 * (n % 4) as f64, 440.0 + 70.0 * (n / 4) as f64);
+    let mut nodes = Vec::from_iter((0..12).map(|n| Node::join(&trackers[0], place(n), &[])));
+    within(PATIENCE, || all_loaded(&trackers));
+    settle(&mut nodes, PATIENCE);
+    (trackers, nodes)
+}
+
+fn loads(trackers: &[Tracker]) -> Vec<u64> {
+    trackers.iter().map(|tracker| tracker.metric("peers")).collect()
+}
+
+fn all_loaded(trackers: &[Tracker]) -> Result<(), String> {
+    let loads = loads(trackers);
+    if loads.contains(&0) { Err(format!("a tracker is idle: {loads:?}")) } else { Ok(()) }
+}
+
+fn agreed(trackers: &[Tracker]) -> Result<(), String> {
+    let each = |name| Vec::from_iter(trackers.iter().map(|tracker| tracker.metric(name)));
+    equal("members", each("cluster_shards"), vec![trackers.len() as u64; trackers.len()])?;
+    equal("leaders", each("leader").iter().sum(), 1_u64)?;
+    let epochs = each("zone_map_epoch");
+    equal("epochs", &epochs, &vec![epochs[0]; epochs.len()])
+}
+
+#[track_caller]
+fn assert_nobody_left(nodes: &mut [Node]) {
+    settle(nodes, PATIENCE);
+    nodes.iter().for_each(|node| assert_eq!(node.seen("left"), [] as [&serde_json::Value; 0]));
+}
+
+#[test]
+fn killing_any_tracker_costs_no_neighbour_and_a_new_one_takes_load() {
+    let Some(etcd) = Etcd::start() else { return };
+    let (mut trackers, mut nodes) = populate(&etcd);
+    for leads in [1, 0] {
+        within(PATIENCE, || agreed(&trackers).and_then(|()| all_loaded(&trackers)));
+        let victim = trackers.iter().position(|tracker| tracker.metric("leader") == leads);
+        let killed = now();
+        trackers.remove(victim.unwrap()).process.kill();
+        within(FAILOVER, || equal("peers", loads(&trackers).iter().sum(), nodes.len() as u64));
+        println!("served again after {:?} (leader: {leads})", killed.elapsed());
+
+        // Only a tracker that serves them could bring a newcomer and the others together.
+        nodes.push(Node::join(&trackers[0], (500.0, 480.0 + 40.0 * leads as f64), &[]));
+        settle(&mut nodes, PATIENCE);
+        within(PATIENCE, || agreed(&trackers));
+        trackers.push(etcd.tracker(&[]));
+    }
+    within(PATIENCE, || all_loaded(&trackers));
+    assert_nobody_left(&mut nodes);
+}
+
+#[test]
+fn thirty_seconds_without_etcd_lose_nothing() {
+    let Some(mut etcd) = Etcd::start() else { return };
+    let (mut trackers, mut nodes) = populate(&etcd);
+    let hold = |nodes: &mut [Node], seconds| {
+        let start = now();
+        while start.elapsed() < Duration::from_secs(seconds) {
+            views_equal_geometry(nodes).unwrap();
+            trackers.iter().for_each(|tracker| assert_eq!(tracker.metric("cluster_shards"), 3));
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    };
+
+    // A frozen etcd is the harder case: when it wakes, every lease has run out at once.
+    etcd.process.signal("STOP");
+    hold(&mut nodes, 15);
+    let health = trackers[0].get("/healthz");
+    assert_eq!((health.status, &*health.body), (200, "degraded: etcd is away\n"));
+    nodes.push(Node::join(&trackers[1], (500.0, 480.0), &[]));
+    settle(&mut nodes, PATIENCE);
+    hold(&mut nodes, 15);
+    etcd.process.signal("CONT");
+    hold(&mut nodes, 3);
+    within(PATIENCE, || agreed(&trackers));
+
+    let epoch = trackers[0].metric("zone_map_epoch");
+    etcd.restart_empty();
+    hold(&mut nodes, 3);
+    trackers.push(etcd.tracker(&[]));
+    within(PATIENCE, || agreed(&trackers).and_then(|()| all_loaded(&trackers)));
+    assert!(trackers[3].metric("zone_map_epoch") > epoch);
+    trackers.iter().for_each(|tracker| assert_eq!(tracker.get("/healthz").body, "ok\n"));
+    assert_nobody_left(&mut nodes);
+}
+
+#[test]
+fn a_tracker_that_does_not_fit_the_cluster_is_told_why() {
+    let Some(etcd) = Etcd::start() else { return };
+    let folder = TempDir::new().unwrap();
+    let key_file = folder.path().join("key");
+    let key = ["--key-file", key_file.to_str().unwrap()];
+    let mut first = etcd.tracker(&key);
+    let join = |flags: &[&str]| {
+        run(&[&["tracker", "--listen", "127.0.0.1:0", "--etcd", &etcd.url], flags].concat())
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| join(&key).assert(2, "is running with this key"));
+        scope.spawn(|| join(&["--strategy", "basic"]).assert(2, "strategy predictive, not basic"));
+        scope.spawn(|| join(&["--world", "5"]).assert(2, "to 1000,1000, not from 0,0 to 5,5"));
+    });
+    assert_eq!(etcd.tracker(&["--etcd-prefix", "/b", "--world", "5"]).metric("cluster_shards"), 1);
+
+    // Once the whole cluster has stopped it may come back with other settings, on its old etcd.
+    first.process.signal("TERM");
+    first.process.wait().assert(0, "");
+    let resized = etcd.tracker(&["--world", "5"]);
+    within(PATIENCE, || {
+        let frame: serde_json::Value =
+            serde_json::from_str(&resized.get("/map/frame").body).unwrap();
+        equal("world", frame["zones"][0]["rect"]["max"]["x"].as_f64(), Some(5.0))
+    });
+}
+
+#[test]
+fn etcd_may_demand_a_client_certificate_and_have_dead_members() {
+    let Some(openssl) = needs::program(&["openssl"]) else { return };
+    let folder = TempDir::new().unwrap();
+    let script = r#"
+        new="req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+        "$0" $new -subj /O=authority -keyout ca.key -out ca.pem
+        "$0" $new -subj /O=host -keyout host.key -out host.pem -CA ca.pem -CAkey ca.key \
+            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"#;
+    let made = Command::new("sh").args(["-ec", script]).arg(openssl).current_dir(&folder).output();
+    if !made.unwrap().status.success() {
+        return needs::skip("this needs OpenSSL 3").unwrap_or_default();
+    }
+    let [ca, cert, key] = ["ca.pem", "host.pem", "host.key"].map(|name| folder.path().join(name));
+    let [ca, cert, key] = [&ca, &cert, &key].map(|path| path.to_str().unwrap());
+    let demands =
+        ["--client-cert-auth", "--trusted-ca-file", ca, "--cert-file", cert, "--key-file", key];
+    let Some(etcd) = Etcd::start_with("https", &demands) else { return };
+
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let urls = format!("https://{},{}", silent.local_addr().unwrap(), etcd.url);
+    let trusting = ["--etcd", &urls, "--etcd-ca", ca];
+    run(&[&["tracker", "--listen", "127.0.0.1:0"], &trusting[..]].concat())
+        .assert(1, "cannot reach etcd");
+    let proving = ["--etcd-cert", cert, "--etcd-key", key, "--http", "0"];
+    assert_eq!(Tracker::start(&[&trusting[..], &proving].concat()).metric("etcd_up"), 1);
+}

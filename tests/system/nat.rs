@@ -1,0 +1,73 @@
+//! Peers in two homes, each behind its own router.
+
+use serde_json::json;
+
+use crate::{
+    lab::{Cable, Host, Lab},
+    lan::{assert_direct, relayed, shuffle},
+    scrape::equal,
+    support::{Node, PATIENCE, Tracker, settle, within},
+};
+
+struct Homes {
+    /// Two in the first home, and one in the second.
+    nodes: Vec<Node>,
+    tracker: Tracker,
+    routers: Vec<(Host, Cable)>,
+}
+
+/// Both homes use the same private addresses, as real ones do.
+fn homes(lab: &mut Lab, mapping: &str) -> Homes {
+    let (internet, server) = (lab.switch(), lab.host());
+    lab.plug(&server, &internet, &["198.18.0.1/24"]);
+    let tracker = server.tracker(&["--shards", "4", "--zones", "static"]);
+    let (mut nodes, mut routers) = (Vec::new(), Vec::new());
+    for (home, residents) in [(2, 2), (3, 1)] {
+        let (router, lan) = (lab.host(), lab.switch());
+        let uplink = lab.plug(&router, &internet, &[&format!("198.18.0.{home}/24")]);
+        lab.plug(&router, &lan, &["192.168.1.1/24"]);
+        router.masquerade(&uplink, mapping);
+        for resident in 0..residents {
+            let host = lab.host();
+            lab.plug(&host, &lan, &[&format!("192.168.1.{}/24", 10 + resident)]);
+            host.run("ip route add default via 192.168.1.1");
+            // The homes are in different shards' zones, so calls and relays must cross shards.
+            let at = (380.0 + 50.0 * f64::from(home), 100.0 + 20.0 * f64::from(resident));
+            nodes.push(host.node(at, &["--tracker", &tracker.pinned(), "--listen", "4100"]));
+        }
+        routers.push((router, uplink));
+    }
+    settle(&mut nodes, PATIENCE);
+    Homes { nodes, tracker, routers }
+}
+
+#[test]
+fn peers_behind_masquerading_routers_connect_directly() {
+    let Some(mut lab) = Lab::new() else { return };
+    let Homes { mut nodes, tracker, .. } = homes(&mut lab, "");
+    assert_direct(tracker, &mut nodes);
+}
+
+#[test]
+fn with_random_port_mapping_they_are_relayed_until_a_direct_path_opens() {
+    let Some(mut lab) = Lab::new() else { return };
+    let Homes { mut nodes, tracker, routers } = homes(&mut lab, "fully-random");
+    // Housemates reach each other over their own LAN.
+    within(PATIENCE, || {
+        equal("relayed", Vec::from_iter(nodes.iter_mut().map(relayed)), vec![1, 1, 2])
+    });
+    shuffle(&mut nodes);
+    let letter = json!({"cmd": "send", "to": nodes[2].id, "data": "by relay"});
+    nodes[0].send(letter);
+    assert_eq!(nodes[2].expect("message")["data"], "by relay");
+
+    // The second home's owner forwards every port to its one resident.
+    let (router, uplink) = &routers[1];
+    router.run(&format!(
+        "nft flush chain ip home inbound
+         nft 'add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}'
+         nft add rule ip home forwarded iifname {} meta l4proto udp dnat to 192.168.1.10:4100",
+        uplink.device
+    ));
+    assert_direct(tracker, &mut nodes);
+}
