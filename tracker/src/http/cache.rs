@@ -10,7 +10,6 @@ const REST: u32 = 20;
 
 /// Makes an answer only when asked, and at most once in `life`.
 pub struct Cache {
-    make: Arc<dyn Fn() -> String + Send + Sync>,
     life: Duration,
     latest: Arc<Mutex<Option<Answer>>>,
 }
@@ -23,18 +22,18 @@ pub struct Answer {
 }
 
 impl Cache {
-    pub fn new(life: Duration, make: impl Fn() -> String + Send + Sync + 'static) -> Self {
-        Self { make: Arc::new(make), life, latest: Default::default() }
+    pub fn new(life: Duration) -> Self {
+        Self { life, latest: Arc::default() }
     }
 
     /// None only while the runtime shuts down.
-    pub async fn get(&self) -> Option<Answer> {
+    pub async fn get(&self, make: impl FnOnce() -> String + Send + 'static) -> Option<Answer> {
         let mut latest = self.latest.clone().lock_owned().await;
         if latest.as_ref().is_some_and(|answer| Instant::now() < answer.stale) {
             return latest.clone();
         }
         // The job keeps the lock, so that an asker who hangs up cannot start a second one.
-        let (make, life) = (self.make.clone(), self.life);
+        let life = self.life;
         let job = spawn_blocking(move || {
             let made = Instant::now();
             let body = make().into();
@@ -53,15 +52,15 @@ mod tests {
 
     #[tokio::test]
     async fn many_askers_share_one_answer_even_if_some_hang_up() {
-        let made = AtomicUsize::new(0);
-        let make = move || (made.fetch_add(1, Ordering::Relaxed) + 1).to_string();
-        let cache = Arc::new(Cache::new(Duration::from_secs(3600), make));
+        static MADE: AtomicUsize = AtomicUsize::new(0);
+        let make = || (MADE.fetch_add(1, Ordering::Relaxed) + 1).to_string();
+        let cache = Arc::new(Cache::new(Duration::from_secs(3600)));
         for _ in 0..100 {
             let cache = cache.clone();
-            let asker = tokio::spawn(async move { cache.get().await });
+            let asker = tokio::spawn(async move { cache.get(make).await });
             tokio::task::yield_now().await;
             asker.abort();
         }
-        assert_eq!(cache.get().await.unwrap().body, "1");
+        assert_eq!(cache.get(make).await.unwrap().body, "1");
     }
 }

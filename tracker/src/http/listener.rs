@@ -10,16 +10,18 @@ use std::{
 };
 
 use axum::serve::Listener;
-use neighbourcast_shared::table::Table;
+use neighbourcast_shared::{bucket::Bucket, table::Table, time::Time};
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
-    time::{Sleep, sleep},
+    time::{Instant, Sleep, sleep},
 };
 
 const MAX_CONNECTIONS: usize = 256;
 /// One host cannot take every place, and so shut out the health checks.
 const MAX_FROM_ONE_HOST: usize = 64;
+/// Connections a second. Each carries one request, so this bounds the work that viewers can cause.
+const RATE: f64 = 1000.0;
 /// Every answer closes its connection, so this is the time for one request and its answer.
 const LIFETIME: Duration = Duration::from_secs(10);
 
@@ -27,6 +29,8 @@ const LIFETIME: Duration = Duration::from_secs(10);
 pub struct Bounded {
     listener: TcpListener,
     addr: SocketAddr,
+    started: Instant,
+    pace: Bucket,
     /// Each connection holds a clone of its host's token.
     hosts: Table<IpAddr, Arc<()>>,
 }
@@ -48,7 +52,14 @@ impl Bounded {
         })?;
         listener.set_nonblocking(true)?;
         let addr = listener.local_addr()?;
-        Ok(Self { listener: TcpListener::from_std(listener)?, addr, hosts: Table::default() })
+        let (started, pace) = (Instant::now(), Bucket::new(RATE, RATE));
+        Ok(Self {
+            listener: TcpListener::from_std(listener)?,
+            addr,
+            started,
+            pace,
+            hosts: Table::default(),
+        })
     }
 
     pub fn addr(&self) -> SocketAddr {
@@ -62,6 +73,9 @@ impl Listener for Bounded {
 
     async fn accept(&mut self) -> (Connection, SocketAddr) {
         loop {
+            while !self.pace.take(Time::START + self.started.elapsed(), 1.0) {
+                sleep(Duration::from_millis(10)).await;
+            }
             let (stream, from) = Listener::accept(&mut self.listener).await;
             let open = |token: &Arc<()>| Arc::strong_count(token) - 1;
             self.hosts.retain(|_, token| open(token) > 0);

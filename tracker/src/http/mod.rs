@@ -8,7 +8,7 @@ mod metrics;
 use std::{
     io,
     net::SocketAddr,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError, Weak},
     time::Duration,
 };
 
@@ -31,6 +31,7 @@ const FRESH_FOR: Duration = Duration::from_millis(250);
 /// Bytes of frames a second, for all viewers together.
 const FRAME_RATE: f64 = 16e6;
 
+const STOPPING: StatusCode = StatusCode::SERVICE_UNAVAILABLE;
 const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
@@ -61,7 +62,9 @@ pub struct Server {
 }
 
 struct Site {
-    shards: Arc<Shards>,
+    /// Weak, so that an idle connection cannot keep a dropped tracker running.
+    shards: Weak<Shards>,
+    strategy: String,
     started: Instant,
     frames: Cache,
     metrics: Cache,
@@ -71,19 +74,16 @@ struct Site {
 impl Server {
     pub fn start(
         addr: SocketAddr,
-        shards: Arc<Shards>,
+        shards: &Arc<Shards>,
         strategy: &str,
     ) -> Result<Self, ListenError> {
         let listener = listener::Bounded::bind(addr).map_err(|error| ListenError(addr, error))?;
-        let (started, strategy) = (Instant::now(), strategy.to_owned());
-        let (framed, measured) = (shards.clone(), shards.clone());
         let site = Site {
-            shards,
-            started,
-            frames: Cache::new(FRESH_FOR, move || {
-                frame::take(&framed, &strategy, started.elapsed())
-            }),
-            metrics: Cache::new(FRESH_FOR, move || metrics::read(&measured)),
+            shards: Arc::downgrade(shards),
+            strategy: strategy.into(),
+            started: Instant::now(),
+            frames: Cache::new(FRESH_FOR),
+            metrics: Cache::new(FRESH_FOR),
             allowance: Mutex::new(Bucket::new(FRAME_RATE, FRAME_RATE)),
         };
         let routes = Router::new()
@@ -117,7 +117,9 @@ async fn serve_file(Path(wanted): Path<String>) -> Response {
 }
 
 async fn serve_frame(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
-    let frame = site.frames.get().await.ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
+    let (shards, taker) = (site.shards.upgrade().ok_or(STOPPING)?, site.clone());
+    let take = move || frame::take(&shards, &taker.strategy, taker.started.elapsed());
+    let frame = site.frames.get(take).await.ok_or(STOPPING)?;
     let now = Time::START + site.started.elapsed();
     let mut allowance = site.allowance.lock().unwrap_or_else(PoisonError::into_inner);
     if !allowance.take(now, frame.body.len() as f64) {
@@ -128,15 +130,17 @@ async fn serve_frame(State(site): State<Arc<Site>>) -> Result<Response, StatusCo
 }
 
 async fn serve_metrics(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
-    let metrics = site.metrics.get().await.ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
+    let shards = site.shards.upgrade().ok_or(STOPPING)?;
+    let metrics = site.metrics.get(move || metrics::read(&shards)).await.ok_or(STOPPING)?;
     Ok(typed(metrics::CONTENT_TYPE, metrics.body))
 }
 
 /// An absent etcd is no failure here: a supervisor that restarted us for it would only do harm.
 async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, &'static str) {
-    if site.shards.running().count() < site.shards.ids.len() {
+    let Some(shards) = site.shards.upgrade() else { return (STOPPING, "stopping\n") };
+    if shards.running().count() < shards.ids.len() {
         (StatusCode::SERVICE_UNAVAILABLE, "failed: a shard has stopped\n")
-    } else if site.shards.cluster().etcd_up == Some(false) {
+    } else if shards.cluster().etcd_up == Some(false) {
         (StatusCode::OK, "degraded: etcd is away\n")
     } else {
         (StatusCode::OK, "ok\n")

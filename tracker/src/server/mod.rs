@@ -101,7 +101,7 @@ impl Tracker {
             Session::new(etcd, &identity.id().to_string(), own).map_err(invalid)
         });
         let session = session.transpose()?;
-        let http = config.http.map(|at| http::Server::start(at, shards.clone(), &config.strategy));
+        let http = config.http.map(|at| http::Server::start(at, &shards, &config.strategy));
         let http = http.transpose().map_err(failed)?;
         let steward = Steward::start(shards.clone(), session).await?;
         let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
@@ -176,4 +176,57 @@ fn invalid(cause: impl ToString) -> StartError {
 
 fn failed(cause: impl ToString) -> StartError {
     StartError::Failed(cause.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{net::UdpSocket, time::Duration};
+
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpStream,
+        time::{sleep, timeout},
+    };
+
+    use super::*;
+
+    async fn start(shards: usize) -> Tracker {
+        let listen = ([127, 0, 0, 1], 0).into();
+        let config = Config { listen, http: Some(listen), shards, ..Config::default() };
+        Tracker::start(config).await.unwrap()
+    }
+
+    async fn eventually(mut holds: impl FnMut() -> bool) {
+        let waiting = async {
+            while !holds() {
+                sleep(Duration::from_millis(20)).await;
+            }
+        };
+        timeout(Duration::from_secs(8), waiting).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn when_the_leading_shard_stops_the_next_leads_and_health_says_so() {
+        let tracker = start(3).await;
+        tracker.shards()[0].abort();
+        tracker.shard_failed().await;
+        eventually(|| tracker.shards.cluster().leader == Some(tracker.shards.ids[1])).await;
+        assert_eq!(tracker.shards.cluster().members.len(), 2);
+
+        let mut stream = TcpStream::connect(tracker.http_addr().unwrap()).await.unwrap();
+        stream.write_all(b"GET /healthz HTTP/1.1\r\n\r\n").await.unwrap();
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).await.unwrap();
+        assert!(answer.starts_with("HTTP/1.1 503"), "{answer}");
+    }
+
+    #[tokio::test]
+    async fn dropping_it_frees_its_port_even_with_a_viewer_connected() {
+        let tracker = start(1).await;
+        let (addr, http) = (tracker.addr(), tracker.http_addr().unwrap());
+        let _viewer = TcpStream::connect(http).await.unwrap();
+        tokio::task::yield_now().await;
+        drop(tracker);
+        eventually(|| UdpSocket::bind(addr).is_ok()).await;
+    }
 }

@@ -62,10 +62,11 @@ export function drawZones(pen, camera, model, now) {
     }
     pen.globalAlpha = shard === null ? 0.16 : 0.42;
     pen.strokeRect(left + 1.5, top + 1.5, width - 3, height - 3);
-    if (shard !== null && width > 84 && height > 40) {
+    if (shard !== null && width > 60 && height > 40) {
       const elsewhere = model.frame?.shards[shard].peers === null;
-      pen.globalAlpha = 0.85;
-      pen.fillText(`#${shard + 1} · ${elsewhere ? "elsewhere" : peers}`, left + 8, top + 17);
+      const detail = elsewhere ? "elsewhere" : `${peers} peer${peers === 1 ? "" : "s"}`;
+      pen.globalAlpha = 0.8;
+      pen.fillText(`#${shard + 1}${width > 130 ? ` · ${detail}` : ""}`, left + 8, top + 17);
     }
   }
   for (const { kind, rect, at } of model.changes) {
@@ -78,12 +79,13 @@ export function drawZones(pen, camera, model, now) {
     if (kind === "owner") continue;
     // The dividing cross grows in a split, and shrinks away in a merge.
     const swing = Math.min(1, 3 * progress);
-    const arm = ((kind === "split" ? swing : 1 - swing) * (rect.max.x - rect.min.x) * camera.scale) / 2;
+    const reach = (kind === "split" ? swing : 1 - swing) * camera.scale;
+    const [across, down] = [reach * (rect.max.x - rect.min.x), reach * (rect.max.y - rect.min.y)];
     const x = camera.toScreenX((rect.min.x + rect.max.x) / 2);
     const y = camera.toScreenY((rect.min.y + rect.max.y) / 2);
     pen.globalAlpha = 1 - progress;
-    pen.fillRect(x - arm, y - 1, 2 * arm, 2);
-    pen.fillRect(x - 1, y - arm, 2, 2 * arm);
+    pen.fillRect(x - across / 2, y - 1, across, 2);
+    pen.fillRect(x - 1, y - down / 2, 2, down);
   }
   pen.globalAlpha = 1;
 }
