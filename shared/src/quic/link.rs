@@ -94,11 +94,9 @@ impl Link {
         while let Some(event) = self.connection.poll() {
             match event {
                 Event::Connected => self.open(now, inputs),
-                Event::ConnectionLost { reason } => self.end(Phase::Closing, cause(reason), inputs),
-                Event::DatagramReceived if self.is_open() => {
-                    while let Some(data) = self.connection.datagrams().recv() {
-                        inputs.push(Input::Datagram(id, data));
-                    }
+                Event::ConnectionLost { reason } => {
+                    self.collect_datagrams(inputs);
+                    self.end(Phase::Closing, cause(reason), inputs);
                 }
                 Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. })
                     if self.is_open() =>
@@ -111,12 +109,22 @@ impl Link {
                 _ => {}
             }
         }
+        // After the messages, though QUIC packs them first: a status may depend on a greeting.
+        self.collect_datagrams(inputs);
         if let Phase::Open { addr: told_addr, rtt: told_rtt } = self.phase {
             let (addr, rtt) = self.path();
             if addr != told_addr || rtt.abs_diff(told_rtt) > RTT_NOISE.max(told_rtt / 5) {
                 self.phase = Phase::Open { addr, rtt };
                 inputs.push(Input::Path { link: id, addr, rtt });
             }
+        }
+    }
+
+    fn collect_datagrams(&mut self, inputs: &mut Vec<Input>) {
+        while self.is_open()
+            && let Some(data) = self.connection.datagrams().recv()
+        {
+            inputs.push(Input::Datagram(self.id, data));
         }
     }
 

@@ -24,6 +24,14 @@ async fn the_largest_datagram_and_message_arrive_and_are_counted() {
 }
 
 #[tokio::test]
+async fn within_a_packet_a_datagram_does_not_overtake_a_message() {
+    let (a, b) = (Probe::on(socket()), Probe::on(socket()));
+    let link = a.link_to(&b).await.0.link;
+    a.order([Output::Message(link, "greeting".into()), Output::Datagram(link, "status".into())]);
+    assert!(matches!([b.next().await, b.next().await], [Input::Message(..), Input::Datagram(..)]));
+}
+
+#[tokio::test]
 async fn outputs_of_one_turn_share_a_packet() {
     let (a, b) = (Probe::on(socket()), Probe::on(socket()));
     let link = a.link_to(&b).await.0.link;
