@@ -13,6 +13,8 @@ mod oracle;
 mod outcome;
 mod record;
 mod replay;
+#[doc(hidden)]
+pub mod report;
 mod run;
 mod scenario;
 mod stage;

@@ -8,7 +8,7 @@ use std::{
 
 use super::progress::{Progress, tell};
 use crate::{
-    RunError,
+    RunError, report,
     study::{Extras, Findings, Plan},
 };
 
@@ -21,6 +21,12 @@ pub(super) struct Output {
     /// Write a row for each run
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Write one page with tables, plots and a replay, which works offline
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write the report's plots as SVG files
+    #[arg(long, value_name = "FOLDER")]
+    plots: Option<PathBuf>,
     /// Write every sample as JSON Lines; several runs write NAME.1.EXT, NAME.2.EXT and so on
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -33,14 +39,17 @@ fn unwritable(path: &Path, error: io::Error) -> String {
 impl Output {
     /// Runs the plan and writes the files. A path that cannot be written is refused first.
     pub fn run(&self, plan: Plan, jobs: usize) -> Result<Findings, RunError> {
-        let extras = Extras { jobs, replays: false, records: self.records(&plan) };
-        let paths: Vec<_> = self.csv.iter().chain(&extras.records).collect();
+        let extras = Extras { jobs, replays: self.report.is_some(), records: self.records(&plan) };
+        let paths: Vec<_> = self.csv.iter().chain(&self.report).chain(&extras.records).collect();
         for (index, path) in paths.iter().enumerate() {
             if plan.reads(path) || paths[..index.min(2)].contains(path) {
                 let path = path.display();
                 return Err(RunError::refused(format!("{path} is already an input or an output")));
             }
             try_writing(path).map_err(|error| RunError::refused(unwritable(path, error)))?;
+        }
+        if let Some(folder) = &self.plots {
+            fs::create_dir_all(folder).map_err(|e| RunError::refused(unwritable(folder, e)))?;
         }
         plan.notes.iter().for_each(|note| tell(note));
         let progress = Progress::new(plan.runs());
@@ -62,7 +71,12 @@ impl Output {
 
     fn write(&self, findings: &Findings) -> Result<(), RunError> {
         let csv = self.csv.iter().map(|path| (path.clone(), findings.to_csv()));
-        csv.into_iter().try_for_each(|(path, bytes)| {
+        let page = self.report.iter().map(|path| (path.clone(), report::page(findings).into()));
+        let plots = self.plots.iter().flat_map(|folder| {
+            let plots = report::plots(findings).into_iter();
+            plots.map(|plot| (folder.join(format!("{}.svg", plot.name)), plot.svg().into()))
+        });
+        csv.chain(page).chain(plots).try_for_each(|(path, bytes)| {
             fs::write(&path, bytes).map_err(|error| RunError::Failed(unwritable(&path, error)))
         })
     }

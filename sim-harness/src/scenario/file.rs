@@ -110,6 +110,9 @@ fn parse(bytes: &[u8], name: String) -> Result<Scenario, String> {
         at(offset, &format!("`{}` is not TOML: {}", text_file::excerpt(line), error.message()))
     })?;
     let mut entries: Vec<_> = table.get_ref().iter().collect();
+    if entries.is_empty() {
+        return Err("the file sets nothing".into());
+    }
     // A newer file should be refused for its version, not for a key that came with it.
     entries.sort_by_key(|(key, _)| (key.get_ref() != "format", key.span().start));
     let mut scenario = Scenario { name, ..Scenario::default() };

@@ -53,6 +53,7 @@ fn a_mistake_in_a_file_is_named_with_its_line() {
             "peers = 1_000_000_000",
             "peers must be a whole number from 1 to 250000, not `1000000000`",
         ),
+        ("# nothing", "the file sets nothing"),
         ("peers = [1]", "line 1: peers must be a number"),
         ("zones = 'grid'", "zones must be one of dynamic, static, not `grid`"),
         ("new = 1\nformat = 2", "line 2: this version reads scenario format 1, not `2`"),

@@ -67,13 +67,6 @@ impl Findings {
         self.metrics().into_iter().find(|metric| metric.key == key)
     }
 
-    /// The strategy and the swept values of a row, as in `basic, speed 20`.
-    pub fn label(&self, row: &Row) -> String {
-        let values = self.swept.iter().zip(&row.case.values);
-        let values = values.filter_map(|(key, value)| Some(format!(", {key} {}", value.as_ref()?)));
-        values.fold(row.case.strategy.clone(), |label, value| label + &value)
-    }
-
     /// What all the rows have in common, a phrase each.
     pub fn conditions(&self) -> Vec<String> {
         let mut common = self.rows[0].conditions();

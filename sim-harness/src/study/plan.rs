@@ -66,6 +66,15 @@ pub struct Case {
     pub scenario: Scenario,
 }
 
+impl Case {
+    /// The strategy and the swept values, as in `basic, speed 20`.
+    pub fn label(&self, swept: &[String]) -> String {
+        let values = swept.iter().zip(&self.values);
+        let values = values.filter_map(|(key, value)| Some(format!(", {key} {}", value.as_ref()?)));
+        values.fold(self.strategy.clone(), |label, value| label + &value)
+    }
+}
+
 /// Cases that are known to be fit to run.
 pub struct Plan {
     pub(super) swept: Vec<String>,
@@ -106,6 +115,14 @@ impl Plan {
             let movement = plan.traces.movement(&scenario).map_err(RunError::refused)?;
             plan.add_cases(names, sweeps, &values, &scenario, &movement)?;
         }
+        // A strategy's own sweep reads best in one piece.
+        plan.cases.sort_by_cached_key(|case| {
+            let points =
+                sweeps.iter().zip(&case.values).filter(|(sweep, _)| !sweep.is_of_a_strategy());
+            let point = points
+                .map(|(sweep, own)| sweep.values.iter().position(|v| Some(v) == own.as_ref()));
+            (point.collect::<Vec<_>>(), names.iter().position(|name| *name == case.strategy))
+        });
         let keys = setup.settings.iter().map(|(key, _)| key).chain(&plan.swept).map(String::as_str);
         let idle = idle_keys(keys, plan.cases.iter().map(|case| &case.scenario));
         plan.notes = plan.traces.accounts().chain(idle).collect();

@@ -30,7 +30,12 @@ fn clock(text: &str) -> Option<f64> {
 }
 
 fn date(text: &str) -> Option<f64> {
-    let Datetime { date, time, offset } = text.parse().ok()?;
+    // ISO 8601 also allows an offset without a colon.
+    let with_colon = || {
+        let (start, minutes) = text.split_at_checked(text.len().checked_sub(2)?)?;
+        format!("{start}:{minutes}").parse().ok()
+    };
+    let Datetime { date, time, offset } = text.parse().ok().or_else(with_colon)?;
     let (Date { year, month, day }, time) = date.zip(time)?;
     // Years that start in March end with the leap day.
     let (year, month) = (i64::from(year) - i64::from(month < 3), (i64::from(month) + 9) % 12);

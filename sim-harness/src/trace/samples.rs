@@ -82,8 +82,8 @@ impl Samples {
                 return Err(at_line(second.line, why));
             }
         }
-        if self.meaning == Meaning::Sightings && self.entities.values().all(|all| all.len() < 2) {
-            return Err("no entity has two samples; are the columns of id and time right?".into());
+        if self.meaning == Meaning::Sightings {
+            self.drop_glimpses()?;
         }
         self.entities.sort_by(|a, these, b, those| by_movement(these, those).then(a.cmp(b)));
 
@@ -101,6 +101,22 @@ impl Samples {
         let teleports = routes.iter().flat_map(|route| &route.legs).filter(|leg| leg.jump).count();
         self.account.extend((teleports > 0).then(|| format!("teleports: {teleports}")));
         Ok(Trace { world, length, routes, account: self.account })
+    }
+
+    /// An entity with one sample leaves as it joins. It is often a mistyped id, so it is reported.
+    fn drop_glimpses(&mut self) -> Result<(), Refusal> {
+        let mut glimpses = self.entities.iter().filter(|(_, samples)| samples.len() == 1);
+        if let Some((name, samples)) = glimpses.next() {
+            let (count, name, line) = (1 + glimpses.count(), excerpt(name), samples[0].line);
+            let remark =
+                format!("left out for having one sample: {count} (`{name}` on line {line})");
+            self.account.push(remark);
+        }
+        self.entities.retain(|_, samples| samples.len() > 1);
+        if self.entities.is_empty() {
+            return Err("no entity has two samples; are the columns of id and time right?".into());
+        }
+        Ok(())
     }
 
     /// To seconds from the start, in whole microseconds so that the origin makes no difference.

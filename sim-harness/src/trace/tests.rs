@@ -80,8 +80,8 @@ fn tables_as_people_save_them_give_the_clean_result() {
                 format!("{id},{},{x},{y}", 1.7e12 + 1e3 * t.parse::<f64>().unwrap())
             }),
         "id,timestamp,x,y\n".to_owned()
-            + &by_cell(|[id, t, x, y]| format!("{id},2024-02-29T23:59:0{t}+01:00,{x},{y}")),
-        format!("{CLEAN}2,0.7,,\n"),
+            + &by_cell(|[id, t, x, y]| format!("{id},2024-02-29T23:59:0{t}+0100,{x},{y}")),
+        format!("{CLEAN}2,0.7,,\nglimpse,1,500,500\nTotal,4,25.5,19.25\n"),
     ];
     let clean = nameless(replay(CLEAN, &[]));
     files.iter().for_each(|file| assert_eq!(nameless(replay(file, &[])), clean, "{file}"));

@@ -53,8 +53,13 @@ impl Reading {
 
 pub(super) fn columns(rows: Rows<'_>) -> Option<Columns> {
     let (mut names, mut fractions, mut numeric) = ([0; 2], [0; 2], Vec::new());
+    let mut broken = false;
     for (_, cells) in rows.take(SAMPLE).flatten() {
         let [a, b, x, y] = &cells[..] else { continue };
+        if number(x).is_none() || number(y).is_none() {
+            // The reader will name this cell, whichever way round it reads.
+            broken = true;
+        }
         for (column, cell) in [a, b].into_iter().enumerate() {
             names[column] += usize::from(time(cell).is_none());
             let whole = number(cell).is_some_and(|number| number.fract() == 0.0);
@@ -74,4 +79,5 @@ pub(super) fn columns(rows: Rows<'_>) -> Option<Columns> {
     let time_first = Reading::of(numeric.iter().map(|&(t, id, at)| (id, t, at)));
     (id_first.beats(&time_first).then_some(ID_FIRST))
         .or(time_first.beats(&id_first).then_some(TIME_FIRST))
+        .or(broken.then_some(ID_FIRST))
 }

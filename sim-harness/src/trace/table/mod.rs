@@ -38,7 +38,8 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
     }
 
     let (mut marks, mut unplaced) = (Marks::default(), 0);
-    for (index, row) in layout.rows.enumerate() {
+    let mut rows = layout.rows.enumerate().peekable();
+    while let Some((index, row)) = rows.next() {
         let (line, cells) = row?;
         let [id, t, x, y] = columns.map(|column| cells.get(column).map_or("", |cell| cell));
         let is_units = || index == 0 && [t, x, y].iter().all(|cell| is_unit(cell));
@@ -46,6 +47,9 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
             samples.time_unit = columns::time_unit(t).or(samples.time_unit);
             continue;
         } else if cells == *names {
+            continue;
+        } else if rows.peek().is_none() && is_total(&cells) {
+            samples.account.push(format!("the totals on line {line} are left out"));
             continue;
         }
         // Between blanks a missing cell leaves no trace, and shifts the others.
@@ -97,6 +101,14 @@ fn describe(names: &Cells<'_>, columns: Columns) -> String {
 /// Whether a cell could be part of a row of units below the header, such as `s` or `[m]`.
 fn is_unit(cell: &str) -> bool {
     !cell.contains(char::is_numeric) && cell.parse::<f64>().is_err()
+}
+
+fn is_total(cells: &Cells<'_>) -> bool {
+    let label = cells.first().map(|cell| cell.trim_end_matches(':').to_lowercase());
+    matches!(
+        label.as_deref(),
+        Some("total" | "totals" | "grand total" | "sum" | "mean" | "average")
+    )
 }
 
 fn misfit(cells: usize, width: usize, separator: char) -> String {

@@ -1,0 +1,89 @@
+//! Replays, packed small for the page's script.
+
+use std::collections::BTreeSet;
+
+use neighbourcast_shared::geometry::{Point, Rect};
+use serde::Serialize;
+
+use crate::{
+    Replay,
+    study::{Cast, Findings},
+};
+
+/// Places are whole numbers, of which the world's longer side has this many.
+const GRAIN: f64 = 4000.0;
+
+#[derive(Serialize)]
+struct Film<'a> {
+    label: String,
+    size: [i32; 2],
+    sights: Vec<i32>,
+    names: Vec<Option<&'a str>>,
+    frames: Vec<Still>,
+}
+
+/// A frame. Pairs and triples are laid end to end.
+#[derive(Serialize)]
+struct Still {
+    t: f32,
+    /// Index, x and y.
+    peers: Vec<i32>,
+    /// The links that have come or gone since the frame before.
+    toggled: Vec<u32>,
+    mst: Vec<u32>,
+    missed: Vec<u32>,
+    /// Two corners and the shard, or -1; left out if they have not changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    zones: Option<Vec<[i32; 5]>>,
+}
+
+fn flat<'a>(pairs: impl IntoIterator<Item = &'a (u32, u32)>) -> Vec<u32> {
+    pairs.into_iter().flat_map(|&(a, b)| [a, b]).collect()
+}
+
+impl<'a> Film<'a> {
+    fn new(label: String, cast: &'a Cast, replay: &Replay) -> Self {
+        let size = cast.world.size();
+        let grains = |length: f64| (length * GRAIN / size.x.max(size.y)).round() as i32;
+        let place = |at: Point| [at.x - cast.world.min.x, at.y - cast.world.min.y].map(grains);
+        let zone = |&(Rect { min, max }, shard): &(Rect, Option<u32>)| {
+            let ([left, bottom], [right, top]) = (place(min), place(max));
+            [left, bottom, right, top, shard.map_or(-1, |shard| shard as i32)]
+        };
+        let (mut links, mut zones) = (BTreeSet::new(), &[][..]);
+        let frames = replay.frames.iter().map(|frame| {
+            let before = std::mem::replace(&mut links, frame.links.iter().copied().collect());
+            let redrawn = std::mem::replace(&mut zones, &frame.zones) != frame.zones;
+            let peers = frame.peers.iter().flat_map(|&(index, x, y)| {
+                let [x, y] = place(Point::new(x, y));
+                [index as i32, x, y]
+            });
+            Still {
+                t: frame.t as f32,
+                peers: peers.collect(),
+                toggled: flat(before.symmetric_difference(&links)),
+                mst: flat(&frame.mst),
+                missed: flat(&frame.missed),
+                zones: redrawn.then(|| frame.zones.iter().map(zone).collect()),
+            }
+        });
+        Self {
+            label,
+            size: place(cast.world.max),
+            sights: cast.peers.iter().map(|&(_, sight)| grains(sight)).collect(),
+            names: cast.peers.iter().map(|(name, _)| name.as_deref()).collect(),
+            frames: frames.collect(),
+        }
+    }
+}
+
+/// The replays as JSON that can stand inside a `<script>`; `None` if there are none.
+pub(super) fn films(findings: &Findings) -> Option<String> {
+    let films = findings.rows.iter().filter_map(|row| {
+        let replay = row.outcomes[0].replay.as_ref().filter(|replay| !replay.frames.is_empty())?;
+        Some(Film::new(row.case.label(&findings.swept), row.cast.as_ref()?, replay))
+    });
+    let films: Vec<_> = films.collect();
+    let json = serde_json::to_string(&films).expect("every key is a string");
+    (!films.is_empty()).then(|| json.replace('<', "\\u003c"))
+}
