@@ -14,6 +14,8 @@ mod nat;
 mod needs;
 mod operator;
 mod refusals;
+mod report;
+mod research;
 mod scrape;
 mod stdio;
 #[allow(dead_code, unused_imports)]

@@ -70,7 +70,7 @@ impl Compare {
 
     /// Strategies count things of their own, so only now can a key be found wanting. That is no
     /// reason to throw the runs away.
-    fn tables(&self, findings: &Findings) -> Vec<Table> {
+    pub fn tables(&self, findings: &Findings) -> Vec<Table> {
         let chosen = self.show.iter().filter_map(|key| {
             let metric = findings.metric(key);
             if metric.is_none() {

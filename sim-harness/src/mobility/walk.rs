@@ -95,9 +95,9 @@ impl Walk {
                 walker.roam(chance, until, anywhere);
             }
             Style::Hotspots { radius, ref spots } => {
-                let within = |chance: &mut Chance| chance.in_disc(Disc::new(0.0, 0.0, radius));
-                walker.at = within(chance);
-                walker.roam(chance, until, within);
+                let within = Disc::new(0.0, 0.0, radius);
+                walker.at = chance.in_disc(within);
+                walker.roam(chance, until, |chance| chance.in_disc(within));
                 let spot: Vec<_> = between(&spots[route % spots.len()], from, until).collect();
                 return sum(&spot, &walker.finish());
             }

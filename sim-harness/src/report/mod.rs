@@ -38,7 +38,7 @@ pub fn page(findings: &Findings) -> String {
     let chips = conditions.iter().filter(|&phrase| *phrase != title);
     let chips: String = chips.map(|phrase| format!("<li>{}</li>", text(phrase))).collect();
     let (title, version) = (text(&title), env!("CARGO_PKG_VERSION"));
-    let (sections, script) = (sections(findings).concat(), SCRIPTS.concat());
+    let (sections, script) = (sections(findings).concat(), script());
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -51,10 +51,16 @@ pub fn page(findings: &Findings) -> String {
 <header><p>Neighbourcast report</p><h1>{title}</h1><ul>{chips}</ul></header>
 <main>{sections}</main>
 <footer>Neighbourcast {version}</footer>
-<script>{script}</script>
+<script type="module">{script}</script>
 </html>
 "#
     )
+}
+
+/// The modules as one, which has no need to import its own parts.
+fn script() -> String {
+    let lines = SCRIPTS.iter().flat_map(|module| module.split_inclusive('\n'));
+    lines.filter(|line| !line.starts_with("import ")).collect()
 }
 
 fn sections(findings: &Findings) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 mod network;
 mod oracle;
+mod own_strategy;
 mod real_quic;
 mod runs;
 mod storm;

@@ -24,8 +24,7 @@
  * @property {number[][]} zones
  */
 
-/* exported Film */
-class Film {
+export class Film {
   /** @param {Reel} reel */
   constructor(reel) {
     this.reel = reel;

@@ -1,6 +1,7 @@
 // @ts-check
 // The replay's controls and its clock.
-/* global Stage, brushFor, themeColour */
+import { Stage, brushFor, themeColour } from "./stage.js";
+/** @import { Reel } from "./film.js" */
 
 /** @param {string} id */
 function byId(id) {

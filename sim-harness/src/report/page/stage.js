@@ -1,16 +1,16 @@
 // @ts-check
 // One side of the replay: a choice of run, and the canvas that shows it.
-/* global Film */
-/* exported Stage, brushFor, themeColour */
+import { Film } from "./film.js";
+/** @import { Reel } from "./film.js" */
 
 /** @param {string} name */
-function themeColour(name) {
+export function themeColour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
 /** Clears a canvas, and gives a context that draws sharply in CSS pixels.
  * @param {HTMLCanvasElement} canvas */
-function brushFor(canvas) {
+export function brushFor(canvas) {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
   const brush = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -18,7 +18,7 @@ function brushFor(canvas) {
   return brush;
 }
 
-class Stage {
+export class Stage {
   static MARGIN = 12;
 
   /** @param {Element} element

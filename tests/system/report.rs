@@ -1,0 +1,97 @@
+//! The HTML report, in a real browser.
+
+use std::fs;
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{browser::Browser, research::run_in};
+
+const LEFT: &str = "document.querySelector('.stage canvas')";
+const COUNTS: &str =
+    "[...document.querySelectorAll('.stage output')].map((counts) => counts.value)";
+
+fn open(folder: &TempDir) -> Option<Browser> {
+    Browser::open(&format!("file://{}/report.html", folder.path().display()))
+}
+
+fn scrub(page: &mut Browser, t: f64) {
+    page.eval(&format!("time.value = {t}; time.dispatchEvent(new Event('input'))"));
+}
+
+fn assert_quiet_and_offline(page: &Browser) {
+    assert_eq!(page.problems, [""; 0]);
+    let own = |url: &&String| url.ends_with("/report.html") || url.starts_with("data:");
+    assert_eq!(page.requests.iter().find(|url| !own(url)), None);
+}
+
+#[test]
+fn the_report_has_its_plots_and_a_replay_that_plays_and_scrubs() {
+    let folder = TempDir::new().unwrap();
+    let line = "compare --scenario horseshoe --duration 45 --strategies basic,predictive --seeds 2 \
+                --shards 4 --zone-capacity 4 --sweep latency=1,20 --report report.html";
+    run_in(folder.path(), line).assert(0, "");
+    let Some(mut page) = open(&folder) else { return };
+    assert_eq!(page.eval("document.querySelector('tbody').rows.length"), 4);
+    for plot in ["cost", "time-consistency", "sweep-latency-consistency"] {
+        let labels =
+            page.eval(&format!("document.querySelector('[data-name={plot}] svg').textContent"));
+        assert!(["basic", "predictive", "%"].iter().all(|w| labels.as_str().unwrap().contains(w)));
+    }
+
+    page.wait_for("Number(time.value) > 0.3");
+    let picture = |page: &mut Browser| page.eval(&format!("{LEFT}.toDataURL()"));
+    scrub(&mut page, 0.5);
+    let chain = picture(&mut page);
+    scrub(&mut page, 40.0);
+    let ring = picture(&mut page);
+    assert_ne!(chain, ring);
+    let counts = page.eval(COUNTS);
+    assert_eq!(counts[0], "12 peers · 11 links · 2 missed", "basic misses the ends");
+    assert!(counts[1].as_str().unwrap().ends_with(" 0 missed"), "{counts}");
+    for layer in ["links", "missed", "zones"] {
+        let toggle = format!("document.querySelector('[name={layer}]').click()");
+        page.eval(&toggle);
+        assert_ne!(picture(&mut page), ring, "no {layer} were drawn");
+        page.eval(&toggle);
+    }
+    scrub(&mut page, 0.5);
+    assert_eq!(picture(&mut page), chain);
+    assert_quiet_and_offline(&page);
+}
+
+#[test]
+fn names_stay_text_in_the_page_the_csv_and_the_terminal() {
+    let folder = TempDir::new().unwrap();
+    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let (title, peer) = ("=1+1<script>alert(1)</script>", "</script><img src=x onerror=alert(2)>");
+    write("walk.csv", &format!("id,t,x,y\n{peer},0,0,0\n{peer},2,5,0\n<!--,0,1,1\n<!--,2,1,4\n"));
+    write("odd.toml", &format!("name = \"{title}\\u001b[2J\"\ntrace = \"walk.csv\"\n"));
+    let line =
+        "compare --scenario odd.toml --strategy predictive --report report.html --csv runs.csv";
+    let exit = run_in(folder.path(), line);
+    exit.assert(0, "");
+    assert!(exit.stdout.starts_with(title) && !exit.stdout.contains('\x1b'));
+    let csv = fs::read_to_string(folder.path().join("runs.csv")).unwrap();
+    assert!(csv.lines().nth(1).unwrap().starts_with(&format!("'{title}")), "{csv}");
+    if let Some(mut page) = open(&folder) {
+        assert_eq!(
+            page.eval("document.querySelector('h1').textContent"),
+            format!("{title}\u{fffd}[2J")
+        );
+        assert_eq!(page.eval("JSON.parse(films.textContent)[0].names"), json!([peer, "<!--"]));
+        assert_eq!(page.eval("[document.scripts.length, document.images.length]"), json!([2, 0]));
+        page.eval(&format!("{LEFT}.dispatchEvent(new PointerEvent('pointermove'))"));
+        assert_quiet_and_offline(&page);
+    }
+
+    let line = "compare --peers 2 --duration 1 --strategy mesh --sweep name=<b>x</b>,@y&lt; \
+                --report report.html --csv runs.csv";
+    run_in(folder.path(), line).assert(0, "");
+    assert!(fs::read_to_string(folder.path().join("runs.csv")).unwrap().contains(",'@y&lt;,"));
+    let Some(mut page) = open(&folder) else { return };
+    assert_eq!(page.eval("document.querySelector('td').textContent"), "<b>x</b>");
+    let labels = page.eval("document.querySelector('[data-name=time-fresh]').textContent");
+    assert!(["<b>x</b>", "@y&lt;"].iter().all(|name| labels.as_str().unwrap().contains(name)));
+    assert_quiet_and_offline(&page);
+}
