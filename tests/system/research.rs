@@ -88,7 +88,8 @@ fn a_printed_scenario_runs_as_its_flags_did_and_finds_its_trace_beside_it() {
     let outcome = json_of(outside, "sim --scenario study/walk.toml");
     assert_eq!(outcome, json_of(inside, flags));
     assert_eq!((&outcome["peers"], &outcome["steps"]), (&json!(2), &json!(40)));
-    assert!(outcome["true_pairs"].as_u64() > Some(30));
+    // They pass at 4.5 units a second, so each has the other in sight for 1.26 s.
+    assert!((24..=28).contains(&outcome["true_pairs"].as_u64().unwrap()), "{outcome}");
     let exit = run_in(inside, &format!("{flags} --speed 9"));
     exit.assert(0, "2 entities over 4 s");
     exit.assert(0, "speed has no effect");
