@@ -41,6 +41,31 @@ fn frame_nodes_need_no_runtime_and_dropping_one_delivers_its_last_words() {
     assert_eq!(FrameNode::join(config(&tracker).key([1; 32])).unwrap().id(), seen.id);
 }
 
+#[test]
+fn a_view_that_is_reused_keeps_nothing_stale() {
+    let tracker = Tracker::start(&[]);
+    let join = |name: &str| FrameNode::join(config(&tracker).name(name)).unwrap();
+    let (watcher, first, mut view) = (join("watcher"), join("first"), Vec::new());
+    let mut shows = |expected: &[(&str, &str)]| {
+        support::within(PATIENCE, || {
+            watcher.view_into(&mut view);
+            let shown = view.iter().map(|peer| {
+                (&*peer.name, str::from_utf8(peer.state.as_deref().unwrap_or_default()).unwrap())
+            });
+            shown.eq(expected.iter().copied()).then_some(()).ok_or(format!("{view:?}"))
+        });
+    };
+    first.set_state("one").unwrap();
+    shows(&[("first", "one")]);
+    let second = join("second");
+    first.set_state("two").unwrap();
+    shows(&[("first", "two"), ("second", "")]);
+    drop(first);
+    shows(&[("second", "")]);
+    drop(second);
+    shows(&[]);
+}
+
 #[tokio::test]
 async fn one_task_can_wait_for_events_while_another_moves_and_leaves() {
     let tracker = Tracker::start(&[]);

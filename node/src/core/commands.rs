@@ -86,6 +86,16 @@ impl Peer {
         shown.map(move |contact| contact.neighbour(now))
     }
 
+    /// Replaces an earlier view with the present one, which is cheaper than making it anew.
+    pub fn refresh_view(&mut self, now: Time, view: &mut Vec<Neighbour>) {
+        self.overlay.now = now;
+        self.overlay.review_view();
+        let mut shown = self.overlay.contacts.values().filter(|contact| contact.showing.shown);
+        let earlier = std::mem::take(view).into_iter();
+        *view = earlier.map_while(|old| Some(shown.next()?.refreshed(now, old))).collect();
+        view.extend(shown.map(|contact| contact.neighbour(now)));
+    }
+
     /// The peers on the list.
     pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
         self.overlay.list()

@@ -134,10 +134,9 @@ impl Node {
         view
     }
 
-    /// Replaces the contents of `view` with [`Self::view`], which saves an allocation a frame.
+    /// Replaces `view` with [`Self::view`]. Given the last frame's, it is the faster of the two.
     pub fn view_into(&self, view: &mut Vec<Neighbour>) {
-        view.clear();
-        self.call(|peer, now| view.extend(peer.view(now)));
+        self.call(|peer, now| peer.refresh_view(now, view));
     }
 
     /// The peers in sight now, each moved along its course to where it is at `frame_time`: for

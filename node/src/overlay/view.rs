@@ -1,7 +1,8 @@
 //! Which contacts the game is shown, and the events that say so.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use neighbourcast_shared::{meeting::Mover, time::Time};
 
 use super::{
@@ -25,11 +26,32 @@ impl Contact {
     }
 
     pub fn neighbour(&self, now: Time) -> Neighbour {
+        self.describe(now, self.name.clone(), self.their_state().cloned())
+    }
+
+    /// The same, keeping what `old` still shares with this contact. Counting those references up
+    /// and down, on cache lines gone cold since the last frame, is most of a view's cost.
+    #[inline]
+    pub fn refreshed(&self, now: Time, old: Neighbour) -> Neighbour {
+        let name = if Arc::ptr_eq(&old.name, &self.name) { old.name } else { self.name.clone() };
+        let state = match (old.state, self.their_state()) {
+            (Some(old), Some(new)) if std::ptr::eq(&*old, &**new) => Some(old),
+            (_, new) => new.cloned(),
+        };
+        self.describe(now, name, state)
+    }
+
+    fn their_state(&self) -> Option<&Bytes> {
+        self.state.theirs.as_ref().map(|(_, data)| data)
+    }
+
+    #[inline]
+    fn describe(&self, now: Time, name: Arc<str>, state: Option<Bytes>) -> Neighbour {
         let Mover { course, interest } = self.fix.mover(now);
         let (position, [x, y, z]) = (Position::of(&course), course.velocity.map(f64::from));
         Neighbour {
             id: self.id,
-            name: self.name.clone(),
+            name,
             position,
             smoothed: self.smoothed(now, position),
             velocity: Velocity { x, y, z },
@@ -38,7 +60,7 @@ impl Contact {
             delay: Duration::from_micros((self.route.rtt * 0.5e6) as u64),
             teleports: self.fix.jumps.or(self.heard.status.map(|last| last.jumps)).unwrap_or(0),
             relayed: self.route.relayed,
-            state: self.state.theirs.as_ref().map(|(_, data)| data.clone()),
+            state,
         }
     }
 }
