@@ -10,7 +10,6 @@ use neighbourcast_sim_harness::RunError;
 
 /// Why a subcommand stopped early.
 #[derive(Debug)]
-#[allow(dead_code)]
 pub enum Failure {
     /// Bad arguments or input: exit 2.
     Input(String),
@@ -20,7 +19,6 @@ pub enum Failure {
     OutputClosed,
 }
 
-#[allow(dead_code)]
 impl Failure {
     /// Bad arguments or input.
     pub fn input(cause: impl Display) -> Self {

@@ -1,5 +1,4 @@
 //! Value parsers that several subcommands share. Each error says what the flag accepts.
-#![allow(dead_code)]
 
 use std::{
     net::{IpAddr, Ipv6Addr, SocketAddr, ToSocketAddrs},

@@ -1,5 +1,4 @@
 //! What every subcommand needs of its process: output, a log, a runtime and signals.
-#![allow(dead_code)]
 
 use std::{
     fmt::Display,

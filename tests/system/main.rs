@@ -18,6 +18,5 @@ mod report;
 mod research;
 mod scrape;
 mod stdio;
-#[allow(dead_code, unused_imports)]
 mod support;
 mod views;
