@@ -31,14 +31,22 @@ const SUITE_IS_VALID: &str = "the provider has TLS 1.3 with AES-128-GCM";
 
 /// How to dial, and how to accept. Sessions are never resumed, so each handshake proves both keys.
 pub(super) fn configs(identity: &Identity, version: u32) -> (QuicClientConfig, QuicServerConfig) {
+    presenting(identity.public_key(), identity, version)
+}
+
+fn presenting(
+    public: &[u8],
+    signer: &Identity,
+    version: u32,
+) -> (QuicClientConfig, QuicServerConfig) {
     #[allow(deprecated, reason = "post-quantum key exchange would double the bytes of a handshake")]
     let provider = Arc::new(CryptoProvider {
         cipher_suites: vec![provider::cipher_suite::TLS13_AES_128_GCM_SHA256],
         kx_groups: vec![provider::kx_group::X25519],
         ..provider::default_provider()
     });
-    let public = [KEY_PREFIX, identity.public_key()].concat();
-    let key = Arc::new(CertifiedKey::new(vec![public.into()], Arc::new(Key(identity.clone()))));
+    let public = [KEY_PREFIX, public].concat();
+    let key = Arc::new(CertifiedKey::new(vec![public.into()], Arc::new(Key(signer.clone()))));
     let protocols = vec![format!("neighbourcast/{version}").into_bytes()];
 
     let mut client = rustls::ClientConfig::builder_with_provider(provider.clone())
@@ -168,5 +176,29 @@ impl ClientCertVerifier for AnyProvenKey {
 
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
         &[]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether the acceptor ends with a connection, which it is the last to do.
+    async fn connects(dialler: QuicClientConfig, acceptor: QuicServerConfig) -> bool {
+        let server = quinn::ServerConfig::with_crypto(Arc::new(acceptor));
+        let endpoint = quinn::Endpoint::server(server, ([127, 0, 0, 1], 0).into()).unwrap();
+        let (client, addr) = (quinn::ClientConfig::new(Arc::new(dialler)), endpoint.local_addr());
+        let _dial = endpoint.connect_with(client, addr.unwrap(), "peer").unwrap();
+        endpoint.accept().await.unwrap().await.is_ok()
+    }
+
+    #[tokio::test]
+    async fn neither_end_can_present_a_key_that_it_does_not_hold() {
+        let [owner, thief] = [1, 2].map(|byte| Identity::from_seed([byte; 32]));
+        let (honest, forged) =
+            (|| configs(&owner, 1), || presenting(owner.public_key(), &thief, 1));
+        assert!(connects(honest().0, honest().1).await);
+        assert!(!connects(forged().0, honest().1).await);
+        assert!(!connects(honest().0, forged().1).await);
     }
 }

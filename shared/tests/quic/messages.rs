@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use neighbourcast_shared::transport::{
-    Cause, CloseCode, Input, Job, MAX_BACKLOG, MAX_DATAGRAM, MAX_MESSAGE, Output,
+use neighbourcast_shared::{
+    quic::{Identity, bare_quinn},
+    transport::{Cause, CloseCode, Input, Job, MAX_BACKLOG, MAX_DATAGRAM, MAX_MESSAGE, Output},
 };
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -87,4 +88,51 @@ async fn a_deadline_set_from_outside_is_kept_and_a_job_is_answered() {
     a.0.with(|script, now| script.alarm = Some(now + Duration::from_millis(20)));
     let rung = a.0.until(|script, _| script.alarm.is_none().then_some(()));
     assert_eq!(tokio::time::timeout(Duration::from_secs(30), rung).await, Ok(Some(())));
+}
+
+/// The names and the framing that another implementation would have to match.
+#[tokio::test]
+async fn a_plain_quinn_endpoint_sees_the_documented_bytes() {
+    let ours = Probe::on(socket());
+    let theirs = bare_quinn(([127, 0, 0, 1], 0).into(), &Identity::generate()).unwrap();
+    let connection = theirs.connect(ours.0.local_addr(), "peer").unwrap().await.unwrap();
+    let end = ours.connected().await;
+    let handshake = connection.handshake_data().unwrap();
+    let handshake = handshake.downcast::<quinn::crypto::rustls::HandshakeData>().unwrap();
+    assert_eq!(handshake.protocol.unwrap(), b"neighbourcast/1");
+    let mut binding = [0; 32];
+    connection
+        .export_keying_material(&mut binding, b"EXPORTER-neighbourcast-binding", b"")
+        .unwrap();
+    assert_eq!(binding, end.binding);
+
+    ours.order([Output::Message(end.link, "hi".into()), Output::Datagram(end.link, "ho".into())]);
+    let (mut stream, mut framed) = (connection.accept_uni().await.unwrap(), [0; 6]);
+    stream.read_exact(&mut framed).await.unwrap();
+    assert_eq!(&framed, b"\0\0\0\x02hi");
+    assert_eq!(connection.read_datagram().await.unwrap(), "ho");
+}
+
+#[tokio::test]
+async fn noise_on_the_port_leaves_nothing_behind_and_is_not_amplified() {
+    let (a, b) = (Probe::on(socket()), Probe::on(socket()));
+    let link = a.link_to(&b).await.0.link;
+    let stranger = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    for round in 0..3000 {
+        let mut noise = vec![0; rng.random_range(0..1500)];
+        rng.fill(&mut noise[..]);
+        if round % 2 == 0 && noise.len() > 20 {
+            // The header of an Initial packet, so that it gets past the first checks.
+            noise[..6].copy_from_slice(&[0xc0, 0, 0, 0, 1, 8]);
+            noise[14..18].copy_from_slice(&[0, 0, 0x44, 0]);
+        }
+        stranger.send_to(&noise, b.0.local_addr()).unwrap();
+        tokio::task::yield_now().await;
+    }
+    a.order([Output::Message(link, "still here".into())]);
+    assert!(matches!(b.next().await, Input::Message(_, data) if data == "still here"));
+    let traffic = b.0.counters().traffic;
+    assert!(traffic.connections == 1 && traffic.received.count > 2000, "{traffic:?}");
+    assert!(traffic.sent.bytes < traffic.received.bytes / 10, "{traffic:?}");
 }
