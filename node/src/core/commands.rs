@@ -149,7 +149,7 @@ impl Peer {
         let overlay = &mut self.overlay;
         overlay.review_view();
         let here = overlay.own.course(now).at;
-        let seers = overlay.contacts.values().enumerate().filter(|(_, it)| it.showing.sees_us);
+        let seers = overlay.contacts.values().enumerate().filter(|(_, it)| it.showing.may_see_us);
         let mut receivers: Vec<_> = seers
             .map(|(index, contact)| (here.distance(contact.fix.mover(now).course.at), index))
             .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))

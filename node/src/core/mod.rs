@@ -14,6 +14,7 @@ mod uplink;
 use std::{fmt, net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
+    bucket::Bucket,
     id::{PeerId, WorldId},
     motion::Interest,
     time::Time,
@@ -120,6 +121,7 @@ impl Peer {
             contacts: Default::default(),
             links: Default::default(),
             shunned: Default::default(),
+            hearsay: Bucket::new(2.0, 32.0),
             list: Default::default(),
             tracker: Default::default(),
             out: Outbox::new(budget),
@@ -235,7 +237,7 @@ impl Protocol for Peer {
         }
         if tick && self.sweep.strike(now) {
             overlay.sweep(self.parcels.receivers());
-            self.receipts.sweep(now);
+            self.receipts.sweep();
         }
         self.finish_leaving();
     }

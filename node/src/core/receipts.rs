@@ -22,8 +22,8 @@ type Sender = (PeerId, u32);
 
 #[derive(Debug, Default)]
 pub(super) struct Receipts {
-    /// The last message delivered, and when the sender was last heard. This outlives any link.
-    delivered: Table<Sender, (u64, Time)>,
+    /// The last message delivered, and the sweeps since the sender was heard. This outlives any link.
+    delivered: Table<Sender, (u64, u64)>,
     owed: Set<Sender>,
     pub due: Option<Time>,
 }
@@ -38,9 +38,9 @@ impl Receipts {
         if self.delivered.len() >= MAX_SENDERS && !self.delivered.contains_key(&from) {
             return false;
         }
-        let (last, heard) = self.delivered.entry(from).or_default();
+        let (last, sweeps) = self.delivered.entry(from).or_default();
         let accepted = room && seq > *last && after <= *last;
-        (*last, *heard) = (if accepted { seq } else { *last }, now);
+        (*last, *sweeps) = (if accepted { seq } else { *last }, 0);
         // Even a refusal is answered, so that the sender knows to wait rather than give up.
         self.owed.insert(from);
         self.due.get_or_insert(now + ACK_DELAY);
@@ -62,8 +62,13 @@ impl Receipts {
     }
 
     /// Forgets senders of whom no repeat can still be under way.
-    pub fn sweep(&mut self, now: Time) {
-        self.delivered.retain(|_, &mut (_, heard)| now - heard < 2 * IDLE_TIMEOUT);
+    ///
+    /// It is called each second, and counts the calls, so that a jump of the clock forgets nobody.
+    pub fn sweep(&mut self) {
+        self.delivered.retain(|_, (_, sweeps)| {
+            *sweeps += 1;
+            *sweeps < 2 * IDLE_TIMEOUT.as_secs()
+        });
     }
 }
 

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     wire::{Addressed, Data, Forwarded, Message, Relay, Sighting, Update, Welcome, WireError},
 };
 
-use super::{Peer, state};
+use super::{Peer, parcels::PATIENCE, state};
 use crate::{
     event::{Event, LeftReason},
     message::Via,
@@ -182,7 +182,13 @@ impl Peer {
                 {
                     let via = match to {
                         Addressed::Direct => Some(Via::Direct),
-                        Addressed::Cast => Some(Via::Cast),
+                        Addressed::Cast => {
+                            overlay.review_sight(index, &overlay.own.mover(overlay.now));
+                            // It may have been cast while we saw the sender, and held up since.
+                            let unseen_for =
+                                overlay.now - overlay.contacts[index].showing.last_shown;
+                            (unseen_for <= PATIENCE).then_some(Via::Cast)
+                        }
                         Addressed::Published(audience) => self.listening.via(audience),
                     };
                     if let Some(via) = via {

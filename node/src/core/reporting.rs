@@ -86,6 +86,10 @@ impl Reporter {
         if overlay.tracker.link.is_some() && since >= SPACING && (changed || strays()) {
             self.report(overlay, false);
             self.repeat = true;
+            // The tracker introduces nobody whom it believes listed, and a turn may lead back to one.
+            if overlay.list.shrank {
+                self.report_list(overlay, true);
+            }
         }
     }
 

@@ -46,7 +46,7 @@ impl OwnState {
                 >= if version == self.version { RETRY + contact.route.rtt } else { SPACING }
         });
         let lacks_it = contact.state.acked != Some(self.version);
-        if lacks_it && due && contact.showing.sees_us && contact.route.is_open() {
+        if lacks_it && due && contact.showing.may_see_us && contact.route.is_open() {
             contact.state.sent = Some((self.version, now));
             overlay.send(index, Channel::Datagram, encoded.clone());
         }

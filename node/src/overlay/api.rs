@@ -98,8 +98,12 @@ impl Overlay {
     /// Lists a peer that has been heard of, and dials it if need be. The list holds at most 1,024.
     pub fn add(&mut self, peer: PeerId) {
         if let Some(index) = self.contacts.get_index_of(&peer) {
-            self.set_listed(index, true);
             self.need(index);
+            // Hearsay that we may not dial must not crowd real peers off the list.
+            let contact = &self.contacts[index];
+            if contact.voucher.is_none() || contact.route.is_open() || contact.route.has_dialled() {
+                self.set_listed(index, true);
+            }
         }
     }
 

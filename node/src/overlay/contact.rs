@@ -31,6 +31,8 @@ pub(crate) struct Contact {
     pub voucher: Option<PeerId>,
     /// The dials that its hints may still cost us without one succeeding.
     pub credit: Bucket,
+    /// The unknown peers that it may still tell us of.
+    pub news: Bucket,
     pub fix: Fix,
     pub heard: Heard,
     pub told: Told,
@@ -135,6 +137,11 @@ impl Route {
         self.relayed || self.link.is_some()
     }
 
+    /// Whether the attempt under way has made a dial.
+    pub fn has_dialled(&self) -> bool {
+        self.attempt.is_some_and(|attempt| attempt.dialled != Time(0))
+    }
+
     /// Whether an expected answer is later than `seconds` plus a round trip.
     #[inline]
     pub fn is_late(&self, now: Time, seconds: f64) -> bool {
@@ -156,7 +163,9 @@ pub(crate) struct Showing {
     pub shown: bool,
     /// Whether the game has been sent an `Entered` and no `Left` since.
     pub announced: bool,
-    pub sees_us: bool,
+    pub last_shown: Time,
+    /// Whether we are near enough to be in its view. Only it knows whether we are.
+    pub may_see_us: bool,
     pub move_queued: bool,
     pub state_queued: bool,
     /// How far the drawn position lay from the estimate when that was last corrected.
@@ -195,6 +204,7 @@ impl Contact {
             local: card.local.clone(),
             voucher,
             credit: Bucket::new(1.0, 16.0),
+            news: Bucket::new(50.0, 250.0),
             fix: Fix::default(),
             heard: Heard::default(),
             told: Told::default(),
@@ -205,6 +215,15 @@ impl Contact {
             state: StateSync::default(),
             pace: Pace::default(),
         }
+    }
+
+    /// Starts afresh, but for its limits, which a restart must not refill.
+    pub fn renew(&mut self, card: &Card, voucher: Option<PeerId>) {
+        *self = Self {
+            credit: self.credit,
+            news: self.news,
+            ..Self::new(card, voucher, self.route.rtt)
+        };
     }
 
     pub fn card(&self) -> Card {

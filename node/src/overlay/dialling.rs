@@ -1,8 +1,9 @@
 //! Getting a route to a contact: dial, have it dial back, and relay as the last resort.
 
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
+    id::PeerId,
     time::Time,
     wire::{Card, Message, is_diallable},
 };
@@ -10,7 +11,7 @@ use neighbourcast_shared::{
 use super::{
     Overlay,
     contact::Attempt,
-    links::{Link, MAX_LINKS},
+    links::{Link, MAX_LINKS, Stage},
     outbox::Channel,
 };
 
@@ -54,18 +55,21 @@ impl Overlay {
         let due = |last: Time, slow: bool| {
             now.secs_since(last) >= slack + if slow { SLOW_RETRY } else { RETRY }
         };
-        let (hearsay, can_relay) = (contact.voucher.is_some(), contact.route.can_relay);
+        let hearsay = contact.voucher.is_some();
+        // A peer that was there a moment ago is not kept waiting.
+        let relay_soon = contact.route.can_relay || contact.route.link.is_some();
 
         if due(attempt.dialled, relay_works || hearsay) && self.dial(index) {
             attempt.dialled = now;
-        } else if attempt.dialled == Time(0) && !self.out.has_room(now, DIAL_DEBT) {
-            // Waiting for budget is no sign that the direct path fails.
+        } else if attempt.dialled == Time(0) && (hearsay || !self.out.has_room(now, DIAL_DEBT)) {
+            // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
         }
         if due(attempt.called, relay_works) {
             attempt.called = now;
             self.send_to_tracker(Channel::Datagram, &Message::Call(self.contacts[index].id));
-            if !relay_works && (can_relay || now.secs_since(attempt.started) >= RELAY_AFTER + slack)
+            if !relay_works
+                && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER + slack)
             {
                 let hello = Message::Hello(self.greeting(None, true));
                 self.relay(index, Channel::Datagram, hello.encode());
@@ -112,11 +116,8 @@ impl Overlay {
         if self.links.len() + addrs.len() > MAX_LINKS || !self.out.has_room(now, DIAL_DEBT) {
             return false;
         }
-        if let Some(voucher) = voucher {
-            let voucher = self.contacts.get_mut(&voucher);
-            if !voucher.is_some_and(|voucher| voucher.credit.take(now, addrs.len() as f64)) {
-                return false;
-            }
+        if voucher.is_some_and(|voucher| !self.risk_hearsay(voucher, &addrs)) {
+            return false;
         }
         for addr in addrs {
             let link = self.out.dial(now, addr, Some(peer));
@@ -125,14 +126,27 @@ impl Overlay {
         true
     }
 
+    /// Takes the credit for dials on one peer's word, so that hints cannot aim a flood at anybody.
+    fn risk_hearsay(&mut self, voucher: PeerId, addrs: &[SocketAddr]) -> bool {
+        let (now, dials) = (self.now, addrs.len() as f64);
+        let Some(voucher) = self.contacts.get_mut(&voucher) else { return false };
+        let pending =
+            |link: &Link| matches!(link.stage, Stage::Dialling) && addrs.contains(&link.addr);
+        let allowed = voucher.credit.available(now) >= dials
+            && !self.links.values().any(pending)
+            && self.hearsay.take(now, dials);
+        allowed && voucher.credit.take(now, dials)
+    }
+
     /// A hint proved true, so whoever gave it gets its credit back.
     pub(super) fn repay_voucher(&mut self, index: usize) {
         let contact = &self.contacts[index];
-        let dialled = contact.route.attempt.is_some_and(|attempt| attempt.dialled != Time(0));
+        let dialled = contact.route.has_dialled();
         if let Some(voucher) =
             contact.voucher.filter(|_| dialled).and_then(|id| self.contacts.get_mut(&id))
         {
             voucher.credit.charge(self.now, -1.0);
+            self.hearsay.charge(self.now, -1.0);
         }
     }
 }

@@ -21,7 +21,7 @@ const MOURNING: Duration = Duration::from_secs(60);
 /// The most sessions that are shunned at once. The oldest make way.
 pub(crate) const MAX_SHUNNED: usize = 1024;
 /// A peer outlives its promise of a next status by at least this many seconds.
-const PROMISE_SLACK: f64 = 1.5;
+const PROMISE_SLACK: f64 = 1.9;
 /// The longest promise that is honoured, in seconds.
 pub(crate) const LONGEST_PROMISE: f64 = 10.0;
 
@@ -34,7 +34,10 @@ impl Overlay {
             return (known || !self.is_shunned(card.id, card.session)).then_some(index);
         }
         let limit = if voucher.is_some() { MAX_CONTACTS / 2 } else { MAX_CONTACTS };
-        if self.contacts.len() >= limit {
+        let voucher_spent = voucher
+            .and_then(|id| self.contacts.get_mut(&id))
+            .is_some_and(|voucher| !voucher.news.take(self.now, 1.0));
+        if voucher_spent || self.contacts.len() >= limit {
             self.counts.over_limit += 1;
             return None;
         }
@@ -50,7 +53,7 @@ impl Overlay {
     pub(crate) fn adopt_card(&mut self, index: usize, card: &Card, voucher: Option<PeerId>) {
         if self.contacts[index].session != card.session {
             self.part_with(index, LeftReason::Restarted);
-            self.contacts[index] = Contact::new(card, voucher, self.tracker.rtt);
+            self.contacts[index].renew(card, voucher);
             self.contacts[index].route.used = self.now;
         }
         let contact = &mut self.contacts[index];
@@ -159,14 +162,14 @@ impl Overlay {
         self.set_listed(index, false);
         let contact = &mut self.contacts[index];
         let (id, session) = (contact.id, contact.session);
-        *contact = Contact::new(&contact.card(), None, contact.route.rtt);
+        contact.renew(&contact.card(), None);
         self.close_links(|_, link| link.peer == id && link.is_open(), CloseCode::Idle);
         if reason == LeftReason::Quit {
-            self.shun(id, session, MOURNING);
+            self.shun(id, Some(session), MOURNING);
         }
     }
 
-    pub(crate) fn shun(&mut self, id: PeerId, session: u32, span: Duration) {
+    pub(crate) fn shun(&mut self, id: PeerId, session: Option<u32>, span: Duration) {
         if self.shunned.len() >= MAX_SHUNNED {
             self.shunned.shift_remove_index(0);
         }
@@ -174,7 +177,7 @@ impl Overlay {
     }
 
     pub(crate) fn is_shunned(&self, id: PeerId, session: u32) -> bool {
-        self.shunned.contains_key(&(id, session))
+        self.shunned.contains_key(&(id, Some(session))) || self.shunned.contains_key(&(id, None))
     }
 }
 

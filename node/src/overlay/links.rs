@@ -209,9 +209,7 @@ impl Overlay {
             return;
         }
         let peer = link.peer;
-        if let Some(contact) = self.contacts.get(&peer) {
-            self.shun(peer, contact.session, BAN);
-        }
+        self.shun(peer, None, BAN);
         self.close_links(|_, link| link.peer == peer, CloseCode::Abuse);
     }
 

@@ -16,6 +16,7 @@ mod view;
 use std::{fmt, net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
+    bucket::Bucket,
     id::{PeerId, WorldId},
     secret::{Claim, Secret},
     table::Table,
@@ -43,8 +44,10 @@ pub struct Overlay {
     /// Indices into this hold until the next upkeep, which is the only place that removes.
     pub(crate) contacts: Table<PeerId, Contact>,
     pub(crate) links: Table<LinkId, Link>,
-    /// Sessions that are not to be heard of, and until when.
-    pub(crate) shunned: Table<(PeerId, u32), Time>,
+    /// Peers, or single sessions of them, that are not to be heard of, and until when.
+    pub(crate) shunned: Table<(PeerId, Option<u32>), Time>,
+    /// The dials that all peers' hints together may still cost us without one succeeding.
+    pub(crate) hearsay: Bucket,
     pub(crate) list: ListState,
     pub(crate) tracker: TrackerFacts,
     pub(crate) out: Outbox,

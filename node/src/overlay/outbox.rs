@@ -20,6 +20,9 @@ pub(crate) const HANDSHAKE: f64 = 2700.0;
 /// What a status costs both ends of a link: the packet, and the acknowledgement of one.
 pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
 
+/// Seconds of budget that an overdue status may borrow, so that no neighbour starves.
+pub(crate) const PROMISE_DEBT: f64 = -0.2;
+
 /// Whether a message may be lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Channel {
@@ -75,7 +78,10 @@ impl Outbox {
     /// Charges for the acknowledgements that QUIC sends for a received message.
     #[inline]
     pub fn charge_receipt(&mut self, now: Time, length: usize) {
-        self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
+        // A flood that we cannot refuse must not leave a debt that silences us long after it.
+        if self.has_room(now, -1.0) {
+            self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
+        }
     }
 
     #[inline]

@@ -3,7 +3,11 @@
 use bytes::Bytes;
 use neighbourcast_shared::wire::{Card, Forwarded, Message, Relay, Status, Update};
 
-use super::{Overlay, contact::Told, outbox::Channel};
+use super::{
+    Overlay,
+    contact::Told,
+    outbox::{Channel, PROMISE_DEBT},
+};
 
 /// A peer this deep in range surely lists us, so its silence means that the route is broken.
 const SURELY_IN_RANGE: f64 = 0.7;
@@ -55,7 +59,9 @@ impl Overlay {
     /// Answers a peer that asked for a status, unless one has crossed its question.
     pub(crate) fn answer(&mut self, index: usize) {
         let (now, contact) = (self.now, &self.contacts[index]);
-        if now.secs_since(contact.told.at) >= contact.route.rtt.max(0.02) {
+        if now.secs_since(contact.told.at) >= contact.route.rtt.max(0.02)
+            && self.out.has_room(now, PROMISE_DEBT)
+        {
             let signals = contact.told.signals & !Update::ASK;
             let next = contact.told.due.secs_since(now).max(0.0);
             let status = self.own.status(now);
@@ -77,10 +83,11 @@ impl Overlay {
         let update = Update { status, hops, signals: 0, next: tenths(self.step.as_secs_f64()) };
         let bytes = Message::Status(update).encode();
         for index in receivers {
-            if !self.out.has_room(now, 0.0) {
-                break;
-            }
             let contact = &mut self.contacts[index];
+            let starving = now - contact.told.at > self.profile.patience / 4;
+            if !self.out.has_room(now, if starving { PROMISE_DEBT } else { 0.0 }) {
+                continue;
+            }
             let reach = status.interest.mutual_reach(contact.fix.interest);
             let distance = status.course.at.distance(contact.fix.mover(now).course.at);
             if distance < SURELY_IN_RANGE * reach {

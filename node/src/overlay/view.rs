@@ -16,6 +16,8 @@ use crate::{
     position::{Position, Velocity},
 };
 
+/// Allows for the two ends' differing estimates of the distance between them.
+const DOUBT: f64 = 1.05;
 /// Seconds over which a correction is spread.
 const SMOOTHING: f64 = 0.2;
 
@@ -99,17 +101,17 @@ impl Overlay {
     pub(crate) fn review_sight(&mut self, index: usize, me: &Mover) {
         let (now, contact) = (self.now, &mut self.contacts[index]);
         if !contact.fix.is_live(now) || contact.fix.source == Source::Hint {
-            contact.showing.sees_us = false;
+            contact.showing.may_see_us = false;
             return self.hide(index, LeftReason::Silent);
         }
         let them = contact.fix.mover(now);
         let distance = me.course.at.distance(them.course.at);
         let (showing, rtt) = (&mut contact.showing, contact.route.rtt);
-        showing.sees_us = distance <= them.showing_distance(me, showing.sees_us, rtt);
+        showing.may_see_us = distance <= DOUBT * them.showing_distance(me, true, rtt);
         if distance > me.showing_distance(&them, showing.shown, rtt) {
             return self.hide(index, LeftReason::OutOfSight);
         }
-        showing.shown = true;
+        (showing.shown, showing.last_shown) = (true, now);
         if !showing.announced && self.events.offer(|| Event::Entered(contact.neighbour(now))) {
             contact.showing.announced = true;
             self.announce_state(index);

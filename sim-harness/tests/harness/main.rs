@@ -3,6 +3,7 @@
 mod network;
 mod oracle;
 mod own_strategy;
+mod peer;
 mod real_quic;
 mod runs;
 mod storm;

@@ -141,11 +141,16 @@ impl Shard {
             list.shrink_to(2 * list.len());
         }
         self.stats.links += list.len() as u64;
+        let may_search = !changes.removed.is_empty() && peer.limits.reports.take(self.now, 1.0);
         if changes.check && peer.limits.checks.take(self.now, 1.0) {
             self.connectivity.ask(self.now);
         } else if changes.check {
             self.stats.limited += 1;
             self.connectivity.ask(self.now + CHECK_PENALTY);
+        }
+        // Either may have turned since the peer dropped the other.
+        if may_search {
+            self.introduce(id, false);
         }
     }
 }

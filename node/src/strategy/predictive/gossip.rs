@@ -68,8 +68,10 @@ impl Gossip {
         self.next_round = now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND });
 
         let rtt = overlay.tracker.rtt;
+        // Two peers this close have been introduced, if they have a tracker.
         let near = |a: &Known, b: &Known| {
-            a.mover.course.at.distance(b.mover.course.at) <= a.mover.link_distance(&b.mover, rtt)
+            let distance = a.mover.course.at.distance(b.mover.course.at);
+            distance <= a.mover.link_distance(&b.mover, rtt) && !lost(a) && !lost(b)
         };
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
 

@@ -92,6 +92,11 @@ impl Predictive {
         let listed = linked && (wanted || wants_us);
         if listed != was_listed {
             overlay.set_listed(index, listed);
+            if !listed {
+                // Its last promise no longer binds it, so the tracker's word counts again.
+                let heard = &mut overlay.contacts[index].heard;
+                heard.due = heard.due.min(now);
+            }
         }
         if listed || was_listed {
             self.pacing.consider(overlay, index, me, &them, link_distance);

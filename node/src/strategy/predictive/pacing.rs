@@ -2,7 +2,12 @@
 
 use neighbourcast_shared::{meeting::Mover, motion::Course, wire::Update};
 
-use crate::overlay::{Overlay, learning::LONGEST_PROMISE, outbox::STATUS};
+use crate::overlay::{
+    Overlay,
+    contact::Route,
+    learning::LONGEST_PROMISE,
+    outbox::{PROMISE_DEBT, STATUS},
+};
 
 /// Out of range, the tolerated error grows by this share of the distance still to go.
 const LOOSENING: f64 = 0.25;
@@ -14,10 +19,10 @@ const SPACING: f64 = 0.03;
 const REPEAT_AFTER: f64 = 0.06;
 /// The share of a budget that heartbeats may take. They are stretched to fit.
 const HEARTBEAT_SHARE: f64 = 0.45;
+/// Stretched heartbeats may go after this share of the promised time, so that they do not bunch up.
+const EARLY: f64 = 0.75;
 /// The urgency of a promise that has fallen due. It may be kept on credit, so that nobody starves.
 const PROMISED: f64 = 1e6;
-/// Seconds of budget that promises may borrow.
-const PROMISE_DEBT: f64 = -0.2;
 
 /// How far apart an estimate and the truth will be by the time a correction could act.
 #[inline]
@@ -27,6 +32,13 @@ pub(super) fn error(estimate: &Course, truth: &Course, rtt: f64) -> f64 {
         estimate.at.distance(truth.at).max((estimate.z - truth.z).abs())
     };
     gap(0.0).max(gap(0.1 + rtt / 2.0))
+}
+
+/// Seconds between questions to a silent peer. They slow down, the more so in a crowd, because a peer
+/// that has fallen behind has everyone asking at once.
+fn ask_spacing(overlay: &Overlay, route: &Route) -> f64 {
+    let waited = route.awaiting.map_or(0.0, |since| overlay.now.secs_since(since));
+    route.rtt.max(0.15) + 0.04 + waited / 4.0 + overlay.list.len as f64 / 400.0
 }
 
 struct Due {
@@ -84,24 +96,28 @@ impl Pacing {
         let turned = changed || (wrongness > 1.0 && since >= SPACING);
         let news = signals & !told.signals & if contact.pace.in_ring { Update::LOST } else { 0 };
 
+        let affordable =
+            overlay.list.len as f64 * STATUS / (HEARTBEAT_SHARE * EARLY * overlay.out.rate);
+        let stretched = affordable > self.heartbeat;
         let promised = now + overlay.step / 2 >= told.due;
         let urgency = if promised || changed {
             PROMISED
         } else if turned {
             // Error counts most, and nearness breaks ties.
             wrongness.min(1e3) * (2.0 - (distance / link_distance).min(1.0))
-        } else if silent && since >= rtt.max(0.15) + 0.04 || news != 0 {
+        } else if silent && since >= ask_spacing(overlay, &contact.route) || news != 0 {
             2.0
+        } else if stretched && since >= EARLY * told.due.secs_since(told.at) {
+            1.0
         } else if contact.pace.repeat && since >= REPEAT_AFTER {
             0.5
         } else {
             return;
         };
         let heartbeat = self.heartbeat * if beyond > 0.0 { FAR_HEARTBEAT } else { 1.0 };
-        let affordable = overlay.list.len as f64 * STATUS / (HEARTBEAT_SHARE * overlay.out.rate);
         let next =
             heartbeat.min(2.0).max(affordable).max(overlay.step.as_secs_f64()).min(LONGEST_PROMISE);
-        let repeat = turned && told.due >= now && (changed || wrongness > 3.0);
+        let repeat = turned && !stretched && told.due >= now && (changed || wrongness > 3.0);
         self.due.push(Due { index, urgency, signals, next, repeat });
     }
 

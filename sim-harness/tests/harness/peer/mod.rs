@@ -1,0 +1,72 @@
+//! The peer core, with a tracker, on the virtual network.
+
+mod data;
+mod hostile;
+mod publishing;
+mod routes;
+mod targets;
+mod view;
+
+use std::sync::{Arc, Mutex};
+
+use neighbourcast_node::{Event, Position, core::Settings};
+use neighbourcast_shared::wire::Message;
+use neighbourcast_sim_harness::{
+    net::{Conditions, Node, Sent},
+    world::World,
+};
+
+const STRATEGIES: [&str; 4] = ["basic", "log-ttl", "probabilistic", "predictive"];
+
+fn lossy(strategy: &str, loss: f64, seed: u64) -> World {
+    let conditions = Conditions { loss, ..Conditions::with_latency(30) };
+    World::new(seed, conditions, World::config(strategy), 1)
+}
+
+fn at(x: f64, y: f64) -> Settings {
+    Settings { at: Position::new(x, y), ..Settings::default() }
+}
+
+/// Two peers that see each other, with their events so far read.
+fn pair(world: &mut World) -> (Node, Node) {
+    let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+    world.run_for(5.0);
+    assert_eq!((world.view(a), world.view(b)), (vec![b], vec![a]));
+    world.events(a);
+    world.events(b);
+    (a, b)
+}
+
+/// What `node` has heard of peers coming and going, in words.
+fn comings_and_goings(world: &mut World, node: Node) -> Vec<&'static str> {
+    let word = |event| match event {
+        Event::Entered(_) => Some("entered"),
+        Event::Left { reason, .. } => Some(reason.as_str()),
+        _ => None,
+    };
+    world.events(node).into_iter().filter_map(word).collect()
+}
+
+/// The messages that `node` has received, as text.
+fn inbox(world: &mut World, node: Node) -> Vec<String> {
+    let text = |event| match event {
+        Event::Message { data, .. } => Some(String::from_utf8_lossy(&data).into_owned()),
+        _ => None,
+    };
+    world.events(node).into_iter().filter_map(text).collect()
+}
+
+/// Collects what `pick` makes of each message sent from now on.
+fn overhear<T: Send + 'static>(
+    world: &mut World,
+    pick: impl Fn(&Sent, Message) -> Option<T> + Send + 'static,
+) -> Arc<Mutex<Vec<T>>> {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let log = heard.clone();
+    world.net.set_tap(Some(Box::new(move |sent| {
+        let picked = Message::decode(&sent.bytes).ok().and_then(|message| pick(sent, message));
+        log.lock().unwrap().extend(picked);
+        true
+    })));
+    heard
+}

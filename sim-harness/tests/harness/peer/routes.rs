@@ -1,0 +1,123 @@
+//! Links, relays, and life without a tracker.
+
+use neighbourcast_node::Event;
+use neighbourcast_sim_harness::{net::Node, world::World};
+
+use super::{STRATEGIES, comings_and_goings, inbox, pair};
+
+fn route_changes(world: &mut World, node: Node) -> Vec<bool> {
+    let relayed = |event| match event {
+        Event::Route { relayed, .. } => Some(relayed),
+        _ => None,
+    };
+    world.events(node).into_iter().filter_map(relayed).collect()
+}
+
+#[test]
+fn peers_without_a_direct_path_use_the_relay_until_there_is_one() {
+    for strategy in STRATEGIES {
+        let mut world = World::simple(strategy, 20);
+        let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+        world.net.paths().set_cut(a, b, true);
+        world.run_for(30.0);
+        assert_eq!((world.view(a), world.view(b)), (vec![b], vec![a]), "{strategy}");
+        assert_eq!(route_changes(&mut world, a), [true], "{strategy}");
+
+        let to = world.id(b);
+        world.peer(a, |peer, now| peer.send(now, to, b"by relay")).unwrap();
+        world.run_for(0.5);
+        assert_eq!(inbox(&mut world, b), ["by relay"]);
+
+        world.net.paths().heal();
+        world.run_for(10.0);
+        assert_eq!(route_changes(&mut world, a), [false], "{strategy}");
+        assert_eq!(comings_and_goings(&mut world, b), [""; 0], "{strategy}");
+    }
+}
+
+#[test]
+fn a_relayed_peer_can_leave_cleanly() {
+    let mut world = World::simple("predictive", 20);
+    let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+    world.net.paths().set_cut(a, b, true);
+    world.run_for(10.0);
+    world.leave(b);
+    world.run_for(0.5);
+    assert_eq!(comings_and_goings(&mut world, a), ["entered", "quit"]);
+}
+
+#[test]
+fn a_direct_path_that_breaks_gives_way_to_the_relay_without_a_left() {
+    let mut world = World::simple("predictive", 20);
+    let (a, b) = pair(&mut world);
+    world.net.paths().set_cut(a, b, true);
+    world.run_for(15.0);
+    assert!(world.peer(a, |peer, now| peer.view(now).next().unwrap().relayed));
+    assert_eq!(comings_and_goings(&mut world, a), [""; 0]);
+}
+
+#[test]
+fn crossed_dials_leave_one_link() {
+    for strategy in STRATEGIES {
+        let mut world = World::simple(strategy, 50);
+        let (a, b) = pair(&mut world);
+        assert_eq!(
+            [a, b].map(|node| world.peer(node, |peer, _| peer.stats().links)),
+            [1, 1],
+            "{strategy}"
+        );
+    }
+}
+
+#[test]
+fn the_cache_of_idle_links_is_reused_and_bounded() {
+    let mut world = World::simple("predictive", 1);
+    let traveller = world.add_at(0.0, 0.0);
+    for n in 0..200 {
+        world.add_at(f64::from(n) * 150.0, 50.0);
+    }
+    world.run_for(3.0);
+    world.walk(traveller, 500.0, 0.0);
+    world.run_for(60.0);
+    world.walk(traveller, 0.0, 0.0);
+    world.run_for(6.0);
+    let stats = world.peer(traveller, |peer, _| peer.stats());
+    assert_eq!(stats.links - stats.listed, 128);
+
+    let before = world.net.traffic().handshakes;
+    world.walk(traveller, -500.0, 0.0);
+    world.run_for(10.0);
+    assert!(world.net.traffic().handshakes - before <= 3);
+}
+
+#[test]
+fn a_peer_that_loses_its_tracker_keeps_its_neighbours_and_rejoins() {
+    for strategy in STRATEGIES {
+        let mut world = World::simple(strategy, 20);
+        let (a, b) = pair(&mut world);
+        let tracker = world.shards().next().unwrap();
+        world.crash(tracker);
+        world.run_for(20.0);
+        world.restart(tracker);
+        let c = world.add_at(20.0, 20.0);
+        world.walk(c, 1.0, 0.0);
+        world.run_for(3.0);
+        assert_eq!(world.view(c), [a, b], "{strategy}");
+        let events = world.events(a);
+        assert_eq!(events[..2], [Event::TrackerLost, Event::TrackerBack], "{strategy}");
+        assert!(!events.iter().any(|event| matches!(event, Event::Left { .. })));
+    }
+}
+
+#[test]
+fn without_a_tracker_a_teleporter_is_passed_along_to_its_new_neighbours() {
+    let mut world = World::simple("predictive", 20);
+    let row: Vec<_> =
+        (0..12).map(|n| world.add_at(f64::from(n) * 200.0, f64::from(n % 2) * 90.0)).collect();
+    world.run_for(5.0);
+    let tracker = world.shards().next().unwrap();
+    world.crash(tracker);
+    world.run_for(3.0);
+    world.teleport(row[0], 2150.0, 90.0);
+    assert!(world.wait_for(8.0, |world| world.view(row[11]) == [row[0]]).is_some());
+}

@@ -1,0 +1,75 @@
+//! The figures that `predictive` is held to.
+
+use neighbourcast_sim_harness::Outcome;
+
+use crate::support::outcome;
+
+/// Whether a run is good enough.
+type Check = fn(&Outcome) -> bool;
+
+fn recovers(run: &Outcome) -> bool {
+    let healed = run.recoveries[0].seconds.is_some_and(|seconds| seconds <= 3.0);
+    healed && run.linger_max <= 5.0 && run.series.last().unwrap().consistency >= 0.999
+}
+
+const TARGETS: [(&str, Check); 12] = [
+    ("classic", |run| {
+        let cheap = run.messages_per_peer_s <= 30.0 && run.wire_bytes_per_peer_s <= 8000.0;
+        let true_to_life = run.consistency >= 0.9999 && run.fresh >= 0.999 && run.ghosts <= 0.005;
+        cheap && true_to_life && run.mst_builds * 100 <= run.steps
+    }),
+    ("classic speed=200", |run| run.consistency >= 0.99 && run.ghosts <= 0.05),
+    ("classic loss=0.1", |run| run.consistency >= 0.999),
+    ("classic mobility=erratic", |run| run.consistency >= 0.995),
+    ("town", |run| run.consistency >= 0.9999 && run.tracker_bytes_per_peer_s <= 400.0),
+    ("sparse", |run| run.consistency >= 0.9999),
+    ("horseshoe", |run| run.consistency >= 0.9999),
+    ("horseshoe peers=60", |run| run.consistency >= 0.9999),
+    ("classic fault=tracker-down@10..40", |run| run.recoveries[0].consistency_during >= 0.99),
+    ("classic duration=25 fault=partition@10..20", recovers),
+    ("classic duration=16 fault=crash@10:0.3", recovers),
+    ("classic duration=15 fault=teleport@10:0.1", recovers),
+];
+
+fn meet_targets(seed: u64) {
+    for (scenario, check) in TARGETS {
+        let run = outcome(&format!("{scenario} seed={seed}"));
+        assert!(check(&run), "{scenario}, seed {seed}: {run:?}");
+    }
+}
+
+#[test]
+fn predictive_meets_its_targets() {
+    meet_targets(1);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn predictive_meets_its_targets_on_four_more_seeds() {
+    (2..=5).for_each(meet_targets);
+}
+
+#[test]
+fn in_town_predictive_sends_at_most_a_twentieth_of_what_basic_does() {
+    let [basic, predictive] = ["basic", "predictive"]
+        .map(|it| outcome(&format!("town warmup=2 duration=1 strategy={it}")));
+    assert!(predictive.messages * 20 <= basic.messages);
+}
+
+#[test]
+fn the_unit_of_length_makes_no_difference() {
+    for scale in [0.01, 100.0] {
+        let (world, sight, speed) = (1000.0 * scale, 100.0 * scale, 50.0 * scale);
+        let run =
+            outcome(&format!("classic duration=20 world={world} sight={sight} speed={speed}"));
+        assert!(run.consistency >= 0.9999 && run.messages_per_peer_s <= 30.0, "{scale}: {run:#?}");
+    }
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn a_crowd_stays_consistent_and_fresh_within_its_budget() {
+    let run = outcome("crowd budget=64000");
+    let figures = (run.consistency, run.fresh, run.upload_peak_per_s);
+    assert!(figures.0 >= 0.999 && figures.1 >= 0.99 && figures.2 <= 64_000.0, "{figures:?}");
+}
