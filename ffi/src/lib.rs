@@ -1,1 +1,22 @@
-//! The C interface to the Neighbourcast peer.
+//! The C interface to the Neighbourcast peer. `include/neighbourcast.h` declares it.
+//!
+//! # Safety
+//!
+//! Every pointer must be null, or else valid: for the length given, for a string up to its closing
+//! zero, and for an object from the call that made it until the call that frees it.
+
+#![expect(clippy::missing_safety_doc, reason = "one contract, above, covers every function")]
+
+mod arguments;
+mod config;
+mod event;
+mod messages;
+mod node;
+mod perception;
+mod status;
+mod values;
+mod view;
+
+pub use self::{
+    config::*, event::*, messages::*, node::*, perception::*, status::*, values::*, view::*,
+};

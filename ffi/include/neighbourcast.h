@@ -1,0 +1,488 @@
+// Neighbourcast: proximity networking for games. Made by cbindgen; do not edit.
+//
+// - A call that can fail returns an NcStatus, and nc_last_error() says why.
+// - A null pointer is an error, unless the function says otherwise. Data may be null if its length
+//   is 0. Any other pointer must be valid.
+// - Text is UTF-8 and ends in a zero. Times are in seconds. Arguments are copied.
+// - What a call hands out through `out` is yours, to release with its nc_*_free function. After a
+//   failure it is null, and freeing null does nothing.
+// - A node may be used from many threads at once. Other objects take one thread at a time.
+// - Later versions may add enum values, and fields at the end of the structs that the library
+//   allocates.
+
+#ifndef NEIGHBOURCAST_H
+#define NEIGHBOURCAST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The bytes that hold any id or address as text, with its closing zero.
+#define NC_TEXT_SIZE 64
+
+// How a call ended. Anything but `NC_STATUS_OK` is a failure.
+typedef enum {
+  // It worked.
+  NC_STATUS_OK = 0,
+  // A pointer is null, text is not UTF-8, or a number or a setting is out of range.
+  NC_STATUS_INVALID = 1,
+  // Text or data is too long, or there are too many subscriptions. See `nc_limits`.
+  NC_STATUS_OVER_LIMIT = 2,
+  // No peer with that id is known.
+  NC_STATUS_UNKNOWN_PEER = 3,
+  // Too many messages are waiting to be delivered. Try again later.
+  NC_STATUS_FULL = 4,
+  // The node has left.
+  NC_STATUS_LEFT = 5,
+  // No tracker could be found or reached.
+  NC_STATUS_UNREACHABLE = 6,
+  // The tracker has another secret.
+  NC_STATUS_WRONG_SECRET = 7,
+  // The tracker does not hold the pinned key.
+  NC_STATUS_WRONG_KEY = 8,
+  // The tracker speaks another protocol version.
+  NC_STATUS_VERSION = 9,
+  // The tracker is full, or cannot be joined for another reason.
+  NC_STATUS_REFUSED = 10,
+  // A file, a port or a thread could not be had.
+  NC_STATUS_SYSTEM = 11,
+  // A bug in the library. Free the objects that the call was given.
+  NC_STATUS_INTERNAL = 12,
+} NcStatus;
+
+// What happened, and so which fields of an `NcEvent` are set. Skip kinds that you do not know.
+typedef enum {
+  // Something that this interface has no name for.
+  NC_EVENT_KIND_OTHER = 0,
+  // The tracker admitted this node: `peer`, its own id.
+  NC_EVENT_KIND_JOINED = 1,
+  // A peer came into view: `peer`, `neighbour`. This and `LEFT` strictly alternate for a peer.
+  NC_EVENT_KIND_ENTERED = 2,
+  // A peer in view changed course: `peer`, `neighbour`. Unread moves merge.
+  NC_EVENT_KIND_MOVED = 3,
+  // The state of a peer in view, when it enters and when it changes: `peer`, `data`.
+  NC_EVENT_KIND_STATE = 4,
+  // A peer left the view: `peer`, `reason`, `text`.
+  NC_EVENT_KIND_LEFT = 5,
+  // A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
+  NC_EVENT_KIND_MESSAGE = 6,
+  // A reliable message was given up: `message_id`, `reason`, `text`, and `peer` if it is known.
+  NC_EVENT_KIND_SEND_FAILED = 7,
+  // Traffic with a peer began or ceased to pass through the tracker: `peer`, `relayed`.
+  NC_EVENT_KIND_ROUTE = 8,
+  // The tracker fell silent. Neighbours stay, and the node rejoins unaided.
+  NC_EVENT_KIND_TRACKER_LOST = 9,
+  // A tracker serves the node again.
+  NC_EVENT_KIND_TRACKER_BACK = 10,
+  // Too many events lay unread, so unreliable casts, notices and past visits were skipped.
+  NC_EVENT_KIND_LAGGED = 11,
+} NcEventKind;
+
+// How a message was addressed.
+typedef enum {
+  // The event is not a message.
+  NC_VIA_NONE = 0,
+  // To this node alone.
+  NC_VIA_DIRECT = 1,
+  // To all who see the sender.
+  NC_VIA_CAST = 2,
+  // To an area.
+  NC_VIA_AREA = 3,
+  // To a group.
+  NC_VIA_GROUP = 4,
+} NcVia;
+
+// Why a peer left the view, or a message was given up.
+typedef enum {
+  // There is none, or only `text` has it.
+  NC_REASON_NONE = 0,
+  // The peer is too far away.
+  NC_REASON_OUT_OF_SIGHT = 1,
+  // The peer left the world cleanly.
+  NC_REASON_QUIT = 2,
+  // Nothing has been heard of the peer for some seconds.
+  NC_REASON_SILENT = 3,
+  // The peer started again with the same key.
+  NC_REASON_RESTARTED = 4,
+  // The receiver does not answer.
+  NC_REASON_UNREACHABLE = 5,
+  // The receiver left or restarted.
+  NC_REASON_RECEIVER_LEFT = 6,
+  // Too much was already waiting for the receiver.
+  NC_REASON_FULL = 7,
+  // No tracker named a publication's subscribers.
+  NC_REASON_NO_TRACKER = 8,
+  // A publication has too many subscribers.
+  NC_REASON_TOO_MANY_SUBSCRIBERS = 9,
+  // This node left before the message was acknowledged.
+  NC_REASON_SENDER_LEFT = 10,
+} NcReason;
+
+// What a node needs to join. Most values are checked only on joining.
+typedef struct NcConfig NcConfig;
+
+// How far in the past to draw a passive entity, such as a ball, at each place: not at all beside
+// the local player, and by a remote player's delay beside them.
+typedef struct NcFilter NcFilter;
+
+// The clock of one passive entity. It never runs backwards, and at most three times too fast.
+typedef struct NcFlight NcFlight;
+
+// One player's peer, with a network thread of its own.
+typedef struct NcNode NcNode;
+
+// The peers that were in sight at one moment.
+typedef struct NcView NcView;
+
+// A place in world units, or a velocity in units a second. Sight uses `x` and `y`.
+typedef struct {
+  // The first ground coordinate.
+  double x;
+  // The second ground coordinate.
+  double y;
+  // The height, which is carried along.
+  double z;
+} NcVector;
+
+// Identifies a peer. Compare ids with `memcmp`.
+typedef struct {
+  // The start of the hash of its public key.
+  uint8_t bytes[16];
+} NcId;
+
+// A peer in sight. It lives as long as the view or the event that it came from.
+typedef struct {
+  // Its id.
+  NcId id;
+  // The name that it chose, which need not be unique and may hold control characters.
+  const char *name;
+  // The best estimate of where it is.
+  NcVector position;
+  // Where to draw it: corrections are spread over 0.2 s, and a teleport never slides.
+  NcVector smoothed;
+  // Its velocity.
+  NcVector velocity;
+  // How far it sees.
+  double sight;
+  // How far out it can be seen.
+  double presence;
+  // How long its messages take to reach us.
+  double delay;
+  // Its latest state, followed by a zero; null until that has arrived.
+  const uint8_t *state;
+  // The bytes in `state`, without the zero.
+  size_t state_length;
+  // Changes whenever it teleports.
+  uint8_t teleports;
+  // Whether its traffic passes through the tracker.
+  bool relayed;
+} NcNeighbour;
+
+// A circular area on the ground.
+typedef struct {
+  // The first coordinate of the centre.
+  double x;
+  // The second coordinate of the centre.
+  double y;
+  // The radius.
+  double radius;
+} NcArea;
+
+// Something that happened. Fields that its kind does not set are zero, empty or null.
+typedef struct {
+  // What happened.
+  NcEventKind kind;
+  // Whom it is about, or from.
+  NcId peer;
+  // That peer's entry in the view.
+  const NcNeighbour *neighbour;
+  // A message or a state, followed by a zero. Never null.
+  const uint8_t *data;
+  // The bytes in `data`, without the zero.
+  size_t length;
+  // How a message was addressed.
+  NcVia via;
+  // The area that it was published to.
+  NcArea area;
+  // The group that it was published to, or the reason in words. Never null.
+  const char *text;
+  // The reason.
+  NcReason reason;
+  // What the send, cast or publish call gave.
+  uint64_t message_id;
+  // Whether traffic with the peer now passes through the tracker.
+  bool relayed;
+} NcEvent;
+
+// A node's counters, and the sizes of its tables.
+typedef struct {
+  // Received messages that were dropped as malformed.
+  uint64_t malformed;
+  // Received messages and links that were dropped for a rate limit or a full table.
+  uint64_t over_limit;
+  // Peers of which there is any record.
+  uint64_t contacts;
+  // Links to peers: in use, idle, or being opened.
+  uint64_t links;
+  // Peers that the node talks to.
+  uint64_t listed;
+  // Unread events.
+  uint64_t events;
+  // Bytes of reliable messages that are not yet acknowledged.
+  uint64_t waiting_bytes;
+  // The peers in this world, as the tracker last said.
+  uint64_t population;
+} NcStats;
+
+// One player in one frame, as a filter is told of them.
+typedef struct {
+  // Their id. Ignored for the local player.
+  NcId id;
+  // Where they are drawn.
+  NcVector position;
+  // How late their actions reach us. Ignored for the local player.
+  double delay;
+  // Delay that they add at their own place; 0 for none.
+  double bullet_time;
+  // The distance from them at which that has fallen to none.
+  double bullet_time_radius;
+} NcPlayer;
+
+// The largest that a node accepts. One more is an error.
+typedef struct {
+  // Bytes in a node's state.
+  size_t state;
+  // Bytes in an unreliable cast.
+  size_t unreliable;
+  // Bytes in a message, a reliable cast or a publication.
+  size_t reliable;
+  // Bytes in the name of a node or of a group.
+  size_t name;
+  // Areas that one node subscribes to.
+  size_t areas;
+  // Groups that one node is in.
+  size_t groups;
+  // Receivers of one publication.
+  size_t audience;
+} NcLimits;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Makes a configuration for the tracker at `[KEY@]HOST:PORT`. `KEY@` pins the tracker.
+NcStatus nc_config_new(const char *tracker, NcConfig **out);
+
+// Makes a configuration that finds a tracker on the local network by multicast DNS.
+NcStatus nc_config_discover(NcConfig **out);
+
+// Frees a configuration. Nodes that were made from it go on.
+void nc_config_free(NcConfig *config);
+
+// Adds another tracker of the same cluster, to try when the others do not answer.
+NcStatus nc_config_add_tracker(NcConfig *config, const char *tracker);
+
+// Sets the `IP:PORT` for the node's UDP traffic. Default: any free port, IPv4 and IPv6.
+NcStatus nc_config_set_listen(NcConfig *config, const char *address);
+
+// Sets the name that others see. Default: none.
+NcStatus nc_config_set_name(NcConfig *config, const char *name);
+
+// Chooses one of the tracker's worlds, which never mix. Default: the one with the empty name.
+NcStatus nc_config_set_world(NcConfig *config, const char *name);
+
+// Sets where the node starts. Default: the origin.
+NcStatus nc_config_set_position(NcConfig *config, NcVector position);
+
+// Sets how far the node sees. Default: 100.
+NcStatus nc_config_set_sight(NcConfig *config, double radius);
+
+// Sets how far beyond their own sight others see the node. Default: 0.
+NcStatus nc_config_set_presence(NcConfig *config, double radius);
+
+// Caps the upload, with headers and handshakes; at least 8,000. Default: no cap.
+NcStatus nc_config_set_budget(NcConfig *config, uint32_t bytes_per_second);
+
+// Sets the time between two steps of the strategy, from 0.01 to 1. Default: 0.1.
+NcStatus nc_config_set_step(NcConfig *config, double interval);
+
+// Sets the secret that the tracker and all of its peers share. Default: none.
+NcStatus nc_config_set_secret(NcConfig *config, const void *data, size_t length);
+
+// Reads the secret from a copy of the tracker's secret file.
+NcStatus nc_config_set_secret_file(NcConfig *config, const char *path);
+
+// Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
+NcStatus nc_config_set_key(NcConfig *config, const void *data, size_t length);
+
+// Keeps the node's key in a private file, which is made if it is missing.
+NcStatus nc_config_set_key_file(NcConfig *config, const char *path);
+
+// Sets how long the first join may take. Default: 6.
+NcStatus nc_config_set_join_timeout(NcConfig *config, double limit);
+
+// Gives the next event, or null if none comes within `wait` seconds. A frame loop passes 0.
+NcStatus nc_node_next_event(const NcNode *node, double wait, NcEvent **out);
+
+// Frees an event and all that it points to.
+void nc_event_free(NcEvent *event);
+
+// Sets the node's state. All who see the node get the latest one, newcomers too.
+NcStatus nc_node_set_state(const NcNode *node, const void *data, size_t length);
+
+// Sends to a peer that is in view or was lately in touch.
+//
+// It arrives once and in order, or `NC_EVENT_KIND_SEND_FAILED` names it by `message_id`, which may
+// be null here and below.
+NcStatus nc_node_send(const NcNode *node,
+                      NcId to,
+                      const void *data,
+                      size_t length,
+                      uint64_t *message_id);
+
+// Sends to all who see the node and are within `radius`, which may be `INFINITY`.
+NcStatus nc_node_cast(const NcNode *node,
+                      const void *data,
+                      size_t length,
+                      bool reliable,
+                      double radius,
+                      uint64_t *message_id);
+
+// Sends reliably to those who subscribe to an area that meets this one, at any distance.
+NcStatus nc_node_publish_to_area(const NcNode *node,
+                                 NcArea area,
+                                 const void *data,
+                                 size_t length,
+                                 uint64_t *message_id);
+
+// Sends reliably to the members of a group, at any distance.
+NcStatus nc_node_publish_to_group(const NcNode *node,
+                                  const char *group,
+                                  const void *data,
+                                  size_t length,
+                                  uint64_t *message_id);
+
+// Listens for publications to areas that meet this one, however far away.
+NcStatus nc_node_subscribe(const NcNode *node, NcArea area);
+
+// Undoes `nc_node_subscribe` with the same area.
+NcStatus nc_node_unsubscribe(const NcNode *node, NcArea area);
+
+// Listens for publications to a group, such as a party.
+NcStatus nc_node_join_group(const NcNode *node, const char *group);
+
+// Undoes `nc_node_join_group`.
+NcStatus nc_node_leave_group(const NcNode *node, const char *group);
+
+// Starts a node, and blocks until a tracker has admitted it.
+NcStatus nc_node_join(const NcConfig *config, NcNode **out);
+
+// Starts a node, which joins in the background. `nc_node_has_joined` tells how that goes.
+NcStatus nc_node_start(const NcConfig *config, NcNode **out);
+
+// Tells whether a tracker has admitted the node yet. It fails once none will.
+NcStatus nc_node_has_joined(const NcNode *node, bool *out);
+
+// Tells whether a tracker serves the node now. Without one it keeps its neighbours.
+NcStatus nc_node_has_tracker(const NcNode *node, bool *out);
+
+// Leaves cleanly, which takes up to a second. Events can still be read afterwards.
+NcStatus nc_node_leave(const NcNode *node);
+
+// Leaves cleanly if the node has not left, and frees it. No other thread may be using it.
+void nc_node_free(NcNode *node);
+
+// Gives the id by which others know the node.
+NcStatus nc_node_id(const NcNode *node, NcId *out);
+
+// Writes the `IP:PORT` that the node listens on into `out`, which holds `size` bytes.
+NcStatus nc_node_address(const NcNode *node, char *out, size_t size);
+
+// Says where the player is. Call it every frame if you like.
+//
+// `velocity` holds until the next move. If it is null, it is estimated from successive moves, and
+// falls to zero when they stop.
+NcStatus nc_node_move(const NcNode *node, NcVector position, const NcVector *velocity);
+
+// Puts the player at rest somewhere else. Others never see it slide there.
+NcStatus nc_node_teleport(const NcNode *node, NcVector position);
+
+// Sets how far the node sees. It sees a peer within its own sight plus that peer's presence.
+NcStatus nc_node_set_sight(const NcNode *node, double radius);
+
+// Sets how far beyond their own sight others see the node.
+NcStatus nc_node_set_presence(const NcNode *node, double radius);
+
+// Gives the node's counters.
+NcStatus nc_node_stats(const NcNode *node, NcStats **out);
+
+// Frees what `nc_node_stats` gave.
+void nc_stats_free(NcStats *stats);
+
+// Makes a filter with no remote players.
+NcStatus nc_filter_new(NcFilter **out);
+
+// Frees a filter.
+void nc_filter_free(NcFilter *filter);
+
+// Takes a frame: the time since the last one, the local player, and all `count` remote ones.
+NcStatus nc_filter_update(NcFilter *filter,
+                          double elapsed,
+                          const NcPlayer *local,
+                          const NcPlayer *remote,
+                          size_t count);
+
+// Gives how far in the past to draw an entity at `place`.
+NcStatus nc_filter_offset(const NcFilter *filter, NcVector place, double *out);
+
+// Makes a flight that began `age` ago: 0 for our own throw, the thrower's delay for another's.
+NcStatus nc_flight_new(double age, NcFlight **out);
+
+// Frees a flight.
+void nc_flight_free(NcFlight *flight);
+
+// Moves on by a frame, and gives the time into the flight at which to draw the entity.
+//
+// `path` gives the entity's place at any time into the flight. It is called several times, with
+// `context`, which may be null. It must not throw, jump out, or use this flight or filter.
+NcStatus nc_flight_advance(NcFlight *flight,
+                           double elapsed,
+                           const NcFilter *filter,
+                           NcVector (*path)(void *context, double time),
+                           void *context,
+                           double *out);
+
+// Why this thread's last failed call failed; empty if none has. Valid until its next failure.
+const char *nc_last_error(void);
+
+// Writes an id as 32 hexadecimal digits into `out`, which holds `size` bytes.
+NcStatus nc_id_format(NcId id, char *out, size_t size);
+
+// Reads an id from 32 hexadecimal digits.
+NcStatus nc_id_parse(const char *digits, NcId *out);
+
+// The limits. Never null, and never to be freed.
+const NcLimits *nc_limits(void);
+
+// The library's version, such as "0.1.0". Never null, and never to be freed.
+const char *nc_version(void);
+
+// Gives the peers in sight, each where it will be in `ahead` seconds: 0 for now, at most 1 either way.
+NcStatus nc_node_view(const NcNode *node,
+                      double ahead,
+                      NcView **out);
+
+// How many peers a view holds; 0 for null.
+size_t nc_view_count(const NcView *view);
+
+// One peer of a view; null if there is no such index.
+const NcNeighbour *nc_view_get(const NcView *view, size_t index);
+
+// Frees a view and its peers.
+void nc_view_free(NcView *view);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* NEIGHBOURCAST_H */

@@ -1,0 +1,175 @@
+//! What a node needs to join.
+
+use std::{
+    ffi::{c_char, c_void},
+    mem::MaybeUninit,
+};
+
+use neighbourcast_node::Config;
+
+use crate::{
+    arguments::{bytes, given, hand_out, seconds, text},
+    status::{Failure, NcStatus, guard, release},
+    values::NcVector,
+};
+
+/// What a node needs to join. Most values are checked only on joining.
+pub struct NcConfig(pub(crate) Config);
+
+fn change(
+    config: Option<&mut NcConfig>,
+    change: impl FnOnce(Config) -> Result<Config, Failure>,
+) -> NcStatus {
+    guard(|| {
+        let config = given(config, "config")?;
+        config.0 = change(config.0.clone())?;
+        Ok(())
+    })
+}
+
+/// Makes a configuration for the tracker at `[KEY@]HOST:PORT`. `KEY@` pins the tracker.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_new(
+    tracker: *const c_char,
+    out: Option<&mut MaybeUninit<*mut NcConfig>>,
+) -> NcStatus {
+    guard(|| hand_out(out, || Ok(NcConfig(Config::new(unsafe { text(tracker, "tracker") }?)))))
+}
+
+/// Makes a configuration that finds a tracker on the local network by multicast DNS.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_discover(out: Option<&mut MaybeUninit<*mut NcConfig>>) -> NcStatus {
+    guard(|| hand_out(out, || Ok(NcConfig(Config::discover()))))
+}
+
+/// Frees a configuration. Nodes that were made from it go on.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_free(config: Option<Box<NcConfig>>) {
+    release(config);
+}
+
+/// Adds another tracker of the same cluster, to try when the others do not answer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_add_tracker(
+    config: Option<&mut NcConfig>,
+    tracker: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.tracker(unsafe { text(tracker, "tracker") }?)))
+}
+
+/// Sets the `IP:PORT` for the node's UDP traffic. Default: any free port, IPv4 and IPv6.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_listen(
+    config: Option<&mut NcConfig>,
+    address: *const c_char,
+) -> NcStatus {
+    change(config, |config| {
+        let address = unsafe { text(address, "address") }?;
+        let refusal = |_| Failure::invalid(format!("{address:?} is not IP:PORT"));
+        Ok(config.listen(address.parse().map_err(refusal)?))
+    })
+}
+
+/// Sets the name that others see. Default: none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_name(
+    config: Option<&mut NcConfig>,
+    name: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.name(unsafe { text(name, "name") }?)))
+}
+
+/// Chooses one of the tracker's worlds, which never mix. Default: the one with the empty name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_world(
+    config: Option<&mut NcConfig>,
+    name: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.world(unsafe { text(name, "name") }?)))
+}
+
+/// Sets where the node starts. Default: the origin.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_position(
+    config: Option<&mut NcConfig>,
+    position: NcVector,
+) -> NcStatus {
+    change(config, |config| Ok(config.at(position)))
+}
+
+/// Sets how far the node sees. Default: 100.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_sight(config: Option<&mut NcConfig>, radius: f64) -> NcStatus {
+    change(config, |config| Ok(config.sight(radius)))
+}
+
+/// Sets how far beyond their own sight others see the node. Default: 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_presence(config: Option<&mut NcConfig>, radius: f64) -> NcStatus {
+    change(config, |config| Ok(config.presence(radius)))
+}
+
+/// Caps the upload, with headers and handshakes; at least 8,000. Default: no cap.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_budget(
+    config: Option<&mut NcConfig>,
+    bytes_per_second: u32,
+) -> NcStatus {
+    change(config, |config| Ok(config.budget(bytes_per_second)))
+}
+
+/// Sets the time between two steps of the strategy, from 0.01 to 1. Default: 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_step(config: Option<&mut NcConfig>, interval: f64) -> NcStatus {
+    change(config, |config| Ok(config.step(seconds(interval, "interval")?)))
+}
+
+/// Sets the secret that the tracker and all of its peers share. Default: none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_secret(
+    config: Option<&mut NcConfig>,
+    data: *const c_void,
+    length: usize,
+) -> NcStatus {
+    change(config, |config| Ok(config.secret(unsafe { bytes(data, length) }?)))
+}
+
+/// Reads the secret from a copy of the tracker's secret file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_secret_file(
+    config: Option<&mut NcConfig>,
+    path: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.secret_file(unsafe { text(path, "path") }?)))
+}
+
+/// Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_key(
+    config: Option<&mut NcConfig>,
+    data: *const c_void,
+    length: usize,
+) -> NcStatus {
+    change(config, |config| {
+        let seed = unsafe { bytes(data, length) }?.try_into();
+        Ok(config.key(seed.map_err(|_| Failure::invalid("a key is 32 bytes"))?))
+    })
+}
+
+/// Keeps the node's key in a private file, which is made if it is missing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_key_file(
+    config: Option<&mut NcConfig>,
+    path: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.key_file(unsafe { text(path, "path") }?)))
+}
+
+/// Sets how long the first join may take. Default: 6.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_join_timeout(
+    config: Option<&mut NcConfig>,
+    limit: f64,
+) -> NcStatus {
+    change(config, |config| Ok(config.join_timeout(seconds(limit, "limit")?)))
+}

@@ -1,0 +1,255 @@
+//! What a node tells its game.
+
+use std::{
+    ffi::c_char,
+    mem::MaybeUninit,
+    ptr::{null, null_mut},
+};
+
+use neighbourcast_node::{Event, LeftReason, SendFailure, Via};
+
+use crate::{
+    arguments::{given, seconds},
+    node::NcNode,
+    status::{NcStatus, guard, release},
+    values::{NcArea, NcId},
+    view::{NcNeighbour, Storage},
+};
+
+/// What happened, and so which fields of an `NcEvent` are set. Skip kinds that you do not know.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NcEventKind {
+    /// Something that this interface has no name for.
+    Other = 0,
+    /// The tracker admitted this node: `peer`, its own id.
+    Joined = 1,
+    /// A peer came into view: `peer`, `neighbour`. This and `LEFT` strictly alternate for a peer.
+    Entered = 2,
+    /// A peer in view changed course: `peer`, `neighbour`. Unread moves merge.
+    Moved = 3,
+    /// The state of a peer in view, when it enters and when it changes: `peer`, `data`.
+    State = 4,
+    /// A peer left the view: `peer`, `reason`, `text`.
+    Left = 5,
+    /// A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
+    Message = 6,
+    /// A reliable message was given up: `message_id`, `reason`, `text`, and `peer` if it is known.
+    SendFailed = 7,
+    /// Traffic with a peer began or ceased to pass through the tracker: `peer`, `relayed`.
+    Route = 8,
+    /// The tracker fell silent. Neighbours stay, and the node rejoins unaided.
+    TrackerLost = 9,
+    /// A tracker serves the node again.
+    TrackerBack = 10,
+    /// Too many events lay unread, so unreliable casts, notices and past visits were skipped.
+    Lagged = 11,
+}
+
+/// How a message was addressed.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NcVia {
+    /// The event is not a message.
+    None = 0,
+    /// To this node alone.
+    Direct = 1,
+    /// To all who see the sender.
+    Cast = 2,
+    /// To an area.
+    Area = 3,
+    /// To a group.
+    Group = 4,
+}
+
+/// Why a peer left the view, or a message was given up.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NcReason {
+    /// There is none, or only `text` has it.
+    None = 0,
+    /// The peer is too far away.
+    OutOfSight = 1,
+    /// The peer left the world cleanly.
+    Quit = 2,
+    /// Nothing has been heard of the peer for some seconds.
+    Silent = 3,
+    /// The peer started again with the same key.
+    Restarted = 4,
+    /// The receiver does not answer.
+    Unreachable = 5,
+    /// The receiver left or restarted.
+    ReceiverLeft = 6,
+    /// Too much was already waiting for the receiver.
+    Full = 7,
+    /// No tracker named a publication's subscribers.
+    NoTracker = 8,
+    /// A publication has too many subscribers.
+    TooManySubscribers = 9,
+    /// This node left before the message was acknowledged.
+    SenderLeft = 10,
+}
+
+/// Something that happened. Fields that its kind does not set are zero, empty or null.
+#[repr(C)]
+#[derive(Debug)]
+pub struct NcEvent {
+    /// What happened.
+    pub kind: NcEventKind,
+    /// Whom it is about, or from.
+    pub peer: NcId,
+    /// That peer's entry in the view.
+    pub neighbour: *const NcNeighbour,
+    /// A message or a state, followed by a zero. Never null.
+    pub data: *const u8,
+    /// The bytes in `data`, without the zero.
+    pub length: usize,
+    /// How a message was addressed.
+    pub via: NcVia,
+    /// The area that it was published to.
+    pub area: NcArea,
+    /// The group that it was published to, or the reason in words. Never null.
+    pub text: *const c_char,
+    /// The reason.
+    pub reason: NcReason,
+    /// What the send, cast or publish call gave.
+    pub message_id: u64,
+    /// Whether traffic with the peer now passes through the tracker.
+    pub relayed: bool,
+}
+
+/// An event and what it points to. C is handed the first field, which has the same address.
+#[repr(C)]
+struct OwnedEvent {
+    event: NcEvent,
+    /// Holds one at most. A vector's contents stay put when it moves.
+    neighbour: Vec<NcNeighbour>,
+    storage: Storage,
+}
+
+impl OwnedEvent {
+    fn new(source: Event) -> Self {
+        let (mut storage, mut neighbour) = (Storage::default(), Vec::new());
+        let mut event = NcEvent {
+            kind: kind_of(&source),
+            peer: NcId::default(),
+            neighbour: null(),
+            data: c"".as_ptr().cast(),
+            length: 0,
+            via: NcVia::None,
+            area: NcArea::default(),
+            text: c"".as_ptr(),
+            reason: NcReason::None,
+            message_id: 0,
+            relayed: false,
+        };
+        if let Event::State { data, .. } | Event::Message { data, .. } = &source {
+            (event.data, event.length) = (storage.keep(data), data.len());
+        }
+        match source {
+            Event::Joined { id: peer, .. } | Event::State { peer, .. } => event.peer = peer.into(),
+            Event::Entered(peer) | Event::Moved(peer) => {
+                neighbour.push(storage.neighbour(&peer));
+                (event.peer, event.neighbour) = (peer.id.into(), neighbour.as_ptr());
+            }
+            Event::Left { peer, reason, .. } => {
+                (event.peer, event.reason) = (peer.into(), reason.into());
+                event.text = storage.keep(reason.as_str()).cast();
+            }
+            Event::Message { from, via, .. } => {
+                event.peer = from.into();
+                event.via = match via {
+                    Via::Direct => NcVia::Direct,
+                    Via::Cast => NcVia::Cast,
+                    Via::Area(area) => {
+                        let (x, y) = (area.centre.x, area.centre.y);
+                        event.area = NcArea { x, y, radius: area.radius };
+                        NcVia::Area
+                    }
+                    Via::Group(name) => {
+                        event.text = storage.keep(name).cast();
+                        NcVia::Group
+                    }
+                    _ => NcVia::None,
+                };
+            }
+            Event::SendFailed { id, to, reason, .. } => {
+                event.peer = to.map(NcId::from).unwrap_or_default();
+                (event.message_id, event.reason) = (id.0, reason.into());
+                event.text = storage.keep(reason.to_string()).cast();
+            }
+            Event::Route { peer, relayed, .. } => {
+                (event.peer, event.relayed) = (peer.into(), relayed);
+            }
+            _ => {}
+        }
+        Self { event, neighbour, storage }
+    }
+}
+
+fn kind_of(event: &Event) -> NcEventKind {
+    match event {
+        Event::Joined { .. } => NcEventKind::Joined,
+        Event::Entered(_) => NcEventKind::Entered,
+        Event::Moved(_) => NcEventKind::Moved,
+        Event::State { .. } => NcEventKind::State,
+        Event::Left { .. } => NcEventKind::Left,
+        Event::Message { .. } => NcEventKind::Message,
+        Event::SendFailed { .. } => NcEventKind::SendFailed,
+        Event::Route { .. } => NcEventKind::Route,
+        Event::TrackerLost => NcEventKind::TrackerLost,
+        Event::TrackerBack => NcEventKind::TrackerBack,
+        Event::Lagged => NcEventKind::Lagged,
+        _ => NcEventKind::Other,
+    }
+}
+
+impl From<LeftReason> for NcReason {
+    fn from(reason: LeftReason) -> Self {
+        match reason {
+            LeftReason::OutOfSight => Self::OutOfSight,
+            LeftReason::Quit => Self::Quit,
+            LeftReason::Silent => Self::Silent,
+            LeftReason::Restarted => Self::Restarted,
+            _ => Self::None,
+        }
+    }
+}
+
+impl From<SendFailure> for NcReason {
+    fn from(reason: SendFailure) -> Self {
+        match reason {
+            SendFailure::Unreachable => Self::Unreachable,
+            SendFailure::ReceiverLeft => Self::ReceiverLeft,
+            SendFailure::Full => Self::Full,
+            SendFailure::NoTracker => Self::NoTracker,
+            SendFailure::TooManySubscribers => Self::TooManySubscribers,
+            SendFailure::SenderLeft => Self::SenderLeft,
+            _ => Self::None,
+        }
+    }
+}
+
+/// Gives the next event, or null if none comes within `wait` seconds. A frame loop passes 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_next_event(
+    node: Option<&NcNode>,
+    wait: f64,
+    out: Option<&mut MaybeUninit<*mut NcEvent>>,
+) -> NcStatus {
+    guard(|| {
+        let out = given(out, "out")?.write(null_mut());
+        let (NcNode(node), wait) = (given(node, "node")?, seconds(wait, "wait")?);
+        if let Some(event) = if wait.is_zero() { node.poll_event() } else { node.wait_event(wait) }
+        {
+            *out = Box::into_raw(Box::new(OwnedEvent::new(event))).cast();
+        }
+        Ok(())
+    })
+}
+
+/// Frees an event and all that it points to.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_event_free(event: *mut NcEvent) {
+    release((!event.is_null()).then(|| unsafe { Box::from_raw(event.cast::<OwnedEvent>()) }));
+}

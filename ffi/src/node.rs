@@ -1,0 +1,177 @@
+//! Joining, moving and leaving.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use neighbourcast_node::FrameNode;
+
+use crate::{
+    arguments::{given, hand_out, write, write_text},
+    config::NcConfig,
+    status::{Failure, NcStatus, guard, release},
+    values::{NcId, NcVector},
+};
+
+/// One player's peer, with a network thread of its own.
+pub struct NcNode(pub(crate) FrameNode);
+
+pub(crate) fn with<E: Into<Failure>>(
+    node: Option<&NcNode>,
+    call: impl FnOnce(&FrameNode) -> Result<(), E>,
+) -> NcStatus {
+    guard(|| call(&given(node, "node")?.0).map_err(Into::into))
+}
+
+/// Starts a node, and blocks until a tracker has admitted it.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_join(
+    config: Option<&NcConfig>,
+    out: Option<&mut MaybeUninit<*mut NcNode>>,
+) -> NcStatus {
+    guard(|| hand_out(out, || Ok(NcNode(FrameNode::join(given(config, "config")?.0.clone())?))))
+}
+
+/// Starts a node, which joins in the background. `nc_node_has_joined` tells how that goes.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_start(
+    config: Option<&NcConfig>,
+    out: Option<&mut MaybeUninit<*mut NcNode>>,
+) -> NcStatus {
+    guard(|| hand_out(out, || Ok(NcNode(FrameNode::start(given(config, "config")?.0.clone())?))))
+}
+
+/// Tells whether a tracker has admitted the node yet. It fails once none will.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_has_joined(
+    node: Option<&NcNode>,
+    out: Option<&mut MaybeUninit<bool>>,
+) -> NcStatus {
+    with(node, |node| write(out, node.has_joined()?))
+}
+
+/// Tells whether a tracker serves the node now. Without one it keeps its neighbours.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_has_tracker(
+    node: Option<&NcNode>,
+    out: Option<&mut MaybeUninit<bool>>,
+) -> NcStatus {
+    with(node, |node| write(out, node.has_tracker()))
+}
+
+/// Leaves cleanly, which takes up to a second. Events can still be read afterwards.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_leave(node: Option<&NcNode>) -> NcStatus {
+    with::<Failure>(node, |node| {
+        node.leave();
+        Ok(())
+    })
+}
+
+/// Leaves cleanly if the node has not left, and frees it. No other thread may be using it.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_free(node: Option<Box<NcNode>>) {
+    release(node);
+}
+
+/// Gives the id by which others know the node.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_id(
+    node: Option<&NcNode>,
+    out: Option<&mut MaybeUninit<NcId>>,
+) -> NcStatus {
+    with(node, |node| write(out, node.id().into()))
+}
+
+/// Writes the `IP:PORT` that the node listens on into `out`, which holds `size` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_address(
+    node: Option<&NcNode>,
+    out: *mut c_char,
+    size: usize,
+) -> NcStatus {
+    with(node, |node| unsafe { write_text(&node.local_addr().to_string(), out, size) })
+}
+
+/// Says where the player is. Call it every frame if you like.
+///
+/// `velocity` holds until the next move. If it is null, it is estimated from successive moves, and
+/// falls to zero when they stop.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_move(
+    node: Option<&NcNode>,
+    position: NcVector,
+    velocity: Option<&NcVector>,
+) -> NcStatus {
+    with(node, |node| match velocity {
+        Some(&velocity) => node.move_with_velocity(position, velocity),
+        None => node.move_to(position),
+    })
+}
+
+/// Puts the player at rest somewhere else. Others never see it slide there.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_teleport(node: Option<&NcNode>, position: NcVector) -> NcStatus {
+    with(node, |node| node.teleport(position))
+}
+
+/// Sets how far the node sees. It sees a peer within its own sight plus that peer's presence.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_set_sight(node: Option<&NcNode>, radius: f64) -> NcStatus {
+    with(node, |node| node.set_sight(radius))
+}
+
+/// Sets how far beyond their own sight others see the node.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_set_presence(node: Option<&NcNode>, radius: f64) -> NcStatus {
+    with(node, |node| node.set_presence(radius))
+}
+
+/// A node's counters, and the sizes of its tables.
+#[repr(C)]
+#[derive(Debug)]
+pub struct NcStats {
+    /// Received messages that were dropped as malformed.
+    pub malformed: u64,
+    /// Received messages and links that were dropped for a rate limit or a full table.
+    pub over_limit: u64,
+    /// Peers of which there is any record.
+    pub contacts: u64,
+    /// Links to peers: in use, idle, or being opened.
+    pub links: u64,
+    /// Peers that the node talks to.
+    pub listed: u64,
+    /// Unread events.
+    pub events: u64,
+    /// Bytes of reliable messages that are not yet acknowledged.
+    pub waiting_bytes: u64,
+    /// The peers in this world, as the tracker last said.
+    pub population: u64,
+}
+
+/// Gives the node's counters.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_stats(
+    node: Option<&NcNode>,
+    out: Option<&mut MaybeUninit<*mut NcStats>>,
+) -> NcStatus {
+    guard(|| {
+        hand_out(out, || {
+            let stats = given(node, "node")?.0.stats();
+            Ok(NcStats {
+                malformed: stats.malformed,
+                over_limit: stats.over_limit,
+                contacts: stats.contacts as u64,
+                links: stats.links as u64,
+                listed: stats.listed as u64,
+                events: stats.events as u64,
+                waiting_bytes: stats.waiting_bytes as u64,
+                population: stats.population.into(),
+            })
+        })
+    })
+}
+
+/// Frees what `nc_node_stats` gave.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_stats_free(stats: Option<Box<NcStats>>) {
+    release(stats);
+}

@@ -1,0 +1,133 @@
+//! Plain values: places, ids and limits.
+
+use std::{ffi::c_char, mem::MaybeUninit};
+
+use neighbourcast_node::{Disc, PeerId, Position, limits};
+
+use crate::{
+    arguments::{text, write, write_text},
+    status::{Failure, NcStatus, guard},
+};
+
+/// The bytes that hold any id or address as text, with its closing zero.
+pub const NC_TEXT_SIZE: usize = 64;
+
+/// A place in world units, or a velocity in units a second. Sight uses `x` and `y`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NcVector {
+    /// The first ground coordinate.
+    pub x: f64,
+    /// The second ground coordinate.
+    pub y: f64,
+    /// The height, which is carried along.
+    pub z: f64,
+}
+
+impl From<NcVector> for Position {
+    fn from(NcVector { x, y, z }: NcVector) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<Position> for NcVector {
+    fn from(Position { x, y, z }: Position) -> Self {
+        Self { x, y, z }
+    }
+}
+
+/// A circular area on the ground.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NcArea {
+    /// The first coordinate of the centre.
+    pub x: f64,
+    /// The second coordinate of the centre.
+    pub y: f64,
+    /// The radius.
+    pub radius: f64,
+}
+
+impl From<NcArea> for Disc {
+    fn from(NcArea { x, y, radius }: NcArea) -> Self {
+        Self::new(x, y, radius)
+    }
+}
+
+/// Identifies a peer. Compare ids with `memcmp`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NcId {
+    /// The start of the hash of its public key.
+    pub bytes: [u8; 16],
+}
+
+impl From<NcId> for PeerId {
+    fn from(id: NcId) -> Self {
+        id.bytes.into()
+    }
+}
+
+impl From<PeerId> for NcId {
+    fn from(id: PeerId) -> Self {
+        Self { bytes: id.into() }
+    }
+}
+
+/// Writes an id as 32 hexadecimal digits into `out`, which holds `size` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_id_format(id: NcId, out: *mut c_char, size: usize) -> NcStatus {
+    guard(|| unsafe { write_text(&PeerId::from(id).to_string(), out, size) })
+}
+
+/// Reads an id from 32 hexadecimal digits.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_id_parse(
+    digits: *const c_char,
+    out: Option<&mut MaybeUninit<NcId>>,
+) -> NcStatus {
+    guard(|| {
+        let id = unsafe { text(digits, "digits") }?.parse::<PeerId>();
+        write(out, id.map_err(|error| Failure::invalid(error.to_string()))?.into())
+    })
+}
+
+/// The largest that a node accepts. One more is an error.
+#[repr(C)]
+#[derive(Debug)]
+pub struct NcLimits {
+    /// Bytes in a node's state.
+    pub state: usize,
+    /// Bytes in an unreliable cast.
+    pub unreliable: usize,
+    /// Bytes in a message, a reliable cast or a publication.
+    pub reliable: usize,
+    /// Bytes in the name of a node or of a group.
+    pub name: usize,
+    /// Areas that one node subscribes to.
+    pub areas: usize,
+    /// Groups that one node is in.
+    pub groups: usize,
+    /// Receivers of one publication.
+    pub audience: usize,
+}
+
+/// The limits. Never null, and never to be freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_limits() -> &'static NcLimits {
+    &NcLimits {
+        state: limits::MAX_STATE,
+        unreliable: limits::MAX_UNRELIABLE,
+        reliable: limits::MAX_RELIABLE,
+        name: limits::MAX_NAME,
+        areas: limits::MAX_AREAS,
+        groups: limits::MAX_GROUPS,
+        audience: limits::MAX_AUDIENCE,
+    }
+}
+
+/// The library's version, such as "0.1.0". Never null, and never to be freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}

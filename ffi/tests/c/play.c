@@ -1,0 +1,148 @@
+// Two nodes use every kind of data and interest.
+
+#include "check.h"
+
+static NcEvent *last;
+
+// Skips to the next event of a kind. It lives until the next call.
+#define expect(node, kind) expect_at(__LINE__, node, kind)
+static const NcEvent *expect_at(int line, const NcNode *node, NcEventKind kind) {
+    do {
+        nc_event_free(last);
+        OK(nc_node_next_event(node, 30, &last));
+        if (!last) fprintf(stderr, "line %d: no event of kind %d came\n", line, kind), exit(1);
+    } while (last->kind != kind);
+    return last;
+}
+
+static bool same(NcId a, NcId b) { return !memcmp(&a, &b, sizeof a); }
+
+static void expect_message(const NcNode *node, NcVia via, const char *text) {
+    expect(node, NC_EVENT_KIND_MESSAGE);
+    CHECK(last->via == via && last->length == strlen(text) && !strcmp((char *)last->data, text));
+}
+
+static NcVector along_x(void *speed, double time) {
+    return (NcVector){*(double *)speed * time, 0, 0};
+}
+
+static void throw_a_ball(NcId catcher) {
+    NcFilter *filter;
+    NcFlight *flight;
+    NcPlayer us = {0}, them = {.id = catcher, .position = {50, 0, 0}, .delay = 0.2};
+    double speed = 50, seconds;
+    OK(nc_filter_new(&filter));
+    OK(nc_flight_new(0, &flight));
+    for (int frame = 0; frame < 120; frame++) {
+        OK(nc_filter_update(filter, 0.01, &us, &them, 1));
+        OK(nc_flight_advance(flight, 0.01, filter, along_x, &speed, &seconds));
+    }
+    CHECK(fabs(seconds - 1) < 0.001);
+    us.bullet_time = 0.5, us.bullet_time_radius = 10;
+    OK(nc_filter_update(filter, 1, &us, NULL, 0));
+    OK(nc_filter_offset(filter, (NcVector){5, 0, 0}, &seconds));
+    CHECK(seconds == 0.25);
+    nc_flight_free(flight);
+    nc_filter_free(filter);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 2);
+    NcNode *ada, *bob;
+    NcId ada_id, bob_id, parsed;
+    NcConfig *config = configured(argv[1]);
+    OK(nc_config_add_tracker(config, argv[1]));
+    OK(nc_config_set_world(config, "moon"));
+    OK(nc_config_set_name(config, "Zo\xc3\xab"));
+    OK(nc_config_set_position(config, (NcVector){1, 2, 3}));
+    OK(nc_config_set_sight(config, 50));
+    OK(nc_config_set_presence(config, 4));
+    OK(nc_config_set_budget(config, 1000000));
+    OK(nc_config_set_step(config, 0.05));
+    OK(nc_node_join(config, &ada));
+    OK(nc_node_set_state(ada, "a\0b", 3));
+    OK(nc_config_set_key(config, "0123456789abcdef0123456789abcdef", 32));
+    OK(nc_node_start(config, &bob));
+    nc_config_free(config);
+
+    char text[NC_TEXT_SIZE];
+    bool yes = false;
+    OK(nc_node_id(ada, &ada_id));
+    OK(nc_node_id(bob, &bob_id));
+    OK(nc_id_format(ada_id, text, sizeof text));
+    OK(nc_id_parse(text, &parsed));
+    CHECK(strlen(text) == 32 && same(parsed, ada_id));
+    OK(nc_node_address(ada, text, sizeof text));
+    CHECK(strstr(text, "127.0.0.1:") == text);
+    CHECK(same(expect(bob, NC_EVENT_KIND_JOINED)->peer, bob_id));
+    OK(nc_node_has_joined(ada, &yes));
+    CHECK(yes);
+    OK(nc_node_has_tracker(bob, &yes));
+    CHECK(yes);
+
+    const NcNeighbour *seen = expect(bob, NC_EVENT_KIND_ENTERED)->neighbour;
+    CHECK(same(seen->id, ada_id) && !strcmp(seen->name, "Zo\xc3\xab"));
+    CHECK(seen->position.x == 1 && seen->position.z == 3 && seen->sight == 50 && seen->presence == 4);
+    CHECK(expect(bob, NC_EVENT_KIND_STATE)->length == 3 && !memcmp(last->data, "a\0b", 4));
+    expect(ada, NC_EVENT_KIND_ENTERED);
+
+    static char largest[1 << 16];
+    uint64_t first, second;
+    size_t limit = nc_limits()->reliable;
+    memset(largest, 'x', limit);
+    FAILS(nc_node_send(ada, bob_id, largest, limit + 1, NULL), OVER_LIMIT, "limit");
+    OK(nc_node_send(ada, bob_id, largest, limit, &first));
+    expect_message(bob, NC_VIA_DIRECT, largest);
+    OK(nc_node_cast(ada, NULL, 0, true, INFINITY, &second));
+    expect_message(bob, NC_VIA_CAST, "");
+    CHECK(first != second && same(last->peer, ada_id));
+    OK(nc_node_cast(ada, "psst", 4, false, 10, NULL));
+    expect_message(bob, NC_VIA_CAST, "psst");
+
+    OK(nc_node_move(ada, (NcVector){1, 2, 3}, &(NcVector){0, 0, 8}));
+    while (expect(bob, NC_EVENT_KIND_MOVED)->neighbour->velocity.z != 8) {}
+    NcView *later, *earlier;
+    OK(nc_node_view(bob, -0.5, &earlier));
+    OK(nc_node_view(bob, 0.5, &later));
+    CHECK(nc_view_count(later) == 1 && !nc_view_get(later, 1));
+    CHECK(nc_view_get(later, 0)->position.z > nc_view_get(earlier, 0)->position.z + 4);
+    CHECK(nc_view_get(later, 0)->state_length == 3);
+    nc_view_free(later);
+    nc_view_free(earlier);
+
+    NcArea harbour = {5000, 5000, 100};
+    OK(nc_node_teleport(ada, (NcVector){900, 0, 0}));
+    CHECK(expect(bob, NC_EVENT_KIND_LEFT)->reason == NC_REASON_OUT_OF_SIGHT);
+    OK(nc_node_join_group(bob, "party"));
+    OK(nc_node_subscribe(bob, harbour));
+    // Subscriptions take a moment to reach the tracker.
+    for (int tries = 0; !(last && last->via == NC_VIA_AREA); tries++) {
+        CHECK(tries < 150);
+        OK(nc_node_publish_to_area(ada, (NcArea){5100, 5000, 7}, "ship", 4, NULL));
+        nc_event_free(last);
+        OK(nc_node_next_event(bob, 0.2, &last));
+    }
+    CHECK(last->area.x == 5100 && last->area.radius == 7 && last->length == 4);
+    OK(nc_node_publish_to_group(ada, "party", "ready", 5, NULL));
+    while (expect(bob, NC_EVENT_KIND_MESSAGE)->via != NC_VIA_GROUP) {}
+    CHECK(!strcmp(last->text, "party") && !strcmp((char *)last->data, "ready"));
+    OK(nc_node_unsubscribe(bob, harbour));
+    OK(nc_node_leave_group(bob, "party"));
+
+    OK(nc_node_set_sight(bob, 500));
+    OK(nc_node_set_presence(ada, 500));
+    CHECK(expect(bob, NC_EVENT_KIND_ENTERED)->neighbour->position.x == 900);
+    NcStats *stats;
+    OK(nc_node_stats(bob, &stats));
+    CHECK(stats->contacts == 1 && stats->links >= 1 && stats->malformed == 0);
+    nc_stats_free(stats);
+
+    OK(nc_node_leave(ada));
+    FAILS(nc_node_send(ada, bob_id, "late", 4, NULL), LEFT, "left");
+    CHECK(expect(bob, NC_EVENT_KIND_LEFT)->reason == NC_REASON_QUIT && !strcmp(last->text, "quit"));
+    nc_event_free(last);
+    nc_node_free(ada);
+    nc_node_free(bob);
+    throw_a_ball(bob_id);
+    return 0;
+}
