@@ -1,1 +1,46 @@
-//! A terminal game of catch that shows Neighbourcast at work.
+//! A terminal game of catch for a LAN, written against the public API of `neighbourcast-node`.
+
+mod ball;
+mod canvas;
+mod game;
+mod keys;
+mod others;
+mod protocol;
+mod scene;
+mod terminal;
+
+use std::{
+    io,
+    time::{Duration, Instant},
+};
+
+use crossterm::event;
+use neighbourcast_node::{Node, Point};
+
+pub use self::game::{FIELD, SIGHT};
+use self::{game::Game, terminal::Terminal};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;
+
+const FRAME: Duration = Duration::from_millis(33);
+
+/// Plays in this terminal, starting `at`, until the player quits. Others are seen `lag` late.
+#[expect(clippy::disallowed_methods, reason = "the frame loop reads the clock")]
+pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()> {
+    let (mut terminal, mut game) = (Terminal::open()?, Game::new(node, name, at, lag));
+    let mut last_frame = Instant::now();
+    loop {
+        while event::poll(FRAME.saturating_sub(last_frame.elapsed()))? {
+            match event::read()? {
+                event::Event::Key(key) if keys::press(&mut game, key).is_break() => return Ok(()),
+                event::Event::Resize(..) => terminal.forget(),
+                _ => {}
+            }
+        }
+        let now = Instant::now();
+        game.advance(now - std::mem::replace(&mut last_frame, now));
+        terminal.show(scene::draw(&game, terminal.size()))?;
+    }
+}

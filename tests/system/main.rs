@@ -13,6 +13,7 @@ mod nat;
 #[allow(dead_code)]
 mod needs;
 mod operator;
+mod python;
 mod refusals;
 mod report;
 mod research;

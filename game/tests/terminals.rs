@@ -1,0 +1,109 @@
+//! Two copies of the game, played in real terminals through tmux.
+
+use std::{env, io::Write, process::Command, thread::sleep, time::Duration};
+
+use neighbourcast_tracker::{Config, Tracker};
+use tempfile::TempDir;
+
+const GAME: &str = env!("CARGO_BIN_EXE_neighbourcast-game");
+
+/// A tmux server of the test's own, with a session for each player.
+struct Terminals(TempDir);
+
+impl Terminals {
+    fn open() -> Option<Self> {
+        if Command::new("tmux").arg("-V").output().is_ok() {
+            return Some(Self(TempDir::new().unwrap()));
+        }
+        let all = env::var_os("NEIGHBOURCAST_TEST_ALL").is_some_and(|value| value == "1");
+        assert!(!all, "NEIGHBOURCAST_TEST_ALL=1, but tmux is not installed");
+        let _ = writeln!(std::io::stderr(), "skipped playing the game: tmux is not installed");
+        None
+    }
+
+    fn tmux(&self, arguments: &[&str]) -> String {
+        let mut tmux = Command::new("tmux");
+        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.path().join("socket"));
+        String::from_utf8_lossy(&tmux.args(arguments).output().unwrap().stdout).into()
+    }
+
+    fn start(&self, tracker: &Tracker, player: &str, at: &str) {
+        let (script, tracker) = ("\"$@\"; echo exit $?; read _", tracker.addr().to_string());
+        let session = ["new-session", "-d", "-x", "80", "-y", "24", "-s", player];
+        let game = ["sh", "-c", script, "sh", GAME, "--listen", "127.0.0.1:0", "--lag", "150"];
+        let flags = ["--tracker", &tracker, "--name", player, "--at", at];
+        self.tmux(&[&session[..], &game, &flags].concat());
+    }
+
+    fn press(&self, player: &str, keys: &[&str]) {
+        self.tmux(&[&["send-keys", "-t", player], keys].concat());
+    }
+
+    fn screen(&self, player: &str) -> String {
+        self.tmux(&["capture-pane", "-p", "-t", player])
+    }
+
+    /// Presses `keys` again and again until `text` is on the screen.
+    fn press_until(&self, player: &str, keys: &[&str], text: &str) {
+        let shown = (0..600).any(|_| {
+            self.screen(player).contains(text) || {
+                self.press(player, keys);
+                sleep(Duration::from_millis(50));
+                false
+            }
+        });
+        assert!(shown, "{player} never saw {text:?}:\n{}", self.screen(player));
+    }
+
+    fn expect(&self, player: &str, text: &str) {
+        self.press_until(player, &[""], text);
+    }
+}
+
+impl Drop for Terminals {
+    fn drop(&mut self) {
+        self.tmux(&["kill-server"]);
+    }
+}
+
+#[test]
+fn two_players_see_each_other_chat_and_pass_the_ball() {
+    let Some(terminals) = Terminals::open() else { return };
+    let (runtime, mut config) = (tokio::runtime::Runtime::new().unwrap(), Config::default());
+    config.listen = "127.0.0.1:0".parse().unwrap();
+    let tracker = runtime.block_on(Tracker::start(config)).unwrap();
+    terminals.start(&tracker, "Ada", "-40,0");
+    terminals.start(&tracker, "Bob", "-26,0");
+    terminals.expect("Ada", "Bob came into sight.");
+    terminals.expect("Bob", "Ada came into sight.");
+
+    terminals.press("Ada", &["Enter", "too far", "Enter", "Space"]);
+    terminals.expect("Ada", "Nobody is within earshot.");
+    terminals.expect("Bob", "&●");
+    terminals.press("Bob", &["b"]);
+    terminals.expect("Ada", "~");
+    terminals.press("Ada", &["Space"]);
+    terminals.expect("Bob", "You caught the ball. Rally: 1.");
+    assert!(!terminals.screen("Bob").contains("too far"));
+    terminals.expect("Ada", "Bob caught the ball. Rally: 1.");
+    terminals.press("Bob", &["Space"]);
+    terminals.expect("Ada", "You caught the ball. Rally: 2.");
+
+    terminals.press_until("Bob", &["Left"], "│ @");
+    terminals.press("Bob", &["Enter", "nice throw", "Enter"]);
+    terminals.expect("Ada", "Bob: nice throw");
+    terminals.press("Bob", &["q"]);
+    terminals.expect("Bob", "exit 0");
+    terminals.expect("Ada", "Bob left.");
+}
+
+#[test]
+fn mistakes_exit_2_and_name_the_cause() {
+    let cases =
+        [("--at=0,0", "needs a terminal"), ("--at=NaN,0", "the field"), ("--lag=9999", "2000")];
+    for (flag, cause) in cases {
+        let output = Command::new(GAME).args(["--tracker", "127.0.0.1:1", flag]).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
+}
