@@ -88,7 +88,7 @@ pub struct Border {
     patches: Table<PeerId, Vec<Patch>>,
     grid: Grid<(PeerId, u32)>,
     advertise_at: Time,
-    /// A patch gathers the peers in a square of 2^(this + 1) grid cells a side.
+    /// A patch gathers the peers in a square of 2^this grid cells a side.
     coarseness: i32,
     /// Whether the last advertisement held anything.
     has_advertised: bool,
@@ -143,7 +143,7 @@ impl Shard {
         let (border, mut patches) = (&mut self.border, Table::<_, Patch>::default());
         for peer in self.roster.residents.values_mut() {
             let (patch, level) = (cover(self.now, peer), peer.track.span().level());
-            let cell = cell_of(patch.area.centre(), level + 1 + border.coarseness);
+            let cell = cell_of(patch.area.centre(), level + border.coarseness);
             let entry = patches.entry((patch.world, level, cell));
             entry.and_modify(|gathered| merge(gathered, patch)).or_insert(patch);
         }

@@ -25,9 +25,9 @@ impl Span {
         LINK_RATIO * reach + (self.speed + other.speed) * seconds
     }
 
-    /// The power of two nearest to a typical range, which is the best size of cell.
+    /// The power of two nearest to twice a typical range, so that a search covers about four cells.
     pub fn level(self) -> i32 {
-        let typical = (self.range(self, 1.5) * std::f64::consts::SQRT_2).max(1e-9);
+        let typical = (self.range(self, 1.5) * 2.0 * std::f64::consts::SQRT_2).max(1e-9);
         (typical.to_bits() >> 52) as i32 - 1023
     }
 
@@ -45,7 +45,9 @@ pub type Cell = (i64, i64);
 /// The cell of side 2^`level` that holds `at`.
 pub fn cell_of(at: Point, level: i32) -> Cell {
     let scale = f64::from_bits(((1023 - level) as u64) << 52);
-    ((at.x * scale).floor() as i64, (at.y * scale).floor() as i64)
+    // Without a call to `floor`. A negative whole number falls a cell short, which does no harm.
+    let index = |value: f64| ((value * scale) as i64).saturating_sub(i64::from(value < 0.0));
+    (index(at.x), index(at.y))
 }
 
 /// A search of a [`Grid`].
@@ -55,7 +57,7 @@ pub struct Search {
     pub at: Point,
     /// About the most cells and items to look at.
     pub budget: usize,
-    /// Where to start in each cell, so that searches cut short do not all miss the same items.
+    /// Any number that varies, so that searches cut short do not all miss the same items.
     pub turn: usize,
 }
 
@@ -194,30 +196,42 @@ impl<K: Copy> Layer<K> {
         range: f64,
         mut visit: impl FnMut(K, Point) -> ControlFlow<()>,
     ) -> usize {
-        let mut work = 0;
+        let (mut work, phase) = (0, (turn as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32);
+        let start_among = |count: usize| ((phase * count as u64) >> 32) as usize;
         let mut scan = |items: &[(K, Point)]| {
-            let (early, late) = items.split_at(turn % items.len().max(1));
+            let taken = items.len().min(budget.saturating_sub(work).max(1));
+            let (early, late) =
+                items.split_at(if taken < items.len() { start_among(items.len()) } else { 0 });
+            let late = &late[..taken.min(late.len())];
             work += 1;
-            for &(key, place) in late.iter().chain(early).take(budget.saturating_sub(work) + 1) {
-                work += 1;
-                if place.distance_squared(at) <= range * range {
-                    visit(key, place)?;
+            for part in [late, &early[..taken - late.len()]] {
+                work += part.len();
+                for &(key, place) in part {
+                    if place.distance_squared(at) <= range * range {
+                        visit(key, place)?;
+                    }
                 }
             }
             if work < budget { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let corner = Point::new(range, range);
         let (low, high) = (cell_of(at - corner, level), cell_of(at + corner, level));
-        let across = |low: i64, high: i64| high.abs_diff(low).saturating_add(1);
-        let (columns, rows) = (across(low.0, high.0), across(low.1, high.1));
-        let (covered, held) = (columns.saturating_mul(rows), self.cells.len());
-        let _ = if covered > held as u64 {
-            (0..held).try_for_each(|step| scan(&self.cells[(turn % held + step) % held]))
+        let across = |low: i64, high: i64| high.abs_diff(low).saturating_add(1) as usize;
+        let (columns, rows, held) =
+            (across(low.0, high.0), across(low.1, high.1), self.cells.len());
+        let _ = if columns.saturating_mul(rows) > held {
+            let first = start_among(held);
+            (first..held).chain(0..first).try_for_each(|index| scan(&self.cells[index]))
         } else {
-            (0..covered).try_for_each(|step| {
-                let index = (turn as u64 % covered + step) % covered;
-                let cell = (low.0 + (index % columns) as i64, low.1 + (index / columns) as i64);
-                scan(self.cells.get(&cell).map_or(&[], Vec::as_slice))
+            let first = start_among(columns * rows);
+            let (mut column, mut row) = (first % columns, first / columns);
+            (0..columns * rows).try_for_each(|_| {
+                let items = self.cells.get(&(low.0 + column as i64, low.1 + row as i64));
+                column += 1;
+                if column == columns {
+                    (column, row) = (0, if row + 1 == rows { 0 } else { row + 1 });
+                }
+                scan(items.map_or(&[], Vec::as_slice))
             })
         };
         work

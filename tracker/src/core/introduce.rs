@@ -22,16 +22,30 @@ const SOONER: f64 = 0.1;
 /// The most seconds between repeats to a peer that does not act on them.
 const SLOWEST_REPEAT: f64 = 4.0;
 
-/// An introduction that a peer has had.
+/// An introduction that a peer has had. It is kept small, since a crowd makes many.
 #[derive(Clone, Copy)]
 pub struct Told {
-    other: PeerId,
-    session: u32,
+    other: u64,
+    /// When it should dial by what it was told, on our wire clock.
+    link_at: u32,
+    session: u16,
     repeats: u8,
-    /// When it should dial, by what it was told.
-    link_at: Time,
-    /// When the introduction is taken for lost, if the other is not on its list by then.
-    again_at: Time,
+}
+
+impl Told {
+    fn key(id: PeerId) -> u64 {
+        u128::from_be_bytes(id.into()) as u64 ^ (u128::from_be_bytes(id.into()) >> 64) as u64
+    }
+
+    /// Seconds since it should have dialled.
+    fn overdue(&self, now: Time) -> f64 {
+        f64::from(now.wire_clock().wrapping_sub(self.link_at) as i32) * 1e-3
+    }
+
+    /// How long overdue it may be, and the other still unlisted, before it is taken for lost.
+    fn patience(&self, rtt: f64) -> f64 {
+        (lead(rtt) * f64::from(1 << (self.repeats / 2).min(8))).min(SLOWEST_REPEAT)
+    }
 }
 
 /// Somebody whom the subject of a search should know of.
@@ -50,7 +64,8 @@ impl Shard {
         }
         let now = self.now;
         if let Some(peer) = self.roster.residents.get_mut(&id) {
-            peer.told.retain(|told| now < told.again_at.plus_secs(SLOWEST_REPEAT));
+            peer.told
+                .retain(|told| told.overdue(now) < told.patience(peer.track.rtt) + SLOWEST_REPEAT);
             if peer.told.capacity() > 4 * peer.told.len() + 4 {
                 peer.told.shrink_to_fit();
             }
@@ -79,7 +94,7 @@ impl Shard {
             world: track.world,
             at: mover.course.at,
             budget: self.limits.search_budget(now),
-            turn: (self.stats.messages.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize,
+            turn: self.stats.messages as usize,
         };
         let candidate = |other: PeerId| match resident {
             Some(peer) if other == id || peer.lists(other) => None,
@@ -124,17 +139,16 @@ impl Shard {
             return None;
         }
         let (peer, track) = (&self.roster.residents[&id], self.roster.track(other)?);
-        let (link_at, session) = (now.plus_secs(link_in), track.card.session);
-        let found = peer.told.binary_search_by_key(&other, |told| told.other);
-        let earlier = found.ok().map(|index| peer.told[index]);
+        let (key, session) = (Told::key(other), track.card.session as u16);
+        let found = peer.told.binary_search_by_key(&key, |told| told.other);
+        let (earlier, rtt) =
+            (found.ok().map(|index| peer.told[index]), peer.track.rtt.max(track.rtt));
         let repeats = match earlier.filter(|told| told.session == session) {
-            Some(told) if told.link_at.secs_since(link_at) > SOONER => told.repeats,
-            Some(told) if now < told.again_at => return None,
+            Some(told) if -told.overdue(now) > link_in + SOONER => told.repeats,
+            Some(told) if told.overdue(now) < told.patience(rtt) => return None,
             Some(told) => told.repeats.saturating_add(1),
             None => 0,
         };
-        let wait = lead(peer.track.rtt.max(track.rtt)) * f64::from(1 << (repeats / 2).min(8));
-        let again_at = link_at.plus_secs(wait.min(SLOWEST_REPEAT));
         let sighting = track.sighting_for(now, &peer.track)?;
         let subject = self.roster.residents.get_mut(&other);
         if !(subject.is_none_or(|subject| subject.limits.introduced_as.take(now, 1.0))
@@ -144,7 +158,8 @@ impl Shard {
         }
         let peer = &mut self.roster.residents[&id];
         peer.limits.introduced_to.charge(now, 1.0);
-        let told = Told { other, session, repeats, link_at, again_at };
+        let told =
+            Told { other: key, link_at: now.plus_secs(link_in).wire_clock(), session, repeats };
         match found {
             Ok(index) => peer.told[index] = told,
             Err(gap) => peer.told.insert(gap, told),

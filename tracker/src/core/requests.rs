@@ -131,6 +131,7 @@ impl Shard {
         self.stats.links -= list.len() as u64;
         changes.removed.sort_unstable();
         list.retain(|other| changes.removed.binary_search(other).is_err());
+        list.reserve_exact(changes.added.len().min(MAX_LIST - list.len()));
         for other in changes.added.into_iter().filter(|&other| other != id) {
             match list.binary_search(&other) {
                 Err(gap) if list.len() < MAX_LIST => list.insert(gap, other),

@@ -118,7 +118,7 @@ pub struct Resident {
     pub pulsed: Time,
     /// In order of id. A survey shares it rather than copying it.
     pub list: Arc<Vec<PeerId>>,
-    /// Its recent introductions, in order of id.
+    /// Its recent introductions, in order of key.
     pub told: Vec<Told>,
     pub limits: PeerLimits,
     /// What other shards were last told to expect of it.

@@ -41,6 +41,7 @@ fn shapes() -> impl Strategy<Value = Vec<(f64, f64)>> {
         many((whole(), whole()).boxed()),
         many((-1.0..1.0).prop_map(|x: f64| (x, 0.3 * x)).boxed()),
         many((-1.0..1.0).prop_map(|y| (0.5, y)).boxed()),
+        many((-1.0..1.0, 0..2).prop_map(|(x, row)| (x, f64::from(row))).boxed()),
         many((0.0..6.3).prop_map(f64::sin_cos).boxed()),
         many((-60..0, -60..0).prop_map(|(x, y)| (10_f64.powi(x), -(10_f64.powi(y)))).boxed()),
     ]
