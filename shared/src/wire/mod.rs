@@ -49,7 +49,7 @@ pub enum Message {
     Welcome(Box<Welcome>),
     /// Tracker to peer, datagram: the answer to a `Report`.
     Pulse(Pulse),
-    /// Tracker to peer, datagram: peers that it may soon see, or be seen by.
+    /// Tracker to peer, datagram (reliable behind `Welcome`): peers that it may soon see, or be seen by.
     Introductions(Vec<Sighting>),
     /// Tracker to peer, reliable: list these, to keep the overlay in one piece.
     Connect(Vec<Sighting>),

@@ -6,5 +6,6 @@ mod own_strategy;
 mod peer;
 mod real_quic;
 mod runs;
+mod shards;
 mod storm;
 mod support;

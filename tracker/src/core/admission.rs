@@ -13,6 +13,7 @@ use neighbourcast_shared::{
 
 use super::{
     Shard,
+    introduce::News,
     limits::{JOIN_COST, MAX_STRANGERS, PeerLimits},
     roster::{Resident, Track, Visitor, rtt_seconds},
 };
@@ -101,7 +102,7 @@ impl Shard {
         };
         self.out.reliable(link, &Message::Welcome(Box::new(welcome)));
         self.tell_of_shards(id);
-        self.introduce(id, !is_known);
+        self.introduce(id, if is_known { News::Rejoined } else { News::Joined });
         self.mirror(id);
         self.connectivity.ask(now);
     }

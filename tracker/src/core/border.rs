@@ -17,6 +17,7 @@ use neighbourcast_shared::{
 use super::{
     Shard,
     grid::{Grid, Search, Span, cell_of},
+    introduce::News,
     limits::TotalLimits,
     roster::{DOUBTFUL, EVERYWHERE, Resident, Track, Visitor, lookahead, rtt_seconds},
 };
@@ -259,7 +260,7 @@ impl Shard {
             let track = Track::of_mirrored(peer, self.now, delay);
             let id = track.card.id;
             if self.roster.host(Visitor { track, shard }, self.config.max_peers) {
-                self.introduce(id, false);
+                self.introduce(id, News::Moved);
             }
         }
     }

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     meeting::lead,
     time::Time,
-    wire::{MAX_LIST, Message, Sighting, datagram_batches},
+    wire::{MAX_CARDS, MAX_LIST, Message, Sighting, datagram_batches},
 };
 
 use super::{
@@ -48,6 +48,17 @@ impl Told {
     }
 }
 
+/// What has just been learnt of a peer.
+#[derive(Clone, Copy)]
+pub enum News {
+    /// It is new. Its introductions go reliably, since a datagram could overtake its welcome.
+    Joined,
+    /// The same, except that it has its neighbours already.
+    Rejoined,
+    Jumped,
+    Moved,
+}
+
 /// Somebody whom the subject of a search should know of.
 struct Meeting {
     other: PeerId,
@@ -58,7 +69,7 @@ struct Meeting {
 
 impl Shard {
     /// Makes the introductions that fresh news of a resident or a visitor calls for.
-    pub(super) fn introduce(&mut self, id: PeerId, is_newcomer: bool) {
+    pub(super) fn introduce(&mut self, id: PeerId, news: News) {
         if !self.config.services.introductions {
             return;
         }
@@ -71,7 +82,9 @@ impl Shard {
             }
         }
         let mut sightings = Vec::new();
-        for Meeting { other, link_in, .. } in self.meetings(id, is_newcomer) {
+        for Meeting { other, link_in, .. } in
+            self.meetings(id, matches!(news, News::Joined | News::Jumped))
+        {
             sightings.extend(self.tell(id, other, link_in.unwrap_or(0.0)));
             let cannot_wait = |peer: &Resident| {
                 let next_chance = horizon(peer.track.rtt) - now.secs_since(peer.track.heard);
@@ -82,7 +95,14 @@ impl Shard {
                 self.send_introductions(other, sighting);
             }
         }
-        self.send_introductions(id, sightings);
+        if matches!(news, News::Joined | News::Rejoined) {
+            for batch in sightings.chunks(MAX_CARDS) {
+                let link = self.roster.residents[&id].link;
+                self.out.reliable(link, &Message::Introductions(batch.to_vec()));
+            }
+        } else {
+            self.send_introductions(id, sightings);
+        }
     }
 
     /// Those whom `id` does not list and will soon need, nearest first.

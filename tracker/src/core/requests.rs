@@ -11,6 +11,7 @@ use neighbourcast_shared::{
 use super::{
     Shard,
     admission::Connection,
+    introduce::News,
     limits::{BYTES_PER_MESSAGE, SUBSCRIPTION_COST},
     roster::place,
 };
@@ -121,7 +122,7 @@ impl Shard {
         }
         peer.observe(now, status);
         place(&mut self.roster.grid, &peer.track);
-        self.introduce(id, jumped);
+        self.introduce(id, if jumped { News::Jumped } else { News::Moved });
         self.mirror(id);
     }
 

@@ -119,6 +119,7 @@ impl Shard {
             return;
         }
         let (spacing, asked) = (self.spacing(), self.connectivity.asked_at <= now);
+        let applied = now + self.survey_delay(spacing);
         let state = &mut self.connectivity;
         (state.surveying, state.earliest_survey) = (true, now + spacing);
         if asked {
@@ -131,11 +132,20 @@ impl Shard {
             if is_new && peer.list.is_empty() {
                 state.ask(peer.joined + SETTLING);
             } else if !peer.track.is_doubtful(now) {
-                let (world, at) = (peer.track.world, peer.track.course_at(now).at);
+                let (world, at) = (peer.track.world, peer.track.course_at(applied).at);
                 listings.push(Listing { id, world, at, list: peer.list.clone() });
             }
         }
         self.work(move || Finished::Survey { parts: graph::survey(listings), asked });
+    }
+
+    /// How long from a survey until its tree comes back. Surveys give positions for that instant.
+    fn survey_delay(&self, spacing: Duration) -> Duration {
+        let Some(slowest) = self.cluster.alive(self.now).map(|sibling| sibling.rtt).max() else {
+            return Duration::ZERO;
+        };
+        let checker = self.cluster.siblings.get(&self.cluster.checker(self.now));
+        (checker.map_or(Duration::ZERO, |checker| checker.rtt) + spacing + slowest) / 2
     }
 
     fn work(&mut self, job: impl FnOnce() -> Finished + Send + 'static) {

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     time::Time,
     wire::{
         MAX_CARDS, Message, Sighting,
-        shard::{MAX_ITEMS, MAX_SIGHTINGS, Mirrored, ShardMessage, TreeEdge},
+        shard::{MAX_SIGHTINGS, Mirrored, ShardMessage, TreeEdge},
     },
 };
 
@@ -17,8 +17,9 @@ use crate::core::{
     roster::{Resident, Track},
 };
 
-/// The time between batches of edges, in which the shard serves its peers.
-const BREATHER: Duration = Duration::from_millis(2);
+/// How many edges are dealt with at a time, and the time between, in which peers are served.
+const BATCH: usize = 256;
+const BREATHER: Duration = Duration::from_millis(1);
 const REPAIRS_KEPT: usize = 1024;
 
 /// Orders that are about to be sent, by receiver.
@@ -41,9 +42,12 @@ impl Shard {
         }
         let (mut orders, mut offers) = (Orders::default(), Table::<_, Vec<_>>::default());
         let mut done = 0;
-        while done < MAX_ITEMS
-            && let Some((world, edges)) = self.connectivity.unrepaired.pop_front()
+        while done < BATCH
+            && let Some((world, mut edges)) = self.connectivity.unrepaired.pop_front()
         {
+            if edges.len() > BATCH {
+                self.connectivity.unrepaired.push_front((world, edges.split_off(BATCH)));
+            }
             done += edges.len() + 1;
             for TreeEdge { near, far, far_shard } in edges {
                 let Some(peer) = self.lacking(world, near, far) else { continue };
