@@ -98,6 +98,8 @@ pub enum PatchChange {
 pub struct Patch {
     /// Their world.
     pub world: WorldId,
+    /// How many they are.
+    pub peers: u32,
     /// Where they are, and will be until the next patches.
     pub area: Rect,
     /// Sight and presence.

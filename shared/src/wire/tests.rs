@@ -72,7 +72,8 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::HandOff(HandOff { epoch: 4, shard }),
     ];
     let mirrored = Mirrored { world, sighting, rtt_ms: 30 };
-    let patch = Patch { world, area: Rect::square(9.0), interest, speed: 2.0, rtt_ms: 30 };
+    let patch =
+        Patch { world, peers: 3, area: Rect::square(9.0), interest, speed: 2.0, rtt_ms: 30 };
     let forward = |cargo| ShardMessage::Forward(Forward { world, to: id, searching: true, cargo });
     let between_shards = [
         ShardMessage::Hello(proof),

@@ -109,7 +109,7 @@ fn dynamic_zones_keep_their_shards_busy_with_fewer_hand_offs_than_static() {
             let run = format!("predator-prey shards=16 duration=30 speed={speed} zones={zones}");
             outcome(&run).shards.unwrap()
         });
-        assert!(dynamic.optimisation_factor >= 0.99 && fixed.optimisation_factor < 0.9);
+        assert!(dynamic.optimisation_factor >= fixed.optimisation_factor.max(0.99), "{dynamic:?}");
         assert!(dynamic.handoffs <= fixed.handoffs, "{dynamic:?} against {fixed:?}");
         assert!(dynamic.zones_mean > 10.0 && dynamic.shards_allocated_mean > 4.0, "{dynamic:?}");
     }

@@ -15,7 +15,7 @@ use super::{
     Shard,
     introduce::News,
     limits::{JOIN_COST, MAX_STRANGERS, PeerLimits},
-    roster::{Resident, Track, Visitor, rtt_seconds},
+    roster::{Resident, Track, rtt_seconds},
 };
 
 /// Housekeeping visits this many residents a tick, or a fifth of them if that is more.
@@ -134,7 +134,7 @@ impl Shard {
             let peer = self.release(id, moved);
             *(if moved { &mut self.stats.handoffs } else { &mut self.stats.leaves }) += 1;
             if let Some((peer, shard)) = peer.zip(target).filter(|_| moved) {
-                self.roster.host(Visitor { track: peer.track, shard }, self.config.max_peers);
+                self.roster.host(peer.track, shard, self.config.max_peers);
             }
         } else if self.strangers.swap_remove(&link).is_none() {
             self.on_sibling_closed(link, cause);

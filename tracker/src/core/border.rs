@@ -19,7 +19,7 @@ use super::{
     grid::{Grid, Search, Span, cell_of},
     introduce::News,
     limits::TotalLimits,
-    roster::{DOUBTFUL, EVERYWHERE, Resident, Track, Visitor, lookahead, rtt_seconds},
+    roster::{DOUBTFUL, EVERYWHERE, Resident, Track, lookahead, rtt_seconds},
 };
 
 const ADVERTISE: Duration = Duration::from_secs(1);
@@ -54,15 +54,30 @@ fn cover(now: Time, peer: &mut Resident) -> Patch {
     peer.cover = Some(Cover { at, leeway, speed, interest });
     let Rect { min, max } = Rect { min: at, max: at }.grown(leeway);
     let area = Rect { min: EVERYWHERE.nearest(min), max: EVERYWHERE.nearest(max) };
-    Patch { world: track.world, area, interest, speed: speed as f32, rtt_ms: track.rtt_ms() }
+    Patch {
+        world: track.world,
+        peers: 1,
+        area,
+        interest,
+        speed: speed as f32,
+        rtt_ms: track.rtt_ms(),
+    }
 }
 
 fn merge(into: &mut Patch, patch: Patch) {
+    into.peers += patch.peers;
     into.area = into.area.union(patch.area);
     into.interest.sight = into.interest.sight.max(patch.interest.sight);
     into.interest.presence = into.interest.presence.max(patch.interest.presence);
     into.speed = into.speed.max(patch.speed);
     into.rtt_ms = into.rtt_ms.max(patch.rtt_ms);
+}
+
+/// The most reports that a patch may draw, or one giant would have the whole world mirrored.
+///
+/// Its peers are mirrored the other way too, so those beyond the limit still learn of them.
+fn allowance(patch: &Patch) -> u32 {
+    patch.peers.saturating_mul(32).saturating_add(128)
 }
 
 fn patch_rtt(patch: &Patch) -> f64 {
@@ -85,8 +100,8 @@ fn is_near(now: Time, patch: &Patch, track: &Track) -> bool {
 
 #[derive(Default)]
 pub struct Border {
-    /// Other shards' patches.
-    patches: Table<PeerId, Vec<Patch>>,
+    /// Other shards' patches, each with the number of reports that it may still draw.
+    patches: Table<PeerId, Vec<(Patch, u32)>>,
     grid: Grid<(PeerId, u32)>,
     advertise_at: Time,
     /// A patch gathers the peers in a square of 2^this grid cells a side.
@@ -110,7 +125,7 @@ impl Border {
     }
 
     /// The shards that have peers near this one.
-    fn watchers(&self, now: Time, track: &Track, limits: &mut TotalLimits) -> Vec<PeerId> {
+    fn watchers(&mut self, now: Time, track: &Track, limits: &mut TotalLimits) -> Vec<PeerId> {
         let mut shards = Vec::new();
         if self.patches.is_empty() {
             return shards;
@@ -121,8 +136,10 @@ impl Border {
         let range = |widest| span.range(widest, lookahead(track.rtt));
         let work = self.grid.search(search, range, |(shard, index), _| {
             if !shards.contains(&shard)
-                && is_near(now, &self.patches[&shard][index as usize], track)
+                && let (patch, allowance @ 1..) = &mut self.patches[&shard][index as usize]
+                && is_near(now, patch, track)
             {
+                *allowance -= 1;
                 shards.push(shard);
             }
             ControlFlow::Continue(())
@@ -188,7 +205,7 @@ impl Shard {
             }
             let key = (shard, known.len() as u32);
             self.border.grid.put(key, patch.world, patch.area.centre(), whole_span(&patch));
-            known.push(patch);
+            known.push((patch, allowance(&patch)));
             if change == PatchChange::Urgent {
                 self.mirror_those_near(shard, &patch);
             }
@@ -198,7 +215,8 @@ impl Shard {
     fn mirror_those_near(&mut self, shard: PeerId, patch: &Patch) {
         let (now, span, mut near) = (self.now, whole_span(patch), Vec::new());
         let budget = self.limits.search_budget(now);
-        let search = Search { world: patch.world, at: patch.area.centre(), budget, turn: 0 };
+        let search =
+            Search { world: patch.world, at: patch.area.centre(), budget, turn: now.0 as usize };
         let range =
             |widest| span.range(widest, lookahead(patch_rtt(patch)) + DOUBTFUL.as_secs_f64());
         let work = self.roster.grid.search(search, range, |id, _| {
@@ -207,7 +225,7 @@ impl Shard {
             ControlFlow::Continue(())
         });
         self.limits.charge_search(now, work + 8 * near.len());
-        for id in near {
+        for id in near.into_iter().take(allowance(patch) as usize) {
             let peer = &mut self.roster.residents[&id];
             if !peer.watchers.contains(&shard) {
                 peer.watchers.push(shard);
@@ -259,8 +277,10 @@ impl Shard {
         for peer in peers {
             let track = Track::of_mirrored(peer, self.now, delay);
             let id = track.card.id;
-            if self.roster.host(Visitor { track, shard }, self.config.max_peers) {
-                self.introduce(id, News::Moved);
+            let known = self.roster.visitors.get(&id);
+            let news = known.map_or(News::Moved, |known| News::of(&known.track, &track.course));
+            if self.roster.host(track, shard, self.config.max_peers) {
+                self.introduce(id, news);
             }
         }
     }

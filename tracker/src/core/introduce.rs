@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use neighbourcast_shared::{
     id::PeerId,
     meeting::lead,
+    motion::Course,
     time::Time,
     wire::{MAX_CARDS, MAX_LIST, Message, Sighting, datagram_batches},
 };
@@ -12,13 +13,15 @@ use neighbourcast_shared::{
 use super::{
     Shard,
     grid::Search,
-    roster::{DOUBTFUL, Resident, horizon, lookahead},
+    roster::{DOUBTFUL, Resident, Roster, Track, horizon, lookahead},
 };
 
 /// How many of its nearest a newcomer is told of, however far they are.
 const NEAREST: usize = 6;
 /// Seconds by which a meeting must have come forward to be news.
 const SOONER: f64 = 0.1;
+/// A change of velocity of this share of sight a second is a turn.
+const TURN: f64 = 0.1;
 /// The most seconds between repeats to a peer that does not act on them.
 const SLOWEST_REPEAT: f64 = 4.0;
 
@@ -50,13 +53,24 @@ impl Told {
 
 /// What has just been learnt of a peer.
 #[derive(Clone, Copy)]
-pub enum News {
+pub enum News<'a> {
     /// It is new. Its introductions go reliably, since a datagram could overtake its welcome.
     Joined,
     /// The same, except that it has its neighbours already.
     Rejoined,
     Jumped,
+    Turned,
     Moved,
+    /// It took these off its list.
+    Unlisted(&'a [PeerId]),
+}
+
+impl News<'_> {
+    pub fn of(known: &Track, course: &Course) -> Self {
+        let swerve = known.course.heading().distance(course.heading());
+        let is_turn = swerve > TURN * known.interest.reach(known.interest);
+        if is_turn { Self::Turned } else { Self::Moved }
+    }
 }
 
 /// Somebody whom the subject of a search should know of.
@@ -65,6 +79,8 @@ struct Meeting {
     /// Seconds until they must start to link; none for one who is merely nearest.
     link_in: Option<f64>,
     distance: f64,
+    /// Lists are reported late, so two who have drifted apart may no longer list each other.
+    doubts_lists: bool,
 }
 
 impl Shard {
@@ -82,16 +98,15 @@ impl Shard {
             }
         }
         let mut sightings = Vec::new();
-        for Meeting { other, link_in, .. } in
-            self.meetings(id, matches!(news, News::Joined | News::Jumped))
-        {
-            sightings.extend(self.tell(id, other, link_in.unwrap_or(0.0)));
+        for meeting in self.meetings(id, news) {
+            let Meeting { other, link_in, .. } = meeting;
+            sightings.extend(self.tell(id, other, &meeting));
             let cannot_wait = |peer: &Resident| {
                 let next_chance = horizon(peer.track.rtt) - now.secs_since(peer.track.heard);
                 link_in.is_some_and(|link_in| link_in < next_chance.max(lead(peer.track.rtt)))
             };
             if self.roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer)) {
-                let sighting = self.tell(other, id, link_in.unwrap_or(0.0));
+                let sighting = self.tell(other, id, &meeting);
                 self.send_introductions(other, sighting);
             }
         }
@@ -105,8 +120,8 @@ impl Shard {
         }
     }
 
-    /// Those whom `id` does not list and will soon need, nearest first.
-    fn meetings(&mut self, id: PeerId, is_newcomer: bool) -> Vec<Meeting> {
+    /// Those whom `id` will soon need and may not know, nearest first.
+    fn meetings(&mut self, id: PeerId, news: News) -> Vec<Meeting> {
         let (now, roster) = (self.now, &self.roster);
         let Some(track) = roster.track(id) else { return Vec::new() };
         let (resident, mover, span) = (roster.residents.get(&id), track.mover(now), track.span());
@@ -116,33 +131,47 @@ impl Shard {
             budget: self.limits.search_budget(now),
             turn: self.stats.messages as usize,
         };
+        let is_listed = |other| resident.is_some_and(|peer| peer.lists(other));
+        let is_news_to_all = !matches!(news, News::Moved | News::Unlisted(_));
         let candidate = |other: PeerId| match resident {
-            Some(peer) if other == id || peer.lists(other) => None,
+            _ if other == id || !is_news_to_all && is_listed(other) => None,
             Some(_) => roster.track(other),
             None => roster.residents.get(&other).map(|peer| &peer.track),
         };
         let candidate = |other| candidate(other).filter(|track| !track.is_doubtful(now));
         let mut meetings = Vec::new();
+        let mut consider = |other| {
+            if let Some(theirs) = candidate(other) {
+                let (rtt, theirs) = (track.rtt.max(theirs.rtt), theirs.mover(now));
+                let link_in = mover.time_to_link(&theirs, rtt);
+                if link_in.is_some_and(|link_in| link_in <= horizon(rtt)) {
+                    let distance = theirs.course.at.distance(search.at);
+                    let is_apart = distance > mover.link_distance(&theirs, rtt);
+                    let doubts_lists = is_news_to_all && is_apart;
+                    meetings.push(Meeting { other, link_in, distance, doubts_lists });
+                }
+            }
+        };
         // The grid holds where each peer last reported, and it has moved on since.
         let (ahead, stale) = (lookahead(track.rtt), DOUBTFUL.as_secs_f64());
         let range = |widest| span.range(widest, ahead) + widest.speed * stale;
-        let mut work = roster.grid.search(search, range, |other, at| {
-            if let Some(theirs) = candidate(other) {
-                let rtt = track.rtt.max(theirs.rtt);
-                let link_in = mover.time_to_link(&theirs.mover(now), rtt);
-                if link_in.is_some_and(|link_in| link_in <= horizon(rtt)) {
-                    meetings.push(Meeting { other, link_in, distance: at.distance(search.at) });
-                }
-            }
-            ControlFlow::Continue(())
-        });
+        let mut work = if let News::Unlisted(others) = news {
+            others.iter().copied().take(search.budget).for_each(consider);
+            others.len()
+        } else {
+            roster.grid.search(search, range, |other, _| {
+                consider(other);
+                ControlFlow::Continue(())
+            })
+        };
         meetings.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-        if is_newcomer && meetings.len() < NEAREST {
+        if matches!(news, News::Joined | News::Jumped) && meetings.len() < NEAREST {
             let (nearest, more_work) = roster.grid.nearest(search, NEAREST + 1);
             work += more_work;
             for other in nearest.into_iter().filter(|&other| candidate(other).is_some()) {
                 if meetings.iter().all(|meeting| meeting.other != other) {
-                    meetings.push(Meeting { other, link_in: None, distance: f64::INFINITY });
+                    let distance = f64::INFINITY;
+                    meetings.push(Meeting { other, link_in: None, distance, doubts_lists: false });
                 }
             }
         }
@@ -151,11 +180,12 @@ impl Shard {
     }
 
     /// The sighting of `other` for the resident `id`, if that needs one and the limits allow it.
-    fn tell(&mut self, id: PeerId, other: PeerId, link_in: f64) -> Option<Sighting> {
-        let now = self.now;
+    fn tell(&mut self, id: PeerId, other: PeerId, meeting: &Meeting) -> Option<Sighting> {
+        let (now, link_in) = (self.now, meeting.link_in.unwrap_or(0.0));
         let peer = self.roster.residents.get_mut(&id)?;
         let is_full = peer.list.len() >= MAX_LIST || peer.told.len() >= MAX_LIST;
-        if is_full || peer.lists(other) || peer.limits.introduced_to.available(now) < 1.0 {
+        let knows = !meeting.doubts_lists && peer.lists(other);
+        if is_full || knows || peer.limits.introduced_to.available(now) < 1.0 {
             return None;
         }
         let (peer, track) = (&self.roster.residents[&id], self.roster.track(other)?);
@@ -170,10 +200,10 @@ impl Shard {
             None => 0,
         };
         let sighting = track.sighting_for(now, &peer.track)?;
-        let subject = self.roster.residents.get_mut(&other);
-        if !(subject.is_none_or(|subject| subject.limits.introduced_as.take(now, 1.0))
-            && self.limits.introductions.take(now, 1.0))
-        {
+        let Roster { residents, visitors, .. } = &mut self.roster;
+        let resident = residents.get_mut(&other).map(|subject| &mut subject.limits.introduced_as);
+        let allowance = resident.unwrap_or_else(|| &mut visitors[&other].introduced_as);
+        if !(allowance.take(now, 1.0) && self.limits.introductions.take(now, 1.0)) {
             return None;
         }
         let peer = &mut self.roster.residents[&id];

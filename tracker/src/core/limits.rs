@@ -15,6 +15,9 @@ pub const JOIN_COST: f64 = 200.0;
 /// Bytes charged for the packet around each relayed message.
 pub const RELAY_OVERHEAD: usize = 64;
 
+/// Introductions to one peer, or of one peer.
+pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 512.0);
+
 /// What one peer may ask of its shard. Bursts allow for the backlog after a pause.
 #[derive(Clone, Copy)]
 pub struct PeerLimits {
@@ -46,8 +49,8 @@ impl PeerLimits {
             checks: Bucket::new(10.0, 20.0),
             questions: Bucket::new(100.0, 400.0),
             cards: Bucket::new(4096.0, 8192.0),
-            introduced_to: Bucket::new(128.0, 512.0),
-            introduced_as: Bucket::new(128.0, 512.0),
+            introduced_to: INTRODUCTIONS,
+            introduced_as: INTRODUCTIONS,
             relay_sent: relay_bucket(relay),
             // More than one sender can use up. Calls draw on it even where relaying is off.
             relay_received: relay_bucket(4.0 * relay.max(16_000.0)),

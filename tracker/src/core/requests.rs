@@ -120,9 +120,10 @@ impl Shard {
         if jumped {
             peer.told.clear();
         }
+        let news = if jumped { News::Jumped } else { News::of(&peer.track, &status.course) };
         peer.observe(now, status);
         place(&mut self.roster.grid, &peer.track);
-        self.introduce(id, if jumped { News::Jumped } else { News::Moved });
+        self.introduce(id, news);
         self.mirror(id);
     }
 
@@ -152,7 +153,7 @@ impl Shard {
         }
         // Either may have turned since the peer dropped the other.
         if may_search {
-            self.introduce(id, false);
+            self.introduce(id, News::Unlisted(&changes.removed));
         }
     }
 }

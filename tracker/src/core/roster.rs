@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use neighbourcast_shared::{
+    bucket::Bucket,
     geometry::{MAX_COORDINATE, Point, Rect},
     id::{PeerId, WorldId},
     meeting::{Mover, lead, swerve},
@@ -18,7 +19,7 @@ use super::{
     border::Cover,
     grid::{Grid, Span},
     introduce::Told,
-    limits::PeerLimits,
+    limits::{INTRODUCTIONS, PeerLimits},
 };
 
 /// A peer that has missed two reports is neither introduced nor connected to anybody.
@@ -148,6 +149,8 @@ impl Resident {
 pub struct Visitor {
     pub track: Track,
     pub shard: PeerId,
+    /// Introductions made of it here.
+    pub introduced_as: Bucket,
 }
 
 /// A world with residents here.
@@ -198,13 +201,15 @@ impl Roster {
     }
 
     /// Adds or updates a visitor, unless it is a resident or is new when there are `limit` already.
-    pub fn host(&mut self, visitor: Visitor, limit: usize) -> bool {
-        let id = visitor.track.card.id;
-        let has_room = self.visitors.len() < limit || self.visitors.contains_key(&id);
+    pub fn host(&mut self, track: Track, shard: PeerId, limit: usize) -> bool {
+        let id = track.card.id;
+        let known = self.visitors.get(&id).map(|visitor| visitor.introduced_as);
+        let has_room = self.visitors.len() < limit || known.is_some();
         let hosted = has_room && !self.residents.contains_key(&id);
         if hosted {
-            place(&mut self.grid, &visitor.track);
-            self.visitors.insert(id, visitor);
+            place(&mut self.grid, &track);
+            let introduced_as = known.unwrap_or(INTRODUCTIONS);
+            self.visitors.insert(id, Visitor { track, shard, introduced_as });
         }
         hosted
     }
@@ -219,7 +224,7 @@ impl Roster {
 
     pub fn expire_visitors(&mut self, now: Time) {
         for index in (0..self.visitors.len()).rev() {
-            let Visitor { track, shard } = &self.visitors[index];
+            let Visitor { track, shard, .. } = &self.visitors[index];
             if track.is_doubtful(now) {
                 self.forget_visitor(track.card.id, *shard);
             }

@@ -82,6 +82,19 @@ fn an_introduction_is_repeated_ever_more_slowly_until_it_is_listed() {
 }
 
 #[test]
+fn a_turn_back_is_told_even_to_those_whose_last_lists_hold_each_other() {
+    for shards in [1, 2] {
+        let mut rig = pair(shards, Puppet::at(0.0, 0.0), Puppet::at(60.0, 0.0).heading(50.0, 0.0));
+        (0..2).for_each(|peer| rig.set_list(peer, vec![rig.id(1 - peer)]));
+        rig.run(1.0);
+        assert_eq!(first_told(&rig), [f64::INFINITY; 2]);
+        rig.turn(1, -50.0, 0.0);
+        rig.run(0.1);
+        assert!(first_told(&rig).iter().all(|told| told.is_finite()));
+    }
+}
+
+#[test]
 fn a_joiner_gets_its_few_nearest_however_far_and_only_from_its_world() {
     let mut rig = Rig::single(ShardConfig::default());
     (1..=10).for_each(|index| _ = rig.join(Puppet::at(1e6 * f64::from(index), 0.0)));

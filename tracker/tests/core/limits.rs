@@ -91,16 +91,30 @@ fn absurd_peers_do_not_keep_ordinary_ones_from_meeting() {
         let giant = rig.join(Puppet::at(0.0, 0.0).seeing(9e14, 9e14));
         rig.join(Puppet::at(-9e14, 9e14).heading(9e14, -9e14));
         rig.run(3.0);
-        let told_of_giant = rig.peers.iter().filter(|peer| peer.shard == 0);
-        let dials: usize = told_of_giant.map(|peer| peer.introduced_to(rig.id(giant)).len()).sum();
-        assert!(
-            dials <= 512 + 3 * 128 && rig.peers[giant].introductions().count() <= 512 + 3 * 128
-        );
+        let most = 512 + 3 * 128;
+        for shard in 0..shards {
+            let served = rig.peers.iter().filter(|peer| peer.shard == shard);
+            let dials: usize = served.map(|peer| peer.introduced_to(rig.id(giant)).len()).sum();
+            assert!((512..=most).contains(&dials), "{dials}");
+        }
+        assert!(rig.peers[giant].introductions().count() <= most);
         rig.teleport(0, 21_000.0, 20_050.0);
         rig.run(0.1);
         assert_eq!(rig.peers[821].introduced_to(rig.id(0)).len(), 1);
         assert_eq!(rig.total(|stats| stats.dropped), 0);
     }
+}
+
+#[test]
+fn a_giant_does_not_have_the_whole_world_mirrored_to_its_shard() {
+    let mut rig = Rig::without_zones(2, ShardConfig::default());
+    (0..2000).for_each(|index| _ = rig.join(Puppet::at(1e3 * f64::from(index), 0.0).on(1)));
+    rig.join(Puppet::at(0.0, 0.0).seeing(9e14, 0.0));
+    rig.run(2.0);
+    let before = rig.total(|stats| stats.mirrored);
+    rig.run(3.0);
+    let mirrored = rig.total(|stats| stats.mirrored) - before;
+    assert!((400..=1000).contains(&mirrored), "{mirrored}");
 }
 
 #[test]
