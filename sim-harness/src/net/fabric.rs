@@ -7,7 +7,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use neighbourcast_shared::{id::PeerId, transport::{Cause, IDLE_TIMEOUT, Input, LinkId}};
+use neighbourcast_shared::{
+    id::PeerId,
+    transport::{Cause, IDLE_TIMEOUT, Input, LinkId},
+};
 
 use super::{
     Conditions, Node, Paths, Traffic, micros,

@@ -1,6 +1,9 @@
 //! What must come to hold once faults and movement stop.
 
-use std::{collections::BTreeMap, sync::{Arc, Mutex}};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 
 use neighbourcast_node::Neighbour;
 use neighbourcast_shared::{id::PeerId, wire::Message};
@@ -118,9 +121,8 @@ impl Storm {
     fn check_overlay(&mut self, peers: &[Node]) -> Verdict {
         let listed: BTreeMap<_, _> = peers.iter().map(|&it| (it, self.world.list(it))).collect();
         let (statuses, since) = (self.statuses.lock().unwrap(), self.world.now() - CLASSIC_MEMORY);
-        let lists = |a, b| {
-            listed[&a].contains(&b) || statuses.get(&(a, self.world.id(b))) >= Some(&since)
-        };
+        let lists =
+            |a, b| listed[&a].contains(&b) || statuses.get(&(a, self.world.id(b))) >= Some(&since);
         let mut apart = peers.to_vec();
         let mut frontier: Vec<Node> = apart.pop().into_iter().collect();
         while let Some(peer) = frontier.pop() {
