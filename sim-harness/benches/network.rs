@@ -81,10 +81,11 @@ fn chatter(label: &str, hosts: usize, conditions: Conditions) {
 }
 
 fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     // First, while the process's peak memory is still this run's.
-    let town = measure::town(300, &[("strategy", "basic")]);
+    let town = measure::town(300, &[("strategy", "basic"), ("duration", "20")]);
     let (outcome, took) = measure::run(&town, RunOptions::default());
-    // The time includes the warm-up and the count does not, so the true rate is a little higher.
+    // The time includes the warm-up and the count does not, so the true rate is higher.
     let rate = outcome.messages as f64 / took.cpu;
     println!(
         "town under basic, 300 peers, with cores and oracle: {:.1} million messages a second \

@@ -72,7 +72,7 @@ pub struct Outcome {
     pub handshakes: u64,
     /// What the strategy counts of its own, such as `subscription_changes`.
     pub counters: BTreeMap<String, u64>,
-    /// Over real QUIC, the most that the game's moves or the oracle fell behind the clock.
+    /// Over real QUIC, the most that the oracle or a scheduled event fell behind the clock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lateness_max: Option<f64>,
     /// The figures of the shards, if there is more than one.

@@ -12,7 +12,7 @@ use neighbourcast_tracker::core::{Shard, ShardConfig, ZoneMap};
 pub use crate::stage::Core;
 use crate::{
     net::{Conditions, Network, Node, micros, mix, queue::Queue},
-    stage::{self, Cluster, Stage},
+    stage::{self, Cluster, Role, Stage},
 };
 
 /// How often [`World::wait_for`] looks.
@@ -102,7 +102,8 @@ impl World {
     /// Starts a peer or a shard afresh with its old key and address, crashing it first if it runs.
     pub fn restart(&mut self, node: Node) {
         let Some(number) = node.index().checked_sub(self.cluster.len()) else {
-            let shard = |now, id| Core::Shard(Box::new(Shard::new(now, id, self.config.clone())));
+            let shard =
+                |now, id| Role::Shard(Box::new(Shard::new(now, id, self.config.clone()))).into();
             return self.cluster.start(&mut self.net, node.index(), shard).expect("a shard starts");
         };
         let (id, seed, at) = (self.id(node), self.draw(), self.position(node));
@@ -110,7 +111,7 @@ impl World {
         let mut settings = self.games[number].settings.clone();
         (settings.at.x, settings.at.y) = (at.x, at.y);
         let peer = |now| Peer::new(now, id, seed, trackers, Vec::new(), settings);
-        let core = |now| Ok(Core::Peer(Box::new(peer(now).expect("valid settings"))));
+        let core = |now, _| Ok(Role::Peer(Box::new(peer(now).expect("valid settings"))).into());
         Stage::start(&mut self.net, node, core).expect("a peer starts");
     }
 
@@ -206,7 +207,7 @@ impl World {
 
     /// The peer or shard of this id.
     pub fn node(&self, id: PeerId) -> Node {
-        self.net.node_of(id).expect("an id from this world")
+        self.net.directory()(id).expect("an id from this world")
     }
 
     /// Every shard, running or not.

@@ -13,7 +13,9 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    Conditions, Node, Paths, Traffic, micros,
+    Conditions, Node, Paths, Traffic,
+    lane::Packed,
+    micros,
     queue::Queue,
     state::{Connection, End, EndRef, Event, Frame, Host, Phase, Signal},
 };
@@ -47,6 +49,8 @@ pub type Tap = Box<dyn FnMut(&mut Sent) -> bool + Send>;
 
 pub(super) struct Fabric {
     pub now: u64,
+    /// The end of the last window. No event may be set for an earlier time.
+    pub floor: u64,
     pub queue: Queue<Event>,
     pub paths: Paths,
     pub hosts: Vec<Host>,
@@ -58,7 +62,7 @@ pub(super) struct Fabric {
     /// The first breach of the transport's contract by a core.
     pub breach: Option<String>,
     /// For the core whose event is being handled.
-    pub inbox: Vec<Input>,
+    pub inbox: Vec<Packed>,
     /// From the core that is being flushed.
     pub outbox: Vec<(EndRef, Frame)>,
     pub packet: Vec<Frame>,
@@ -86,6 +90,7 @@ impl Fabric {
         queue.push(SWEEP, Event::Sweep);
         Self {
             now: 0,
+            floor: 0,
             queue,
             paths: Paths::new(seed, conditions),
             hosts: Vec::new(),
@@ -162,7 +167,7 @@ impl Fabric {
 
     pub fn signal_at(&mut self, at: u64, end: EndRef, signal: Signal) {
         let serial = self.connections[end.slot()].serial;
-        self.queue.push(at, Event::Signal { end, serial, signal });
+        self.queue.push(at.max(self.floor), Event::Signal { end, serial, signal });
     }
 
     /// Sends a signal to the other end in a packet of its own, and says whether it will arrive.
@@ -174,7 +179,7 @@ impl Fabric {
     /// Ends an end that its core did not close, and tells the core if it knew of it.
     pub fn fail(&mut self, end: EndRef, cause: Cause) {
         if matches!(self.phase(end), Phase::Dialling | Phase::Open) {
-            self.inbox.push(Input::Closed(self[end].link, cause));
+            self.inbox.push(Packed::other(Input::Closed(self[end].link, cause)));
         }
         self.retire(end, Phase::Unknown);
     }

@@ -10,6 +10,7 @@ use neighbourcast_shared::{
 use super::{
     Node, cost,
     fabric::Fabric,
+    lane::Packed,
     micros,
     state::{Connection, End, EndRef, Frame, Phase, Piece, Signal},
 };
@@ -101,11 +102,14 @@ impl Fabric {
             return self.fail(end, Cause::WrongKey(presented));
         }
         self.traffic.handshakes += 1;
+        self.open(end);
+    }
+
+    pub fn finish(&mut self, end: EndRef) {
         // The packet that carries the finish is padded; the first message rides in it.
         self.charge(end, cost::FULL_PACKET - cost::PACKET - cost::FINISH);
         self[end].next_seq = 1;
         self.outbox.push((end, Frame::Piece(Piece { seq: 0, size: cost::FINISH, message: None })));
-        self.open(end);
     }
 
     /// The dialler's finish has arrived.
@@ -127,6 +131,6 @@ impl Fabric {
         binding[..4].copy_from_slice(&self.connections[end.slot()].serial.to_le_bytes());
         let (link, id) = (self[end].link, self.hosts[other.index()].id);
         let (addr, rtt) = (self.addr(other), self.rtt());
-        self.inbox.push(Input::Connected { link, id, addr, rtt, binding });
+        self.inbox.push(Packed::other(Input::Connected { link, id, addr, rtt, binding }));
     }
 }

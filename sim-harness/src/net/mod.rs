@@ -4,6 +4,7 @@ mod clock;
 pub(crate) mod cost;
 mod fabric;
 mod handshake;
+mod lane;
 mod network;
 mod path;
 pub(crate) mod queue;
@@ -12,6 +13,7 @@ mod recover;
 mod send;
 mod state;
 mod traffic;
+mod window;
 
 use std::time::Duration;
 

@@ -1,40 +1,41 @@
-//! The cores on their hosts, and the loop that runs them.
+//! The cores on their hosts, and what can be done to them.
 
 use std::{mem, net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
     id::PeerId,
     time::Time,
-    transport::{Input, Output, Protocol},
+    transport::{Output, Protocol},
 };
+use rayon::prelude::*;
 
 use super::{
     Conditions, Node, Paths, Tap, Traffic,
     clock::Clock,
     fabric::Fabric,
-    micros,
-    state::{Event, Host, Phase},
+    lane::{LANE, Lane, Process},
+    state::{Host, Phase},
 };
 
-/// About how many packets a paused host's socket buffer holds.
-const SOCKET_BUFFER: usize = 256;
-
-/// Whether a socket buffer is full. It takes a packet whole or not at all.
-fn is_full(parked: &[Event]) -> bool {
-    let within_packet = matches!(parked.last(), Some(Event::Frame { ends_packet: false, .. }));
-    parked.len() >= SOCKET_BUFFER && !within_packet
-}
+/// Visiting fewer lanes is not worth waking other threads for.
+const WORTH_SHARING: usize = 16;
 
 /// Hosts that run cores of type `P`. Time moves only in [`Self::run_until`].
 pub struct Network<P> {
-    fabric: Fabric,
-    cores: Vec<Option<P>>,
+    pub(super) fabric: Fabric,
+    pub(super) lanes: Vec<Lane<P>>,
+    /// The lanes that have arrivals.
+    pub(super) busy: Vec<usize>,
 }
 
-impl<P: Protocol> Network<P> {
+impl<P: Protocol + Send> Network<P> {
     /// A network with no hosts. The seed decides the fate of every packet.
     pub fn new(seed: u64, conditions: Conditions) -> Self {
-        Self { fabric: Fabric::new(seed, conditions), cores: Vec::new() }
+        Self { fabric: Fabric::new(seed, conditions), lanes: Vec::new(), busy: Vec::new() }
+    }
+
+    fn process(&mut self, node: Node) -> &mut Option<Process<P>> {
+        &mut self.lanes[node.index() / LANE].processes[node.index() % LANE]
     }
 
     /// The seed that it was made with.
@@ -45,14 +46,14 @@ impl<P: Protocol> Network<P> {
 
     /// How many hosts there are.
     pub fn hosts(&self) -> usize {
-        self.cores.len()
+        self.fabric.hosts.len()
     }
 
     /// Adds a host on which nothing runs yet.
     pub fn add(&mut self, id: PeerId, is_tracker: bool) -> Node {
+        let node = Node(self.hosts() as u32);
         self.fabric.paths.add(is_tracker);
         self.fabric.hosts.push(Host {
-            clock: Clock::new(0, Time::START, 0),
             armed: u64::MAX,
             sent: 0,
             life: 0,
@@ -64,22 +65,22 @@ impl<P: Protocol> Network<P> {
             id,
             parked: Vec::new(),
         });
-        self.cores.push(None);
-        Node(self.cores.len() as u32 - 1)
+        self.lanes.resize_with(node.index() / LANE + 1, Lane::new);
+        self.lanes[node.index() / LANE].processes.push(None);
+        node
     }
 
     /// Starts a process whose clock reads `now`, crashing any that still runs there.
     pub fn start(&mut self, node: Node, now: Time, core: P) {
         self.crash(node);
-        let host = &mut self.fabric.hosts[node.index()];
-        (host.life, host.clock) = (host.life + 1, Clock::new(self.fabric.now, now, 0));
-        self.cores[node.index()] = Some(core);
-        self.serve(node, false);
+        self.fabric.hosts[node.index()].life += 1;
+        *self.process(node) = Some(Process::new(core, Clock::new(self.fabric.now, now, 0)));
+        self.with(node, |_, _| ());
     }
 
     /// Ends a process without a word, and gives back its core.
     pub fn crash(&mut self, node: Node) -> Option<P> {
-        let core = self.cores[node.index()].take()?;
+        let core = self.process(node).take()?.core;
         let host = &mut self.fabric.hosts[node.index()];
         (host.life, host.armed, host.dialled) = (host.life + 1, u64::MAX, Vec::new());
         self.resume(node);
@@ -100,7 +101,8 @@ impl<P: Protocol> Network<P> {
             for event in mem::take(&mut host.parked) {
                 self.fabric.queue.push(self.fabric.now, event);
             }
-            self.serve(node, false);
+            self.process(node).iter_mut().for_each(Process::forget_timer);
+            self.with(node, |_, _| ());
         }
     }
 
@@ -111,8 +113,10 @@ impl<P: Protocol> Network<P> {
 
     /// Puts a host's clock forward, and has it gain or lose this many parts in a million from now on.
     pub fn skew_clock(&mut self, node: Node, forward: Duration, parts_per_million: i32) {
-        let (now, host) = (self.fabric.now, &mut self.fabric.hosts[node.index()]);
-        host.clock = Clock::new(now, host.clock.read(now) + forward, parts_per_million);
+        let now = self.fabric.now;
+        if let Some(Process { clock, .. }) = self.process(node) {
+            *clock = Clock::new(now, clock.read(now) + forward, parts_per_million);
+        }
         self.with(node, |_, _| ());
     }
 
@@ -150,18 +154,44 @@ impl<P: Protocol> Network<P> {
     /// Calls a running core with its own time, then sends what it put out.
     #[inline]
     pub fn with<R>(&mut self, node: Node, call: impl FnOnce(&mut P, Time) -> R) -> Option<R> {
-        let host = &self.fabric.hosts[node.index()];
-        let (now, paused) = (host.clock.read(self.fabric.now), host.paused);
-        let result = call(self.cores[node.index()].as_mut()?, now);
-        if !paused {
-            self.serve(node, false);
-        }
+        let (now, Lane { processes, log, .. }) =
+            (self.fabric.now, &mut self.lanes[node.index() / LANE]);
+        let awake = (!self.fabric.hosts[node.index()].paused).then_some(&mut *log);
+        let result = processes[node.index() % LANE].as_mut()?.call((now, node), awake, call);
+        self.fabric.carry_out(&mut log.deeds, now);
         Some(result)
+    }
+
+    /// Calls every running core, on several threads if they are many.
+    ///
+    /// Each run of hosts notes what it finds in a `T` of its own. These come back in order.
+    pub fn with_each<T: Default + Send>(
+        &mut self,
+        call: impl Fn(Node, &mut P, Time, &mut T) + Sync,
+    ) -> Vec<T> {
+        let (now, paused) = (self.fabric.now, self.fabric.hosts.iter().map(|host| host.paused));
+        let paused: Vec<bool> = paused.collect();
+        let visit = |(number, lane): (usize, &mut Lane<P>)| {
+            let mut found = T::default();
+            for (node, process) in ((number * LANE) as u32..).map(Node).zip(&mut lane.processes) {
+                let Some(process) = process else { continue };
+                let awake = (!paused[node.index()]).then_some(&mut lane.log);
+                process.call((now, node), awake, |core, now| call(node, core, now, &mut found));
+            }
+            found
+        };
+        let found = match self.lanes.len() >= WORTH_SHARING {
+            true => self.lanes.par_iter_mut().enumerate().map(visit).collect(),
+            false => self.lanes.iter_mut().enumerate().map(visit).collect(),
+        };
+        self.lanes.iter_mut().for_each(|lane| self.fabric.carry_out(&mut lane.log.deeds, now));
+        found
     }
 
     /// A running core.
     pub fn core(&self, node: Node) -> Option<&P> {
-        self.cores[node.index()].as_ref()
+        let process = self.lanes[node.index() / LANE].processes[node.index() % LANE].as_ref();
+        process.map(|process| &process.core)
     }
 
     /// Where a host listens.
@@ -186,7 +216,7 @@ impl<P: Protocol> Network<P> {
 
     /// How many links and dials each host has, by its index.
     pub fn links(&self) -> Vec<usize> {
-        let mut links = vec![0; self.cores.len()];
+        let mut links = vec![0; self.hosts()];
         for end in self.fabric.connections.iter().flat_map(|connection| &connection.ends) {
             let in_use = matches!(end.phase, Phase::Open | Phase::Dialling);
             let current = end.life == self.fabric.hosts[end.node.index()].life;
@@ -198,91 +228,5 @@ impl<P: Protocol> Network<P> {
     /// The first thing that a core did which the transport's contract forbids.
     pub fn breach(&self) -> Option<&str> {
         self.fabric.breach.as_deref()
-    }
-
-    /// Does all that is due up to and at `time`.
-    pub fn run_until(&mut self, time: Duration) {
-        let limit = micros(time).max(self.fabric.now);
-        while let Some((at, event)) = self.fabric.queue.pop(limit) {
-            self.fabric.now = at;
-            self.dispatch(event);
-        }
-        self.fabric.now = limit;
-    }
-
-    #[inline]
-    fn dispatch(&mut self, event: Event) {
-        let fabric = &mut self.fabric;
-        let node = match event {
-            Event::Frame { end, serial, .. } | Event::Signal { end, serial, .. } => {
-                if fabric.connections[end.slot()].serial != serial {
-                    return;
-                }
-                fabric[end].node
-            }
-            Event::Timer { node } | Event::Done { node, .. } => node,
-            Event::Sweep => return fabric.sweep(),
-        };
-        let host = &mut fabric.hosts[node.index()];
-        if host.paused {
-            return match event {
-                Event::Frame { end, frame, .. } if is_full(&host.parked) => {
-                    fabric.turn_away(end, Phase::Unknown, frame, false);
-                }
-                Event::Timer { .. } => {}
-                event => host.parked.push(event),
-            };
-        }
-        match event {
-            Event::Frame { end, frame, ends_packet, .. } => {
-                fabric.take_frame(end, frame, ends_packet);
-                if !ends_packet {
-                    return;
-                }
-            }
-            Event::Signal { end, signal, .. } => fabric.take_signal(end, signal),
-            Event::Timer { .. } if host.armed == fabric.now => {
-                host.armed = u64::MAX;
-                return self.serve(node, true);
-            }
-            Event::Done { life, result, .. } if life == host.life => {
-                fabric.inbox.push(Input::Done(result));
-            }
-            _ => return,
-        }
-        if !fabric.inbox.is_empty() || !fabric.outbox.is_empty() {
-            self.serve(node, false);
-        }
-    }
-
-    /// Gives a core its input, sends its output and sets its timer.
-    #[inline]
-    fn serve(&mut self, node: Node, timer_fired: bool) {
-        let fabric = &mut self.fabric;
-        let Some(core) = &mut self.cores[node.index()] else { return };
-        let clock = fabric.hosts[node.index()].clock;
-        let now = clock.read(fabric.now);
-        for input in fabric.inbox.drain(..) {
-            core.handle(now, input);
-        }
-        if timer_fired && core.poll_timeout().is_some_and(|deadline| deadline <= now) {
-            core.handle_timeout(now);
-        }
-        while let Some(output) = core.poll_output() {
-            fabric.take_output(node, output);
-        }
-        fabric.send_outbox();
-        let Some(deadline) = core.poll_timeout() else { return };
-        let mut at = clock.reaches(deadline, fabric.now);
-        if timer_fired && deadline <= now {
-            fabric.note_breach(node, "its deadline is still due after the timeout");
-            at += 1000;
-        }
-        // A timer that is armed too early just fires and is armed again.
-        let host = &mut fabric.hosts[node.index()];
-        if at < host.armed {
-            host.armed = at;
-            fabric.queue.push(at, Event::Timer { node });
-        }
     }
 }

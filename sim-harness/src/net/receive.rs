@@ -6,35 +6,36 @@ use neighbourcast_shared::transport::{Cause, IDLE_TIMEOUT, Input};
 use super::{
     cost,
     fabric::Fabric,
+    lane::Packed,
     micros,
     state::{EndRef, Frame, Phase, Piece, Signal},
 };
 
 impl Fabric {
+    /// Says whether the end is open to take it.
     #[inline]
-    pub fn take_frame(&mut self, end: EndRef, frame: Frame, ends_packet: bool) {
+    pub fn take_frame(&mut self, end: EndRef, frame: Frame, ends_packet: bool) -> bool {
         let phase = self.phase(end);
         if phase != Phase::Open && !self.opens(end, phase, &frame) {
-            return self.turn_away(end, phase, frame, ends_packet);
+            self.turn_away(end, phase, frame, ends_packet);
+            return false;
         }
         if self[end].path_changed {
             self[end].path_changed = false;
             let (link, addr, rtt) = (self[end].link, self.addr(self[end.other()].node), self.rtt());
-            self.inbox.push(Input::Path { link, addr, rtt });
+            self.inbox.push(Packed::other(Input::Path { link, addr, rtt }));
         }
         match frame {
-            Frame::Datagram(bytes) => self.inbox.push(Input::Datagram(self[end].link, bytes)),
+            Frame::Datagram(bytes) => self.inbox.push(Packed::Datagram(self[end].link, bytes)),
             Frame::Piece(piece) => self.take_piece(end, piece),
             Frame::Ping => {}
         }
-        if ends_packet {
-            self.acknowledge(end);
-        }
+        true
     }
 
     /// Accepts the connection if this is the dialler's finish.
     fn opens(&mut self, end: EndRef, phase: Phase, frame: &Frame) -> bool {
-        let finishes = matches!(frame, Frame::Piece(Piece { seq: 0, .. }));
+        let finishes = matches!(frame, Frame::Piece(piece) if piece.is_finish());
         let opens = finishes && phase == Phase::Answering && !self.is_overdue(end);
         if opens {
             self.accept(end);
@@ -74,7 +75,7 @@ impl Fabric {
         let mut next: Option<Option<Bytes>> =
             (piece.seq == own.expected_seq).then_some(piece.message);
         while let Some(message) = next {
-            self.inbox.extend(message.map(|bytes| Input::Message(own.link, bytes)));
+            self.inbox.extend(message.map(|bytes| Packed::Message(own.link, bytes)));
             own.expected_seq += 1;
             next = own.trouble.as_mut().and_then(|trouble| trouble.early.remove(&own.expected_seq));
         }
@@ -82,7 +83,7 @@ impl Fabric {
 
     /// Pays for the ACK of a packet. One ACK covers two packets that come within its delay.
     #[inline]
-    fn acknowledge(&mut self, end: EndRef) {
+    pub fn acknowledge(&mut self, end: EndRef) {
         let (now, sent) = (self.now, self.sent_at());
         let own = &mut self[end];
         let covered = own.ack_waits && now < own.heard + cost::ACK_DELAY;

@@ -8,7 +8,7 @@ use neighbourcast_shared::transport::{Cause, MAX_BACKLOG};
 use super::{
     cost,
     fabric::Fabric,
-    state::{EndRef, Frame, Phase, Signal},
+    state::{EndRef, Frame, Phase, Piece, Signal},
 };
 
 impl Fabric {
@@ -75,9 +75,10 @@ impl Fabric {
         }
         let mut room = cost::WINDOW * cost::ROOM;
         if trouble.silent {
-            // Each packet sent puts the timeout off.
+            // Each packet sent puts the timeout off, except the handshake's, which has its own.
+            let in_handshake = trouble.lost.front().is_some_and(Piece::is_finish);
             let due = own.spoke + (timeout << trouble.backoff);
-            if now < due {
+            if now < due && !in_handshake {
                 return self.probe_by(end, due);
             }
             (room, trouble.backoff) = (2 * cost::ROOM, (trouble.backoff + 1).min(16));

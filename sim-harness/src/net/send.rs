@@ -11,15 +11,12 @@ use super::{
     state::{EndRef, Event, Frame, Phase, Piece, Signal},
 };
 
-/// A job takes this long, whatever it is: the real time would differ between runs.
-const JOB_TIME: u64 = 1000;
-
 impl Frame {
     /// QUIC fills packets with the handshake first, then datagrams, then the stream.
     #[inline]
     fn turn(&self) -> u8 {
         match self {
-            Self::Piece(Piece { seq: 0, message: None, .. }) => 0,
+            Self::Piece(piece) if piece.is_finish() => 0,
             Self::Datagram(_) | Self::Ping => 1,
             Self::Piece(_) => 2,
         }
@@ -51,10 +48,7 @@ impl Fabric {
             }
             Output::Dial { link, addr, expect } => self.dial(node, link, addr, expect),
             Output::Close(link, code) => self.close(node, link, code),
-            Output::Work(job) => {
-                let (life, result) = (self.hosts[node.index()].life, job.0());
-                self.queue.push(self.now + JOB_TIME, Event::Done { node, life, result });
-            }
+            Output::Work(_) => self.note_breach(node, "a job was put out from outside its core"),
         }
     }
 

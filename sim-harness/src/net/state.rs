@@ -1,9 +1,6 @@
 //! The virtual network's hosts, connections and events.
 
-use std::{
-    any::Any,
-    collections::{BTreeMap, VecDeque},
-};
+use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
 use neighbourcast_shared::{
@@ -11,12 +8,11 @@ use neighbourcast_shared::{
     transport::{CloseCode, LinkId},
 };
 
-use super::{Node, clock::Clock};
+use super::Node;
 
 /// One machine, and the process on it if there is one.
 #[repr(C)] // The fields that every event touches come first, to share a cache line.
 pub(super) struct Host {
-    pub clock: Clock,
     /// When the earliest timer event is due.
     pub armed: u64,
     /// Wire bytes sent, over all its lives.
@@ -145,6 +141,13 @@ pub(super) struct Piece {
     pub message: Option<Bytes>,
 }
 
+impl Piece {
+    /// Whether this is the dialler's last word of the handshake, which opens its stream.
+    pub fn is_finish(&self) -> bool {
+        self.seq == 0 && self.message.is_none()
+    }
+}
+
 #[derive(Clone)]
 pub(super) enum Frame {
     Datagram(Bytes),
@@ -164,6 +167,15 @@ pub(super) enum Signal {
     Idle,
 }
 
+/// What QUIC sends for an end, of this serial, along with its core's output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Chore {
+    Nothing,
+    Acknowledge(EndRef, u32),
+    /// The dialler's last word of the handshake.
+    Finish(EndRef, u32),
+}
+
 pub(super) enum Event {
     /// The frames of one packet follow each other in the queue.
     Frame {
@@ -179,11 +191,6 @@ pub(super) enum Event {
     },
     Timer {
         node: Node,
-    },
-    Done {
-        node: Node,
-        life: u32,
-        result: Box<dyn Any + Send>,
     },
     Sweep,
 }

@@ -24,29 +24,38 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    pub fn clear(&mut self, t: f64) {
+    /// Adds a live peer to a part of a sample. An entry that is repeated counts once.
+    pub fn push(
+        &mut self,
+        body: Body,
+        listed: impl Iterator<Item = u32>,
+        shown: impl Iterator<Item = (u32, Point)>,
+    ) {
+        append_set(&mut self.listed, listed, |index| *index);
+        append_set(&mut self.shown, shown, |(index, _)| *index);
+        self.bodies.push(body);
+        self.ends.push((self.listed.len(), self.shown.len()));
+    }
+
+    /// Becomes the whole of these parts, which come in order of index.
+    pub fn gather<'a>(&mut self, t: f64, parts: impl Iterator<Item = &'a Self>) {
         self.t = t;
         self.bodies.drain(..).for_each(|body| self.places[body.index as usize] = NOT_LIVE);
         self.ends.clear();
         self.listed.clear();
         self.shown.clear();
-    }
-
-    /// Adds a live peer. An entry that is repeated counts once.
-    pub fn push(&mut self, body: Body, listed: &mut Vec<u32>, shown: &mut Vec<(u32, Point)>) {
-        let index = body.index as usize;
-        if index >= self.places.len() {
-            self.places.resize(index + 1, NOT_LIVE);
+        for part in parts {
+            let (listed, shown) = (self.listed.len(), self.shown.len());
+            self.ends.extend(part.ends.iter().map(|ends| (listed + ends.0, shown + ends.1)));
+            self.bodies.extend(&part.bodies);
+            self.listed.extend(&part.listed);
+            self.shown.extend(&part.shown);
         }
-        self.places[index] = self.bodies.len() as u32;
-        self.bodies.push(body);
-        listed.sort_unstable();
-        listed.dedup();
-        shown.sort_unstable_by_key(|(index, _)| *index);
-        shown.dedup_by_key(|(index, _)| *index);
-        self.listed.append(listed);
-        self.shown.append(shown);
-        self.ends.push((self.listed.len(), self.shown.len()));
+        let indices = self.bodies.last().map_or(0, |last| last.index as usize + 1);
+        self.places.resize(self.places.len().max(indices), NOT_LIVE);
+        for (place, body) in (0..).zip(&self.bodies) {
+            self.places[body.index as usize] = place;
+        }
     }
 
     /// Where a peer is in `bodies`, if it is live.
@@ -81,5 +90,17 @@ impl Sample {
             mutual += lists.filter(|list| list.contains(&body.index)).count();
         }
         (self.listed.len() - 2 * mutual) as u64
+    }
+}
+
+/// Appends items in order of their keys, each key once.
+fn append_set<T: Copy>(all: &mut Vec<T>, items: impl Iterator<Item = T>, key: fn(&T) -> u32) {
+    let start = all.len();
+    all.extend(items);
+    all[start..].sort_unstable_by_key(key);
+    if all[start..].windows(2).any(|two| key(&two[0]) == key(&two[1])) {
+        let mut added = all.split_off(start);
+        added.dedup_by_key(|item| key(item));
+        all.append(&mut added);
     }
 }

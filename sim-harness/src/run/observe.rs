@@ -15,6 +15,14 @@ use crate::{
 /// Stands for an id that is no peer's. It is never live.
 const NOBODY: u32 = u32::MAX;
 
+/// What one thread has read of some peers, and its buffers.
+#[derive(Default)]
+struct Look {
+    part: Sample,
+    ids: Vec<PeerId>,
+    entries: Vec<(PeerId, Point)>,
+}
+
 pub(super) struct Observer<'a> {
     pub oracle: Oracle,
     pub recorder: Option<Recorder<'a>>,
@@ -49,26 +57,35 @@ impl<S: Stage> Runner<'_, S> {
     /// Notes where all are as measuring starts, so that pairs already in sight are not taken for new.
     pub fn note_positions(&mut self) {
         for &index in self.live.iter().filter(|_| self.measured.0 > 0) {
-            self.actors[index as usize].before = self.position(index);
+            self.actors[index as usize].before =
+                self.movement.tracks[index as usize].position(to_seconds(self.now));
         }
     }
 
     pub fn sample(&mut self) -> Result<(), RunError> {
         let (start, trackers) = (self.measured.0, self.cluster.len() as u32);
-        let index_of = |stage: &S, id: PeerId| {
-            stage.node_of(id).and_then(|node| node.0.checked_sub(trackers)).unwrap_or(NOBODY)
-        };
-        self.observer.sample.clear(to_seconds(self.now - start));
-        let (mut ids, mut entries) = (Vec::new(), Vec::new());
-        let (mut listed, mut shown) = (Vec::new(), Vec::new());
-        for &index in &self.live {
-            self.stage.with(self.node(index), |core, now| core.look(now, &mut ids, &mut entries));
-            listed.extend(ids.drain(..).map(|id| index_of(&self.stage, id)));
-            shown.extend(entries.drain(..).map(|(id, at)| (index_of(&self.stage, id), at)));
-            let (track, at) = (&self.movement.tracks[index as usize], self.position(index));
-            let before = std::mem::replace(&mut self.actors[index as usize].before, at);
-            let body = Body { index, at, before, sight: track.sight, presence: track.presence };
-            self.observer.sample.push(body, &mut listed, &mut shown);
+        let directory = self.stage.directory();
+        let index_of =
+            |id| directory(id).and_then(|it| it.0.checked_sub(trackers)).unwrap_or(NOBODY);
+        let (actors, tracks, now) = (&self.actors, &self.movement.tracks, self.now);
+        let live = &self.live;
+        let looks = self.stage.with_each(|node, core, own_time, look: &mut Look| {
+            let Some(index) = node.0.checked_sub(trackers).filter(|index| live.contains(index))
+            else {
+                return;
+            };
+            core.look(own_time, &mut look.ids, &mut look.entries);
+            let (track, before) = (&tracks[index as usize], actors[index as usize].before);
+            let at = track.position(to_seconds(now));
+            look.part.push(
+                Body { index, at, before, sight: track.sight, presence: track.presence },
+                look.ids.drain(..).map(index_of),
+                look.entries.drain(..).map(|(id, at)| (index_of(id), at)),
+            );
+        });
+        self.observer.sample.gather(to_seconds(now - start), looks.iter().map(|look| &look.part));
+        for body in &self.observer.sample.bodies {
+            self.actors[body.index as usize].before = body.at;
         }
 
         let Observer { oracle, recorder, film, sample } = &mut self.observer;
@@ -81,7 +98,7 @@ impl<S: Stage> Runner<'_, S> {
         }
         if let Some(film) = film.as_mut().filter(|film| film.wants(oracle.counts.len() - 1)) {
             let repairs = self.cluster.repairs(&mut self.stage).into_iter();
-            let mst = repairs.map(|(a, b)| (index_of(&self.stage, a), index_of(&self.stage, b)));
+            let mst = repairs.map(|(a, b)| (index_of(a), index_of(b)));
             film.add(sample, &oracle.missed, mst, self.cluster.zones());
         }
         if self.cluster.len() > 1 {

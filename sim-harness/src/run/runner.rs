@@ -11,7 +11,7 @@ use super::{
     to_micros, to_seconds,
 };
 use crate::{
-    Leg, Movement, Outcome, Scenario, Transport,
+    Movement, Outcome, Scenario, Transport,
     net::{Node, micros, mix, queue::Queue},
     oracle::SAMPLE_RATE,
     stage::{Cluster, Counters, Stage},
@@ -25,7 +25,6 @@ const STAGGER: f64 = 0.2;
 #[derive(Clone, Copy)]
 pub(super) enum Cue {
     Join(u32),
-    Steer(u32),
     Leave(u32),
     /// See whether a peer that is leaving has finished.
     Reap(u32),
@@ -39,12 +38,6 @@ pub(super) enum Cue {
 
 /// One track, as it is being played.
 pub(super) struct Actor {
-    /// The present leg, copied so that a step touches no other memory.
-    leg: Leg,
-    leg_index: usize,
-    /// When the next leg starts.
-    turn: u64,
-    next_step: u64,
     /// When it starts, and when it goes.
     pub life: (u64, u64),
     /// Where the oracle last saw it.
@@ -97,15 +90,7 @@ impl<'a, S: Stage> Runner<'a, S> {
                 cues.push(joins, Cue::Join(index));
                 track.leaves.inspect(|_| cues.push(life.1, Cue::Leave(index)));
             }
-            let (next_step, before) = (joins + rng.random_range(0..step), Observer::NOWHERE);
-            actors.push(Actor {
-                leg: track.legs[0],
-                leg_index: 0,
-                turn: 0,
-                next_step,
-                life,
-                before,
-            });
+            actors.push(Actor { life, before: Observer::NOWHERE });
         }
         cues.push(0, Cue::Coordinate);
         cues.push(measured.0 % TICK, Cue::Tick);
@@ -147,8 +132,7 @@ impl<'a, S: Stage> Runner<'a, S> {
                 self.lateness = self.lateness.max(self.now - at);
             }
             match cue {
-                Cue::Join(index) => self.join(index, at)?,
-                Cue::Steer(index) => self.steer(index, at),
+                Cue::Join(index) => self.join(index)?,
                 Cue::Leave(index) => self.leave(index, at),
                 Cue::Reap(index) => self.reap(index, at),
                 Cue::Fault(fault, begins) => self.switch_fault(fault, begins)?,
@@ -178,50 +162,18 @@ impl<'a, S: Stage> Runner<'a, S> {
         mix(mix(self.scenario.seed ^ self.now) ^ u64::from(node.0))
     }
 
-    fn join(&mut self, index: u32, at: u64) -> Result<(), RunError> {
+    fn join(&mut self, index: u32) -> Result<(), RunError> {
         let (node, track) = (self.node(index), &self.movement.tracks[index as usize]);
         let (id, seed) = (self.stage.id(node), self.fresh_seed(node));
         let trackers = self.cluster.addresses(&self.stage, index as usize);
-        let (system, place) = (self.system, track.position(to_seconds(self.now)));
-        self.stage.start(node, |now| system.player(now, id, seed, trackers, place, track))?;
+        let (system, step) = (self.system, self.step);
+        self.stage.start(node, |now, elapsed| {
+            let place = track.position(elapsed.as_secs_f64());
+            let player = system.player(now, id, seed, trackers, place, track)?;
+            Ok(player.following(&track.legs, now, micros(elapsed), step))
+        })?;
         self.live.insert(index);
-        self.steer(index, at);
         Ok(())
-    }
-
-    /// Feeds a peer as a frame loop would: each step, and at each change of course.
-    #[inline]
-    fn steer(&mut self, index: u32, at: u64) {
-        let (node, actor) = (self.node(index), &mut self.actors[index as usize]);
-        if at >= actor.life.1 {
-            return;
-        }
-        let mut jump = false;
-        if self.now >= actor.turn {
-            let legs = &self.movement.tracks[index as usize].legs;
-            let start = |index: usize| legs.get(index).map_or(u64::MAX, |leg| to_micros(leg.start));
-            while start(actor.leg_index + 1) <= self.now {
-                actor.leg_index += 1;
-                jump |= legs[actor.leg_index].jump;
-            }
-            (actor.leg, actor.turn) = (legs[actor.leg_index], start(actor.leg_index + 1));
-        }
-        if actor.next_step <= self.now {
-            actor.next_step += ((self.now - actor.next_step) / self.step + 1) * self.step;
-        }
-        self.cues.push(actor.next_step.min(actor.turn), Cue::Steer(index));
-        let (place, velocity) = (actor.leg.position(to_seconds(self.now)), actor.leg.velocity);
-        self.stage.with(node, |core, now| core.steer(now, place, velocity, jump));
-    }
-
-    /// Where a live peer is now.
-    #[inline]
-    pub fn position(&self, index: u32) -> Point {
-        let (actor, t) = (&self.actors[index as usize], to_seconds(self.now));
-        match self.now < actor.turn {
-            true => actor.leg.position(t),
-            false => self.movement.tracks[index as usize].position(t),
-        }
     }
 
     fn leave(&mut self, index: u32, at: u64) {

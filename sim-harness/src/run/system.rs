@@ -20,7 +20,7 @@ use super::RunError;
 use crate::{
     Scenario, Track, Zones, baseline,
     design::{Design, FIRST_OWN_KIND, Spawn, Start},
-    stage::Core,
+    stage::{Core, Role},
 };
 
 pub(super) enum System {
@@ -66,10 +66,10 @@ impl System {
     pub fn tracker(&self, now: Time, id: PeerId, seed: u64) -> Core {
         match *self {
             Self::Neighbourcast { ref shard, .. } => {
-                Core::Shard(Box::new(Shard::new(now, id, ShardConfig::clone(shard))))
+                Role::Shard(Box::new(Shard::new(now, id, ShardConfig::clone(shard)))).into()
             }
             Self::Rival { ref design, step, world } => {
-                Core::Operator(design.operator(Start { now, id, seed, step, world }))
+                Role::Operator(design.operator(Start { now, id, seed, step, world })).into()
             }
         }
     }
@@ -88,12 +88,12 @@ impl System {
                 let at = Position::new(at.x, at.y);
                 let settings = Settings { at, sight, presence, ..Settings::clone(peer) };
                 let peer = Peer::new(now, id, seed, trackers, Vec::new(), settings);
-                Ok(Core::Peer(Box::new(peer.map_err(RunError::refused)?)))
+                Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }
             Self::Rival { ref design, step, world } => {
                 let interest = Interest { sight: sight as f32, presence: presence as f32 };
                 let spawn = Spawn { at, interest, operator: trackers[0].addr };
-                Ok(Core::Player(design.player(Start { now, id, seed, step, world }, spawn)))
+                Ok(Role::Player(design.player(Start { now, id, seed, step, world }, spawn)).into())
             }
         }
     }

@@ -78,7 +78,7 @@ impl Cluster {
     ) -> Result<(), RunError> {
         self.crash(stage, shard);
         self.slots[shard].told = None;
-        stage.start(Node(shard as u32), |now| Ok(core(now, self.ids[shard])))
+        stage.start(Node(shard as u32), |now, _| Ok(core(now, self.ids[shard])))
     }
 
     pub fn crash(&mut self, stage: &mut impl Stage, shard: usize) {

@@ -9,11 +9,19 @@ use neighbourcast_shared::{
 };
 use neighbourcast_tracker::core::Shard;
 
-use super::Counters;
-use crate::design::{Operator, Player};
+use super::{Counters, game::Game};
+use crate::{
+    Leg,
+    design::{Operator, Player},
+};
 
 /// What runs on a host.
-pub enum Core {
+pub struct Core {
+    role: Role,
+    game: Option<Game>,
+}
+
+pub(crate) enum Role {
     /// A Neighbourcast peer.
     Peer(Box<Peer>),
     /// A Neighbourcast tracker's shard.
@@ -25,12 +33,12 @@ pub enum Core {
 }
 
 macro_rules! on_any {
-    ($self:ident, $core:ident => $call:expr) => {
-        match $self {
-            Self::Peer($core) => $call,
-            Self::Shard($core) => $call,
-            Self::Player($core) => $call,
-            Self::Operator($core) => $call,
+    ($role:expr, $core:ident => $call:expr) => {
+        match $role {
+            Role::Peer($core) => $call,
+            Role::Shard($core) => $call,
+            Role::Player($core) => $call,
+            Role::Operator($core) => $call,
         }
     };
 }
@@ -38,22 +46,26 @@ macro_rules! on_any {
 impl Protocol for Core {
     #[inline]
     fn handle(&mut self, now: Time, input: Input) {
-        on_any!(self, core => core.handle(now, input));
+        on_any!(&mut self.role, core => core.handle(now, input));
     }
 
     #[inline]
     fn handle_timeout(&mut self, now: Time) {
-        on_any!(self, core => core.handle_timeout(now));
+        if let Some((at, velocity, jump)) = self.game.as_mut().and_then(|game| game.frame(now)) {
+            self.steer(now, at, velocity, jump);
+        }
+        on_any!(&mut self.role, core => core.handle_timeout(now));
     }
 
     #[inline]
     fn poll_output(&mut self) -> Option<Output> {
-        on_any!(self, core => core.poll_output())
+        on_any!(&mut self.role, core => core.poll_output())
     }
 
     #[inline]
     fn poll_timeout(&self) -> Option<Time> {
-        on_any!(self, core => core.poll_timeout())
+        let own = on_any!(&self.role, core => core.poll_timeout());
+        own.into_iter().chain(self.game.as_ref().map(Game::deadline)).min()
     }
 }
 
@@ -68,27 +80,40 @@ pub(crate) fn steer(peer: &mut Peer, now: Time, at: Point, velocity: Point, jump
     let _ = peer.move_to(now, at, Some(velocity));
 }
 
+impl From<Role> for Core {
+    fn from(role: Role) -> Self {
+        Self { role, game: None }
+    }
+}
+
 impl Core {
+    /// This player, moved along `legs` from `elapsed` microseconds into the run.
+    pub(crate) fn following(self, legs: &[Leg], now: Time, elapsed: u64, step: u64) -> Self {
+        // Frames keep the phase that the player drew for its own steps.
+        let first_step = self.poll_timeout().unwrap_or(now).min(Time(now.0 + step));
+        Self { game: Some(Game::new(legs, now, elapsed, first_step, step)), ..self }
+    }
+
     /// The peer, if that is what this is.
     pub fn peer(&mut self) -> Option<&mut Peer> {
-        if let Self::Peer(peer) = self { Some(peer) } else { None }
+        if let Role::Peer(peer) = &mut self.role { Some(peer) } else { None }
     }
 
     /// The shard, if that is what this is.
     pub fn shard(&mut self) -> Option<&mut Shard> {
-        if let Self::Shard(shard) = self { Some(shard) } else { None }
+        if let Role::Shard(shard) = &mut self.role { Some(shard) } else { None }
     }
 
     /// Does a frame's work: gives the position, and reads the events.
     #[inline]
-    pub(crate) fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
-        match self {
-            Self::Peer(peer) => {
+    fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
+        match &mut self.role {
+            Role::Peer(peer) => {
                 steer(peer, now, at, velocity, jump);
                 while peer.poll_event().is_some() {}
             }
-            Self::Player(player) => player.steer(now, at, velocity, jump),
-            Self::Shard(_) | Self::Operator(_) => {}
+            Role::Player(player) => player.steer(now, at, velocity, jump),
+            Role::Shard(_) | Role::Operator(_) => {}
         }
     }
 
@@ -100,46 +125,47 @@ impl Core {
         listed: &mut Vec<PeerId>,
         shown: &mut Vec<(PeerId, Point)>,
     ) {
-        match self {
-            Self::Peer(peer) => {
+        match &mut self.role {
+            Role::Peer(peer) => {
                 let view = peer.view(now);
                 shown.extend(view.map(|it| (it.id, Point::new(it.position.x, it.position.y))));
                 listed.extend(peer.list());
             }
-            Self::Player(player) => {
+            Role::Player(player) => {
                 player.view(now, shown);
                 player.list(listed);
             }
-            Self::Shard(_) | Self::Operator(_) => {}
+            Role::Shard(_) | Role::Operator(_) => {}
         }
     }
 
     pub(crate) fn leave(&mut self, now: Time) {
-        match self {
-            Self::Peer(peer) => peer.leave(now),
-            Self::Player(player) => player.leave(now),
-            Self::Shard(_) | Self::Operator(_) => {}
+        self.game = None;
+        match &mut self.role {
+            Role::Peer(peer) => peer.leave(now),
+            Role::Player(player) => player.leave(now),
+            Role::Shard(_) | Role::Operator(_) => {}
         }
     }
 
     pub(crate) fn has_left(&self) -> bool {
-        match self {
-            Self::Peer(peer) => peer.has_left(),
-            Self::Player(player) => player.has_left(),
-            Self::Shard(_) | Self::Operator(_) => false,
+        match &self.role {
+            Role::Peer(peer) => peer.has_left(),
+            Role::Player(player) => player.has_left(),
+            Role::Shard(_) | Role::Operator(_) => false,
         }
     }
 
     pub(crate) fn add_counters(&self, counters: &mut Counters) {
-        match self {
-            Self::Peer(_) => {}
-            Self::Shard(shard) => {
+        match &self.role {
+            Role::Peer(_) => {}
+            Role::Shard(shard) => {
                 let stats = shard.stats();
                 counters.add(Counters::MST_BUILDS, stats.mst_builds);
                 counters.add(Counters::HANDOFFS, stats.handoffs);
             }
-            Self::Player(player) => player.counters(&mut |name, count| counters.add(name, count)),
-            Self::Operator(it) => it.counters(&mut |name, count| counters.add(name, count)),
+            Role::Player(player) => player.counters(&mut |name, count| counters.add(name, count)),
+            Role::Operator(it) => it.counters(&mut |name, count| counters.add(name, count)),
         }
     }
 }

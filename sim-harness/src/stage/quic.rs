@@ -21,9 +21,6 @@ use crate::{
     net::{Conditions, Node, Paths, Traffic, cost::IP_AND_UDP, micros},
 };
 
-/// The stage sleeps to whole multiples of this, so that it does not wake for every cue.
-const GRAIN: u64 = 2000;
-
 struct Host {
     identity: Identity,
     addr: SocketAddr,
@@ -45,7 +42,7 @@ struct Wires {
 
 pub(crate) struct Loopback {
     hosts: Vec<Host>,
-    nodes: Table<PeerId, Node>,
+    nodes: Arc<Table<PeerId, Node>>,
     wires: Arc<Mutex<Wires>>,
     /// What stopped processes sent.
     retired: Traffic,
@@ -85,7 +82,7 @@ impl Loopback {
         let (paths, hosts) = (Paths::new(seed, conditions), Table::default());
         Ok(Self {
             hosts: Vec::new(),
-            nodes: Table::default(),
+            nodes: Arc::default(),
             wires: Arc::new(Mutex::new(Wires { paths, hosts, from_peers_to_trackers: 0 })),
             retired: Traffic::default(),
             seed,
@@ -106,7 +103,7 @@ impl Stage for Loopback {
         seed[..8].copy_from_slice(&self.seed.to_le_bytes());
         seed[8..12].copy_from_slice(&node.0.to_le_bytes());
         let (identity, addr) = (Identity::from_seed(seed), (Ipv4Addr::LOCALHOST, 0).into());
-        self.nodes.insert(identity.id(), node);
+        Arc::make_mut(&mut self.nodes).insert(identity.id(), node);
         self.hosts.push(Host { identity, addr, is_tracker, driver: None, stopping: None, sent: 0 });
         lock(&self.wires).paths.add(is_tracker);
         node
@@ -116,8 +113,9 @@ impl Stage for Loopback {
         self.hosts[node.index()].identity.id()
     }
 
-    fn node_of(&self, id: PeerId) -> Option<Node> {
-        self.nodes.get(&id).copied()
+    fn directory(&self) -> impl Fn(PeerId) -> Option<Node> + Sync + use<> {
+        let nodes = self.nodes.clone();
+        move |id| nodes.get(&id).copied()
     }
 
     fn addr(&self, node: Node) -> SocketAddr {
@@ -127,7 +125,7 @@ impl Stage for Loopback {
     fn start(
         &mut self,
         node: Node,
-        core: impl FnOnce(Time) -> Result<Core, RunError>,
+        core: impl FnOnce(Time, Duration) -> Result<Core, RunError>,
     ) -> Result<(), RunError> {
         let host = &mut self.hosts[node.index()];
         if let Some(old) = host.stopping.take() {
@@ -152,7 +150,7 @@ impl Stage for Loopback {
             Some(Duration::from_micros(arrival - now))
         });
         let _runtime = self.runtime.enter();
-        host.driver = Some(socket.try_drive(core)?);
+        host.driver = Some(socket.try_drive(|now| core(now, began.elapsed()))?);
         Ok(())
     }
 
@@ -174,6 +172,17 @@ impl Stage for Loopback {
         Some(self.hosts[node.index()].driver.as_ref()?.with(call))
     }
 
+    fn with_each<T: Default + Send>(
+        &mut self,
+        call: impl Fn(Node, &mut Core, Time, &mut T) + Sync,
+    ) -> Vec<T> {
+        let mut found = T::default();
+        for node in (0..self.hosts.len() as u32).map(Node) {
+            self.with(node, |core, now| call(node, core, now, &mut found));
+        }
+        vec![found]
+    }
+
     fn is_in_touch(&mut self, node: Node) -> bool {
         self.hosts[node.index()].driver.is_some() && lock(&self.wires).paths.side(node) == 0
     }
@@ -183,11 +192,7 @@ impl Stage for Loopback {
     }
 
     fn run_until(&mut self, time: Duration) -> Duration {
-        let now = self.began.elapsed();
-        if now >= time {
-            return now;
-        }
-        thread::sleep(Duration::from_micros(micros(time).next_multiple_of(GRAIN)) - now);
+        thread::sleep(time.saturating_sub(self.began.elapsed()));
         self.began.elapsed()
     }
 

@@ -39,9 +39,9 @@ impl Stage for Simulated {
         name(self.seed(), node)
     }
 
-    #[inline]
-    fn node_of(&self, id: PeerId) -> Option<Node> {
-        node_named(self.seed(), id)
+    fn directory(&self) -> impl Fn(PeerId) -> Option<Node> + Sync + use<> {
+        let seed = self.seed();
+        move |id| node_named(seed, id)
     }
 
     fn addr(&self, node: Node) -> SocketAddr {
@@ -51,11 +51,11 @@ impl Stage for Simulated {
     fn start(
         &mut self,
         node: Node,
-        core: impl FnOnce(Time) -> Result<Core, RunError>,
+        core: impl FnOnce(Time, Duration) -> Result<Core, RunError>,
     ) -> Result<(), RunError> {
         let luck = mix(mix(self.seed() ^ self.now().as_micros() as u64) ^ u64::from(node.0));
         let now = Time(Time::START.0 + luck % CLOCK_SPREAD);
-        Network::start(self, node, now, core(now)?);
+        Network::start(self, node, now, core(now, self.now())?);
         Ok(())
     }
 
@@ -66,6 +66,13 @@ impl Stage for Simulated {
     #[inline]
     fn with<R>(&mut self, node: Node, call: impl FnOnce(&mut Core, Time) -> R) -> Option<R> {
         Network::with(self, node, call)
+    }
+
+    fn with_each<T: Default + Send>(
+        &mut self,
+        call: impl Fn(Node, &mut Core, Time, &mut T) + Sync,
+    ) -> Vec<T> {
+        Network::with_each(self, call)
     }
 
     fn is_in_touch(&mut self, node: Node) -> bool {

@@ -24,6 +24,8 @@ struct Probe {
     outputs: Vec<Output>,
     deadline: Option<Time>,
     timeouts: Vec<f64>,
+    /// Whether it closes any link that brings a datagram.
+    closes: bool,
 }
 
 fn stamp(now: Time) -> f64 {
@@ -32,6 +34,9 @@ fn stamp(now: Time) -> f64 {
 
 impl Protocol for Probe {
     fn handle(&mut self, now: Time, input: Input) {
+        if let (Input::Datagram(link, _), true) = (&input, self.closes) {
+            self.outputs.push(Output::Close(*link, CloseCode::Abuse));
+        }
         self.inputs.push((stamp(now), input));
     }
 
@@ -277,6 +282,33 @@ fn a_lost_message_comes_after_a_timeout_or_after_the_ack_of_a_later_packet() {
         let (at, input) = pair.take(B).pop().unwrap();
         assert_eq!((at, number_of(&input)), (expected, 7));
     }
+}
+
+#[test]
+fn a_stream_of_datagrams_does_not_put_off_the_repeat_of_a_lost_handshake() {
+    let mut pair = Pair::new(1, latency(100));
+    pair.dial(None);
+    pair.wait(199);
+    pair.0.paths().set_cut(A, B, true);
+    pair.wait(2);
+    pair.0.paths().heal();
+    for _ in 0..10 {
+        pair.put([status()]);
+        pair.wait(100);
+    }
+    assert!(matches!(pair.take(B)[0], (526.0, Input::Connected { .. })));
+}
+
+#[test]
+fn a_core_hears_nothing_of_a_link_after_closing_it() {
+    let mut pair = Pair::linked(latency(100));
+    pair.0.with(B, |probe, _| probe.closes = true);
+    for _ in 0..3 {
+        pair.put([status(), status()]);
+        pair.wait(1);
+    }
+    pair.wait(1000);
+    assert_eq!(pair.take(B).len(), 2, "one packet");
 }
 
 #[test]

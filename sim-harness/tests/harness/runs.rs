@@ -26,6 +26,15 @@ fn the_same_arguments_give_the_same_bytes() {
 }
 
 #[test]
+fn the_number_of_threads_changes_nothing() {
+    let on = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| outcome("town peers=1100 world=1900 warmup=0 duration=0.6 loss=0.02"))
+    };
+    assert!(on(1) == on(3));
+}
+
+#[test]
 fn recording_changes_nothing_and_the_json_reads_back() {
     let text = "classic peers=20 world=400 duration=3 shards=2 fault=crash@1:0.2";
     let plain = outcome(text);

@@ -1,0 +1,153 @@
+//! Time passes in windows shorter than any packet's journey.
+//!
+//! Nothing that a core sends can arrive within the window, so its hosts are independent. First all
+//! that arrives is sorted out to them. Then each core takes its whole window while its memory is in
+//! the cache, on any thread. Last, what they did is carried out in the order of the hosts, so the
+//! result is the same for any number of threads.
+
+use std::time::Duration;
+
+use neighbourcast_shared::transport::Protocol;
+use rayon::prelude::*;
+
+use super::{
+    Network, Node,
+    fabric::Fabric,
+    lane::{Arrival, Deed, LANE},
+    micros,
+    state::{Chore, Event, Phase},
+};
+
+/// About how many packets a paused host's socket buffer holds.
+const SOCKET_BUFFER: usize = 256;
+/// A window with fewer events is not worth waking other threads for.
+const WORTH_SHARING: usize = 2000;
+/// The longest window, so that its events fit the cache.
+const LONGEST: u64 = 20_000;
+
+/// Whether a socket buffer is full. It takes a packet whole or not at all.
+fn is_full(parked: &[Event]) -> bool {
+    let within_packet = matches!(parked.last(), Some(Event::Frame { ends_packet: false, .. }));
+    parked.len() >= SOCKET_BUFFER && !within_packet
+}
+
+impl<P: Protocol + Send> Network<P> {
+    /// Does all that is due up to and at `time`.
+    pub fn run_until(&mut self, time: Duration) {
+        let limit = micros(time).max(self.fabric.now);
+        let paths = &self.fabric.paths;
+        let length = paths.latency().saturating_sub(paths.jitter()).clamp(1, LONGEST);
+        while let Some((first, event)) = self.fabric.queue.pop(limit) {
+            let (last, mut events) = (limit.min(first + length - 1), 1);
+            self.sort_out(first, event);
+            while let Some((at, event)) = self.fabric.queue.pop(last) {
+                self.sort_out(at, event);
+                events += 1;
+            }
+            if events >= WORTH_SHARING {
+                self.lanes.par_iter_mut().for_each(|lane| lane.run(last));
+            } else {
+                self.busy.iter().for_each(|&lane| self.lanes[lane].run(last));
+            }
+            self.busy.sort_unstable();
+            for lane in self.busy.drain(..) {
+                self.fabric.carry_out(&mut self.lanes[lane].log.deeds, last);
+            }
+        }
+        self.fabric.now = limit;
+    }
+
+    #[inline]
+    fn sort_out(&mut self, at: u64, event: Event) {
+        self.fabric.now = at;
+        let Some((node, chore)) = self.fabric.take_event(event) else { return };
+        let arrivals = &mut self.lanes[node.index() / LANE].arrivals;
+        if arrivals.is_empty() {
+            self.busy.push(node.index() / LANE);
+        }
+        let input = self.fabric.inbox.pop();
+        for input in self.fabric.inbox.drain(..) {
+            arrivals.push(Arrival { at, node, input: Some(input), chore: None });
+        }
+        arrivals.push(Arrival { at, node, input, chore });
+    }
+}
+
+impl Fabric {
+    /// Leaves a core's input in the inbox. Gives its host, and a chore unless more of the packet follows.
+    #[inline]
+    fn take_event(&mut self, event: Event) -> Option<(Node, Option<Chore>)> {
+        let node = match event {
+            Event::Frame { end, serial, .. } | Event::Signal { end, serial, .. } => {
+                (self.connections[end.slot()].serial == serial).then(|| self[end].node)?
+            }
+            Event::Timer { node } => node,
+            Event::Sweep => {
+                self.sweep();
+                return None;
+            }
+        };
+        let host = &mut self.hosts[node.index()];
+        match event {
+            Event::Timer { .. } if host.paused || host.armed != self.now => return None,
+            Event::Frame { end, frame, .. } if host.paused && is_full(&host.parked) => {
+                self.turn_away(end, Phase::Unknown, frame, false);
+            }
+            event if host.paused => host.parked.push(event),
+            Event::Frame { end, serial, frame, ends_packet } => {
+                let taken = self.take_frame(end, frame, ends_packet);
+                return taken
+                    .then_some((node, ends_packet.then_some(Chore::Acknowledge(end, serial))));
+            }
+            Event::Signal { end, serial, signal } => {
+                self.take_signal(end, signal);
+                self.send_outbox();
+                let connected = self.phase(end) == Phase::Open;
+                let chore = if connected { Chore::Finish(end, serial) } else { Chore::Nothing };
+                return (!self.inbox.is_empty()).then_some((node, Some(chore)));
+            }
+            Event::Timer { .. } | Event::Sweep => {
+                host.armed = u64::MAX;
+                return Some((node, None));
+            }
+        }
+        None
+    }
+
+    /// Carries out what cores did in the window that ends at `last`.
+    pub fn carry_out(&mut self, deeds: &mut Vec<Deed>, last: u64) {
+        let mut current = Node(0);
+        self.floor = last;
+        for deed in deeds.drain(..) {
+            match deed {
+                Deed::Output(output) => self.take_output(current, output),
+                Deed::Turn { at, node, chore } => {
+                    self.send_outbox();
+                    (self.now, current) = (at, node);
+                    self.do_chore(chore);
+                }
+                // A timer that is armed too early just fires and is armed again.
+                Deed::Wait(node, at) if at < self.hosts[node.index()].armed => {
+                    self.hosts[node.index()].armed = at;
+                    self.queue.push(at, Event::Timer { node });
+                }
+                Deed::Wait(..) => {}
+                Deed::Spin(node) => self.note_breach(node, "its deadline is due after its timeout"),
+            }
+        }
+        self.send_outbox();
+        self.now = last;
+    }
+
+    #[inline]
+    fn do_chore(&mut self, chore: Chore) {
+        let (Chore::Acknowledge(end, serial) | Chore::Finish(end, serial)) = chore else { return };
+        if self.connections[end.slot()].serial != serial || self[end].phase != Phase::Open {
+            return;
+        }
+        match chore {
+            Chore::Finish(..) => self.finish(end),
+            _ => self.acknowledge(end),
+        }
+    }
+}
