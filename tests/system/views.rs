@@ -90,7 +90,8 @@ fn ctrl_c_sigterm_quit_and_the_end_of_input_are_clean_leaves() {
     for end in endings {
         let mut node = Node::join(&tracker, (5.0, 5.0), &[]);
         node.expect("entered");
-        watcher.expect("entered");
+        node.send(json!({"cmd": "send", "to": watcher.id, "data": "linked"}));
+        watcher.expect("message");
         end(&mut node);
         assert_eq!(node.process.wait().code, Some(0));
         assert_eq!(

@@ -77,7 +77,9 @@ impl FrameNode {
 
     /// Whether a tracker has admitted the node, or why none will. After an error it has stopped.
     pub fn has_joined(&self) -> Result<bool, JoinError> {
-        self.node.outcome.borrow().clone().transpose().map(|joined| joined.is_some())
+        let outcome = self.node.outcome.borrow().clone().transpose()?;
+        // The core knows a moment sooner, and may have given `Event::Joined` already.
+        Ok(outcome.is_some() || self.has_tracker())
     }
 
     /// Blocks until there is an event, for at most `limit`.
