@@ -1,6 +1,6 @@
 //! What a peer tells its game.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use bytes::Bytes;
 use neighbourcast_shared::id::PeerId;
@@ -40,6 +40,8 @@ pub enum Event {
     Left {
         /// Who.
         peer: PeerId,
+        /// Its name.
+        name: Arc<str>,
         /// Why.
         reason: LeftReason,
     },

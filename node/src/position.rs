@@ -81,3 +81,9 @@ impl From<[f64; 3]> for Position {
         Self { x, y, z }
     }
 }
+
+impl From<Position> for Point {
+    fn from(position: Position) -> Self {
+        position.ground()
+    }
+}

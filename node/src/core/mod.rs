@@ -139,7 +139,7 @@ impl Peer {
             state: OwnState::default(),
             parcels: Parcels::default(),
             receipts: Receipts::default(),
-            listening: Listening::default(),
+            listening: Listening::new(),
             publications: Publications::default(),
             messages: 0,
             life: Life::Running,

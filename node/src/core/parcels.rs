@@ -14,7 +14,10 @@ use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
-    overlay::{Overlay, outbox::Channel},
+    overlay::{
+        Overlay,
+        outbox::{Channel, RELIABLE_DEBT},
+    },
 };
 
 /// The most bytes waiting for one receiver, and for all.
@@ -30,8 +33,6 @@ const RELAY_WINDOW: usize = 16 << 10;
 const STALL: f64 = 0.5;
 /// A receiver that has not answered for this long is given up.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
-/// Seconds of budget that reliable messages may borrow, which puts them before statuses.
-const DEBT: f64 = -0.05;
 
 #[derive(Debug)]
 struct Parcel {
@@ -174,7 +175,7 @@ impl Parcels {
             if weight >= window || (queue.probing && count > 0) {
                 break;
             }
-            if !overlay.out.has_room(now, DEBT) {
+            if !overlay.out.has_room(now, RELIABLE_DEBT) {
                 // Our own budget is the delay, not the receiver.
                 queue.answered = if count == 0 && !queue.probing { now } else { queue.answered };
                 break;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 use neighbourcast_shared::{
+    bucket::Bucket,
     geometry::Disc,
     id::GroupId,
     time::Time,
@@ -27,16 +28,22 @@ pub const MAX_PUBLICATIONS: usize = 1024;
 const MAX_LOOKUPS: usize = 4;
 
 /// What this peer listens to from afar.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Listening {
     wire: Subscriptions,
     /// The names of `wire.groups`, in the same order.
     names: Vec<String>,
     changed: bool,
-    sent: Time,
+    /// A game that moves an area every frame must not flood the tracker.
+    updates: Bucket,
 }
 
 impl Listening {
+    pub fn new() -> Self {
+        let updates = Bucket::new(5.0, 16.0);
+        Self { wire: Subscriptions::default(), names: Vec::new(), changed: false, updates }
+    }
+
     pub fn subscribe(&mut self, area: Disc) -> Result<(), InputError> {
         if !self.wire.areas.contains(&area) {
             room_for_one_more("areas", self.wire.areas.len(), MAX_AREAS)?;
@@ -80,16 +87,13 @@ impl Listening {
     }
 
     pub fn on_new_tracker(&mut self) {
-        (self.changed, self.sent) = (self.wire != Subscriptions::default(), Time(0));
+        self.changed = self.wire != Subscriptions::default();
     }
 
-    /// Tells the tracker of changes, at most five times a second.
+    /// Tells the tracker of changes.
     pub fn sync(&mut self, overlay: &mut Overlay) {
-        if self.changed
-            && overlay.tracker.link.is_some()
-            && overlay.now.secs_since(self.sent) >= 0.2
-        {
-            (self.changed, self.sent) = (false, overlay.now);
+        if self.changed && overlay.tracker.link.is_some() && self.updates.take(overlay.now, 1.0) {
+            self.changed = false;
             overlay.send_to_tracker(Channel::Reliable, &Message::Subscriptions(self.wire.clone()));
         }
     }

@@ -12,7 +12,7 @@ use super::{
     Overlay,
     contact::Attempt,
     links::{Link, MAX_LINKS, Stage},
-    outbox::Channel,
+    outbox::{Channel, DIAL_DEBT},
 };
 
 /// How long one expression of need keeps an attempt going. It outlasts the wait for a relay.
@@ -25,8 +25,6 @@ const RETRY: f64 = 0.8;
 const SLOW_RETRY: f64 = 8.0;
 /// Seconds of failed dialling, beyond two round trips, before relaying.
 const RELAY_AFTER: f64 = 1.5;
-/// Seconds of budget that dials may borrow, so that a stream of statuses cannot shut them out.
-const DIAL_DEBT: f64 = -0.02;
 
 impl Overlay {
     /// Tries to have a working route to a contact for the next few seconds.

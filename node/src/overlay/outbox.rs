@@ -20,7 +20,11 @@ pub(crate) const HANDSHAKE: f64 = 2700.0;
 /// What a status costs both ends of a link: the packet, and the acknowledgement of one.
 pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
 
-/// Seconds of budget that an overdue status may borrow, so that no neighbour starves.
+/// Seconds of budget that reliable messages may borrow, which puts them before ordinary statuses.
+pub(crate) const RELIABLE_DEBT: f64 = -0.05;
+/// The same for dials, which neither of those may shut out.
+pub(crate) const DIAL_DEBT: f64 = -0.08;
+/// The same for an overdue status, so that no neighbour starves.
 pub(crate) const PROMISE_DEBT: f64 = -0.2;
 
 /// Whether a message may be lost.
@@ -36,6 +40,8 @@ pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
     budget: Option<Bucket>,
+    /// Large messages are paid off in instalments, so that overdue statuses can pass meanwhile.
+    owed: f64,
     /// The bytes a second that the budget leaves after its safety margin.
     pub rate: f64,
 }
@@ -48,6 +54,7 @@ impl Outbox {
         Self {
             queue: VecDeque::new(),
             dials: 0,
+            owed: 0.0,
             budget: rate.map(|rate| Bucket::new(rate, 0.25 * rate)),
             rate: rate.unwrap_or(f64::INFINITY),
         }
@@ -65,7 +72,12 @@ impl Outbox {
     /// Whether more than `reserve` seconds of budget are at hand. A negative reserve allows debt.
     #[inline]
     pub fn has_room(&mut self, now: Time, reserve: f64) -> bool {
-        self.budget.as_mut().is_none_or(|budget| budget.available(now) > reserve * self.rate)
+        let Some(budget) = &mut self.budget else { return true };
+        let instalment =
+            (budget.available(now) - 1.1 * RELIABLE_DEBT * self.rate).clamp(0.0, self.owed);
+        self.owed -= instalment;
+        budget.charge(now, instalment);
+        budget.available(now) > reserve * self.rate
     }
 
     #[inline]
@@ -87,7 +99,12 @@ impl Outbox {
     #[inline]
     pub fn send(&mut self, now: Time, link: LinkId, channel: Channel, bytes: Bytes) {
         let length = bytes.len() as f64;
-        self.charge(now, length + PACKET * (1.0 + length / PAYLOAD));
+        let cost = length + PACKET * (1.0 + length / PAYLOAD);
+        if length > PAYLOAD && self.is_limited() {
+            self.owed += cost
+        } else {
+            self.charge(now, cost)
+        }
         self.queue.push_back(match channel {
             Channel::Datagram => Output::Datagram(link, bytes),
             Channel::Reliable => Output::Message(link, bytes),

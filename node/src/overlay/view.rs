@@ -128,7 +128,7 @@ impl Overlay {
         showing.offset = Position::default();
         if std::mem::take(&mut showing.announced) {
             (showing.move_queued, showing.state_queued) = (false, false);
-            self.events.push(Event::Left { peer: contact.id, reason });
+            self.events.push(Event::Left { peer: contact.id, name: contact.name.clone(), reason });
         }
     }
 
