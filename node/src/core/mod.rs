@@ -119,6 +119,8 @@ impl Peer {
             step,
             profile: Default::default(),
             contacts: Default::default(),
+            resting: Vec::new(),
+            recent: 0,
             links: Default::default(),
             shunned: Default::default(),
             hearsay: Bucket::new(2.0, 32.0),

@@ -78,7 +78,12 @@ impl Peer {
             return overlay.counts.over_limit += 1;
         }
         if link.is_open() {
-            if let Some(index) = overlay.contacts.get_index_of(&link.peer) {
+            let found =
+                overlay.contacts.get_index(link.contact).is_some_and(|(&id, _)| id == link.peer);
+            if let Some(index) =
+                found.then_some(link.contact).or_else(|| overlay.contacts.get_index_of(&link.peer))
+            {
+                (link.contact, overlay.recent) = (index, index);
                 overlay.use_link(index, id);
                 if !self.on_peer_message(index, message) {
                     self.overlay.strike(id);

@@ -76,7 +76,7 @@ impl Overlay {
     }
 
     fn mover_of(&self, peer: PeerId) -> Option<Mover> {
-        let fix = &self.contacts.get(&peer)?.fix;
+        let fix = &self.contacts[self.index_of(peer)?].fix;
         fix.is_live(self.now).then(|| fix.mover(self.now))
     }
 
@@ -92,12 +92,12 @@ impl Overlay {
 
     /// Whether `peer` is on the list.
     pub fn is_listed(&self, peer: PeerId) -> bool {
-        self.contacts.get(&peer).is_some_and(|contact| contact.listed.is_some())
+        self.index_of(peer).is_some_and(|index| self.contacts[index].listed.is_some())
     }
 
     /// Lists a peer that has been heard of, and dials it if need be. The list holds at most 1,024.
     pub fn add(&mut self, peer: PeerId) {
-        if let Some(index) = self.contacts.get_index_of(&peer) {
+        if let Some(index) = self.index_of(peer) {
             self.need(index);
             // Hearsay that we may not dial must not crowd real peers off the list.
             let contact = &self.contacts[index];
@@ -109,7 +109,7 @@ impl Overlay {
 
     /// Takes a peer off the list. Its link stays in the cache of idle links.
     pub fn remove(&mut self, peer: PeerId) {
-        if let Some(index) = self.contacts.get_index_of(&peer) {
+        if let Some(index) = self.index_of(peer) {
             self.set_listed(index, false);
         }
     }

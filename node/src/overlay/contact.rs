@@ -18,7 +18,7 @@ use super::seen::Seen;
 use crate::position::Position;
 
 /// Seconds past a promised status before it counts as missing.
-const GRACE: f64 = 0.25;
+pub(crate) const GRACE: f64 = 0.25;
 
 #[derive(Debug)]
 pub(crate) struct Contact {

@@ -12,7 +12,7 @@ use super::{
     Overlay,
     contact::Attempt,
     links::{Link, MAX_LINKS, Stage},
-    outbox::{Channel, DIAL_DEBT},
+    outbox::Channel,
 };
 
 /// How long one expression of need keeps an attempt going. It outlasts the wait for a relay.
@@ -26,18 +26,31 @@ const SLOW_RETRY: f64 = 8.0;
 /// Seconds of failed dialling, beyond two round trips, before relaying.
 const RELAY_AFTER: f64 = 1.5;
 
+/// The length of list at which a crowd begins.
+const CROWD: f64 = 48.0;
+
 impl Overlay {
+    /// How many times more patient to be, before adding to the load of a peer that may just be behind.
+    ///
+    /// In a crowd everybody would ask it, or dial it, at once.
+    #[inline]
+    pub(crate) fn crowding(&self) -> f64 {
+        (self.list.len as f64 / CROWD).max(1.0)
+    }
+
     /// Tries to have a working route to a contact for the next few seconds.
     #[inline]
     pub(crate) fn need(&mut self, index: usize) {
         self.contacts[index].route.needed_until = self.now + NEED;
+        self.wake(index);
         self.pursue(index);
     }
 
     #[inline]
     pub(crate) fn pursue(&mut self, index: usize) {
-        let (now, route) = (self.now, &mut self.contacts[index].route);
-        let works = route.is_open() && !route.is_late(now, BROKEN_AFTER);
+        let (now, broken_after) = (self.now, BROKEN_AFTER * self.crowding());
+        let route = &mut self.contacts[index].route;
+        let works = route.is_open() && !route.is_late(now, broken_after);
         if now > route.needed_until || (works && !route.relayed) {
             route.attempt = None;
         } else {
@@ -59,7 +72,7 @@ impl Overlay {
 
         if due(attempt.dialled, relay_works || hearsay) && self.dial(index) {
             attempt.dialled = now;
-        } else if attempt.dialled == Time(0) && (hearsay || !self.out.has_room(now, DIAL_DEBT)) {
+        } else if attempt.dialled == Time(0) && (hearsay || !self.out.has_room_to_dial(now)) {
             // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
         }
@@ -96,6 +109,7 @@ impl Overlay {
         });
         attempt.dialled = now;
         self.dial(index);
+        self.wake(index);
     }
 
     /// Dials each of a contact's addresses, unless a limit forbids it.
@@ -111,7 +125,7 @@ impl Overlay {
             local.copied().filter(|addr| *addr != contact.addr && !addr.ip().is_loopback());
         let addrs: Vec<_> =
             [contact.addr].into_iter().chain(others).filter(|&addr| is_diallable(addr)).collect();
-        if self.links.len() + addrs.len() > MAX_LINKS || !self.out.has_room(now, DIAL_DEBT) {
+        if self.links.len() + addrs.len() > MAX_LINKS || !self.out.has_room_to_dial(now) {
             return false;
         }
         if voucher.is_some_and(|voucher| !self.risk_hearsay(voucher, &addrs)) {

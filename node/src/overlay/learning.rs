@@ -29,6 +29,7 @@ impl Overlay {
     /// The contact for `card`, made if need be. `voucher` is the peer that said so, if it was a peer.
     pub(crate) fn contact_for(&mut self, card: &Card, voucher: Option<PeerId>) -> Option<usize> {
         if let Some(index) = self.contacts.get_index_of(&card.id) {
+            self.recent = index;
             let known = self.contacts[index].session == card.session
                 && self.contacts[index].route.is_open();
             return (known || !self.is_shunned(card.id, card.session)).then_some(index);
@@ -46,6 +47,7 @@ impl Overlay {
         }
         let mut contact = Contact::new(card, voucher, self.tracker.rtt);
         contact.route.used = self.now;
+        self.resting.push(Time(0));
         Some(self.contacts.insert_full(card.id, contact).0)
     }
 

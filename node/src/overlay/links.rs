@@ -27,6 +27,8 @@ const BAN: Duration = Duration::from_secs(10);
 #[derive(Debug)]
 pub(crate) struct Link {
     pub peer: PeerId,
+    /// Where its contact was last found; a shortcut that is checked before use.
+    pub contact: usize,
     pub stage: Stage,
     /// When it reached this stage.
     pub since: Time,
@@ -50,6 +52,7 @@ impl Link {
     pub fn new(now: Time, peer: PeerId, addr: SocketAddr) -> Self {
         Self {
             peer,
+            contact: 0,
             stage: Stage::Dialling,
             since: now,
             addr,
@@ -247,6 +250,7 @@ impl Overlay {
             contact.route.generation = contact.route.generation.wrapping_add(1);
             contact.route.awaiting = None;
             contact.told.due = Time(0);
+            self.wake(index);
         }
     }
 }

@@ -43,6 +43,10 @@ pub struct Overlay {
     pub(crate) profile: Profile,
     /// Indices into this hold until the next upkeep, which is the only place that removes.
     pub(crate) contacts: Table<PeerId, Contact>,
+    /// For each contact, until when it needs no attention. Scanning this spares reading them all.
+    pub(crate) resting: Vec<Time>,
+    /// The contact last heard from, which is nearly always the next to be looked up.
+    pub(crate) recent: usize,
     pub(crate) links: Table<LinkId, Link>,
     /// Peers, or single sessions of them, that are not to be heard of, and until when.
     pub(crate) shunned: Table<(PeerId, Option<u32>), Time>,
@@ -95,6 +99,32 @@ pub(crate) struct Counts {
 }
 
 impl Overlay {
+    #[inline]
+    pub(crate) fn index_of(&self, peer: PeerId) -> Option<usize> {
+        let is_recent = self.contacts.get_index(self.recent).is_some_and(|(&id, _)| id == peer);
+        if is_recent { Some(self.recent) } else { self.contacts.get_index_of(&peer) }
+    }
+
+    #[inline]
+    pub(crate) fn is_due(&self, index: usize) -> bool {
+        self.resting[index] <= self.now
+    }
+
+    /// Leaves a contact alone until then, or until something happens to it, unless its route needs care.
+    #[inline]
+    pub(crate) fn rest(&mut self, index: usize, until: Time) {
+        let Contact { route, showing, .. } = &self.contacts[index];
+        let unsettled = route.awaiting.is_some()
+            || route.attempt.is_some()
+            || showing.shown != showing.announced;
+        self.resting[index] = if unsettled { Time(0) } else { until };
+    }
+
+    #[inline]
+    pub(crate) fn wake(&mut self, index: usize) {
+        self.resting[index] = Time(0);
+    }
+
     /// Opens a link to a tracker or a peer. A relayed greeting has no binding: the tracker vouches.
     pub(crate) fn greeting(
         &mut self,

@@ -22,8 +22,7 @@ pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
 
 /// Seconds of budget that reliable messages may borrow, which puts them before ordinary statuses.
 pub(crate) const RELIABLE_DEBT: f64 = -0.05;
-/// The same for dials, which neither of those may shut out.
-pub(crate) const DIAL_DEBT: f64 = -0.08;
+
 /// The same for an overdue status, so that no neighbour starves.
 pub(crate) const PROMISE_DEBT: f64 = -0.2;
 
@@ -39,6 +38,7 @@ pub(crate) enum Channel {
 pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
+    last_dial: Time,
     budget: Option<Bucket>,
     /// Large messages are paid off in instalments, so that overdue statuses can pass meanwhile.
     owed: f64,
@@ -54,6 +54,7 @@ impl Outbox {
         Self {
             queue: VecDeque::new(),
             dials: 0,
+            last_dial: Time(0),
             owed: 0.0,
             budget: rate.map(|rate| Bucket::new(rate, 0.25 * rate)),
             rate: rate.unwrap_or(f64::INFINITY),
@@ -78,6 +79,12 @@ impl Outbox {
         self.owed -= instalment;
         budget.charge(now, instalment);
         budget.available(now) > reserve * self.rate
+    }
+
+    /// Dials take what statuses leave, but for a trickle that nothing can shut out.
+    pub fn has_room_to_dial(&mut self, now: Time) -> bool {
+        let trickle = now.secs_since(self.last_dial) * self.rate >= 8.0 * HANDSHAKE;
+        self.has_room(now, if trickle { 2.0 * RELIABLE_DEBT } else { 0.1 })
     }
 
     #[inline]
@@ -113,7 +120,7 @@ impl Outbox {
 
     pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
         self.charge(now, HANDSHAKE);
-        self.dials += 1;
+        (self.dials, self.last_dial) = (self.dials + 1, now);
         let link = LinkId::dialled(self.dials);
         self.queue.push_back(Output::Dial { link, addr, expect });
         link

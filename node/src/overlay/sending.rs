@@ -52,6 +52,7 @@ impl Overlay {
         contact.told = Told { status: update.status, at: now, signals: update.signals, due };
         if update.signals & Update::ASK != 0 {
             contact.route.awaiting.get_or_insert(now);
+            self.wake(index);
         }
         self.send(index, Channel::Datagram, bytes);
     }
@@ -105,6 +106,8 @@ impl Overlay {
     /// Passes a status on to the list, except to its author and to `sender`.
     pub(crate) fn forward(&mut self, forwarded: &Forwarded, sender: usize) {
         let mut encoded: Option<(Card, Bytes)> = None;
+        let same_for_all =
+            forwarded.card.local.is_empty() && !forwarded.card.addr.ip().is_loopback();
         for index in 0..self.contacts.len() {
             let contact = &self.contacts[index];
             // The tracker relays only what cannot be had otherwise.
@@ -118,6 +121,10 @@ impl Overlay {
             }
             if !self.out.has_room(self.now, FORWARDING_RESERVE) {
                 return;
+            }
+            if let Some((_, bytes)) = encoded.as_ref().filter(|_| same_for_all) {
+                self.send(index, Channel::Datagram, bytes.clone());
+                continue;
             }
             let Some(card) = forwarded.card.for_receiver(contact.addr.ip()) else { continue };
             let bytes = match &encoded {

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use neighbourcast_shared::{
+    id::PeerId,
     table::Set,
+    time::Time,
     transport::{CloseCode, DIAL_TIMEOUT},
 };
 
@@ -21,6 +23,9 @@ impl Overlay {
     pub(crate) fn tick(&mut self) {
         let (now, me) = (self.now, self.own.mover(self.now));
         for index in 0..self.contacts.len() {
+            if !self.is_due(index) {
+                continue;
+            }
             self.review_sight(index, &me);
             let contact = &mut self.contacts[index];
             if let Some(listed) = contact.listed {
@@ -29,7 +34,7 @@ impl Overlay {
                     self.set_listed(index, false);
                 }
             }
-            if self.contacts[index].route.is_late(now, DEAD_AFTER) {
+            if self.contacts[index].route.is_late(now, DEAD_AFTER * self.crowding()) {
                 self.give_up_route(index);
             }
             self.pursue(index);
@@ -45,7 +50,7 @@ impl Overlay {
     }
 
     /// Runs about once a second. Contacts in `busy` have messages waiting, and stay.
-    pub(crate) fn sweep(&mut self, busy: impl Iterator<Item = neighbourcast_shared::id::PeerId>) {
+    pub(crate) fn sweep(&mut self, busy: impl Iterator<Item = PeerId>) {
         let now = self.now;
         self.shunned.retain(|_, until| now < *until);
         self.close_idle_links();
@@ -62,6 +67,9 @@ impl Overlay {
             let wanted = contact.listed.is_some() || now <= route.needed_until || busy.contains(id);
             reachable || wanted || contact.showing.shown || contact.fix.is_live(now)
         });
+        if self.resting.len() != self.contacts.len() {
+            self.resting = vec![Time(0); self.contacts.len()];
+        }
     }
 
     fn close_idle_links(&mut self) {

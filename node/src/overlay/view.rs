@@ -22,6 +22,16 @@ const DOUBT: f64 = 1.05;
 const SMOOTHING: f64 = 0.2;
 
 impl Contact {
+    /// The distances within which we show it, and within which it may show us.
+    #[inline]
+    pub fn sight_limits(&self, me: &Mover, them: &Mover) -> [f64; 2] {
+        let rtt = self.route.rtt;
+        [
+            me.showing_distance(them, self.showing.shown, rtt),
+            DOUBT * them.showing_distance(me, true, rtt),
+        ]
+    }
+
     fn smoothed(&self, now: Time, position: Position) -> Position {
         let remaining = 1.0 - now.secs_since(self.showing.corrected) / SMOOTHING;
         position.plus(self.showing.offset, remaining.max(0.0))
@@ -80,6 +90,7 @@ impl Overlay {
             contact.showing.corrected = now;
         }
         contact.fix = fix;
+        self.resting[index] = Time(0);
         let was_announced = contact.showing.announced;
         self.review_sight(index, &self.own.mover(now));
 
@@ -94,7 +105,11 @@ impl Overlay {
     /// Brings the whole view up to the present.
     pub(crate) fn review_view(&mut self) {
         let me = self.own.mover(self.now);
-        (0..self.contacts.len()).for_each(|index| self.review_sight(index, &me));
+        for index in 0..self.contacts.len() {
+            if self.is_due(index) {
+                self.review_sight(index, &me);
+            }
+        }
     }
 
     #[inline]
@@ -106,9 +121,10 @@ impl Overlay {
         }
         let them = contact.fix.mover(now);
         let distance = me.course.at.distance(them.course.at);
-        let (showing, rtt) = (&mut contact.showing, contact.route.rtt);
-        showing.may_see_us = distance <= DOUBT * them.showing_distance(me, true, rtt);
-        if distance > me.showing_distance(&them, showing.shown, rtt) {
+        let ([shown_within, seen_within], showing) =
+            (contact.sight_limits(me, &them), &mut contact.showing);
+        showing.may_see_us = distance <= seen_within;
+        if distance > shown_within {
             return self.hide(index, LeftReason::OutOfSight);
         }
         (showing.shown, showing.last_shown) = (true, now);

@@ -29,7 +29,12 @@ impl Message {
 
 /// Encodes any value as messages are encoded.
 pub fn to_bytes(value: &impl Serialize) -> Bytes {
-    let mut bytes = Vec::with_capacity(96);
+    // Nearly all messages are small, and an exact copy takes one allocation rather than two.
+    let mut small = [0; 192];
+    if let Ok(length) = coder::encode_into_slice(value, &mut small, config::standard()) {
+        return Bytes::copy_from_slice(&small[..length]);
+    }
+    let mut bytes = Vec::new();
     coder::encode_into_std_write(value, &mut bytes, config::standard())
         .expect("plain data of known length always encodes into a vector");
     bytes.into()

@@ -23,7 +23,9 @@ const SOONER: f64 = 0.1;
 /// A change of velocity of this share of sight a second is a turn.
 const TURN: f64 = 0.1;
 /// The most seconds between repeats to a peer that does not act on them.
-const SLOWEST_REPEAT: f64 = 4.0;
+///
+/// Until the two are linked, each shows the other by its last introduction, which must not expire.
+const SLOWEST_REPEAT: f64 = 1.5;
 
 /// An introduction that a peer has had. It is kept small, since a crowd makes many.
 #[derive(Clone, Copy)]

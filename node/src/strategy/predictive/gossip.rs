@@ -51,15 +51,19 @@ struct Given {
 #[derive(Default)]
 pub(super) struct Gossip {
     next_round: Time,
+    tracker_silent: bool,
     /// By receiver and subject.
     given: Table<(PeerId, PeerId), Given>,
 }
 
 impl Gossip {
-    pub fn step(&mut self, overlay: &mut Overlay) {
+    /// Runs a round if one is due, and says whether it did.
+    pub fn step(&mut self, overlay: &mut Overlay) -> bool {
         let now = overlay.now;
-        if now + overlay.step / 2 < self.next_round {
-            return;
+        let tracker_changed = std::mem::replace(&mut self.tracker_silent, overlay.tracker.silent)
+            != overlay.tracker.silent;
+        if now + overlay.step / 2 < self.next_round && !tracker_changed {
+            return false;
         }
         let known = survey(overlay);
         let ring = mark_ring(overlay, &known);
@@ -106,6 +110,7 @@ impl Gossip {
             hints.extend(known.iter().filter(will_meet).map(|subject| (receiver, subject)));
         }
         self.give(overlay, hints);
+        true
     }
 
     fn give(&mut self, overlay: &mut Overlay, mut hints: Vec<(&Known, &Known)>) {

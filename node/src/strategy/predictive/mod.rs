@@ -23,6 +23,9 @@ const KEEP: f64 = 1.1;
 /// How long a link that the tracker ordered is held, for the ring to take it over.
 const REPAIR_HOLD: Duration = Duration::from_secs(3);
 
+/// Seconds more that the second of two diallers waits, for each unit of crowding.
+const CROWD_COURTESY: f64 = 2.0;
+
 pub(super) struct Predictive {
     pacing: Pacing,
     gossip: Gossip,
@@ -42,17 +45,36 @@ impl Predictive {
         })
     }
 
-    fn review_all(&mut self, overlay: &mut Overlay) {
+    /// Reviews the contacts that are due; all of them, if `afresh`.
+    fn review_due(&mut self, overlay: &mut Overlay, afresh: bool) {
         let me = overlay.own.mover(overlay.now);
         for index in 0..overlay.contacts.len() {
-            self.review(overlay, index, &me);
+            if afresh || overlay.is_due(index) {
+                self.review(overlay, index, &me);
+            }
         }
         self.pacing.flush(overlay);
-        self.reviewed = Some((overlay.now, me, overlay.own.jumps));
+        if afresh {
+            self.reviewed = Some((overlay.now, me, overlay.own.jumps));
+        }
+    }
+
+    /// Whether this peer has kept to the course on which everyone was last reviewed.
+    fn is_steady(&self, overlay: &Overlay) -> bool {
+        let me = overlay.own.mover(overlay.now);
+        let tolerance = 0.5 * self.pacing.tolerance * overlay.own.scale();
+        self.reviewed.is_some_and(|(then, was, jumps)| {
+            let error = pacing::error(
+                &was.course.after(overlay.now.secs_since(then)),
+                &me.course,
+                overlay.tracker.rtt,
+            );
+            jumps == overlay.own.jumps && was.interest == me.interest && error <= tolerance
+        })
     }
 
     fn review_one(&mut self, overlay: &mut Overlay, peer: PeerId) {
-        if let Some(index) = overlay.contacts.get_index_of(&peer) {
+        if let Some(index) = overlay.index_of(peer) {
             let me = overlay.own.mover(overlay.now);
             self.review(overlay, index, &me);
             self.pacing.flush(overlay);
@@ -62,10 +84,14 @@ impl Predictive {
     /// Decides whether a contact is wanted, dialled and listed, and whether it is due a status.
     #[inline]
     fn review(&mut self, overlay: &mut Overlay, index: usize, me: &Mover) {
+        overlay.review_sight(index, me);
+        // A peer that walks into a crowd must be left to dial its share at the pace of its budget.
+        let courtesy = CROWD_COURTESY * (overlay.crowding() - 1.0);
         let (now, contact) = (overlay.now, &mut overlay.contacts[index]);
         if !contact.fix.is_live(now) {
             contact.pace.wanted = None;
-            return overlay.set_listed(index, false);
+            overlay.set_listed(index, false);
+            return overlay.rest(index, Time::NEVER);
         }
         let them = contact.fix.mover(now);
         let (rtt, linked) = (contact.route.rtt, contact.route.is_open());
@@ -84,7 +110,7 @@ impl Predictive {
         let our_turn = contact.pace.wanted.is_some_and(|since| {
             linked
                 || dials_first(overlay.me.id, contact.id)
-                || now.secs_since(since) > 1.5 * rtt + 0.15
+                || now.secs_since(since) > 1.5 * rtt + 0.15 + courtesy
         });
         if our_turn {
             overlay.need(index);
@@ -98,9 +124,25 @@ impl Predictive {
                 heard.due = heard.due.min(now);
             }
         }
-        if listed || was_listed {
-            self.pacing.consider(overlay, index, me, &them, link_distance);
-        }
+        let mut calm = match listed || was_listed {
+            true => self.pacing.consider(overlay, index, me, &them, link_distance),
+            false => f64::INFINITY,
+        };
+
+        // Nothing about the contact can change before the two cross one of these distances.
+        let contact = &overlay.contacts[index];
+        let distance = me.course.at.distance(them.course.at);
+        let [shown, seen] = contact.sight_limits(me, &them);
+        let limits = [shown, seen, link_distance * if wanted { KEEP } else { 1.0 }];
+        let gap =
+            limits.into_iter().fold(f64::INFINITY, |gap, limit| gap.min((distance - limit).abs()));
+        let drift = self.pacing.tolerance * overlay.own.scale();
+        let closing = (them.course.heading() - me.course.heading()).length();
+        calm = calm.min((gap - drift) / closing.max(f64::MIN_POSITIVE));
+        calm = calm.min(meeting.filter(|_| !wanted).map_or(f64::INFINITY, |soon| soon - notice));
+        let held = Some(contact.pace.held_until).filter(|&until| until > now);
+        let until = now.plus_secs(calm).min(contact.fix.expires).min(held.unwrap_or(Time::NEVER));
+        overlay.rest(index, if wanted && !linked { now } else { until });
     }
 }
 
@@ -112,8 +154,8 @@ fn dials_first(a: PeerId, b: PeerId) -> bool {
 
 impl Strategy for Predictive {
     fn on_step(&mut self, overlay: &mut Overlay) {
-        self.gossip.step(overlay);
-        self.review_all(overlay);
+        let afresh = self.gossip.step(overlay) || !self.is_steady(overlay);
+        self.review_due(overlay, afresh);
     }
 
     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
@@ -122,15 +164,8 @@ impl Strategy for Predictive {
 
     /// A change of course cannot wait for the next step; an ordinary frame can.
     fn on_move(&mut self, overlay: &mut Overlay) {
-        let me = overlay.own.mover(overlay.now);
-        let tolerance = self.pacing.tolerance * overlay.own.scale();
-        let steady = self.reviewed.is_some_and(|(then, was, jumps)| {
-            let elapsed = overlay.now.secs_since(then);
-            let error = pacing::error(&was.course.after(elapsed), &me.course, overlay.tracker.rtt);
-            jumps == overlay.own.jumps && was.interest == me.interest && error <= tolerance
-        });
-        if !steady {
-            self.review_all(overlay);
+        if !self.is_steady(overlay) {
+            self.review_due(overlay, true);
         }
     }
 

@@ -4,7 +4,7 @@ use neighbourcast_shared::{meeting::Mover, motion::Course, wire::Update};
 
 use crate::overlay::{
     Overlay,
-    contact::Route,
+    contact::{GRACE, Route},
     learning::LONGEST_PROMISE,
     outbox::{PROMISE_DEBT, STATUS},
 };
@@ -34,11 +34,10 @@ pub(super) fn error(estimate: &Course, truth: &Course, rtt: f64) -> f64 {
     gap(0.0).max(gap(0.1 + rtt / 2.0))
 }
 
-/// Seconds between questions to a silent peer. They slow down, the more so in a crowd, because a peer
-/// that has fallen behind has everyone asking at once.
+/// Seconds between questions to a silent peer. They slow down as the silence lasts.
 fn ask_spacing(overlay: &Overlay, route: &Route) -> f64 {
     let waited = route.awaiting.map_or(0.0, |since| overlay.now.secs_since(since));
-    route.rtt.max(0.15) + 0.04 + waited / 4.0 + overlay.list.len as f64 / 400.0
+    (route.rtt.max(0.15) + 0.04) * overlay.crowding() + waited / 4.0
 }
 
 struct Due {
@@ -62,6 +61,8 @@ impl Pacing {
     }
 
     /// Queues a status for a contact that is listed, or has just ceased to be, if one is due.
+    ///
+    /// Gives the seconds for which none can fall due, as long as both keep their courses.
     #[inline]
     pub fn consider(
         &mut self,
@@ -70,7 +71,7 @@ impl Pacing {
         me: &Mover,
         them: &Mover,
         link_distance: f64,
-    ) {
+    ) -> f64 {
         let (now, contact) = (overlay.now, &overlay.contacts[index]);
         let (told, rtt) = (&contact.told, contact.route.rtt);
         let mut signals = 0;
@@ -79,7 +80,7 @@ impl Pacing {
             if told.signals & Update::WANT != 0 && contact.route.is_open() {
                 self.due.push(Due { index, urgency: PROMISED, signals, next: 0.0, repeat: false });
             }
-            return;
+            return 0.0;
         }
         let silent = !contact.heard.is_current(now);
         signals |= if contact.pace.wanted.is_some() { Update::WANT } else { 0 };
@@ -111,14 +112,30 @@ impl Pacing {
             1.0
         } else if contact.pace.repeat && since >= REPEAT_AFTER {
             0.5
+        } else if silent || contact.pace.repeat {
+            return 0.0;
         } else {
-            return;
+            let heartbeat = told.due.secs_since(told.at) * if stretched { EARLY } else { 1.0 };
+            let silence = contact.heard.due.secs_since(now) + GRACE;
+            let veering = (told.status.course.heading() - me.course.heading()).length()
+                + f64::from(told.status.course.velocity[2] - me.course.velocity[2]).abs();
+            let nearing = if beyond > 0.0 {
+                LOOSENING * (me.course.speed() + them.course.speed())
+            } else {
+                0.0
+            };
+            let straying =
+                tolerance * (1.0 - wrongness) / (veering + nearing).max(f64::MIN_POSITIVE);
+            return (heartbeat - since - overlay.step.as_secs_f64() / 2.0)
+                .min(silence)
+                .min(straying);
         };
         let heartbeat = self.heartbeat * if beyond > 0.0 { FAR_HEARTBEAT } else { 1.0 };
         let next =
             heartbeat.min(2.0).max(affordable).max(overlay.step.as_secs_f64()).min(LONGEST_PROMISE);
         let repeat = turned && !stretched && told.due >= now && (changed || wrongness > 3.0);
         self.due.push(Due { index, urgency, signals, next, repeat });
+        0.0
     }
 
     /// Sends what was queued, as far as the budget goes. The rest falls due again.
