@@ -280,10 +280,10 @@ impl Peer {
         }
         let Some((index, _, contact)) = overlay.contacts.get_full_mut(&relay.peer) else { return };
         let route = &mut contact.route;
-        if !route.can_relay {
+        if !route.can_relay && message != Message::Data(Data::Goodbye) {
             return;
         }
-        if route.relayed || route.link.is_none() {
+        if route.can_relay && (route.relayed || route.link.is_none()) {
             (route.awaiting, route.used) = (None, overlay.now);
             overlay.set_relayed(index, true);
         }

@@ -190,8 +190,8 @@ pub(crate) struct Pace {
     /// Until when we want them at any distance, for the overlay's sake.
     pub held_until: Time,
     pub in_ring: bool,
-    /// Whether the last status was a change of course that has not been repeated.
-    pub repeat: bool,
+    /// How many more times the last change of course is to be sent.
+    pub repeats: u8,
 }
 
 impl Contact {

@@ -13,6 +13,7 @@ use neighbourcast_shared::{
 
 use super::{
     Overlay,
+    contact::Contact,
     outbox::{Channel, HANDSHAKE},
 };
 use crate::event::{Event, LeftReason};
@@ -219,7 +220,9 @@ impl Overlay {
     /// Tells everyone that this peer is leaving.
     pub(crate) fn say_goodbye(&mut self) {
         for index in 0..self.contacts.len() {
-            if self.contacts[index].route.relayed {
+            // One that is not linked yet may be showing us on the tracker's word.
+            let Contact { route, showing, .. } = &self.contacts[index];
+            if route.relayed || (route.link.is_none() && showing.may_see_us) {
                 self.relay(index, Channel::Datagram, Message::Data(Data::Goodbye).encode());
             }
         }

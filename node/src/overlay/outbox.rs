@@ -23,8 +23,8 @@ pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
 /// Seconds of budget that reliable messages may borrow, which puts them before ordinary statuses.
 pub(crate) const RELIABLE_DEBT: f64 = -0.05;
 
-/// The same for an overdue status, so that no neighbour starves.
-pub(crate) const PROMISE_DEBT: f64 = -0.2;
+/// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
+const DEEPEST_DEBT: f64 = -2.0;
 
 /// Whether a message may be lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,17 +90,15 @@ impl Outbox {
     #[inline]
     pub fn charge(&mut self, now: Time, bytes: f64) {
         if let Some(budget) = &mut self.budget {
-            budget.charge(now, bytes);
+            let credit = budget.available(now) - DEEPEST_DEBT * self.rate;
+            budget.charge(now, bytes.min(credit));
         }
     }
 
     /// Charges for the acknowledgements that QUIC sends for a received message.
     #[inline]
     pub fn charge_receipt(&mut self, now: Time, length: usize) {
-        // A flood that we cannot refuse must not leave a debt that silences us long after it.
-        if self.has_room(now, -1.0) {
-            self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
-        }
+        self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
     }
 
     #[inline]

@@ -3,11 +3,7 @@
 use bytes::Bytes;
 use neighbourcast_shared::wire::{Card, Forwarded, Message, Relay, Status, Update};
 
-use super::{
-    Overlay,
-    contact::Told,
-    outbox::{Channel, PROMISE_DEBT},
-};
+use super::{Overlay, contact::Told, outbox::Channel};
 
 /// A peer this deep in range surely lists us, so its silence means that the route is broken.
 const SURELY_IN_RANGE: f64 = 0.7;
@@ -15,6 +11,9 @@ const SURELY_IN_RANGE: f64 = 0.7;
 const ASK_AFTER: f64 = 0.4;
 /// Seconds of budget that forwarding leaves for our own statuses.
 const FORWARDING_RESERVE: f64 = 0.15;
+
+/// Seconds without a status after which a neighbour gets one whatever the budget says.
+const STARVING: f64 = 0.75;
 
 impl Overlay {
     /// Sends by the contact's route, if it has one.
@@ -60,8 +59,9 @@ impl Overlay {
     /// Answers a peer that asked for a status, unless one has crossed its question.
     pub(crate) fn answer(&mut self, index: usize) {
         let (now, contact) = (self.now, &self.contacts[index]);
-        if now.secs_since(contact.told.at) >= contact.route.rtt.max(0.02)
-            && self.out.has_room(now, PROMISE_DEBT)
+        let since = now.secs_since(contact.told.at);
+        if since >= contact.route.rtt.max(0.02)
+            && (since >= STARVING || self.out.has_room(now, 0.0))
         {
             let signals = contact.told.signals & !Update::ASK;
             let next = contact.told.due.secs_since(now).max(0.0);
@@ -85,8 +85,7 @@ impl Overlay {
         let bytes = Message::Status(update).encode();
         for index in receivers {
             let contact = &mut self.contacts[index];
-            let starving = now - contact.told.at > self.profile.patience / 4;
-            if !self.out.has_room(now, if starving { PROMISE_DEBT } else { 0.0 }) {
+            if now.secs_since(contact.told.at) < STARVING && !self.out.has_room(now, 0.0) {
                 continue;
             }
             let reach = status.interest.mutual_reach(contact.fix.interest);

@@ -98,6 +98,7 @@ impl Predictive {
         // A cached link needs no handshake, only a question and its answer.
         let notice =
             overlay.step.as_secs_f64() + if linked { lead(rtt) - 1.5 * rtt } else { lead(rtt) };
+        let notice = notice + if self.pacing.is_lossy(now) { lead(rtt) / 2.0 } else { 0.0 };
         let slack = if contact.pace.wanted.is_some() { KEEP } else { 1.0 };
         let link_distance = me.link_distance(&them, rtt);
         let meeting = me.time_to_within(&them, slack * link_distance);

@@ -1,12 +1,12 @@
 //! When a listed peer is due a status, and who goes first under a budget.
 
-use neighbourcast_shared::{meeting::Mover, motion::Course, wire::Update};
+use neighbourcast_shared::{meeting::Mover, motion::Course, time::Time, wire::Update};
 
 use crate::overlay::{
     Overlay,
     contact::{GRACE, Route},
     learning::LONGEST_PROMISE,
-    outbox::{PROMISE_DEBT, STATUS},
+    outbox::STATUS,
 };
 
 /// Out of range, the tolerated error grows by this share of the distance still to go.
@@ -17,11 +17,16 @@ const FAR_HEARTBEAT: f64 = 2.0;
 const SPACING: f64 = 0.03;
 /// The least seconds before a change of course is repeated, so that both do not fall in one burst of loss.
 const REPEAT_AFTER: f64 = 0.06;
+/// A turn is repeated if its loss would put the estimate off by this share of the reach.
+const SHARP: f64 = 0.2;
+/// Seconds for which one missing status makes a peer more careful.
+const LOSS_MEMORY: f64 = 10.0;
 /// The share of a budget that heartbeats may take. They are stretched to fit.
 const HEARTBEAT_SHARE: f64 = 0.45;
 /// Stretched heartbeats may go after this share of the promised time, so that they do not bunch up.
 const EARLY: f64 = 0.75;
-/// The urgency of a promise that has fallen due. It may be kept on credit, so that nobody starves.
+/// The urgency of a promise that has fallen due. It is kept whatever the budget says: heartbeats are
+/// stretched to fit, and a broken promise would bring on questions and dials that cost far more.
 const PROMISED: f64 = 1e6;
 
 /// How far apart an estimate and the truth will be by the time a correction could act.
@@ -45,19 +50,25 @@ struct Due {
     urgency: f64,
     signals: u8,
     next: f64,
-    repeat: bool,
+    repeats: u8,
 }
 
 pub(super) struct Pacing {
     /// The error allowed in a neighbour's estimate of us, as a share of its reach.
     pub tolerance: f64,
     heartbeat: f64,
+    lossy_until: Time,
     due: Vec<Due>,
 }
 
 impl Pacing {
     pub fn new(tolerance: f64, heartbeat: f64) -> Self {
-        Self { tolerance, heartbeat, due: Vec::new() }
+        Self { tolerance, heartbeat, lossy_until: Time(0), due: Vec::new() }
+    }
+
+    /// Whether a promised status has gone missing lately.
+    pub fn is_lossy(&self, now: Time) -> bool {
+        now < self.lossy_until
     }
 
     /// Queues a status for a contact that is listed, or has just ceased to be, if one is due.
@@ -78,11 +89,16 @@ impl Pacing {
         if contact.listed.is_none() {
             // Without a last word it would go on sending, and then ask what became of us.
             if told.signals & Update::WANT != 0 && contact.route.is_open() {
-                self.due.push(Due { index, urgency: PROMISED, signals, next: 0.0, repeat: false });
+                self.due.push(Due { index, urgency: PROMISED, signals, next: 0.0, repeats: 0 });
             }
             return 0.0;
         }
         let silent = !contact.heard.is_current(now);
+        if silent
+            && contact.listed.is_some_and(|listed| now.secs_since(listed) > self.heartbeat + rtt)
+        {
+            self.lossy_until = now.plus_secs(LOSS_MEMORY);
+        }
         signals |= if contact.pace.wanted.is_some() { Update::WANT } else { 0 };
         signals |= if silent { Update::ASK } else { 0 };
         signals |= if overlay.tracker.silent { Update::LOST } else { 0 };
@@ -94,6 +110,8 @@ impl Pacing {
         let tolerance = (self.tolerance * reach + LOOSENING * beyond).max(f64::MIN_POSITIVE);
         let wrongness = error(&told.status.course.after(since), &me.course, rtt) / tolerance;
         let changed = told.status.jumps != overlay.own.jumps || told.status.interest != me.interest;
+        let veering = (told.status.course.heading() - me.course.heading()).length()
+            + f64::from(told.status.course.velocity[2] - me.course.velocity[2]).abs();
         let turned = changed || (wrongness > 1.0 && since >= SPACING);
         let news = signals & !told.signals & if contact.pace.in_ring { Update::LOST } else { 0 };
 
@@ -101,8 +119,10 @@ impl Pacing {
             overlay.list.len as f64 * STATUS / (HEARTBEAT_SHARE * EARLY * overlay.out.rate);
         let stretched = affordable > self.heartbeat;
         let promised = now + overlay.step / 2 >= told.due;
-        let urgency = if promised || changed {
+        let urgency = if promised {
             PROMISED
+        } else if changed {
+            PROMISED / 2.0
         } else if turned {
             // Error counts most, and nearness breaks ties.
             wrongness.min(1e3) * (2.0 - (distance / link_distance).min(1.0))
@@ -110,15 +130,14 @@ impl Pacing {
             2.0
         } else if stretched && since >= EARLY * told.due.secs_since(told.at) {
             1.0
-        } else if contact.pace.repeat && since >= REPEAT_AFTER {
+        } else if contact.pace.repeats > 0 && since >= REPEAT_AFTER {
             0.5
-        } else if silent || contact.pace.repeat {
+        } else if silent || contact.pace.repeats > 0 {
             return 0.0;
         } else {
             let heartbeat = told.due.secs_since(told.at) * if stretched { EARLY } else { 1.0 };
             let silence = contact.heard.due.secs_since(now) + GRACE;
-            let veering = (told.status.course.heading() - me.course.heading()).length()
-                + f64::from(told.status.course.velocity[2] - me.course.velocity[2]).abs();
+
             let nearing = if beyond > 0.0 {
                 LOOSENING * (me.course.speed() + them.course.speed())
             } else {
@@ -133,8 +152,15 @@ impl Pacing {
         let heartbeat = self.heartbeat * if beyond > 0.0 { FAR_HEARTBEAT } else { 1.0 };
         let next =
             heartbeat.min(2.0).max(affordable).max(overlay.step.as_secs_f64()).min(LONGEST_PROMISE);
-        let repeat = turned && !stretched && told.due >= now && (changed || wrongness > 3.0);
-        self.due.push(Due { index, urgency, signals, next, repeat });
+        let sharp = turned
+            && told.due >= now
+            && (changed || wrongness > 3.0 || veering * next > SHARP * reach);
+        let repeats = match (stretched, sharp) {
+            (true, _) => 0,
+            (false, true) => 1 + u8::from(self.is_lossy(now)),
+            (false, false) => contact.pace.repeats.saturating_sub(1),
+        };
+        self.due.push(Due { index, urgency, signals, next, repeats });
         0.0
     }
 
@@ -152,12 +178,12 @@ impl Pacing {
         let status = overlay.own.status(overlay.now);
         for due in self.due.drain(..) {
             let reserve = match due.urgency {
-                PROMISED.. => PROMISE_DEBT,
+                PROMISED.. => f64::NEG_INFINITY,
                 1.0.. => 0.0,
                 _ => 0.15,
             };
             if overlay.out.has_room(overlay.now, reserve) {
-                overlay.contacts[due.index].pace.repeat = due.repeat;
+                overlay.contacts[due.index].pace.repeats = due.repeats;
                 overlay.tell(due.index, status, due.signals, due.next);
             }
         }

@@ -47,6 +47,18 @@ fn a_relayed_peer_can_leave_cleanly() {
 }
 
 #[test]
+fn a_peer_that_leaves_before_its_link_opens_is_seen_to_quit() {
+    let mut world = World::simple("predictive", 100);
+    let a = world.add_at(0.0, 0.0);
+    world.run_for(2.0);
+    let b = world.add_at(50.0, 0.0);
+    world.wait_for(3.0, |world| world.view(b) == [a]).unwrap();
+    world.leave(b);
+    world.run_for(1.0);
+    assert_eq!(comings_and_goings(&mut world, a), ["entered", "quit"]);
+}
+
+#[test]
 fn a_direct_path_that_breaks_gives_way_to_the_relay_without_a_left() {
     let mut world = World::simple("predictive", 20);
     let (a, b) = pair(&mut world);
