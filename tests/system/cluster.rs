@@ -6,6 +6,7 @@ use tempfile::TempDir;
 
 use crate::{
     etcd::Etcd,
+    lab::Lab,
     needs,
     scrape::equal,
     support::{Node, PATIENCE, Tracker, now, run, settle, views_equal_geometry, within},
@@ -36,8 +37,15 @@ fn agreed(trackers: &[Tracker]) -> Result<(), String> {
     let each = |name| Vec::from_iter(trackers.iter().map(|tracker| tracker.metric(name)));
     equal("members", each("cluster_shards"), vec![trackers.len() as u64; trackers.len()])?;
     equal("leaders", each("leader").iter().sum(), 1_u64)?;
-    let epochs = each("zone_map_epoch");
-    equal("epochs", &epochs, &vec![epochs[0]; epochs.len()])
+    let maps = Vec::from_iter(trackers.iter().map(|tracker| {
+        let frame = tracker.frame();
+        let zones = frame["zones"].as_array().unwrap().iter().map(|zone| {
+            let owner = zone["shard"].as_u64().map(|shard| &frame["shards"][shard as usize]["id"]);
+            format!("{} {owner:?}", zone["rect"])
+        });
+        (frame["epoch"].as_u64(), Vec::from_iter(zones))
+    }));
+    maps.iter().try_for_each(|map| equal("map", map, &maps[0]))
 }
 
 #[track_caller]
@@ -64,7 +72,18 @@ fn killing_any_tracker_costs_no_neighbour_and_a_new_one_takes_load() {
         within(PATIENCE, || agreed(&trackers));
         trackers.push(etcd.tracker(&[]));
     }
-    within(PATIENCE, || all_loaded(&trackers));
+
+    // A leader that sleeps through its lease wakes as a follower, with the same map as the rest.
+    within(PATIENCE, || agreed(&trackers).and_then(|()| all_loaded(&trackers)));
+    let sleeper = trackers.remove(trackers.iter().position(|t| t.metric("leader") == 1).unwrap());
+    sleeper.process.signal("STOP");
+    within(PATIENCE, || agreed(&trackers));
+    sleeper.process.signal("CONT");
+    trackers.push(sleeper);
+    within(PATIENCE, || {
+        agreed(&trackers).and_then(|()| all_loaded(&trackers))?;
+        equal("the sleeper leads", trackers[2].metric("leader"), 0)
+    });
     assert_nobody_left(&mut nodes);
 }
 
@@ -104,6 +123,46 @@ fn thirty_seconds_without_etcd_lose_nothing() {
 }
 
 #[test]
+fn trackers_on_two_machines_use_their_private_network_and_give_peers_the_public_one() {
+    let Some(program) = needs::program(&["etcd"]) else { return };
+    let Some(mut lab) = Lab::new() else { return };
+    let (private, public, data) = (lab.switch(), lab.switch(), TempDir::new().unwrap());
+    let [store, players, first, second] = [(); 4].map(|()| lab.host());
+    lab.plug(&store, &private, &["10.77.0.9/24"]);
+    lab.plug(&players, &public, &["198.18.0.9/24"]);
+    let mut command = store.command(program);
+    let url = "http://10.77.0.9:2379";
+    command.args(["--listen-client-urls", url, "--advertise-client-urls", url]).current_dir(&data);
+    let _etcd = crate::etcd::launch(command);
+
+    let mut trackers = Vec::from_iter([first, second].iter().zip(1..).map(|(host, number)| {
+        let [inner, outer] = ["10.77.0", "198.18.0"].map(|network| format!("{network}.{number}"));
+        lab.plug(host, &private, &[&format!("{inner}/24")]);
+        lab.plug(host, &public, &[&format!("{outer}/24")]);
+        host.tracker(&["--etcd", url, "--advertise", &outer, "--cluster-ip", &inner])
+    }));
+    public.filter("ip saddr 198.18.0.1-198.18.0.2 ip daddr 198.18.0.1-198.18.0.2 drop");
+    let join = |tracker: &Tracker, x| players.node((x, 0.0), &["--tracker", &tracker.pinned()]);
+    let mut nodes = vec![join(&trackers[0], 0.0), join(&trackers[1], 50.0)];
+    settle(&mut nodes, PATIENCE);
+
+    // The leader alone loses etcd. The other leads, and their peers go on meeting.
+    private.filter("ip saddr 10.77.0.1 ip daddr 10.77.0.9 drop");
+    trackers[1].process.wait_for_log("shards in the cluster: 2; this tracker leads");
+    nodes.push(join(&trackers[0], 20.0));
+    nodes.push(join(&trackers[1], 30.0));
+    settle(&mut nodes, PATIENCE);
+
+    // The first peer was never told the second tracker's address by hand.
+    trackers[0].process.kill();
+    nodes[0].teleport((900.0, 0.0));
+    nodes.push(join(&trackers[1], 950.0));
+    settle(&mut nodes, PATIENCE);
+    trackers[1].process.wait_for_log("shards in the cluster: 1");
+    nodes[0].expect("tracker_back");
+}
+
+#[test]
 fn a_tracker_that_does_not_fit_the_cluster_is_told_why() {
     let Some(etcd) = Etcd::start() else { return };
     let folder = TempDir::new().unwrap();
@@ -113,7 +172,11 @@ fn a_tracker_that_does_not_fit_the_cluster_is_told_why() {
     let join = |flags: &[&str]| {
         run(&[&["tracker", "--listen", "127.0.0.1:0", "--etcd", &etcd.url], flags].concat())
     };
+    etcd.put("/later/members/a", r#"{"format":2}"#);
+    etcd.put("/damaged/zones", "{");
     std::thread::scope(|scope| {
+        scope.spawn(|| join(&["--etcd-prefix", "/later"]).assert(1, "it has format 2"));
+        scope.spawn(|| join(&["--etcd-prefix", "/damaged"]).assert(1, "read /damaged/zones"));
         scope.spawn(|| join(&key).assert(2, "is running with this key"));
         scope.spawn(|| join(&["--strategy", "basic"]).assert(2, "strategy predictive, not basic"));
         scope.spawn(|| join(&["--world", "5"]).assert(2, "to 1000,1000, not from 0,0 to 5,5"));
@@ -125,8 +188,7 @@ fn a_tracker_that_does_not_fit_the_cluster_is_told_why() {
     first.process.wait().assert(0, "");
     let resized = etcd.tracker(&["--world", "5"]);
     within(PATIENCE, || {
-        let frame: serde_json::Value =
-            serde_json::from_str(&resized.get("/map/frame").body).unwrap();
+        let frame = resized.frame();
         equal("world", frame["zones"][0]["rect"]["max"]["x"].as_f64(), Some(5.0))
     });
 }

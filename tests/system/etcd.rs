@@ -1,11 +1,16 @@
 //! A real etcd on loopback.
 
-use std::{net::TcpListener, path::PathBuf, process::Command};
+use std::{
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
+use base64::prelude::*;
 use tempfile::TempDir;
 
 use crate::{
-    needs,
+    needs, scrape,
     support::{Process, Tracker},
 };
 
@@ -37,14 +42,21 @@ impl Etcd {
             format!("--initial-advertise-peer-urls=http://{peers}"),
             format!("--initial-cluster=default=http://{peers}"),
         ]);
-        Some(Self { process: launch(&program, &flags), url, program, flags, data })
+        Some(Self { process: launch(command(&program, &flags)), url, program, flags, data })
     }
 
     /// Starts it again after a crash that lost all of its data.
     pub fn restart_empty(&mut self) {
         self.process.kill();
         std::fs::remove_dir_all(self.data.path().join("data")).unwrap();
-        self.process = launch(&self.program, &self.flags);
+        self.process = launch(command(&self.program, &self.flags));
+    }
+
+    pub fn put(&self, key: &str, value: &str) {
+        let [key, value] = [key, value].map(|text| BASE64_STANDARD.encode(text));
+        let body = serde_json::json!({"key": key, "value": value}).to_string();
+        let addr = self.url.trim_start_matches("http://");
+        assert_eq!(scrape::send(addr, "POST /v3/kv/put", &body).unwrap().status, 200);
     }
 
     /// A tracker in this etcd's cluster, whose zones split at the third peer.
@@ -54,9 +66,14 @@ impl Etcd {
     }
 }
 
-fn launch(program: &PathBuf, flags: &[String]) -> Process {
+fn command(program: &Path, flags: &[String]) -> Command {
     let mut command = Command::new(program);
     command.args(flags);
+    command
+}
+
+/// Runs a whole etcd command, and waits until it serves.
+pub fn launch(command: Command) -> Process {
     let process = Process::spawn(command);
     process.wait_for_log("ready to serve client requests");
     process.wait_for_log("serving ");

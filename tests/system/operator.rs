@@ -37,7 +37,7 @@ fn shards_take_the_next_ports_and_a_restart_keeps_keys_and_peers() {
         ["--shards=4", "--zones=static", "--http=0", "--key-file", key_file.to_str().unwrap()];
     let mut tracker = Tracker::start(&flags);
     let shards = |tracker: &Tracker| {
-        let frame: Value = serde_json::from_str(&tracker.get("/map/frame").body).unwrap();
+        let frame = tracker.frame();
         frame["shards"].as_array().unwrap().clone()
     };
     let one_each = |tracker: &Tracker| {

@@ -15,10 +15,14 @@ pub struct Reply {
 
 /// Sends one request with no body, such as `GET /metrics`.
 pub fn request(addr: &str, line: &str) -> std::io::Result<Reply> {
+    send(addr, line, "")
+}
+
+pub fn send(addr: &str, line: &str, body: &str) -> std::io::Result<Reply> {
     let mut stream = TcpStream::connect(addr)?;
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.write_all(
-        format!("{line} HTTP/1.1\r\nHost: {addr}\r\nConnection: close\r\n\r\n").as_bytes(),
+        format!("{line} HTTP/1.1\r\nHost: {addr}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
     )?;
     let mut text = String::new();
     stream.read_to_string(&mut text)?;
@@ -33,6 +37,11 @@ impl Tracker {
 
     pub fn get(&self, path: &str) -> Reply {
         request(self.http(), &format!("GET {path}")).unwrap()
+    }
+
+    /// What the map page would draw now.
+    pub fn frame(&self) -> serde_json::Value {
+        serde_json::from_str(&self.get("/map/frame").body).unwrap()
     }
 
     /// The sum of a metric over all of its labels.

@@ -119,6 +119,11 @@ impl Shard {
         }
     }
 
+    /// Whether another shard is linked and answering.
+    pub fn hears(&self, shard: PeerId) -> bool {
+        self.cluster.alive(self.now).any(|sibling| sibling.member.id == shard)
+    }
+
     /// Whether this shard serves the peer.
     pub fn serves(&self, peer: PeerId) -> bool {
         self.roster.residents.contains_key(&peer)

@@ -41,16 +41,6 @@ pub struct Terms {
     pub secret: bool,
 }
 
-impl Process {
-    /// Whether the two have a shard's key or address in common.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let same = |a: &ShardAddress, b: &ShardAddress| {
-            a.id == b.id || (self.ip, a.port) == (other.ip, b.port)
-        };
-        self.shards.iter().any(|a| other.shards.iter().any(|b| same(a, b)))
-    }
-}
-
 impl From<&Member> for ShardAddress {
     fn from(member: &Member) -> Self {
         Self { id: member.id, port: member.card.port }

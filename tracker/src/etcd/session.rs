@@ -18,9 +18,6 @@ use crate::core::{MAX_SHARDS, ZoneMap};
 /// How long after its last sign of life a process is out of the cluster.
 const LEASE: Duration = Duration::from_secs(3);
 const RENEW_EVERY: Duration = Duration::from_millis(500);
-/// An outage can expire every lease at once. For this long afterwards nobody is dropped, which
-/// gives the living time to register again.
-const GRACE: Duration = Duration::from_secs(5);
 /// How often to try again when others join at the same moment.
 const REGISTRATIONS: usize = 20;
 
@@ -33,9 +30,6 @@ pub struct Session {
     own: Process,
     /// The lease, and when it was last renewed.
     lease: Option<(i64, Instant)>,
-    processes: Vec<Process>,
-    /// When contact with etcd was last lost, or found to have been.
-    troubled: Option<Instant>,
     /// The stored map, and the revision at which it was written.
     map: Option<(i64, ZoneMap)>,
 }
@@ -52,39 +46,29 @@ impl Session {
             mirror: Mirror::new(prefix),
             own,
             lease: None,
-            processes: Vec::new(),
-            troubled: None,
             map: None,
         })
     }
 
-    /// Joins for the first time. A member that stands in the way may be dead, so its lease is waited out.
+    /// Joins for the first time, with patience: etcd may be starting, or a member in the way dead.
     pub fn join(&mut self) -> Result<(), EtcdError> {
         let deadline = Instant::now() + 2 * LEASE;
         loop {
             match self.sync() {
-                Err(error) if error.is_misfit() && Instant::now() < deadline => {
-                    std::thread::sleep(RENEW_EVERY);
-                }
-                result => {
-                    self.troubled = None;
-                    return result;
-                }
+                Err(_) if Instant::now() < deadline => std::thread::sleep(RENEW_EVERY),
+                result => return result,
             }
         }
     }
 
-    /// Stays registered and catches up. After an error, what was last read still stands.
+    /// Stays registered, and catches up with the members and the map.
     pub fn sync(&mut self) -> Result<(), EtcdError> {
-        self.try_sync().inspect_err(|_| {
-            self.troubled = Some(Instant::now());
-            self.mirror.forget();
-        })
+        self.try_sync().inspect_err(|_| self.mirror.forget())
     }
 
-    /// The cluster's processes, the leader first.
-    pub fn processes(&self) -> &[Process] {
-        &self.processes
+    /// The registered processes, the leader first.
+    pub fn processes(&self) -> Vec<Process> {
+        self.members().into_iter().map(|(_, process)| process).collect()
     }
 
     pub fn map(&self) -> Option<&ZoneMap> {
@@ -128,16 +112,7 @@ impl Session {
         let lease = self.hold_lease()?;
         self.mirror.refresh(&mut self.gateway)?;
         self.read_map()?;
-        self.register(lease)?;
-        let mut processes: Vec<_> =
-            self.members().into_iter().map(|(_, process)| process).collect();
-        if self.troubled.is_some_and(|at| at.elapsed() < GRACE) {
-            let is_listed = |old: &Process| processes.iter().any(|new| new.overlaps(old));
-            let missing: Vec<_> = self.processes.drain(..).filter(|old| !is_listed(old)).collect();
-            processes.extend(missing);
-        }
-        self.processes = processes;
-        Ok(())
+        self.register(lease)
     }
 
     fn hold_lease(&mut self) -> Result<i64, EtcdError> {
@@ -145,8 +120,7 @@ impl Session {
         let lease = match self.lease {
             Some((lease, renewed)) if renewed.elapsed() < RENEW_EVERY => return Ok(lease),
             Some((lease, _)) if self.gateway.renew_lease(lease)? => lease,
-            expired => {
-                self.troubled = expired.map(|_| asked);
+            _ => {
                 self.mirror.forget();
                 self.map = None;
                 self.gateway.grant_lease(LEASE)?
@@ -163,9 +137,6 @@ impl Session {
             if standing.is_some_and(|entry| entry.lease == lease && entry.value == value.as_bytes())
             {
                 return Ok(());
-            }
-            if standing.is_none() && !self.processes.is_empty() {
-                self.troubled = Some(Instant::now());
             }
             for entry in self.mirror.under(&self.members_prefix) {
                 self.check_fit(entry, lease)?;
@@ -190,10 +161,8 @@ impl Session {
     fn check_fit(&self, entry: &Entry, lease: i64) -> Result<(), EtcdError> {
         let other: Process = decode(entry)?;
         if entry.key != self.own_key {
-            return other
-                .terms
-                .difference(&self.own.terms)
-                .map_or(Ok(()), |how| Err(EtcdError::Disagreement(how)));
+            let difference = other.terms.difference(&self.own.terms);
+            return difference.map_or(Ok(()), |how| Err(EtcdError::Disagreement(how)));
         }
         // We hold its port, so a process with our key and address is our dead predecessor.
         let port = |process: &Process| process.shards.first().map(|shard| shard.port);

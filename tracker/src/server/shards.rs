@@ -39,6 +39,11 @@ impl Shards {
         self.ids.iter().copied().zip(&self.drivers).filter(|(_, driver)| !driver.is_stopped())
     }
 
+    /// Whether another shard answers any of these.
+    pub(super) fn hear(&self, other: PeerId) -> bool {
+        self.running().any(|(_, driver)| driver.with(|shard, _| shard.hears(other)))
+    }
+
     /// The running shards as they know each other. Their cards name no host, so a peer keeps
     /// to the address by which it came.
     pub(super) fn as_members(&self) -> Vec<Member> {

@@ -84,16 +84,22 @@ fn serve_cluster(shards: &Shards, session: &mut Session) -> Result<(), EtcdError
     session.own().shards = own.iter().map(ShardAddress::from).collect();
     session.sync()?;
 
-    let members = session.processes().iter().flat_map(|process| members_of(process, &own));
-    let members: Vec<_> = members.collect();
+    let processes = session.processes();
+    let mut members =
+        Vec::from_iter(processes.iter().flat_map(|process| members_of(process, &own)));
+    // A lease also runs out when etcd is away from some or all of us. Dropping a shard that still
+    // answers would cut its peers off from the rest.
+    let mut unlisted = shards.cluster().members.clone();
+    unlisted.retain(|old| members.iter().all(|new| new.id != old.id) && shards.hear(old.id));
+    members.extend(unlisted);
+
     let before = summary(shards);
     shards.set_members(members);
     if let now @ (count, Some(leader)) = summary(shards)
         && now != before
     {
         let place = if shards.ids.contains(&leader) { "this tracker" } else { "another tracker" };
-        let trackers = session.processes().len();
-        info!("cluster: trackers {trackers}, shards {count}; {place} leads ({})", leader.short());
+        info!("shards in the cluster: {count}; {place} leads ({})", leader.short());
     }
 
     let held = shards.cluster().map.clone();
