@@ -5,6 +5,7 @@
 
 mod address;
 mod admission;
+mod connection_ids;
 mod counters;
 mod driver;
 mod endpoint;

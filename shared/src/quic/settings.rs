@@ -8,10 +8,10 @@ use std::{
 };
 
 use quinn::{ClientConfig, EndpointConfig, ServerConfig, TransportConfig};
-use quinn_proto::{HashedConnectionIdGenerator, ValidationTokenConfig};
+use quinn_proto::ValidationTokenConfig;
 use ring::hmac;
 
-use super::{Identity, Limits, tls};
+use super::{Identity, Limits, connection_ids::ConnectionIds, tls};
 use crate::{transport::IDLE_TIMEOUT, wire::PROTOCOL_VERSION};
 
 /// The round trip to assume until one is measured. A lost first packet repeats after three.
@@ -23,10 +23,10 @@ const WINDOW: u32 = 128 * 1024;
 /// with the same key and port, old links are therefore told at once that they have ended.
 pub(super) fn endpoint(identity: &Identity, port: u16) -> EndpointConfig {
     let secret = |purpose| identity.secret_for(purpose, &port.to_be_bytes());
-    let ids = u64::from_be_bytes(secret("connection ids").as_chunks().0[0]);
+    let ids = hmac::Key::new(hmac::HMAC_SHA256, &secret("connection ids"));
     let reset = hmac::Key::new(hmac::HMAC_SHA256, &secret("stateless reset"));
     let mut config = EndpointConfig::new(Arc::new(reset));
-    config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(ids)));
+    config.cid_generator(move || Box::new(ConnectionIds(ids.clone())));
     // A reset is smaller than the packet that caused it, so it amplifies nothing.
     config.min_reset_interval(Duration::ZERO);
     config
