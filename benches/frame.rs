@@ -2,7 +2,7 @@
 //!
 //! A real tracker and 100 real peers run on loopback. The peers see nothing themselves, so that
 //! they link only to the player and a few others. Everyone walks in circles, which keeps statuses
-//! coming. Frames are paced, so caches are as cold as sleeping leaves them.
+//! coming. Paced frames find the caches as cold as sleeping leaves them; unpaced ones show the rest.
 
 use std::{f64::consts::TAU, hint::black_box, thread, time::Duration};
 
@@ -54,21 +54,24 @@ fn main() {
         });
     }
     let (player, mut view) = (FrameNode::join(config.sight(120.0)).unwrap(), Vec::new());
-    let mut paced_frame = || {
-        thread::sleep(FRAME);
+    let mut frame_after = |pause: Duration| {
+        thread::sleep(pause);
         let began = Instant::now();
         let events = frame(&player, (began - start).as_secs_f64(), &mut view);
         (began.elapsed().as_secs_f64() * 1e6, events, view.len())
     };
-    assert!((0..FRAMES).any(|_| paced_frame().2 == NEIGHBOURS), "the neighbours did not all enter");
-    (0..FRAMES / 5).for_each(|_| _ = paced_frame());
+    assert!((0..FRAMES).any(|_| frame_after(FRAME).2 == NEIGHBOURS), "not all neighbours entered");
+    (0..FRAMES / 5).for_each(|_| _ = frame_after(FRAME));
 
-    let mut frames = Vec::from_iter((0..FRAMES).map(|_| paced_frame()));
-    assert!(frames.iter().all(|&(_, _, in_view)| in_view == NEIGHBOURS));
-    frames.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mean = frames.iter().map(|frame| frame.0).sum::<f64>() / FRAMES as f64;
-    let events = frames.iter().map(|frame| frame.1).sum::<usize>() as f64 / FRAMES as f64;
-    let [median, p90, p99] = [50, 90, 99].map(|percent| frames[FRAMES * percent / 100].0);
-    println!("{NEIGHBOURS} neighbours, {FRAMES} frames at 120 Hz, {events:.1} events a frame");
-    println!("median {median:.1} µs, mean {mean:.1} µs, 90% {p90:.1} µs, 99% {p99:.1} µs");
+    println!("{NEIGHBOURS} neighbours, {FRAMES} frames; µs a frame");
+    println!("{:14}{:>8}{:>8}{:>8}{:>8}{:>8}", "", "median", "mean", "90%", "99%", "events");
+    for (pace, pause) in [("at 120 Hz", FRAME), ("back to back", Duration::ZERO)] {
+        let mut frames = Vec::from_iter((0..FRAMES).map(|_| frame_after(pause)));
+        assert!(frames.iter().all(|&(_, _, in_view)| in_view == NEIGHBOURS));
+        frames.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mean = frames.iter().map(|frame| frame.0).sum::<f64>() / FRAMES as f64;
+        let events = frames.iter().map(|frame| frame.1).sum::<usize>() as f64 / FRAMES as f64;
+        let [median, p90, p99] = [50, 90, 99].map(|percent| frames[FRAMES * percent / 100].0);
+        println!("{pace:14}{median:8.1}{mean:8.1}{p90:8.1}{p99:8.1}{events:8.1}");
+    }
 }
