@@ -18,6 +18,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use support::{connected, cpu_seconds, id, join, side, sizes, wall_seconds};
 
+/// The time between joins.
+const PAUSE: Duration = Duration::from_millis(1);
+
 fn scattered(peers: usize) -> Vec<Point> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let mut place = || rng.random_range(0.0..side(peers));
@@ -62,9 +65,12 @@ fn time_joins_during_a_build(peers: usize) {
     points.iter().enumerate().for_each(|(peer, &at)| admit(&mut shard, Time::START, peer, at));
     while shard.poll_output().is_some() {}
     let (start, mut turns, mut job) = (wall_seconds(), Vec::new(), None);
+    let mut now = Time::START;
     while shard.stats().repairs < peers as u64 - 1 {
-        let (now, before) = (Time::START.plus_secs(wall_seconds() - start), cpu_seconds());
-        assert!(shard.stats().expired == 0, "the build outlasted the peers");
+        // The shard's clock waits for the job, or a slow machine would see its silent peers expire.
+        now += if job.is_none() { PAUSE } else { Duration::ZERO };
+        let before = cpu_seconds();
+        assert_eq!(shard.stats().expired, 0);
         if let Some(done) = job.take_if(|job: &mut thread::JoinHandle<_>| job.is_finished()) {
             shard.handle(now, Input::Done(done.join().expect("the job ran")));
         }
@@ -76,7 +82,7 @@ fn time_joins_during_a_build(peers: usize) {
             }
         }
         turns.push(cpu_seconds() - before);
-        thread::sleep(Duration::from_millis(1));
+        thread::sleep(PAUSE);
     }
     turns.sort_by(f64::total_cmp);
     println!(

@@ -37,7 +37,7 @@ fn shards_cost_next_to_no_consistency() {
 }
 
 #[test]
-#[ignore = "takes two minutes"]
+#[ignore = "takes several minutes"]
 fn sixteen_shards_cost_next_to_no_consistency_with_400_peers() {
     assert_costs_at_most(0.01, "classic peers=400 world=2000 strategy=predictive", "shards=16");
     assert_costs_at_most(2.0, "classic peers=400 world=2000 strategy=basic", "shards=16");

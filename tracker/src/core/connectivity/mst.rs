@@ -85,7 +85,7 @@ fn triangulate(mut sites: Vec<Site>) -> DelaunayTriangulation<Site> {
         (scrambled ^ scrambled >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).leading_zeros() / 3
     };
     sites.sort_by_cached_key(|site| Reverse(round(site)));
-    sites.chunk_by_mut(|a, b| round(a) == round(b)).for_each(|sample| arrange(sample));
+    sites.chunk_by_mut(|a, b| round(a) == round(b)).for_each(arrange);
     // Too far away to be in the circle on any edge of the tree, so it displaces none.
     let far = 2_f64.powi(MAGNITUDE + 4);
     let frame = [(-far, -far), (far, -far), (0.0, far)];
