@@ -14,7 +14,9 @@ use neighbourcast_shared::{
 };
 
 /// A peer that is not heard of for this long is forgotten.
-pub const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(3);
+/// Two heartbeats.
+const IN_TOUCH: Duration = Duration::from_millis(1100);
 
 /// The latest word of one peer.
 #[derive(Clone, Copy, Default)]
@@ -51,8 +53,9 @@ impl Known {
         Mover { course, interest: self.status.interest }
     }
 
-    pub fn is_first_hand(&self) -> bool {
-        self.first_hand
+    /// Whether it spoke to us itself, and lately enough that we can send others to it.
+    pub fn is_in_touch(&self, now: Time) -> bool {
+        self.first_hand && now - self.heard < IN_TOUCH
     }
 
     pub fn is_live(&self, now: Time) -> bool {

@@ -1,5 +1,6 @@
 //! The harness, and the protocol as it behaves on the virtual network.
 
+mod baselines;
 mod network;
 mod oracle;
 mod own_strategy;

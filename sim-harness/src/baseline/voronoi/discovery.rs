@@ -35,7 +35,7 @@ impl Node {
         movers: &[Mover],
     ) {
         let vouched: Vec<bool> =
-            self.neighbours.keys().map(|id| base.view.known[id].is_first_hand()).collect();
+            self.neighbours.keys().map(|id| base.view.known[id].is_in_touch(now)).collect();
         for asker in 0..movers.len() {
             let Some((&id, neighbour)) = self.neighbours.get_index(asker) else { continue };
             if neighbour.theirs < Role::Boundary || base.links.get(id).is_none() {

@@ -25,7 +25,7 @@ use super::{
 pub const BUFFER: f64 = 0.32;
 /// How long a neighbour is kept after it stops mattering.
 const LINGER: Duration = Duration::from_secs(1);
-/// How often a peer with no neighbours seeks its place, and how often any other checks it.
+/// A peer seeks its place this often at first, and ever less often once it has neighbours.
 const RETRY: Duration = Duration::from_secs(1);
 const AUDIT: Duration = Duration::from_secs(10);
 const MAX_HOPS: u16 = 1000;
@@ -56,13 +56,20 @@ pub struct Node {
     /// The area of interest, as a multiple of the reach.
     ratio: f64,
     neighbours: Table<PeerId, Neighbour>,
-    sought: Time,
+    next_search: Time,
+    search_interval: Duration,
     jumps: u8,
 }
 
 impl Node {
     pub fn new(buffer: f64) -> Self {
-        Self { ratio: 1.0 + buffer, neighbours: Table::default(), sought: Time(0), jumps: 0 }
+        Self {
+            ratio: 1.0 + buffer,
+            neighbours: Table::default(),
+            next_search: Time(0),
+            search_interval: RETRY,
+            jumps: 0,
+        }
     }
 
     fn overlap(&self, a: &Mover, b: &Mover) -> bool {
@@ -123,12 +130,16 @@ impl Node {
 
     fn seek(&mut self, base: &mut Base, now: Time) {
         let Mover { course, interest } = base.own(now);
-        let alone = !base.view.known.values().any(|known| known.is_first_hand());
-        if now - self.sought >= if alone { RETRY } else { AUDIT } {
+        let alone = !base.view.known.values().any(|known| known.is_in_touch(now));
+        if alone || self.next_search == Time(0) {
+            (self.search_interval, self.next_search) = (RETRY, self.next_search.min(now + RETRY));
+        }
+        if now >= self.next_search {
             // The gateway fills in the address that it sees.
             let seeker = Contact { id: base.id, addr: ([0; 4], 0).into(), course, interest };
             if base.tell(now, &Packet::Seek { seeker, alone, hops: MAX_HOPS }) {
-                self.sought = now;
+                self.next_search = now + self.search_interval;
+                self.search_interval = AUDIT.min(2 * self.search_interval);
             }
         }
     }
@@ -136,9 +147,18 @@ impl Node {
     /// Passes a query to the neighbour nearest the seeker, or accepts the seeker if none is nearer.
     fn route(&mut self, base: &mut Base, now: Time, mut seeker: Contact, hops: u16, rtt: f64) {
         seeker.course = seeker.course.after(rtt / 2.0);
+        // A query that meets a true neighbour of the seeker has found it in its place already.
+        let is_near = self
+            .overlap(&base.own(now), &Mover { course: seeker.course, interest: seeker.interest });
+        let neighbour = self.neighbours.get(&seeker.id);
+        if neighbour
+            .is_some_and(|it| it.theirs > Role::Unwanted && (is_near || it.ours == Role::Enclosing))
+        {
+            return;
+        }
         let distance = |mover: Mover| mover.course.at.distance_squared(seeker.course.at);
         let (mut next, mut least) = (None, distance(base.own(now)));
-        for (&id, known) in base.view.known.iter().filter(|(_, known)| known.is_first_hand()) {
+        for (&id, known) in base.view.known.iter().filter(|(_, known)| known.is_in_touch(now)) {
             if id != seeker.id && distance(known.at(now)) < least && base.links.get(id).is_some() {
                 (next, least) = (Some(id), distance(known.at(now)));
             }
@@ -155,7 +175,7 @@ impl Node {
 impl Conduct for Node {
     fn step(&mut self, base: &mut Base, now: Time, news: bool) {
         if std::mem::replace(&mut self.jumps, base.jumps) != base.jumps {
-            self.sought = Time(0);
+            self.next_search = Time(0);
         }
         self.seek(base, now);
 
@@ -190,7 +210,7 @@ impl Conduct for Node {
     }
 
     fn admitted(&mut self, base: &mut Base, now: Time) {
-        self.sought = Time(0);
+        self.next_search = Time(0);
         self.seek(base, now);
     }
 
