@@ -54,19 +54,19 @@ pub fn width(text: &str) -> i32 {
     text.chars().filter_map(shape).map(|(_, width)| width).sum()
 }
 
-/// Splits `text` into lines of at most `columns`.
+/// Splits `text` into lines of at most `columns`, between words where it can.
 pub fn wrap(text: &str, columns: i32) -> Vec<String> {
-    let (mut lines, mut used) = (Vec::<String>::new(), columns);
-    for (letter, width) in text.chars().filter_map(shape) {
-        used += width;
-        match lines.last_mut() {
-            Some(line) if used <= columns => line.push(letter),
-            _ => {
-                lines.push(letter.into());
-                used = width;
-            }
+    let (mut lines, mut line, mut used) = (Vec::new(), String::new(), 0);
+    for (letter, letter_width) in text.chars().filter_map(shape) {
+        while used + letter_width > columns && used > 0 {
+            let word = line.split_off(line.rfind(' ').map_or(line.len(), |space| space + 1));
+            used = width(&word);
+            lines.push(std::mem::replace(&mut line, word));
         }
+        line.push(letter);
+        used += letter_width;
     }
+    lines.push(line);
     lines
 }
 
@@ -99,5 +99,6 @@ mod tests {
         assert_eq!(line(&[(-1, "日本語です")]), " 本語 ");
         assert_eq!(line(&[(0, "日本語"), (1, "ab")]), " ab 語");
         assert_eq!(wrap("a日本語", 4), ["a日", "本語"]);
+        assert_eq!(wrap("to the pavilion", 5), ["to ", "the ", "pavil", "ion"]);
     }
 }

@@ -8,6 +8,7 @@ use neighbourcast_node::Point;
 use crate::game::{Game, MAX_CHAT};
 
 pub const HELP: &str = "Arrows move  Space ball  Tab target  B bullet time  Enter chat  Q quit";
+pub const SHORT_HELP: &str = "Space ball  B slow  Enter chat  Q quit";
 
 /// Acts on a key, and breaks if it quits.
 pub fn press(game: &mut Game, key: KeyEvent) -> ControlFlow<()> {

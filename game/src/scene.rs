@@ -8,7 +8,7 @@ use neighbourcast_node::{PeerId, Point};
 use crate::{
     canvas::{Canvas, width, wrap},
     game::{BUBBLE, EARSHOT, FIELD, Game, SIGHT},
-    keys::HELP,
+    keys::{HELP, SHORT_HELP},
     protocol::State,
 };
 
@@ -69,7 +69,8 @@ fn footer(game: &Game, columns: i32) -> Canvas {
     }
     let (prompt, colour) = match &game.draft {
         Some(draft) => (format!("Say: {draft}█"), Color::Reset),
-        None => (HELP.into(), FAINT),
+        None if width(HELP) < columns => (HELP.into(), FAINT),
+        None => (SHORT_HELP.into(), FAINT),
     };
     let overflow = if game.draft.is_some() { (width(&prompt) + 2 - columns).max(0) } else { 0 };
     canvas.write(1 - overflow, LOG_ROWS + 1, &prompt, colour);
