@@ -34,8 +34,8 @@ pub struct Grid {
 
 impl Grid {
     fn touches(self, disc: Disc, (column, row): Cell) -> bool {
-        let corner = |column, row| Point::new(column as f64, row as f64) * self.size;
-        let cell = Rect { min: corner(column, row), max: corner(column + 1, row + 1) };
+        let min = Point::new(column as f64, row as f64) * self.size;
+        let cell = Rect { min, max: min + Point::new(self.size, self.size) };
         cell.distance_to(disc.centre) <= disc.radius
     }
 
