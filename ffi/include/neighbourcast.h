@@ -62,7 +62,7 @@ typedef enum {
   NC_EVENT_KIND_MOVED = 3,
   // The state of a peer in view, when it enters and when it changes: `peer`, `data`.
   NC_EVENT_KIND_STATE = 4,
-  // A peer left the view: `peer`, `reason`, `text`.
+  // A peer left the view: `peer`, `name`, `reason`, `text`.
   NC_EVENT_KIND_LEFT = 5,
   // A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
   NC_EVENT_KIND_MESSAGE = 6,
@@ -194,7 +194,9 @@ typedef struct {
   NcEventKind kind;
   // Whom it is about, or from.
   NcId peer;
-  // That peer's entry in the view.
+  // The name of a peer that left. Never null.
+  const char *name;
+  // The entry in the view of a peer that entered or moved.
   const NcNeighbour *neighbour;
   // A message or a state, followed by a zero. Never null.
   const uint8_t *data;

@@ -30,7 +30,7 @@ pub enum NcEventKind {
     Moved = 3,
     /// The state of a peer in view, when it enters and when it changes: `peer`, `data`.
     State = 4,
-    /// A peer left the view: `peer`, `reason`, `text`.
+    /// A peer left the view: `peer`, `name`, `reason`, `text`.
     Left = 5,
     /// A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
     Message = 6,
@@ -98,7 +98,9 @@ pub struct NcEvent {
     pub kind: NcEventKind,
     /// Whom it is about, or from.
     pub peer: NcId,
-    /// That peer's entry in the view.
+    /// The name of a peer that left. Never null.
+    pub name: *const c_char,
+    /// The entry in the view of a peer that entered or moved.
     pub neighbour: *const NcNeighbour,
     /// A message or a state, followed by a zero. Never null.
     pub data: *const u8,
@@ -133,6 +135,7 @@ impl OwnedEvent {
         let mut event = NcEvent {
             kind: kind_of(&source),
             peer: NcId::default(),
+            name: c"".as_ptr(),
             neighbour: null(),
             data: c"".as_ptr().cast(),
             length: 0,
@@ -152,7 +155,8 @@ impl OwnedEvent {
                 neighbour.push(storage.neighbour(&peer));
                 (event.peer, event.neighbour) = (peer.id.into(), neighbour.as_ptr());
             }
-            Event::Left { peer, reason, .. } => {
+            Event::Left { peer, name, reason, .. } => {
+                event.name = storage.keep(&*name).cast();
                 (event.peer, event.reason) = (peer.into(), reason.into());
                 event.text = storage.keep(reason.as_str()).cast();
             }

@@ -157,11 +157,7 @@ impl<'a> Game<'a> {
         while self.inbox.len() < MAX_INBOX
             && let Some(event) = self.node.poll_event()
         {
-            match event {
-                // A leaver's name is about to go with the view.
-                Event::Left { .. } => self.handle(event),
-                _ => self.inbox.push_back((self.now + self.lag, event)),
-            }
+            self.inbox.push_back((self.now + self.lag, event));
         }
         follow(&mut self.others, self.node.view(), self.now, self.lag);
 
@@ -198,12 +194,10 @@ impl<'a> Game<'a> {
     fn handle(&mut self, event: Event) {
         match event {
             Event::Entered(peer) => self.note(format!("{} came into sight.", peer.name)),
-            Event::Left { peer, reason, .. } => {
+            Event::Left { name, reason, .. } => {
                 let how =
                     if reason == LeftReason::OutOfSight { "went out of sight" } else { "left" };
-                if let Some(other) = self.others.remove(&peer) {
-                    self.note(format!("{} {how}.", other.name));
-                }
+                self.note(format!("{name} {how}."));
             }
             Event::State { peer, data, .. } => {
                 if let Some(other) = self.others.get_mut(&peer) {

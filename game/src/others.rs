@@ -37,7 +37,7 @@ pub fn follow(others: &mut Others, view: Vec<Neighbour>, now: Duration, lag: Dur
         let (state, trail) = Default::default();
         let other = others.entry(id).or_insert(Other { name, delay, state, trail });
         other.delay = (delay + lag).min(LONGEST_DELAY);
-        other.trail.push_back((now, Point::new(smoothed.x, smoothed.y)));
+        other.trail.push_back((now, smoothed.into()));
         // The frame nearest to the wanted time, so that a LAN's tiny delay costs no whole frame.
         let miss = |&(time, _): &(Duration, Point)| (time + other.delay).abs_diff(now);
         while other.trail.get(1).is_some_and(|next| miss(next) <= miss(&other.trail[0])) {

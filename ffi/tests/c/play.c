@@ -140,6 +140,7 @@ int main(int argc, char **argv) {
     OK(nc_node_leave(ada));
     FAILS(nc_node_send(ada, bob_id, "late", 4, NULL), LEFT, "left");
     CHECK(expect(bob, NC_EVENT_KIND_LEFT)->reason == NC_REASON_QUIT && !strcmp(last->text, "quit"));
+    CHECK(!strcmp(last->name, "Zo\xc3\xab"));
     nc_event_free(last);
     nc_node_free(ada);
     nc_node_free(bob);
