@@ -28,6 +28,8 @@ const LINGER: Duration = Duration::from_secs(1);
 /// A peer seeks its place this often at first, and ever less often once it has neighbours.
 const RETRY: Duration = Duration::from_secs(1);
 const AUDIT: Duration = Duration::from_secs(10);
+/// Longer than those who missed a goodbye go on speaking of the peer that left.
+const MOURNING: Duration = Duration::from_secs(3);
 const MAX_HOPS: u16 = 1000;
 
 /// What one peer is to another.
@@ -56,6 +58,8 @@ pub struct Node {
     /// The area of interest, as a multiple of the reach.
     ratio: f64,
     neighbours: Table<PeerId, Neighbour>,
+    /// Who left lately, and when.
+    departed: Table<PeerId, Time>,
     next_search: Time,
     search_interval: Duration,
     jumps: u8,
@@ -66,6 +70,7 @@ impl Node {
         Self {
             ratio: 1.0 + buffer,
             neighbours: Table::default(),
+            departed: Table::default(),
             next_search: Time(0),
             search_interval: RETRY,
             jumps: 0,
@@ -107,7 +112,7 @@ impl Node {
     /// Notes a peer. One out of range stays only if the next step finds that it encloses us.
     fn consider(&mut self, base: &mut Base, now: Time, contact: Contact) {
         let Contact { id, addr, course, interest } = contact;
-        if id != base.id {
+        if id != base.id && !self.departed.contains_key(&id) {
             base.view.hint(now, id, course, interest);
             self.add(id, addr);
             if self.overlap(&base.own(now), &Mover { course, interest }) {
@@ -179,6 +184,7 @@ impl Conduct for Node {
         }
         self.seek(base, now);
 
+        self.departed.retain(|_, left| now - *left < MOURNING);
         self.neighbours.retain(|id, _| base.view.known.contains_key(id));
         let (own, status) = (base.own(now), base.status(now));
         let movers: Vec<_> = self.neighbours.keys().map(|id| base.view.known[id].at(now)).collect();
@@ -233,7 +239,10 @@ impl Conduct for Node {
             News::Packet(id, Packet::Seek { seeker, hops, .. }) => {
                 self.route(base, now, seeker, hops, base.rtt(id));
             }
-            News::Lost { id, left: true } => drop(self.neighbours.swap_remove(&id)),
+            News::Lost { id, left: true } => {
+                self.neighbours.swap_remove(&id);
+                self.departed.insert(id, now);
+            }
             _ => {}
         }
     }
