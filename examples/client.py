@@ -6,6 +6,7 @@ All flags go to the node. `neighbourcast` must be on the PATH. Ctrl-C leaves.
 """
 
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -54,6 +55,7 @@ def greet(peer: Peer) -> None:
 
 def main() -> int:
     """Runs the example."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         peer = Peer(sys.argv[1:])
     except FileNotFoundError:

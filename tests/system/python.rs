@@ -30,7 +30,7 @@ fn it_greets_a_neighbour_and_leaves_cleanly() {
     assert_eq!(client.line(), "met 'Bob'");
     node.send(json!({"cmd": "send", "to": greeting["from"], "data": "hi\u{1b}"}));
     assert_eq!(client.line(), r"heard 'hi\x1b'");
-    client.signal("INT");
+    client.signal("TERM");
     assert_eq!(node.expect("left")["reason"], "quit");
     client.wait().assert(0, "leaving");
 }
