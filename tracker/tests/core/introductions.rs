@@ -78,7 +78,7 @@ fn an_introduction_is_repeated_ever_more_slowly_until_it_is_listed() {
     rig.run(30.0);
     assert_eq!(rig.peers[0].introduced_to(rig.id(1)).len(), 0);
     let told = rig.peers[1].introduced_to(rig.id(0));
-    assert!(told[0] < 2.0 && (8..16).contains(&told.len()), "{told:?}");
+    assert!(told[0] < 2.0 && (14..=20).contains(&told.len()), "{told:?}");
 }
 
 #[test]
