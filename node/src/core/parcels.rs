@@ -185,6 +185,7 @@ impl Parcels {
                 seq: parcel.seq,
                 after,
                 session,
+                from_session: overlay.me.session,
                 to: parcel.to,
                 data: parcel.data.clone(),
             };

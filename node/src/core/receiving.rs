@@ -180,9 +180,9 @@ impl Peer {
                     self.deliver(index, data, Via::Cast);
                 }
             }
-            Data::Parcel { seq, after, session: meant_for, to, data } => {
+            Data::Parcel { seq, after, session: meant_for, from_session, to, data } => {
                 let room = overlay.events.has_room_for_message(data.len());
-                if meant_for == overlay.me.session
+                if (meant_for, from_session) == (overlay.me.session, session)
                     && self.receipts.accept(overlay.now, (from, session), seq, after, room)
                 {
                     let via = match to {

@@ -142,7 +142,9 @@ impl Overlay {
         if self.contacts[index].session != card.session {
             self.adopt_card(index, &card, None);
         }
-        if channel == Channel::Datagram {
+        // An answer that we never asked for was meant for an earlier session of ours.
+        let route = &self.contacts[index].route;
+        if channel == Channel::Datagram || (!route.can_relay && route.attempt.is_none()) {
             let answer = Message::Hello(self.greeting(None, false));
             self.relay(index, Channel::Reliable, answer.encode());
         }

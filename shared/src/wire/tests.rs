@@ -36,7 +36,8 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
     let (area, group) = (Disc { centre: course.at, radius: 6.0 }, GroupId::named("g"));
     let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
     let shard = ShardCard { id, host: Some(card.addr.ip()), port: 4001 };
-    let parcel = |to| Data::Parcel { seq: 5, after: 3, session: 7, to, data: data.clone() };
+    let parcel =
+        |to| Data::Parcel { seq: 5, after: 3, session: 7, from_session: 9, to, data: data.clone() };
     let found = |subscribers| Message::Found(Found { ticket: 1, subscribers });
     let welcome = Welcome { proof, strategy: "basic".into(), population: 12, observed: card.addr };
     let mut all = vec![
