@@ -153,13 +153,15 @@ fn trackers_on_two_machines_use_their_private_network_and_give_peers_the_public_
     nodes.push(join(&trackers[1], 30.0));
     settle(&mut nodes, PATIENCE);
 
-    // The first peer was never told the second tracker's address by hand.
+    // Nobody else is in the cave, so these two meet only if the first finds the other tracker.
+    let enter_cave = |tracker: &Tracker| {
+        players.node((0.0, 0.0), &["--tracker", &tracker.pinned(), "--world-name", "cave"])
+    };
+    let early = enter_cave(&trackers[0]);
     trackers[0].process.kill();
-    nodes[0].teleport((900.0, 0.0));
-    nodes.push(join(&trackers[1], 950.0));
-    settle(&mut nodes, PATIENCE);
+    settle(&mut [early, enter_cave(&trackers[1])], PATIENCE);
     trackers[1].process.wait_for_log("shards in the cluster: 1");
-    nodes[0].expect("tracker_back");
+    assert_nobody_left(&mut nodes);
 }
 
 #[test]
