@@ -1,8 +1,11 @@
 //! `compare`: strategies side by side, over seeds and sweeps.
 
+use std::io::{self, IsTerminal};
+
 use clap::builder::RangedU64ValueParser;
 use neighbourcast_node::Strategies;
 use neighbourcast_shared::text::printable;
+use terminal_size::terminal_size;
 
 use super::{output::Output, progress::tell};
 use crate::{
@@ -53,7 +56,10 @@ impl Compare {
         if self.seeds > 1 {
             conditions += "; means ± 95% intervals";
         }
-        let tables: Vec<_> = self.tables(&findings).iter().map(Table::to_string).collect();
+        let terminal = terminal_size().filter(|_| io::stdout().is_terminal());
+        let room = terminal.map_or(usize::MAX, |(width, _)| width.0.into());
+        let parts = self.tables(&findings).into_iter().flat_map(|table| table.folded(room));
+        let tables: Vec<_> = parts.map(|part| part.to_string()).collect();
         Ok(format!("{conditions}\n\n{}", tables.join("\n").trim_end()))
     }
 

@@ -37,7 +37,7 @@ fn extent(values: &[f64]) -> (f64, f64) {
 /// Values over a wide range, none of them zero, want a logarithmic axis.
 fn is_wide(values: &[f64]) -> bool {
     let (low, high) = extent(values);
-    low > 0.0 && high / low >= 20.0
+    low > 0.0 && high / low >= 10.0
 }
 
 /// A round number without the noise of binary fractions.

@@ -14,7 +14,7 @@ use crate::{
 const BYTES: &str = "wire_bytes_per_peer_s";
 const MESSAGES: &str = "messages_per_peer_s";
 /// The most lines in a plot over time, and the most points on each.
-const MAX_LINES: usize = 10;
+pub(super) const MAX_LINES: usize = 10;
 const MAX_POINTS: usize = 500;
 
 /// Reads one figure of a second.

@@ -94,8 +94,13 @@ fn sections(findings: &Findings) -> Vec<String> {
         section(&format!("Sweep of {key}"), lead, &gallery(figures::sweep(findings, index)))
     }));
     let faulty = findings.rows.iter().any(|row| !row.case.scenario.faults.is_empty());
-    let lead = if faulty { "Faults are shaded." } else { "" };
-    sections.push(section("Over time", lead, &gallery(figures::over_time(findings))));
+    let remarks = [
+        (findings.rows.len() > figures::MAX_LINES, "Only the table's first rows are drawn. "),
+        (seeds > 1, "Lines are means over the seeds. "),
+        (faulty, "Faults are shaded."),
+    ];
+    let lead: String = remarks.iter().filter(|(due, _)| *due).map(|&(_, remark)| remark).collect();
+    sections.push(section("Over time", &lead, &gallery(figures::over_time(findings))));
     let file = text_block(&findings.rows[0].case.scenario.to_toml());
     let again =
         format!("<details><summary>The first row's scenario, as a file</summary>{file}</details>");

@@ -168,8 +168,10 @@ impl Plot {
         area.draw(&PathElement::new(path, ink.mix(strength).stroke_width(2)))?;
         let dotted = self.look != Look::Lines || series.dots.len() == 1;
         for &Dot { x, y, margin } in series.dots.iter().filter(|_| dotted) {
-            let bar = vec![pixel(x, y - margin), pixel(x, y + margin)];
-            area.draw(&PathElement::new(bar, ink.mix(0.6).stroke_width(1)))?;
+            if self.look == Look::Curves && margin > 0.0 {
+                let bar = vec![pixel(x, y - margin), pixel(x, y + margin)];
+                area.draw(&PathElement::new(bar, ink.mix(0.3).stroke_width(3)))?;
+            }
             let radius = if self.look == Look::Named { 6 } else { 4 };
             area.draw(&Circle::new(pixel(x, y), radius, ink.filled()))?;
         }

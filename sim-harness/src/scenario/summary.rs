@@ -17,7 +17,10 @@ impl Scenario {
 
     /// A phrase for each parameter that sets it apart, such as `latency 20 ms`.
     pub(crate) fn highlights(&self) -> Vec<String> {
-        let usual = Self::default();
+        let mut usual = Self::default();
+        if self.name == self.mobility.to_string() {
+            usual.mobility = self.mobility;
+        }
         let relevant = PARAMETERS.iter().filter(|parameter| parameter.matters_to(self));
         let phrases = relevant.filter(|p| !ELSEWHERE.contains(&p.key)).filter_map(|parameter| {
             let value = parameter.get(self)?;

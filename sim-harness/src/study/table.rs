@@ -8,6 +8,8 @@ use super::{Findings, Group, Metric, Row};
 
 /// Stands where a row has no value.
 const NOTHING: &str = "–";
+/// Stands between columns.
+const GAP: &str = "  ";
 
 /// A value, or a heading.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -69,13 +71,37 @@ fn figure(row: &Row, metric: &Metric) -> Cell {
     })
 }
 
-impl fmt::Display for Table {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Table {
+    fn widths(&self) -> Vec<usize> {
         let width = |column: usize| {
             let cells = self.rows.iter().chain([&self.head]).map(|row| &row[column]);
             cells.flat_map(|cell| [&cell.text, &cell.note]).map(|text| text.chars().count()).max()
         };
-        let widths: Vec<_> = (0..self.head.len()).filter_map(width).collect();
+        (0..self.head.len()).filter_map(width).collect()
+    }
+
+    /// The table in parts that are at most `room` characters wide, each with all the labels.
+    pub fn folded(&self, room: usize) -> Vec<Self> {
+        let widths: Vec<_> = self.widths().iter().map(|width| width + GAP.len()).collect();
+        let (mut parts, mut first) = (Vec::new(), self.labels);
+        while first < widths.len() {
+            let needs =
+                |end| widths[..self.labels].iter().chain(&widths[first..end]).sum::<usize>();
+            let fits = (first + 1..=widths.len())
+                .rfind(|&end| needs(end) <= room.saturating_add(GAP.len()));
+            let end = fits.unwrap_or(first + 1);
+            let cut = |row: &Vec<Cell>| [&row[..self.labels], &row[first..end]].concat();
+            let rows = self.rows.iter().map(cut).collect();
+            parts.push(Self { labels: self.labels, head: cut(&self.head), rows });
+            first = end;
+        }
+        parts
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let widths = self.widths();
         let line = |row: &[Cell], part: fn(&Cell) -> &str| {
             let padded =
                 row.iter().map(part).zip(&widths).enumerate().map(|(column, (text, width))| {
@@ -85,12 +111,30 @@ impl fmt::Display for Table {
                         format!("{text:>width$}")
                     }
                 });
-            padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+            padded.collect::<Vec<_>>().join(GAP).trim_end().to_owned()
         };
         let both = |row| [line(row, |cell| &cell.text), line(row, |cell| &cell.note)];
-        let rule = widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join("  ");
+        let rule = widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join(GAP);
         let body = self.rows.iter().flat_map(|row| both(row));
         let lines = both(&self.head).into_iter().chain([rule]).chain(body);
         lines.filter(|line| !line.is_empty()).try_for_each(|line| writeln!(f, "{line}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_terminal_gets_the_table_in_parts() {
+        let row = |texts: [&str; 4]| texts.map(Cell::new).to_vec();
+        let head = row(["Who", "a", "b", "c"]);
+        let table = Table { labels: 1, head, rows: vec![row(["Zoë", "100", "20", "3"])] };
+        let parts: Vec<_> = table.folded(12).iter().map(Table::to_string).collect();
+        assert_eq!(
+            parts,
+            ["Who    a   b\n───  ───  ──\nZoë  100  20\n", "Who  c\n───  ─\nZoë  3\n"]
+        );
+        assert_eq!((table.folded(15), table.folded(1).len()), (vec![table], 3));
     }
 }

@@ -33,7 +33,9 @@ function startReplay(reels) {
   const [time, play, speed] = [byId("time"), byId("play"), byId("speed")];
   const elements = [...document.querySelectorAll(".stage")];
   if (reels.length === 1) elements.pop()?.remove();
-  const firsts = [0, reels.length - 1];
+  // To begin with, two strategies under the same conditions, if there are such.
+  const conditions = reels.map((reel) => reel.label.split(", ").slice(1).join());
+  const firsts = [0, conditions.lastIndexOf(conditions[0]) || reels.length - 1];
   const stages = elements.map((element, side) => new Stage(element, reels, firsts[side], refresh));
   let [now, end, playing] = [0, 0, false];
   /** @type {number | undefined} */
