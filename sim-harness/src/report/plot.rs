@@ -127,7 +127,7 @@ impl Plot {
             .margin_top(top + 12)
             .margin_right(24)
             .x_label_area_size(44)
-            .y_label_area_size(78)
+            .y_label_area_size(88)
             .build_cartesian_2d(self.x.clone(), self.y.clone())?;
         (chart.configure_mesh().bold_line_style(GRID).axis_style(TRANSPARENT))
             .label_style(text(12, &FAINT))
