@@ -20,11 +20,23 @@ use crate::position::Position;
 /// Seconds past a promised status before it counts as missing.
 pub(crate) const GRACE: f64 = 0.25;
 
+/// The fields that every frame reads come first, and `repr(C)` keeps them in the same few cache lines.
 #[derive(Debug)]
+#[repr(C)]
 pub(crate) struct Contact {
     pub id: PeerId,
-    pub session: u32,
     pub name: Arc<str>,
+    pub fix: Fix,
+    pub showing: Showing,
+    pub state: StateSync,
+    pub route: Route,
+    /// When it was last put on the list, if it is there.
+    pub listed: Option<Time>,
+    pub pace: Pace,
+    pub heard: Heard,
+    pub told: Told,
+    pub seen: Seen,
+    pub session: u32,
     pub addr: SocketAddr,
     pub local: Vec<SocketAddr>,
     /// The peer on whose word alone we hold the address.
@@ -33,16 +45,6 @@ pub(crate) struct Contact {
     pub credit: Bucket,
     /// The unknown peers that it may still tell us of.
     pub news: Bucket,
-    pub fix: Fix,
-    pub heard: Heard,
-    pub told: Told,
-    pub seen: Seen,
-    pub route: Route,
-    /// When it was last put on the list, if it is there.
-    pub listed: Option<Time>,
-    pub showing: Showing,
-    pub state: StateSync,
-    pub pace: Pace,
 }
 
 /// Who said where a peer is.
