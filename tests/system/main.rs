@@ -1,6 +1,5 @@
 //! Whole-system tests.
 
-#[allow(dead_code)]
 mod browser;
 mod cluster;
 mod etcd;
@@ -10,7 +9,6 @@ mod library;
 mod map;
 mod misbehaviour;
 mod nat;
-#[allow(dead_code)]
 mod needs;
 mod operator;
 mod python;
