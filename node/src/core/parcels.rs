@@ -185,7 +185,6 @@ impl Parcels {
                 seq: parcel.seq,
                 after,
                 session,
-                from_session: overlay.me.session,
                 to: parcel.to,
                 data: parcel.data.clone(),
             };

@@ -180,9 +180,9 @@ impl Peer {
                     self.deliver(index, data, Via::Cast);
                 }
             }
-            Data::Parcel { seq, after, session: meant_for, from_session, to, data } => {
+            Data::Parcel { seq, after, session: meant_for, to, data } => {
                 let room = overlay.events.has_room_for_message(data.len());
-                if (meant_for, from_session) == (overlay.me.session, session)
+                if meant_for == overlay.me.session
                     && self.receipts.accept(overlay.now, (from, session), seq, after, room)
                 {
                     let via = match to {
@@ -280,7 +280,8 @@ impl Peer {
         }
         let Some((index, _, contact)) = overlay.contacts.get_full_mut(&relay.peer) else { return };
         let route = &mut contact.route;
-        if !route.can_relay && message != Message::Data(Data::Goodbye) {
+        let expected = route.can_relay || message == Message::Data(Data::Goodbye);
+        if !expected || relay.session != contact.session {
             return;
         }
         if route.can_relay && (route.relayed || route.link.is_none()) {

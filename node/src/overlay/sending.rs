@@ -29,7 +29,7 @@ impl Overlay {
     }
 
     pub(crate) fn relay(&mut self, index: usize, channel: Channel, payload: Bytes) {
-        let relay = Relay { peer: self.contacts[index].id, payload };
+        let relay = Relay { peer: self.contacts[index].id, session: self.me.session, payload };
         self.send_to_tracker(channel, &Message::Relay(relay));
     }
 

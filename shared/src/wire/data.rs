@@ -32,8 +32,6 @@ pub enum Data {
         after: u64,
         /// The receiver's session that it is meant for.
         session: u32,
-        /// The sender's own session, since a relay does not tell one from the next.
-        from_session: u32,
         /// How it was addressed.
         to: Addressed,
         /// The message.

@@ -1,10 +1,9 @@
 //! What shards say to each other.
 
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Card, Sighting, Subscriptions, WireError,
+    Card, Relay, Sighting, Subscriptions, WireError,
     check::{at_most, numbers},
 };
 use crate::{
@@ -173,7 +172,7 @@ pub enum Cargo {
     /// This peer asks to be dialled.
     Call(Card),
     /// A message from this peer.
-    Relay(PeerId, Bytes),
+    Relay(Relay),
 }
 
 impl ShardMessage {
@@ -200,7 +199,7 @@ impl ShardMessage {
             Self::Subscribed(peer) => peer.card.check().and(peer.subscriptions.check()),
             Self::Forward(forward) => match &forward.cargo {
                 Cargo::Call(card) => card.check(),
-                Cargo::Relay(_, payload) => {
+                Cargo::Relay(Relay { payload, .. }) => {
                     at_most("relayed message", payload.len(), MAX_MESSAGE / 2)
                 }
             },

@@ -36,8 +36,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
     let (area, group) = (Disc { centre: course.at, radius: 6.0 }, GroupId::named("g"));
     let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
     let shard = ShardCard { id, host: Some(card.addr.ip()), port: 4001 };
-    let parcel =
-        |to| Data::Parcel { seq: 5, after: 3, session: 7, from_session: 9, to, data: data.clone() };
+    let parcel = |to| Data::Parcel { seq: 5, after: 3, session: 7, to, data: data.clone() };
     let found = |subscribers| Message::Found(Found { ticket: 1, subscribers });
     let welcome = Welcome { proof, strategy: "basic".into(), population: 12, observed: card.addr };
     let mut all = vec![
@@ -60,7 +59,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::Subscriptions(subscriptions.clone()),
         Message::Lookup(Lookup { ticket: 1, audience: Audience::Area(area) }),
         Message::Call(id),
-        Message::Relay(Relay { peer: id, payload: data.clone() }),
+        Message::Relay(Relay { peer: id, session: 7, payload: data.clone() }),
         Message::Welcome(Box::new(welcome)),
         Message::Pulse(Pulse { population: 12, build_age_ms: Some(900) }),
         Message::Introductions(vec![sighting.clone()]),
@@ -97,7 +96,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         ShardMessage::Subscribed(Subscriber { world, card: card.clone(), subscriptions }),
         ShardMessage::Unsubscribed { peer: id, moved: true },
         forward(Cargo::Call(card)),
-        forward(Cargo::Relay(id, data)),
+        forward(Cargo::Relay(Relay { peer: id, session: 7, payload: data })),
         ShardMessage::Serving(id),
     ];
     all.extend(between_shards.map(|message| Message::Shard(Box::new(message))));
@@ -176,7 +175,9 @@ fn a_long_name_is_refused_wherever_it_stands() {
 #[test]
 fn the_largest_datagrams_fit_even_when_relayed() {
     let relayed = |message: Message| {
-        Message::Relay(Relay { peer: card().id, payload: message.encode() }).encode().len()
+        Message::Relay(Relay { peer: card().id, session: u32::MAX, payload: message.encode() })
+            .encode()
+            .len()
     };
     let state = Data::State { version: u32::MAX, data: vec![0; MAX_UNRELIABLE].into() };
     assert!(relayed(Message::Data(state)) <= MAX_DATAGRAM);

@@ -110,6 +110,8 @@ pub enum LookupRefusal {
 pub struct Relay {
     /// The receiver on the way in. The tracker puts the sender here on the way out.
     pub peer: PeerId,
+    /// The sender's session, since a relayed message can arrive after its sender has restarted.
+    pub session: u32,
     /// The encoded message.
     pub payload: Bytes,
 }

@@ -56,8 +56,9 @@ impl Shard {
         }
         self.stats.relayed += 1;
         self.stats.relayed_bytes += length as u64;
-        let (world, cargo) = (peer.track.world, Cargo::Relay(id, relay.payload));
-        self.route(id, Forward { world, to: relay.peer, searching: false, cargo }, reliable);
+        let (world, to) = (peer.track.world, relay.peer);
+        let cargo = Cargo::Relay(Relay { peer: id, ..relay });
+        self.route(id, Forward { world, to, searching: false, cargo }, reliable);
     }
 
     fn route(&mut self, from: PeerId, forward: Forward, reliable: bool) {
@@ -113,7 +114,7 @@ impl Shard {
         let message = match cargo {
             _ if peer.track.world != world => None,
             Cargo::Call(card) => card.for_receiver(peer.track.card.addr.ip()).map(Message::Called),
-            Cargo::Relay(from, payload) => Some(Message::Relay(Relay { peer: from, payload })),
+            Cargo::Relay(relay) => Some(Message::Relay(relay)),
         };
         let Some(message) = message else { return };
         let length = encoded_len(&message);

@@ -14,7 +14,7 @@ fn relayed(peer: &Puppet) -> Vec<Relay> {
 }
 
 fn relay(rig: &Rig, to: usize, length: usize) -> Message {
-    Message::Relay(Relay { peer: rig.id(to), payload: Bytes::from(vec![1; length]) })
+    Message::Relay(Relay { peer: rig.id(to), session: 1, payload: Bytes::from(vec![1; length]) })
 }
 
 #[test]

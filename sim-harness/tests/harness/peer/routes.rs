@@ -1,6 +1,9 @@
 //! Links, relays, and life without a tracker.
 
+use std::sync::mpsc;
+
 use neighbourcast_node::Event;
+use neighbourcast_shared::{transport::Output, wire::Message};
 use neighbourcast_sim_harness::{net::Node, world::World};
 
 use super::{STRATEGIES, comings_and_goings, inbox, pair};
@@ -44,6 +47,32 @@ fn a_relayed_peer_can_leave_cleanly() {
     world.leave(b);
     world.run_for(0.5);
     assert_eq!(comings_and_goings(&mut world, a), ["entered", "quit"]);
+}
+
+#[test]
+fn what_was_relayed_before_a_restart_is_not_taken_for_the_new_session() {
+    let mut world = World::simple("predictive", 20);
+    let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+    world.net.paths().set_cut(a, b, true);
+    world.run_for(10.0);
+    let (held, late) = mpsc::channel();
+    world.net.set_tap(Some(Box::new(move |sent| {
+        let is_relayed = matches!(Message::decode(&sent.bytes), Ok(Message::Relay(_)));
+        !(is_relayed && sent.to == a && held.send((sent.link, sent.bytes.clone())).is_ok())
+    })));
+    world.peer(b, |peer, now| peer.set_state(now, b"old")).unwrap();
+    world.leave(b);
+    world.run_for(0.3);
+    world.net.set_tap(None);
+    world.restart(b);
+    world.run_for(10.0);
+    world.events(a);
+
+    let deliver = |(link, bytes)| world.net.emit(Node(0), Output::Datagram(link, bytes));
+    assert!(late.try_iter().map(deliver).count() >= 2);
+    world.run_for(1.0);
+    assert_eq!(comings_and_goings(&mut world, a), [""; 0]);
+    assert_eq!(world.peer(a, |peer, now| peer.view(now).next().unwrap().state), None);
 }
 
 #[test]

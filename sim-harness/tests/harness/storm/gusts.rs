@@ -82,7 +82,6 @@ impl Storm {
 
     pub fn gust(&mut self) {
         let gust = pick(&mut self.rng, GUSTS);
-        // A round's events are in the ledger, so a restart loses none.
         let done = self.strike(gust).or_else(|| self.play_move(gust));
         if let Some(detail) = done {
             self.tell(|_| format!("{gust:?} {detail}"));

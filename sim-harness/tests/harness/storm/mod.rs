@@ -55,6 +55,8 @@ impl Storm {
         while storm.world.now() < storm.climate.length {
             while storm.rng.random_bool(storm.climate.fury) {
                 storm.gust();
+                // The next gust may be a restart, which begins a new account.
+                storm.world.peers().try_for_each(|peer| storm.take_events(peer))?;
             }
             storm.round()?;
         }
