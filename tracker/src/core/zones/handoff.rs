@@ -70,7 +70,10 @@ impl Shard {
             |heavy: f64, light: f64| is_lopsided(heavy, light, self.config.zone_capacity);
         let is_due = match self.config.zones {
             Zoning::Static => has_dwelt,
-            Zoning::Dynamic if has_dwelt => !lopsided(theirs.into(), staying as f64),
+            // A move that left the two lopsided would be undone for balance, and so on for ever.
+            Zoning::Dynamic if has_dwelt => {
+                !lopsided(f64::from(theirs) + 1.0, staying as f64 - 1.0)
+            }
             Zoning::Dynamic => {
                 now >= peer.joined + LEAST_STAY && lopsided(staying as f64, theirs.into())
             }
