@@ -32,8 +32,8 @@ pub struct Joining {
     /// The most that a peer may upload, headers and handshakes included
     #[arg(long, value_name = "BYTES_PER_S", value_parser = flags::count(8000..=1_000_000_000))]
     budget: Option<usize>,
-    /// Give up if the first join takes longer
-    #[arg(long, value_name = "S", default_value_t = 6.0, value_parser = flags::positive)]
+    /// Give up if finding a tracker, or then joining it, takes longer
+    #[arg(long, value_name = "S", default_value_t = 10.0, value_parser = flags::positive)]
     join_timeout: f64,
 }
 

@@ -320,7 +320,7 @@ NcStatus nc_config_set_key(NcConfig *config, const void *data, size_t length);
 // Keeps the node's key in a private file, which is made if it is missing.
 NcStatus nc_config_set_key_file(NcConfig *config, const char *path);
 
-// Sets how long the first join may take. Default: 6.
+// Sets how long finding a tracker may take, and then joining it. Default: 10.
 NcStatus nc_config_set_join_timeout(NcConfig *config, double limit);
 
 // Gives the next event, or null if none comes within `wait` seconds. A frame loop passes 0.

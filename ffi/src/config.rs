@@ -165,7 +165,7 @@ pub unsafe extern "C" fn nc_config_set_key_file(
     change(config, |config| Ok(config.key_file(unsafe { text(path, "path") }?)))
 }
 
-/// Sets how long the first join may take. Default: 6.
+/// Sets how long finding a tracker may take, and then joining it. Default: 10.
 #[unsafe(no_mangle)]
 pub extern "C" fn nc_config_set_join_timeout(
     config: Option<&mut NcConfig>,

@@ -117,7 +117,8 @@ fn thirty_seconds_without_etcd_lose_nothing() {
     hold(&mut nodes, 3);
     trackers.push(etcd.tracker(&[]));
     within(PATIENCE, || agreed(&trackers).and_then(|()| all_loaded(&trackers)));
-    assert!(trackers[3].metric("zone_map_epoch") > epoch);
+    // A peer can be handed to a tracker before the map that gives it a zone has reached it.
+    within(PATIENCE, || equal("a later epoch", trackers[3].metric("zone_map_epoch") > epoch, true));
     trackers.iter().for_each(|tracker| assert_eq!(tracker.get("/healthz").body, "ok\n"));
     assert_nobody_left(&mut nodes);
 }

@@ -45,7 +45,8 @@ fn party(name: &str, network: &str, bad: bool) -> Option<()> {
 
     let _tracker = hosts[0].tracker(&["--announce"]);
     let place = |n: usize| (100.0 + 65.0 * n as f64, 100.0);
-    let mut nodes = Vec::from_iter((0..8).map(|n| hosts[n + 1].node(place(n), &["--discover"])));
+    let flags = ["--discover", "--join-timeout", "25"];
+    let mut nodes = Vec::from_iter((0..8).map(|n| hosts[n + 1].node(place(n), &flags)));
     settle(&mut nodes, PATIENCE);
 
     // The tracker and four peers lose the other four.

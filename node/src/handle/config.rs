@@ -70,7 +70,7 @@ impl Config {
             listen: (Ipv6Addr::UNSPECIFIED, 0).into(),
             key: None,
             secret: None,
-            join_timeout: DIAL_TIMEOUT + Duration::from_secs(1),
+            join_timeout: 2 * DIAL_TIMEOUT,
             settings: Settings::default(),
         }
     }
@@ -167,7 +167,9 @@ impl Config {
         Self { key: Some(Given::File(path.into())), ..self }
     }
 
-    /// Sets how long the first join may take. Default: 6 s. Once in, a node never gives up.
+    /// Sets how long finding a tracker may take, and then joining it. Default: 10 s.
+    ///
+    /// Once in, a node never gives up.
     pub fn join_timeout(self, limit: Duration) -> Self {
         Self { join_timeout: limit, ..self }
     }

@@ -9,7 +9,7 @@ use std::{
 use neighbourcast_shared::quic::{Driver, interface_addrs};
 use tokio::{
     sync::{Notify, watch},
-    time::{Instant, MissedTickBehavior, interval, sleep, timeout},
+    time::{Instant, MissedTickBehavior, interval, sleep},
 };
 
 use super::{JoinError, trackers::Trackers};
@@ -52,13 +52,8 @@ impl Keeper {
     }
 
     async fn join(&mut self) -> Result<(), JoinError> {
-        let mut best = None;
-        let outcome = timeout(self.join_timeout, self.try_to_join(&mut best)).await;
-        outcome.unwrap_or_else(|_| Err(best.unwrap_or_else(|| self.trackers.silence())))
-    }
-
-    /// Keeps the most telling failure so far in `best`.
-    async fn try_to_join(&mut self, best: &mut Option<JoinError>) -> Result<(), JoinError> {
+        let (mut patience, mut has_found) = (Box::pin(sleep(self.join_timeout)), false);
+        let mut most_telling: Option<JoinError> = None;
         let mut searches = interval(SEARCH);
         searches.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut state = TrackerState::Joining { last_failure: None };
@@ -67,7 +62,14 @@ impl Keeper {
                 self.driver.until(|peer, _| Some(peer.tracker_state()).filter(|it| *it != state));
             tokio::select! {
                 _ = searches.tick() => self.trackers.search()?,
-                found = self.trackers.next() => self.driver.with(|peer, now| peer.set_trackers(now, found)),
+                () = &mut patience => return Err(most_telling.unwrap_or_else(|| self.trackers.silence())),
+                found = self.trackers.next() => {
+                    // A slow search must not use up the time for the handshake.
+                    if !found.is_empty() && !std::mem::replace(&mut has_found, true) {
+                        patience.set(sleep(self.join_timeout));
+                    }
+                    self.driver.with(|peer, now| peer.set_trackers(now, found));
+                }
                 news = news => state = news.ok_or(JoinError::Stopped)?,
             }
             match &state {
@@ -76,9 +78,9 @@ impl Keeper {
                     match JoinError::of(failure.clone()) {
                         Some(error) if error.is_final() => {
                             self.trackers.refused(failure.addr, &error);
-                            *best = Some(error);
+                            most_telling = Some(error);
                         }
-                        error => *best = best.take().or(error),
+                        error => most_telling = most_telling.or(error),
                     }
                 }
                 &TrackerState::Joined { addr, key } if !self.trackers.pins(key) => {
