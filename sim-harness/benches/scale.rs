@@ -10,7 +10,7 @@ fn main() {
     let given = measure::arguments();
     let mut first = None;
     for peers in if given.is_empty() { vec![10_000, 100_000] } else { given } {
-        let town = measure::town(peers, &[("duration", "20")]);
+        let town = measure::town(peers, &[]);
         let (outcome, took) = measure::run(&town, RunOptions::default());
         let (simulated, memory) = (town.warmup + outcome.duration, measure::peak_memory());
         println!(

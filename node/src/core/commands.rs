@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use neighbourcast_shared::{
-    geometry::Disc,
+    geometry::{Disc, Point},
     id::{GroupId, PeerId},
     time::Time,
     wire::{Addressed, Audience, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE, Message},
@@ -96,6 +96,18 @@ impl Peer {
         view.extend(shown.map(|contact| contact.neighbour(now)));
     }
 
+    /// Tells of each contact whether it is listed, and where it is shown. This reads what
+    /// [`Self::view`] and [`Self::list`] do, in one pass and without names or states.
+    #[inline]
+    pub fn survey(&mut self, now: Time, mut each: impl FnMut(PeerId, bool, Option<Point>)) {
+        self.overlay.now = now;
+        self.overlay.review_view();
+        for contact in self.overlay.contacts.values() {
+            let shown_at = contact.showing.shown.then(|| contact.fix.mover(now).course.at);
+            each(contact.id, contact.listed.is_some(), shown_at);
+        }
+    }
+
     /// The peers on the list.
     pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
         self.overlay.list()
@@ -104,6 +116,12 @@ impl Peer {
     /// The next event.
     pub fn poll_event(&mut self) -> Option<Event> {
         self.overlay.next_event()
+    }
+
+    /// Takes every event, as a game that has no use for them would, without filling them in.
+    #[inline]
+    pub fn discard_events(&mut self) {
+        while self.overlay.take_queued().is_some() {}
     }
 
     /// Whether [`Self::poll_event`] may have something.

@@ -25,13 +25,13 @@ pub(crate) const GRACE: f64 = 0.25;
 #[repr(C)]
 pub(crate) struct Contact {
     pub id: PeerId,
-    pub name: Arc<str>,
-    pub fix: Fix,
-    pub showing: Showing,
-    pub state: StateSync,
-    pub route: Route,
     /// When it was last put on the list, if it is there.
     pub listed: Option<Time>,
+    pub fix: Fix,
+    pub showing: Showing,
+    pub name: Arc<str>,
+    pub state: StateSync,
+    pub route: Route,
     pub pace: Pace,
     pub heard: Heard,
     pub told: Told,

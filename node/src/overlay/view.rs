@@ -157,25 +157,38 @@ impl Overlay {
         }
     }
 
+    /// Takes the next entry off the queue, so that its like may be queued again.
+    #[inline]
+    pub(crate) fn take_queued(&mut self) -> Option<Queued> {
+        let queued = self.events.pop()?;
+        if let Queued::Moved(peer) | Queued::State(peer) = queued
+            && let Some(index) = self.index_of(peer)
+        {
+            self.recent = index;
+            let showing = &mut self.contacts[index].showing;
+            match queued {
+                Queued::Moved(_) => showing.move_queued = false,
+                _ => showing.state_queued = false,
+            }
+        }
+        Some(queued)
+    }
+
     pub(crate) fn next_event(&mut self) -> Option<Event> {
         loop {
-            let (peer, is_move) = match self.events.pop()? {
-                Queued::Ready(event) => return Some(*event),
-                Queued::Moved(peer) => (peer, true),
-                Queued::State(peer) => (peer, false),
-            };
+            let queued = self.take_queued()?;
             // A peer that has left meanwhile has nothing to add.
-            let Some(contact) = self.contacts.get_mut(&peer).filter(|it| it.showing.announced)
-            else {
-                continue;
+            let in_view =
+                |peer| Some(&self.contacts[self.index_of(peer)?]).filter(|it| it.showing.announced);
+            let event = match queued {
+                Queued::Ready(event) => Some(*event),
+                Queued::Moved(peer) => in_view(peer).map(|it| Event::Moved(it.neighbour(self.now))),
+                Queued::State(peer) => in_view(peer)
+                    .and_then(Contact::their_state)
+                    .map(|data| Event::State { peer, data: data.clone() }),
             };
-            if is_move {
-                contact.showing.move_queued = false;
-                return Some(Event::Moved(contact.neighbour(self.now)));
-            }
-            contact.showing.state_queued = false;
-            if let Some((_, data)) = &contact.state.theirs {
-                return Some(Event::State { peer, data: data.clone() });
+            if event.is_some() {
+                return event;
             }
         }
     }

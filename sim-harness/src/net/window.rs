@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::{
     Network, Node,
     fabric::Fabric,
-    lane::{Arrival, Deed, LANE},
+    lane::{Arrival, Deed, LANE, Lane},
     micros,
     state::{Chore, Event, Phase},
 };
@@ -21,7 +21,8 @@ use super::{
 /// About how many packets a paused host's socket buffer holds.
 const SOCKET_BUFFER: usize = 256;
 /// A window with fewer events is not worth waking other threads for.
-const WORTH_SHARING: usize = 2000;
+const WORTH_SHARING: usize = 400;
+const BATCHES: usize = 4;
 /// The longest window, so that its events fit the cache.
 const LONGEST: u64 = 20_000;
 
@@ -45,16 +46,30 @@ impl<P: Protocol + Send> Network<P> {
                 events += 1;
             }
             if events >= WORTH_SHARING {
-                self.lanes.par_iter_mut().for_each(|lane| lane.run(last));
-            } else {
-                self.busy.iter().for_each(|&lane| self.lanes[lane].run(last));
+                self.busy.clear();
+                rayon::scope(|_| self.share_window(last));
             }
             self.busy.sort_unstable();
             for lane in self.busy.drain(..) {
+                self.lanes[lane].run(last);
                 self.fabric.carry_out(&mut self.lanes[lane].log.deeds, last);
             }
         }
         self.fabric.now = limit;
+    }
+
+    /// Runs the lanes in batches on all threads, each while the one before is being carried out.
+    fn share_window(&mut self, last: u64) {
+        let mut carry_out = |lanes: &mut [Lane<P>]| {
+            lanes.iter_mut().for_each(|lane| self.fabric.carry_out(&mut lane.log.deeds, last));
+        };
+        let (size, mut done) = (self.lanes.len().div_ceil(BATCHES), &mut [][..]);
+        for batch in self.lanes.chunks_mut(size) {
+            let run = || batch.par_iter_mut().with_max_len(1).for_each(|lane| lane.run(last));
+            rayon::join(|| carry_out(done), run);
+            done = batch;
+        }
+        carry_out(done);
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Judges every view against the truth.
 
+mod findings;
 mod histogram;
 mod recovery;
 mod sample;
@@ -7,16 +8,16 @@ mod truth;
 
 use std::{collections::BTreeMap, iter::Sum};
 
-use self::{histogram::Histogram, truth::Grid};
+use rayon::prelude::*;
+
+use self::{findings::Findings, histogram::Histogram, truth::Grid};
 pub(crate) use self::{recovery::recoveries, sample::Sample, truth::Body};
 use crate::Outcome;
 
 /// Samples a second.
 pub(crate) const SAMPLE_RATE: usize = 10;
-/// A fresh entry is shown within this share of the viewer's sight of where it is.
-const FRESH: f64 = 0.1;
-/// A ghost is shown though it is beyond this multiple of the distance of sight.
-const GHOST: f64 = 1.25;
+/// The viewers that one thread takes at a time.
+const SHARE: usize = 1024;
 
 /// The counts of one sample, or the sum of several.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,46 +98,33 @@ impl Oracle {
     pub fn judge(&mut self, sample: &Sample, left_at: impl Fn(u32) -> Option<f64>) {
         self.grid.rebuild(&sample.bodies);
         self.missed.clear();
+        let (grid, peers) = (&self.grid, sample.bodies.len());
+        let share = |first: usize| Findings::of(sample, grid, first..peers.min(first + SHARE));
+        let shares: Vec<Findings> = (0..peers).into_par_iter().step_by(SHARE).map(share).collect();
         let mut counts = Counts {
             t: sample.t,
-            peers: sample.bodies.len() as u64,
-            one_sided: sample.one_sided_entries(),
+            peers: peers as u64,
+            one_sided: sample.list_entries() as u64,
             ..Counts::default()
         };
-        let (mut undiscovered, mut found_at_once) = (BTreeMap::new(), 0);
-        for (place, viewer) in sample.bodies.iter().enumerate() {
-            let view = sample.view(place);
-            let mut rightly_shown = 0;
-            self.grid.seen_by(viewer, |other| {
-                counts.true_pairs += 1;
-                let pair = (viewer.index, other.index);
-                if let Some((_, at)) = find(view, other.index) {
-                    let drift = at.distance(other.at);
-                    self.drift.add(drift);
-                    counts.fresh += u64::from(drift <= FRESH * viewer.sight);
-                    rightly_shown += 1;
-                    found_at_once += u64::from(!viewer.saw(other));
-                    return;
-                }
+        let mut undiscovered = BTreeMap::new();
+        for found in shares {
+            counts.true_pairs += (found.drifts.len() + found.missed.len()) as u64;
+            counts.fresh += found.fresh;
+            counts.entries += found.entries;
+            counts.ghosts += found.ghosts;
+            counts.one_sided -= 2 * found.mutual_pairs;
+            found.drifts.iter().for_each(|&drift| self.drift.add(drift));
+            self.discovery.add_zeros(found.shown_at_once);
+            for (pair, is_new) in found.missed {
                 self.missed.push(pair);
-                let is_new = !viewer.saw(other);
                 let since = self.undiscovered.remove(&pair).or(is_new.then_some(sample.t));
                 undiscovered.extend(since.map(|since| (pair, since)));
-            });
-            counts.entries += view.len() as u64;
-            for &(index, _) in view.iter().filter(|_| rightly_shown < view.len()) {
-                let other = sample.place(index).map(|place| &sample.bodies[place]);
-                let near = |other: &Body| {
-                    viewer.at.distance(other.at) <= GHOST * viewer.reach(other)
-                        && other.index != viewer.index
-                };
-                counts.ghosts += u64::from(!other.is_some_and(near));
-                if let Some(left) = other.is_none().then(|| left_at(index)).flatten() {
-                    self.linger = self.linger.max(sample.t - left);
-                }
+            }
+            for left in found.gone.into_iter().filter_map(&left_at) {
+                self.linger = self.linger.max(sample.t - left);
             }
         }
-        self.discovery.add_zeros(found_at_once);
         self.close_waits(sample.t);
         self.undiscovered = undiscovered;
         counts.errors = self.missed.len() as u64;
@@ -164,9 +152,4 @@ impl Oracle {
         outcome.discovery_delay_p99 = self.discovery.percentile(0.99);
         outcome.linger_max = self.linger;
     }
-}
-
-#[inline]
-fn find<T>(sorted: &[(u32, T)], index: u32) -> Option<&(u32, T)> {
-    sorted.binary_search_by_key(&index, |(index, _)| *index).ok().map(|place| &sorted[place])
 }

@@ -81,15 +81,18 @@ impl Sample {
         place.checked_sub(1).map_or(0, |before| end(self.ends[before]))..end(self.ends[place])
     }
 
-    /// List entries whose other end is gone or does not list back.
-    pub fn one_sided_entries(&self) -> u64 {
-        let mut mutual = 0;
-        for (place, body) in self.bodies.iter().enumerate() {
-            let later = self.list(place).iter().filter(|&&other| other > body.index);
-            let lists = later.filter_map(|&other| self.place(other)).map(|place| self.list(place));
-            mutual += lists.filter(|list| list.contains(&body.index)).count();
-        }
-        (self.listed.len() - 2 * mutual) as u64
+    /// How many later peers the body at `place` lists, and is listed by.
+    #[inline]
+    pub fn mutual_pairs(&self, place: usize) -> usize {
+        let index = self.bodies[place].index;
+        let later = self.list(place).iter().filter(|&&other| other > index);
+        let lists = later.filter_map(|&other| self.place(other)).map(|place| self.list(place));
+        lists.filter(|list| list.contains(&index)).count()
+    }
+
+    /// The entries on all lists.
+    pub fn list_entries(&self) -> usize {
+        self.listed.len()
     }
 }
 

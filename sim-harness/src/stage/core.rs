@@ -47,6 +47,7 @@ impl Protocol for Core {
     #[inline]
     fn handle(&mut self, now: Time, input: Input) {
         on_any!(&mut self.role, core => core.handle(now, input));
+        self.read_events();
     }
 
     #[inline]
@@ -55,6 +56,7 @@ impl Protocol for Core {
             self.steer(now, at, velocity, jump);
         }
         on_any!(&mut self.role, core => core.handle_timeout(now));
+        self.read_events();
     }
 
     #[inline]
@@ -104,14 +106,18 @@ impl Core {
         if let Role::Shard(shard) = &mut self.role { Some(shard) } else { None }
     }
 
-    /// Does a frame's work: gives the position, and reads the events.
+    /// A game takes its events as they come. The oracle reads the view, so none is needed.
+    #[inline]
+    fn read_events(&mut self) {
+        if let (Role::Peer(peer), Some(_)) = (&mut self.role, &self.game) {
+            peer.discard_events();
+        }
+    }
+
     #[inline]
     fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
         match &mut self.role {
-            Role::Peer(peer) => {
-                steer(peer, now, at, velocity, jump);
-                while peer.poll_event().is_some() {}
-            }
+            Role::Peer(peer) => steer(peer, now, at, velocity, jump),
             Role::Player(player) => player.steer(now, at, velocity, jump),
             Role::Shard(_) | Role::Operator(_) => {}
         }
@@ -126,11 +132,10 @@ impl Core {
         shown: &mut Vec<(PeerId, Point)>,
     ) {
         match &mut self.role {
-            Role::Peer(peer) => {
-                let view = peer.view(now);
-                shown.extend(view.map(|it| (it.id, Point::new(it.position.x, it.position.y))));
-                listed.extend(peer.list());
-            }
+            Role::Peer(peer) => peer.survey(now, |id, is_listed, shown_at| {
+                listed.extend(is_listed.then_some(id));
+                shown.extend(shown_at.map(|at| (id, at)));
+            }),
             Role::Player(player) => {
                 player.view(now, shown);
                 player.list(listed);

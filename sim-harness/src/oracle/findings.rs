@@ -1,0 +1,62 @@
+//! Some views of one sample, set against the truth.
+
+use std::ops::Range;
+
+use super::{Body, Sample, truth::Grid};
+
+/// A fresh entry is shown within this share of the viewer's sight of where it is.
+const FRESH: f64 = 0.1;
+/// A ghost is shown though it is beyond this multiple of the distance of sight.
+const GHOST: f64 = 1.25;
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The position error of each true pair that is shown.
+    pub drifts: Vec<f64>,
+    /// Each true pair that is not, and whether it has just become true.
+    pub missed: Vec<((u32, u32), bool)>,
+    /// Those who are shown and not live.
+    pub gone: Vec<u32>,
+    pub fresh: u64,
+    pub shown_at_once: u64,
+    pub entries: u64,
+    pub ghosts: u64,
+    pub mutual_pairs: u64,
+}
+
+impl Findings {
+    /// What the viewers at these places in the sample show.
+    pub fn of(sample: &Sample, grid: &Grid, places: Range<usize>) -> Self {
+        let mut found = Self::default();
+        places.for_each(|place| found.add(sample, grid, place));
+        found
+    }
+
+    fn add(&mut self, sample: &Sample, grid: &Grid, place: usize) {
+        let (viewer, view, before) = (&sample.bodies[place], sample.view(place), self.drifts.len());
+        grid.seen_by(viewer, |other| {
+            let is_new = !viewer.saw(other);
+            let Ok(entry) = view.binary_search_by_key(&other.index, |(index, _)| *index) else {
+                return self.missed.push(((viewer.index, other.index), is_new));
+            };
+            let drift = view[entry].1.distance(other.at);
+            self.drifts.push(drift);
+            self.fresh += u64::from(drift <= FRESH * viewer.sight);
+            self.shown_at_once += u64::from(is_new);
+        });
+        self.entries += view.len() as u64;
+        self.mutual_pairs += sample.mutual_pairs(place) as u64;
+        if self.drifts.len() - before == view.len() {
+            return;
+        }
+        for &(index, _) in view {
+            let other = sample.place(index).map(|place| &sample.bodies[place]);
+            let near = |other: &Body| {
+                viewer.at.distance(other.at) <= GHOST * viewer.reach(other)
+                    && other.index != viewer.index
+            };
+            self.ghosts += u64::from(!other.is_some_and(near));
+            self.gone.extend(other.is_none().then_some(index));
+        }
+    }
+}
