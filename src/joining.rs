@@ -9,10 +9,10 @@ use crate::{failure::Failure, flags};
 
 #[derive(clap::Args)]
 #[group(skip)]
+#[command(group = clap::ArgGroup::new("finding").args(["tracker", "discover"]).required(true))]
 pub struct Joining {
     /// The tracker; KEY@ pins its key. Repeat it for others of the same cluster
     #[arg(long, value_name = "[KEY@]HOST:PORT", value_parser = tracker)]
-    #[arg(required_unless_present = "discover", conflicts_with = "discover")]
     tracker: Vec<String>,
     /// Find a tracker on the local network, by mDNS
     #[arg(long)]

@@ -30,7 +30,7 @@ const MOST_PEERS: usize = 10_000_000;
 #[command(after_help = EXAMPLE)]
 pub struct Args {
     /// The UDP address to listen on; port 0 picks one, and further shards take the ports after it
-    #[arg(long, value_name = "ADDR", default_value_t = Config::default().listen, value_parser = flags::listen_addr)]
+    #[arg(long, value_name = "ADDR", default_value_t = Config::default().listen, value_parser = listen_addr)]
     listen: SocketAddr,
     /// The address at which peers reach this machine [default: the first one it listens on]
     #[arg(long, value_name = "IP")]
@@ -118,8 +118,11 @@ struct Listening {
 pub fn run(args: Args) -> Result<(), Failure> {
     let config = args.config()?;
     process::block_on(async {
-        let stop = process::stop_requested()?;
-        let tracker = start(config).await?;
+        let mut stop = std::pin::pin!(process::stop_requested()?);
+        let tracker = tokio::select! {
+            started = start(config) => started?,
+            () = &mut stop => return Ok(()),
+        };
         let outcome = async {
             process::print_line(args.first_line(&tracker))?;
             args.log_details(&tracker);
@@ -148,6 +151,12 @@ pub fn config_for(strategy: &str) -> Result<Config, Failure> {
     config.services = Strategies::default().services(&spec).map_err(Failure::input)?;
     config.strategy = spec.to_string();
     Ok(config)
+}
+
+/// Peers and firewalls must know a tracker's port, so an IP address alone gets the usual one.
+fn listen_addr(text: &str) -> Result<SocketAddr, String> {
+    let usual = |ip| SocketAddr::new(ip, Config::default().listen.port());
+    text.trim().parse().map(usual).or_else(|_| flags::listen_addr(text))
 }
 
 pub fn join_command(tracker: &Tracker) -> String {
@@ -240,5 +249,17 @@ fn world(text: &str) -> Result<Rect, String> {
         _ => {
             Err("it must be a size, such as 1000, or two corners, such as -500,-500,500,500".into())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_address_without_a_port_has_the_usual_one() {
+        let read = |text| super::listen_addr(text).unwrap().to_string();
+        assert_eq!(
+            ["10.0.0.1", "::1", "10.0.0.1:0"].map(read),
+            ["10.0.0.1:4000", "[::1]:4000", "10.0.0.1:0"]
+        );
     }
 }

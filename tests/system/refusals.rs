@@ -42,7 +42,7 @@ fn a_nonsense_flag_exits_2_with_its_cause() {
     ] {
         run(&[flags, &["--tracker", &addr]].concat()).assert(2, cause);
     }
-    run(&["node"]).assert(2, "--tracker");
+    run(&["node"]).assert(2, "--tracker <[KEY@]HOST:PORT>|--discover");
 }
 
 #[test]
@@ -128,4 +128,24 @@ fn a_frame_node_reports_a_failed_join_without_blocking_and_frees_its_port() {
     let error = within(PATIENCE, || node.has_joined().err().ok_or("still joining".into()));
     assert!(matches!(error, JoinError::Unreachable { .. }), "{error}");
     assert!(FrameNode::start(same_port).is_ok());
+}
+
+#[test]
+fn a_node_whose_key_another_uses_is_warned() {
+    let (folder, tracker) = (tempfile::tempdir().unwrap(), Tracker::start(&[]));
+    let key = folder.path().join("key");
+    let twin = || Node::join(&tracker, (0.0, 0.0), &["--key-file", key.to_str().unwrap()]);
+    let (first, _second) = (twin(), twin());
+    first.process.wait_for_log("another node has joined with this node's key");
+}
+
+#[test]
+fn a_tracker_that_waits_for_etcd_can_be_stopped() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", silent.local_addr().unwrap());
+    let mut tracker =
+        Process::spawn(neighbourcast(&["tracker", "--listen", "127.0.0.1:0", "--etcd", &url]));
+    let _request = silent.accept().unwrap();
+    tracker.signal("INT");
+    tracker.wait().assert(0, "");
 }

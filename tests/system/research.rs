@@ -162,3 +162,18 @@ fn files_are_written_although_nobody_reads_the_table() {
     assert!(read("r.1.jsonl").contains("basic") && read("r.2.jsonl").contains("mesh"));
     assert!(read("plots/cost.svg").starts_with("<svg") && read("plots/cost.svg").contains("mesh"));
 }
+
+#[test]
+fn a_request_that_would_give_a_misleading_table_is_refused_or_warned_of() {
+    let folder = TempDir::new().unwrap();
+    let run = |line: &str| run_in(folder.path(), line);
+    run(&format!("compare {SMALL} --strategies cells:size=50 --sweep size=25,100"))
+        .assert(2, "size is both swept and given in `cells:size=50`");
+
+    let exit = run(&format!("sim {SMALL} --fault crash@1:0.1,tracker-down@2..40"));
+    exit.assert(0, "the run ends too soon to recover from tracker-down@2..40");
+    assert!(!exit.stdout.contains("never"), "{}", exit.stdout);
+
+    fs::write(folder.path().join("short.csv"), "id,t,x,y\na,0,1,2\na,2,3,4\n").unwrap();
+    run("sim --trace short.csv --duration 5").assert(0, "the trace ends after 2.0 s");
+}

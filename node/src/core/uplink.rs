@@ -112,6 +112,7 @@ pub(super) struct Uplink {
     /// When a tracker was last heard; none before the first welcome.
     last_heard: Option<Time>,
     told_lost: bool,
+    told_ousted: bool,
     last_failure: Option<TrackerFailure>,
 }
 
@@ -273,6 +274,10 @@ impl Uplink {
         if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
             self.fail(overlay.now, dial.addr, Refusal::Link(cause));
         } else if overlay.tracker.link == Some(link) {
+            let ousted = cause == Cause::Remote(CloseCode::Duplicate) && self.joining.is_none();
+            if ousted && !std::mem::replace(&mut self.told_ousted, true) {
+                tracing::warn!("another node has joined with this node's key; give each its own");
+            }
             self.stop_serving(overlay, None);
             self.tick(overlay);
         }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Second,
+    scenario::parameter,
     study::{Findings, Group, Metric, Row},
 };
 
@@ -42,7 +43,14 @@ fn series(dots: impl Iterator<Item = (String, Dot)>) -> Vec<Series> {
         named.entry(name).or_default().extend(dot.y.is_finite().then_some(dot));
     }
     let numbered = named.into_iter().enumerate().filter(|(_, (_, dots))| !dots.is_empty());
-    numbered.map(|(number, (name, dots))| Series { name, colour: colour(number), dots }).collect()
+    numbered
+        .map(|(number, (name, dots))| Series {
+            name,
+            colour: colour(number),
+            dots,
+            notes: Vec::new(),
+        })
+        .collect()
 }
 
 fn values(series: &[Series], coordinate: fn(&Dot) -> f64) -> Vec<f64> {
@@ -64,9 +72,14 @@ fn dot(row: &Row, x: f64, metric: &Metric) -> Dot {
 /// Consistency against bytes: a dot for each row, joined by strategy.
 pub(super) fn cost(findings: &Findings) -> Option<Plot> {
     let (bytes, consistency) = (findings.metric(BYTES)?, findings.metric("consistency")?);
-    let series = series(findings.rows.iter().filter_map(|row| {
+    let mut series = series(findings.rows.iter().filter_map(|row| {
         Some((row.case.strategy.clone(), dot(row, row.estimate(&bytes)?.mean, &consistency)))
     }));
+    for series in series.iter_mut().filter(|series| series.dots.len() > 1) {
+        let rows = findings.rows.iter().filter(|row| row.case.strategy == series.name);
+        let values = rows.map(|row| Vec::from_iter(row.case.values.iter().flatten().cloned()));
+        series.notes = values.map(|values| values.join(", ")).collect();
+    }
     let x = Axis::of(&bytes, &values(&series, |dot| dot.x));
     Some(plot("cost".into(), Look::Named, x, &consistency, series))
 }
@@ -114,7 +127,10 @@ pub(super) fn sweep(findings: &Findings, index: usize) -> Vec<Plot> {
     let key = &findings.swept[index];
     let own = |row: &'_ Row| row.case.values[index].clone();
     let texts: Set<_> = findings.rows.iter().filter_map(own).collect();
-    let (axis, places) = Axis::of_sweep(key, &texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let in_ms = parameter::find(key).is_ok_and(|parameter| parameter.value_name == "MS");
+    let title = if in_ms { format!("{key} (ms)") } else { key.clone() };
+    let (axis, places) =
+        Axis::of_sweep(&title, &texts.iter().map(String::as_str).collect::<Vec<_>>());
     let mut metrics = findings.metrics();
     let usual = ["consistency", BYTES, MESSAGES, "mst_builds"];
     metrics.retain(|metric| usual.contains(&&*metric.key) || metric.group == Group::Special);

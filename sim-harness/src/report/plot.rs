@@ -58,6 +58,8 @@ pub(super) struct Series {
     pub name: String,
     pub colour: u32,
     pub dots: Vec<Dot>,
+    /// Small print for each dot, or for none.
+    pub notes: Vec<String>,
 }
 
 /// One figure.
@@ -151,6 +153,7 @@ impl Plot {
         if self.look == Look::Named {
             let dots =
                 |series: &Series| series.dots.iter().map(|dot| pixel(dot.x, dot.y)).collect();
+            self.note_dots(area, pixel)?;
             self.name_dots(area, &self.series.iter().map(dots).collect::<Vec<_>>(), across.end)?;
         }
         area.present()
@@ -168,12 +171,29 @@ impl Plot {
         area.draw(&PathElement::new(path, ink.mix(strength).stroke_width(2)))?;
         let dotted = self.look != Look::Lines || series.dots.len() == 1;
         for &Dot { x, y, margin } in series.dots.iter().filter(|_| dotted) {
-            if self.look == Look::Curves && margin > 0.0 {
+            if margin > 0.0 {
                 let bar = vec![pixel(x, y - margin), pixel(x, y + margin)];
                 area.draw(&PathElement::new(bar, ink.mix(0.3).stroke_width(3)))?;
             }
             let radius = if self.look == Look::Named { 6 } else { 4 };
             area.draw(&Circle::new(pixel(x, y), radius, ink.filled()))?;
+        }
+        Ok(())
+    }
+
+    /// Writes each dot's note below it, unless another note is there.
+    fn note_dots(&self, area: &Area<'_>, pixel: impl Fn(f64, f64) -> (i32, i32)) -> Drawn {
+        let mut taken: Vec<(i32, i32, i32)> = Vec::new();
+        let style = text(11, &FAINT).pos(Pos::new(HPos::Center, VPos::Center));
+        for (dot, note) in self.series.iter().flat_map(|it| it.dots.iter().zip(&it.notes)) {
+            let ((x, y), half) = (pixel(dot.x, dot.y), note.chars().count() as i32 * LETTER / 2);
+            let clear = |&(at, row, other): &(i32, i32, i32)| {
+                (x - at).abs() > half + other || (y - row).abs() > 12
+            };
+            if taken.iter().all(clear) {
+                taken.push((x, y, half));
+                area.draw(&Text::new(printable(note), (x, y + LINE - 2), &style))?;
+            }
         }
         Ok(())
     }

@@ -62,6 +62,11 @@ impl Fault {
             Self::ShardDown { until, .. } => until,
         }
     }
+
+    /// Whether a run of this length lacks the second after the fault that it takes to show a recovery.
+    pub(crate) fn outlasts(&self, duration: f64) -> bool {
+        self.end().unwrap_or(self.start()) + 1.0 > duration
+    }
 }
 
 fn time(text: &str) -> Option<f64> {

@@ -118,7 +118,8 @@ macro_rules! lists {
             const FORM: Form = Form::List;
 
             fn read(text: &str, _: Range) -> Result<Self, String> {
-                let items = text.split_whitespace().filter(|&item| item != "none");
+                let items = text.split(|c: char| c.is_whitespace() || c == ',');
+                let items = items.filter(|&item| !item.is_empty() && item != "none");
                 if items.clone().count() > MAX_ITEMS {
                     return Err(format!("may be given at most {MAX_ITEMS} times"));
                 }

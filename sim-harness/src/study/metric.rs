@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Outcome;
+use crate::{Fault, Outcome};
 
 /// How a figure is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,8 +84,7 @@ fn fixed() -> Vec<Metric> {
         Detail Plain linger_max "Lingering" "s, longest";
         Special Nines consistency_during "During faults" ""
             |o, _| o.recoveries.iter().map(|fault| fault.consistency_during).reduce(f64::min);
-        Special Plain recovery_time "Recovery" "s"
-            |o, _| (!o.recoveries.is_empty()).then(|| o.recovery_time.unwrap_or(f64::INFINITY));
+        Special Plain recovery_time "Recovery" "s" |o, _| recovery_time(o);
         Special Plain shards_allocated_mean "Shards" "allocated"
             |o, _| Some(o.shards?.shards_allocated_mean);
         Special Plain zones_mean "Zones" "mean" |o, _| Some(o.shards?.zones_mean);
@@ -137,6 +136,14 @@ impl Metric {
             format!("{} ({})", self.label, self.unit)
         }
     }
+}
+
+/// Infinite if the run had time to recover and did not.
+fn recovery_time(outcome: &Outcome) -> Option<f64> {
+    let faults = outcome.recoveries.iter().map(|recovery| recovery.fault.parse::<Fault>());
+    let cut_short = faults.flatten().any(|fault| fault.outlasts(outcome.duration));
+    let is_known = !outcome.recoveries.is_empty() && !cut_short;
+    is_known.then(|| outcome.recovery_time.unwrap_or(f64::INFINITY))
 }
 
 impl Style {

@@ -81,7 +81,8 @@ impl Findings {
 impl Row {
     fn conditions(&self) -> Vec<String> {
         let (scenario, outcome) = (&self.case.scenario, &self.outcomes[0]);
-        let mut phrases = vec![scenario.title(), format!("{} peers", outcome.peers)];
+        let noun = if outcome.peers == 1 { "peer" } else { "peers" };
+        let mut phrases = vec![scenario.title(), format!("{} {noun}", outcome.peers)];
         phrases.extend(scenario.highlights());
         phrases.push(format!("{} s", (outcome.duration * 100.0).round() / 100.0));
         phrases.push(match &self.outcomes[..] {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use neighbourcast_node::Strategies;
-use neighbourcast_shared::spec::StrategySpec;
+use neighbourcast_shared::{spec::StrategySpec, table::Set};
 
 use super::setup::{Setup, Traces, idle_keys};
 use crate::{Movement, RunError, Scenario, check_run, scenario::parameter};
@@ -52,6 +52,10 @@ impl Sweep {
             Some((name, _)) => Err(RunError::refused(format!("`{name}` is not being compared"))),
             None => Ok(spec.with(&self.key, value)?),
         }
+    }
+
+    fn is_given_in(&self, spec: &StrategySpec) -> bool {
+        self.key.rsplit('.').next().is_some_and(|key| spec.get(key).is_some())
     }
 }
 
@@ -110,10 +114,12 @@ impl Plan {
         let (cases, traces, notes) = Default::default();
         let files = vec![setup.scenario.clone()];
         let mut plan = Self { swept, cases, seeds, strategies, traces, files, notes };
+        let mut warnings = Set::default();
         for values in grid(sweeps) {
             let scenario = plan.scenario_at(setup, &base, sweeps, &values)?;
             let movement = plan.traces.movement(&scenario).map_err(RunError::refused)?;
             plan.add_cases(names, sweeps, &values, &scenario, &movement)?;
+            warnings.extend(plan.traces.misfits(&scenario, movement.duration));
         }
         // A strategy's own sweep reads best in one piece.
         plan.cases.sort_by_cached_key(|case| {
@@ -125,7 +131,7 @@ impl Plan {
         });
         let keys = setup.settings.iter().map(|(key, _)| key).chain(&plan.swept).map(String::as_str);
         let idle = idle_keys(keys, plan.cases.iter().map(|case| &case.scenario));
-        plan.notes = plan.traces.accounts().chain(idle).collect();
+        plan.notes = plan.traces.accounts().chain(idle).chain(warnings).collect();
         Ok(plan)
     }
 
@@ -175,6 +181,10 @@ impl Plan {
                     Err(why) if sweep.values.iter().all(|value| tried(value).is_err()) => {
                         refusals[index].push(why.to_string());
                         own[index] = None;
+                    }
+                    _ if sweep.is_given_in(&spec) => {
+                        let why = format!("{} is both swept and given in `{name}`", sweep.key);
+                        return Err(RunError::refused(why));
                     }
                     _ => spec = sweep.applied(&spec, values[index])?,
                 }

@@ -61,6 +61,19 @@ impl Traces {
             .map_or_else(|| Movement::of(scenario), |t| Movement::of_trace(scenario, t))
     }
 
+    /// A warning for each way in which `duration` does not suit the scenario's trace or faults.
+    pub fn misfits(&self, scenario: &Scenario, duration: f64) -> Vec<String> {
+        let short =
+            self.find(scenario).filter(|trace| trace.length > 0.0 && trace.length < duration);
+        let short = short.map(|trace| {
+            format!("warning: the trace ends after {:.1} s, and the run goes on", trace.length)
+        });
+        let late = scenario.faults.iter().filter(|fault| fault.outlasts(duration));
+        let late =
+            late.map(|fault| format!("warning: the run ends too soon to recover from {fault}"));
+        short.into_iter().chain(late).collect()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().filter_map(|(scenario, _)| scenario.trace.as_deref())
     }

@@ -90,6 +90,7 @@ impl fmt::Display for Trace {
         let size = self.world.size();
         let (length, width, height) = (round(self.length), round(size.x), round(size.y));
         let (entities, account) = (self.routes.len(), printable(&self.account.join("; ")));
-        write!(f, "{entities} entities over {length} s in {width} × {height}; {account}")
+        let noun = if entities == 1 { "entity" } else { "entities" };
+        write!(f, "{entities} {noun} over {length} s in {width} × {height}; {account}")
     }
 }

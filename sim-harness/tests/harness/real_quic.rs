@@ -28,7 +28,7 @@ fn fifty_peers_in_town_fare_the_same_on_both() {
 #[test]
 #[ignore = "takes five minutes of real time"]
 fn every_strategy_fares_the_same_on_both() {
-    for strategy in ["basic", "log-ttl", "probabilistic", "predictive"] {
+    for strategy in ["predictive", "basic", "log-ttl", "probabilistic"] {
         assert_agree(&both(&format!("town peers=50 latency=1 strategy={strategy}")));
     }
 }

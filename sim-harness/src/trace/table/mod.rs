@@ -35,6 +35,8 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
     samples.degrees = columns::is_degrees(name(2)) && columns::is_degrees(name(3));
     if columns::counts_frames(name(1)) && scenario.time_scale.is_none() {
         samples.account.push("a frame is taken to last 1 s, as there is no --time-scale".into());
+    } else if names.is_empty() && scenario.time_scale.is_none() {
+        samples.account.push("times are taken as seconds, as there is no --time-scale".into());
     }
 
     let (mut marks, mut unplaced) = (Marks::default(), 0);

@@ -147,11 +147,18 @@ export class Scene {
     }
   }
 
+  /** Names each peer whose name would cover no other. */
   drawNames() {
+    /** @type {{ x: number, y: number, end: number }[]} */
+    const drawn = [];
     this.pen.fillStyle = "#c3cce4";
     for (const peer of this.visible) {
-      const [x, y] = this.pixel(peer);
-      if (peer !== this.selected && peer !== this.hovered) this.pen.fillText(shortened(peer.label), x + 10, y + 4);
+      const [[x, y], label] = [this.pixel(peer), shortened(peer.label)];
+      const end = x + this.pen.measureText(label).width + 6;
+      const covers = drawn.some((other) => x < other.end && other.x < end && Math.abs(y - other.y) < 14);
+      if (covers || peer === this.selected || peer === this.hovered) continue;
+      drawn.push({ x, y, end });
+      this.pen.fillText(label, x + 10, y + 4);
     }
   }
 
