@@ -8,6 +8,15 @@ use neighbourcast_shared::{
 use super::Strategy;
 use crate::overlay::{Overlay, Profile};
 
+/// Lists the other end of an MST edge, and sends it this step's status at once.
+///
+/// Otherwise the end whose step comes first would be dropped before it had heard from the other,
+/// and would go on listing it, so that the tracker took the edge for a link.
+fn repair(overlay: &mut Overlay, peer: PeerId, hops: u8) {
+    overlay.add(peer);
+    overlay.send_status_to(hops, |listed| listed == peer);
+}
+
 /// Lists the peers in range, and has its status forwarded while it moves.
 pub(super) struct Basic {
     moving_hops: u8,
@@ -36,6 +45,10 @@ impl Strategy for Basic {
     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
         if overlay.range(from) <= 1.0 { overlay.add(from) } else { overlay.remove(from) }
     }
+
+    fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        repair(overlay, peer, self.hops(overlay));
+    }
 }
 
 /// Has its status forwarded further, the shorter its list is.
@@ -58,17 +71,25 @@ impl LogTtl {
         let powers = std::iter::successors(Some(1.0), |power| Some(power * self.base));
         powers.take_while(|&power| power < f64::from(population)).count()
     }
+
+    fn hops(&self, overlay: &Overlay) -> u8 {
+        let hops = self.logarithm(overlay.population()).saturating_sub(overlay.list_len());
+        let floor = if self.literal { 0 } else { self.basic.hops(overlay) };
+        u8::try_from(hops).unwrap_or(u8::MAX).max(floor)
+    }
 }
 
 impl Strategy for LogTtl {
     fn on_step(&mut self, overlay: &mut Overlay) {
-        let hops = self.logarithm(overlay.population()).saturating_sub(overlay.list_len());
-        let floor = if self.literal { 0 } else { self.basic.hops(overlay) };
-        overlay.send_status(u8::try_from(hops).unwrap_or(u8::MAX).max(floor));
+        overlay.send_status(self.hops(overlay));
     }
 
     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
         self.basic.on_status(overlay, from);
+    }
+
+    fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        repair(overlay, peer, self.hops(overlay));
     }
 }
 
@@ -132,6 +153,10 @@ impl Strategy for Probabilistic {
             overlay.add(from);
             self.trim(overlay);
         }
+    }
+
+    fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        self.basic.on_repair(overlay, peer);
     }
 
     fn profile(&self) -> Profile {

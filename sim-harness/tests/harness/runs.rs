@@ -105,7 +105,7 @@ fn a_record_that_cannot_be_written_fails_the_run() {
 fn on_sparse_the_classic_strategies_work_and_basic_builds_on_most_steps() {
     let basic = outcome("sparse strategy=basic duration=20");
     assert!(basic.consistency >= 0.9, "{}", basic.consistency);
-    assert!(2 * basic.mst_builds > basic.steps, "{} of {}", basic.mst_builds, basic.steps);
+    assert!(10 * basic.mst_builds > 9 * basic.steps, "{} of {}", basic.mst_builds, basic.steps);
     let log_ttl = outcome("sparse strategy=log-ttl duration=20");
     assert!(log_ttl.consistency >= 0.9, "{}", log_ttl.consistency);
 }
