@@ -56,7 +56,15 @@ async fn main() {
 
 async fn try_serving(tracker: &Tracker, crowd: &Driver<Crowd>, peers: usize) -> Result<(), String> {
     let (start, before) = (support::now(), crowd.with(|crowd, _| crowd.joined));
-    Crowd::grow(crowd, peers).await?;
+    let used = || [tracker.process.pid(), std::process::id()].map(cpu_seconds);
+    let used_before = used();
+    Crowd::grow(crowd, peers).await.map_err(|why| {
+        let share = |n: usize| 100.0 * (used()[n] - used_before[n]) / start.elapsed().as_secs_f64();
+        let [tracker, load] = [0, 1].map(share);
+        format!(
+            "{why}; the joins took {tracker:.0}% of the tracker's core and {load:.0}% of the load's"
+        )
+    })?;
     let join_rate = peers.saturating_sub(before) as f64 / start.elapsed().as_secs_f64();
     sleep(SETTLE).await;
 

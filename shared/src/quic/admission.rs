@@ -25,7 +25,7 @@ const RATE_SLOTS: usize = 64;
 /// An address is an IPv4 address or an IPv6 /64. Loopback is bound only by the totals.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Connections, dialled and accepted. Each takes about 40 kB.
+    /// Connections, dialled and accepted. Each takes about 20 kB.
     pub connections: usize,
     /// Connections accepted from one address.
     pub connections_per_address: usize,
