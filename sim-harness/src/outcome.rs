@@ -149,3 +149,11 @@ pub struct ShardFigures {
     /// The mean number of zones.
     pub zones_mean: f64,
 }
+
+impl Recovery {
+    /// Its seconds: infinite if it never came, and none if a run of this length could not show it.
+    pub(crate) fn time_in(&self, duration: f64) -> Option<f64> {
+        let cut_short = self.fault.parse::<crate::Fault>().is_ok_and(|it| it.outlasts(duration));
+        (!cut_short).then(|| self.seconds.unwrap_or(f64::INFINITY))
+    }
+}

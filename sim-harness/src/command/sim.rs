@@ -68,7 +68,8 @@ fn traffic(outcome: &Outcome) -> Table {
 
 fn faults(outcome: &Outcome) -> Option<Table> {
     let rows = outcome.recoveries.iter().map(|recovery| {
-        let seconds = Style::Plain.write(recovery.seconds.unwrap_or(f64::INFINITY));
+        let seconds =
+            recovery.time_in(outcome.duration).map_or("–".into(), |it| Style::Plain.write(it));
         [recovery.fault.clone(), Style::Nines.write(recovery.consistency_during), seconds]
     });
     (rows.len() > 0).then(|| table(["Fault", "Consistency during", "Recovery (s)"], rows))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Fault, Outcome};
+use crate::Outcome;
 
 /// How a figure is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,12 +138,10 @@ impl Metric {
     }
 }
 
-/// Infinite if the run had time to recover and did not.
+/// The longest recovery, if the run was long enough to show them all.
 fn recovery_time(outcome: &Outcome) -> Option<f64> {
-    let faults = outcome.recoveries.iter().map(|recovery| recovery.fault.parse::<Fault>());
-    let cut_short = faults.flatten().any(|fault| fault.outlasts(outcome.duration));
-    let is_known = !outcome.recoveries.is_empty() && !cut_short;
-    is_known.then(|| outcome.recovery_time.unwrap_or(f64::INFINITY))
+    let times = outcome.recoveries.iter().map(|recovery| recovery.time_in(outcome.duration));
+    times.collect::<Option<Vec<_>>>()?.into_iter().reduce(f64::max)
 }
 
 impl Style {
