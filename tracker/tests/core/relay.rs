@@ -24,7 +24,7 @@ fn calls_and_relays_name_their_true_sender_and_stay_in_its_world() {
         let sender = rig.join(Puppet::at(0.0, 0.0));
         let [near, alien] =
             ["", "other"].map(|w| rig.join(Puppet::at(0.0, 0.0).in_world(w).on(shards - 1)));
-        let lengths = [10, MAX_DATAGRAM - 20, 32 * 1024];
+        let lengths = [10, MAX_DATAGRAM - 21, 32 * 1024];
         for to in [alien, near] {
             rig.send_datagram(sender, Message::Call(rig.id(to)).encode());
             rig.send_datagram(sender, relay(&rig, to, lengths[0]).encode());
