@@ -11,11 +11,16 @@ mod terminal;
 
 use std::{
     io,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
 use crossterm::event;
 use neighbourcast_node::{Node, Point};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub use self::game::{FIELD, SIGHT};
 use self::{game::Game, terminal::Terminal};
@@ -29,9 +34,14 @@ const FRAME: Duration = Duration::from_millis(33);
 /// Plays in this terminal, starting `at`, until the player quits. Others are seen `lag` late.
 #[expect(clippy::disallowed_methods, reason = "the frame loop reads the clock")]
 pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()> {
+    // Dying of a signal would leave the terminal raw, and the others waiting for a silent player.
+    let stopped = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, stopped.clone())?;
+    }
     let (mut terminal, mut game) = (Terminal::open()?, Game::new(node, name, at, lag));
     let mut last_frame = Instant::now();
-    loop {
+    while !stopped.load(Ordering::Relaxed) {
         while event::poll(FRAME.saturating_sub(last_frame.elapsed()))? {
             match event::read()? {
                 event::Event::Key(key) if keys::press(&mut game, key).is_break() => return Ok(()),
@@ -43,4 +53,5 @@ pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()>
         game.advance(now - std::mem::replace(&mut last_frame, now));
         terminal.show(scene::draw(&game, terminal.size()))?;
     }
+    Ok(())
 }

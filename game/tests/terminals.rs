@@ -1,9 +1,10 @@
 //! Two copies of the game, played in real terminals through tmux.
 
-use std::{env, io::Write, process::Command, thread::sleep, time::Duration};
+use std::{env, fs, io::Write, process::Command, thread::sleep, time::Duration};
 
 use neighbourcast_tracker::{Config, Tracker};
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 
 const GAME: &str = env!("CARGO_BIN_EXE_neighbourcast-game");
 
@@ -28,11 +29,20 @@ impl Terminals {
     }
 
     fn start(&self, tracker: &Tracker, player: &str, at: &str) {
-        let (script, tracker) = ("\"$@\"; echo exit $?; read _", tracker.addr().to_string());
+        let script = r#"modes=$(stty -g); sh -c 'echo $$ > "$0"; exec "$@"' "$0" "$@"; echo exit $?
+                        [ "$modes" = "$(stty -g)" ] && echo modes restored; read _"#;
+        let (pid_file, tracker) = (self.0.path().join(player), tracker.addr().to_string());
         let session = ["new-session", "-d", "-x", "80", "-y", "24", "-s", player];
-        let game = ["sh", "-c", script, "sh", GAME, "--listen", "127.0.0.1:0", "--lag", "150"];
-        let flags = ["--tracker", &tracker, "--name", player, "--at", at];
+        let game = ["sh", "-c", script, pid_file.to_str().unwrap(), GAME, "--lag", "150"];
+        let flags =
+            ["--listen", "127.0.0.1:0", "--tracker", &tracker, "--name", player, "--at", at];
         self.tmux(&[&session[..], &game, &flags].concat());
+    }
+
+    fn signal(&self, player: &str, name: &str) {
+        let pid = fs::read_to_string(self.0.path().join(player)).unwrap();
+        let kill = format!("kill -{name} {pid}");
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     fn press(&self, player: &str, keys: &[&str]) {
@@ -66,12 +76,17 @@ impl Drop for Terminals {
     }
 }
 
+fn tracker() -> (Runtime, Tracker) {
+    let (runtime, mut config) = (Runtime::new().unwrap(), Config::default());
+    config.listen = "127.0.0.1:0".parse().unwrap();
+    let tracker = runtime.block_on(Tracker::start(config)).unwrap();
+    (runtime, tracker)
+}
+
 #[test]
 fn two_players_see_each_other_chat_and_pass_the_ball() {
     let Some(terminals) = Terminals::open() else { return };
-    let (runtime, mut config) = (tokio::runtime::Runtime::new().unwrap(), Config::default());
-    config.listen = "127.0.0.1:0".parse().unwrap();
-    let tracker = runtime.block_on(Tracker::start(config)).unwrap();
+    let (_runtime, tracker) = tracker();
     terminals.start(&tracker, "Ada", "-40,0");
     terminals.start(&tracker, "Bob", "-26,0");
     terminals.expect("Ada", "Bob came into sight.");
@@ -95,6 +110,21 @@ fn two_players_see_each_other_chat_and_pass_the_ball() {
     terminals.press("Bob", &["q"]);
     terminals.expect("Bob", "exit 0");
     terminals.expect("Ada", "Bob left.");
+}
+
+#[test]
+fn a_signal_gives_the_terminal_back_and_says_goodbye() {
+    let Some(terminals) = Terminals::open() else { return };
+    let (_runtime, tracker) = tracker();
+    terminals.start(&tracker, "Ada", "0,0");
+    for (player, signal) in [("Bob", "TERM"), ("Cy", "INT")] {
+        terminals.start(&tracker, player, "3,0");
+        terminals.expect(player, "Ada came into sight.");
+        terminals.expect("Ada", &format!("{player} came into sight."));
+        terminals.signal(player, signal);
+        terminals.expect(player, "exit 0\nmodes restored");
+        terminals.expect("Ada", &format!("{player} left."));
+    }
 }
 
 #[test]
