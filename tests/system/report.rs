@@ -38,6 +38,11 @@ fn the_report_has_its_plots_and_a_replay_that_plays_and_scrubs() {
             page.eval(&format!("document.querySelector('[data-name={plot}] svg').textContent"));
         assert!(["basic", "predictive", "%"].iter().all(|w| labels.as_str().unwrap().contains(w)));
     }
+    // Each strategy's two lines are a light and a dark shade of its colour in the table.
+    let lines = page.eval("document.querySelector('[data-name=time-consistency]').innerHTML");
+    for shade in ["#59A3CD", "#004A74", "#EFC159", "#966700"] {
+        assert!(lines.as_str().unwrap().contains(shade), "no line in {shade}");
+    }
 
     page.wait_for("Number(time.value) > 0.3");
     let picture = |page: &mut Browser| page.eval(&format!("{LEFT}.toDataURL()"));

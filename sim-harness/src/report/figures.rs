@@ -4,7 +4,7 @@ use neighbourcast_shared::table::{Set, Table};
 
 use super::{
     axis::Axis,
-    plot::{Dot, Look, Plot, Series, colour},
+    plot::{Dot, Look, Plot, Series, colour, shade},
 };
 use crate::{
     Second,
@@ -36,17 +36,31 @@ pub(super) fn strategy_colour(findings: &Findings, row: &Row) -> u32 {
     colour(strategies.get_index_of(&row.case.strategy).unwrap_or(0))
 }
 
-/// Gathers dots into series by name, coloured in order of appearance.
-fn series(dots: impl Iterator<Item = (String, Dot)>) -> Vec<Series> {
-    let mut named = Table::<String, Vec<Dot>>::default();
-    for (name, dot) in dots {
-        named.entry(name).or_default().extend(dot.y.is_finite().then_some(dot));
+/// Gathers the rows' dots into series by name.
+///
+/// A strategy keeps its colour of the table, in a shade for each of its series. A lone strategy
+/// cannot be mistaken, so its series get the colours that are easiest to tell apart.
+fn series<'a>(
+    findings: &Findings,
+    dots: impl Iterator<Item = (&'a Row, String, Dot)>,
+) -> Vec<Series> {
+    let mut named = Table::<String, (&Row, Vec<Dot>)>::default();
+    for (row, name, dot) in dots {
+        named.entry(name).or_insert((row, Vec::new())).1.extend(dot.y.is_finite().then_some(dot));
     }
-    let numbered = named.into_iter().enumerate().filter(|(_, (_, dots))| !dots.is_empty());
+    let rows: Vec<&Row> = named.values().map(|(row, _)| *row).collect();
+    let alike = |row: &Row, rows: &[&Row]| {
+        rows.iter().filter(|other| other.case.strategy == row.case.strategy).count()
+    };
+    let paint = |number: usize, row: &Row| match alike(row, &rows) {
+        all if all == rows.len() && all > 1 => colour(number),
+        count => shade(strategy_colour(findings, row), alike(row, &rows[..number]), count),
+    };
+    let numbered = named.into_iter().enumerate().filter(|(_, (_, (_, dots)))| !dots.is_empty());
     numbered
-        .map(|(number, (name, dots))| Series {
+        .map(|(number, (name, (row, dots)))| Series {
             name,
-            colour: colour(number),
+            colour: paint(number, row),
             dots,
             notes: Vec::new(),
         })
@@ -72,9 +86,16 @@ fn dot(row: &Row, x: f64, metric: &Metric) -> Dot {
 /// Consistency against bytes: a dot for each row, joined by strategy.
 pub(super) fn cost(findings: &Findings) -> Option<Plot> {
     let (bytes, consistency) = (findings.metric(BYTES)?, findings.metric("consistency")?);
-    let mut series = series(findings.rows.iter().filter_map(|row| {
-        Some((row.case.strategy.clone(), dot(row, row.estimate(&bytes)?.mean, &consistency)))
-    }));
+    let mut series = series(
+        findings,
+        findings.rows.iter().filter_map(|row| {
+            Some((
+                row,
+                row.case.strategy.clone(),
+                dot(row, row.estimate(&bytes)?.mean, &consistency),
+            ))
+        }),
+    );
     for series in series.iter_mut().filter(|series| series.dots.len() > 1) {
         let rows = findings.rows.iter().filter(|row| row.case.strategy == series.name);
         let values = rows.map(|row| Vec::from_iter(row.case.values.iter().flatten().cloned()));
@@ -99,10 +120,15 @@ pub(super) fn over_time(findings: &Findings) -> Vec<Plot> {
         }
         let dots = rows.iter().flat_map(|row| {
             let label = row.case.label(&findings.swept);
-            seconds(row, read).into_iter().map(move |dot| (label.clone(), dot))
+            seconds(row, read).into_iter().map(move |dot| (row, label.clone(), dot))
         });
-        let plot =
-            plot(format!("time-{key}"), Look::Lines, Axis::of_time(end), &metric, series(dots));
+        let plot = plot(
+            format!("time-{key}"),
+            Look::Lines,
+            Axis::of_time(end),
+            &metric,
+            series(findings, dots),
+        );
         Some(Plot { faults: faults.clone(), ..plot })
     };
     OVER_TIME.into_iter().filter_map(figure).collect()
@@ -140,9 +166,9 @@ pub(super) fn sweep(findings: &Findings, index: usize) -> Vec<Plot> {
             others.values[index] = None;
             let at = own(row).and_then(|text| texts.get_index_of(&text));
             let places = at.map_or(&places[..], |at| &places[at..=at]);
-            places.iter().map(move |&x| (others.label(&findings.swept), dot(row, x, metric)))
+            places.iter().map(move |&x| (row, others.label(&findings.swept), dot(row, x, metric)))
         });
-        let mut series = series(dots);
+        let mut series = series(findings, dots);
         series.iter_mut().for_each(|series| series.dots.sort_by(|a, b| a.x.total_cmp(&b.x)));
         let telling = values(&series, |dot| dot.y).iter().any(|&y| y != 0.0);
         let name = format!("sweep-{key}-{}", metric.key);

@@ -34,6 +34,15 @@ pub(super) fn colour(number: usize) -> u32 {
     COLOURS[number % COLOURS.len()]
 }
 
+/// One of `count` shades of a colour, from light to dark. A single shade is the colour itself.
+pub(super) fn shade(colour: u32, number: usize, count: usize) -> u32 {
+    let darkness = (2.0 * number as f64 + 1.0) / count as f64 - 1.0;
+    let (towards, share) = (if darkness < 0.0 { 255.0 } else { 0.0 }, 0.7 * darkness.abs());
+    let mix = |part: u8| (f64::from(part) * (1.0 - share) + towards * share).round() as u8;
+    let [_, red, green, blue] = colour.to_be_bytes().map(mix);
+    u32::from_be_bytes([0, red, green, blue])
+}
+
 /// How a plot's series are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Look {
