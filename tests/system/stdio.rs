@@ -25,22 +25,6 @@ fn sees(node: &mut Node, count: usize) {
 }
 
 #[test]
-fn a_process_paused_for_thirty_seconds_is_dropped_and_comes_back_unaided() {
-    let (_tracker, mut nodes) = settled([(0.0, 0.0), (60.0, 0.0), (120.0, 0.0)]);
-    nodes[2].process.signal("STOP");
-    let paused = now();
-    // On waking it has a neighbour to lose, and a stranger to meet.
-    nodes[0].teleport((180.0, 0.0));
-    nodes[1].teleport((-500.0, 0.0));
-    settle(&mut nodes[..2], PATIENCE);
-    std::thread::sleep(Duration::from_secs(30).saturating_sub(paused.elapsed()));
-    sees(&mut nodes[0], 0);
-    nodes[2].process.signal("CONT");
-    settle(&mut nodes, PATIENCE);
-    assert_eq!((nodes[2].seen("entered").len(), nodes[2].seen("left").len()), (2, 1));
-}
-
-#[test]
 fn a_bad_line_gets_an_error_and_the_node_carries_on() {
     let (_tracker, [mut node]) = settled([(0.0, 0.0)]);
     let stranger = json!({"cmd": "send", "to": "0".repeat(32), "data": "", "tag": "t"}).to_string();

@@ -117,6 +117,24 @@ fn a_paused_node_is_dropped_and_comes_back_by_itself() {
 }
 
 #[test]
+fn a_node_paused_for_thirty_seconds_finds_its_new_surroundings() {
+    let tracker = Tracker::start(&[]);
+    let mut nodes = [0.0, 60.0, 120.0].map(|x| Node::join(&tracker, (x, 0.0), &[]));
+    settle(&mut nodes, PATIENCE);
+    nodes[2].process.signal("STOP");
+    let paused = now();
+    // On waking it has a neighbour to lose, and a stranger to meet.
+    nodes[0].teleport((180.0, 0.0));
+    nodes[1].teleport((-500.0, 0.0));
+    settle(&mut nodes[..2], PATIENCE);
+    std::thread::sleep(Duration::from_secs(30).saturating_sub(paused.elapsed()));
+    assert!(nodes[0].view().is_empty());
+    nodes[2].process.signal("CONT");
+    settle(&mut nodes, PATIENCE);
+    assert_eq!((nodes[2].seen("entered").len(), nodes[2].seen("left").len()), (2, 1));
+}
+
+#[test]
 fn a_node_restarted_with_its_key_is_one_peer_with_fresh_state() {
     let (tracker, folder) = (Tracker::start(&[]), tempfile::tempdir().unwrap());
     let key_file = folder.path().join("node.key");
