@@ -71,11 +71,8 @@ async fn try_serving(tracker: &Tracker, crowd: &Driver<Crowd>, peers: usize) -> 
     let meters = || {
         let traffic = crowd.counters().traffic;
         let wire = [traffic.sent, traffic.received].map(|udp| udp.bytes + 28 * udp.count);
-        [
-            cpu_seconds(tracker.process.pid()),
-            cpu_seconds(std::process::id()),
-            (wire[0] + wire[1]) as f64,
-        ]
+        let [cpu, load_cpu] = used();
+        [cpu, load_cpu, (wire[0] + wire[1]) as f64]
     };
     crowd.with(|crowd, _| crowd.tally.waits.clear());
     let (start, first) = (support::now(), meters());
