@@ -36,10 +36,21 @@ pub(super) fn strategy_colour(findings: &Findings, row: &Row) -> u32 {
     colour(strategies.get_index_of(&row.case.strategy).unwrap_or(0))
 }
 
-/// Gathers the rows' dots into series by name.
+/// The colour of one of a plot's series, given a row of each.
 ///
 /// A strategy keeps its colour of the table, in a shade for each of its series. A lone strategy
 /// cannot be mistaken, so its series get the colours that are easiest to tell apart.
+fn series_colour(findings: &Findings, rows: &[&Row], number: usize) -> u32 {
+    let strategy = &rows[number].case.strategy;
+    let alike = |rows: &[&Row]| rows.iter().filter(|row| &row.case.strategy == strategy).count();
+    let count = alike(rows);
+    if count > 1 && count == rows.len() {
+        return colour(number);
+    }
+    shade(strategy_colour(findings, rows[number]), alike(&rows[..number]), count)
+}
+
+/// Gathers the rows' dots into series by name.
 fn series<'a>(
     findings: &Findings,
     dots: impl Iterator<Item = (&'a Row, String, Dot)>,
@@ -49,22 +60,13 @@ fn series<'a>(
         named.entry(name).or_insert((row, Vec::new())).1.extend(dot.y.is_finite().then_some(dot));
     }
     let rows: Vec<&Row> = named.values().map(|(row, _)| *row).collect();
-    let alike = |row: &Row, rows: &[&Row]| {
-        rows.iter().filter(|other| other.case.strategy == row.case.strategy).count()
-    };
-    let paint = |number: usize, row: &Row| match alike(row, &rows) {
-        all if all == rows.len() && all > 1 => colour(number),
-        count => shade(strategy_colour(findings, row), alike(row, &rows[..number]), count),
-    };
-    let numbered = named.into_iter().enumerate().filter(|(_, (_, (_, dots)))| !dots.is_empty());
-    numbered
-        .map(|(number, (name, (row, dots)))| Series {
-            name,
-            colour: paint(number, row),
-            dots,
-            notes: Vec::new(),
-        })
-        .collect()
+    let all = named.into_iter().enumerate().map(|(number, (name, (_, dots)))| Series {
+        name,
+        colour: series_colour(findings, &rows, number),
+        dots,
+        notes: Vec::new(),
+    });
+    all.filter(|series| !series.dots.is_empty()).collect()
 }
 
 fn values(series: &[Series], coordinate: fn(&Dot) -> f64) -> Vec<f64> {
