@@ -8,7 +8,7 @@ use std::{collections::VecDeque, f64::consts::PI, net::SocketAddr, time::Duratio
 use neighbourcast_shared::{
     geometry::Point,
     id::{PeerId, WorldId},
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     quic::{Driver, Identity, Limits, Socket},
     table::Table,
     time::Time,
@@ -105,9 +105,11 @@ impl Crowd {
         let (sin, cos) = (index as f64 * PI * (3.0 - 5_f64.sqrt())).sin_cos();
         let home = Point::new(cos, sin) * radius(index);
         let (at, goal) = (near(home, &mut self.rng), near(home, &mut self.rng));
-        let interest = Interest { sight: SIGHT as f32, presence: 0.0 };
-        let status =
-            Status { course: Course::flat(at, Point::ZERO), interest, ..Status::default() };
+        let interest = Interest::new(SIGHT as f32, 0.0);
+        let status = Status {
+            mover: Mover::new(Course::new(at, Point::ZERO), interest),
+            ..Status::default()
+        };
         let (list, introduced) = Default::default();
         let link = LinkId::dialled(index as u64);
         let peer = StandIn { home, goal, rests_until: now, status, asked: None, list, introduced };
@@ -124,9 +126,10 @@ impl Crowd {
         let report = Message::Report(Report { status: peer.status, answer: true });
         self.out.push_back(Output::Datagram(link, report.encode()));
 
-        let (here, old) = (peer.status.course.at, std::mem::take(&mut peer.list));
+        let (here, old) = (peer.status.mover.course.ground(), std::mem::take(&mut peer.list));
         let mut list = [&old[..], &std::mem::take(&mut peer.introduced)].concat();
-        let distance = |&other: &usize| self.peers[other].status.course.at.distance(here);
+        let distance =
+            |&other: &usize| self.peers[other].status.mover.course.ground().distance(here);
         list.sort_by_cached_key(|other| (distance(other).to_bits(), *other));
         list.dedup();
         list.truncate(
@@ -175,13 +178,14 @@ fn near(home: Point, rng: &mut impl Rng) -> Point {
 impl StandIn {
     fn walk(&mut self, now: Time, rng: &mut impl Rng) {
         let elapsed = f64::from(now.wire_clock().wrapping_sub(self.status.clock)) / 1e3;
-        let at = self.status.course.after(elapsed).at;
+        let at = self.status.mover.course.after(elapsed).ground();
         if at.distance(self.goal) < SPEED {
             (self.goal, self.rests_until) =
                 (near(self.home, rng), now.plus_secs(rng.random_range(0.0..10.0)));
         }
         let speed = if now < self.rests_until { 0.0 } else { SPEED };
-        self.status.course = Course::flat(at, (self.goal - at) * (speed / at.distance(self.goal)));
+        self.status.mover.course =
+            Course::new(at, (self.goal - at) * (speed / at.distance(self.goal)));
         (self.status.clock, self.status.seq) = (now.wire_clock(), self.status.seq.wrapping_add(1));
     }
 }

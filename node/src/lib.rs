@@ -19,6 +19,7 @@
 pub mod core;
 mod error;
 mod event;
+#[cfg(feature = "net")]
 mod handle;
 pub mod limits;
 mod message;
@@ -35,11 +36,12 @@ pub use neighbourcast_shared::{
     spec::{SpecError, StrategySpec},
 };
 
+#[cfg(feature = "net")]
+pub use self::handle::{Config, FrameNode, JoinError, Node};
 pub use self::{
     core::Stats,
     error::{InputError, SendError, SendFailure},
     event::{Event, LeftReason},
-    handle::{Config, FrameNode, JoinError, Node},
     message::{Delivery, MessageId, Target, Via},
     neighbour::Neighbour,
     overlay::{Overlay, Profile},

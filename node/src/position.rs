@@ -1,6 +1,9 @@
 //! Places and velocities, as a game gives and gets them.
 
-use neighbourcast_shared::{geometry::Point, motion::Course};
+use neighbourcast_shared::{
+    geometry::{Point, Vec3},
+    motion::Course,
+};
 
 /// A place in world units. Sight uses `x` and `y`; the height `z` is carried along.
 ///
@@ -34,12 +37,11 @@ impl Position {
     }
 
     pub(crate) fn of(course: &Course) -> Self {
-        Self { x: course.at.x, y: course.at.y, z: course.z }
+        course.position.into()
     }
 
     pub(crate) fn moving(self, velocity: Velocity) -> Course {
-        let velocity = [velocity.x as f32, velocity.y as f32, velocity.z as f32];
-        Course { at: self.ground(), z: self.z, velocity }
+        Course::new(self, velocity)
     }
 
     /// `self + other × factor`.
@@ -85,5 +87,17 @@ impl From<[f64; 3]> for Position {
 impl From<Position> for Point {
     fn from(position: Position) -> Self {
         position.ground()
+    }
+}
+
+impl From<Vec3> for Position {
+    fn from(Vec3 { x, y, z }: Vec3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<Position> for Vec3 {
+    fn from(Position { x, y, z }: Position) -> Self {
+        Self::new(x, y, z)
     }
 }

@@ -8,13 +8,14 @@ pub struct Bucket {
     rate: f64,
     burst: f64,
     tokens: f64,
+    /// When it was last topped up. A new bucket is full, whenever that was.
     filled: Time,
 }
 
 impl Bucket {
     /// A full bucket that regains `rate` tokens a second, up to `burst`.
     pub const fn new(rate: f64, burst: f64) -> Self {
-        Self { rate, burst, tokens: burst, filled: Time(0) }
+        Self { rate, burst, tokens: burst, filled: Time::EARLIEST }
     }
 
     /// The tokens at hand; negative after [`Self::charge`] overdrew.

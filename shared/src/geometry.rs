@@ -1,11 +1,14 @@
-//! Points, discs and rectangles on the ground plane.
+//! Vectors in space, and points, discs and rectangles on the ground plane.
 
 #[cfg(test)]
 pub(crate) mod tests;
+mod vector;
 
 use std::ops::{Add, Mul, Sub};
 
 use serde::{Deserialize, Serialize};
+
+pub use self::vector::Vec3;
 
 /// The largest magnitude of a coordinate, a radius or a speed. Squares of it stay finite.
 pub const MAX_COORDINATE: f64 = 1e15;

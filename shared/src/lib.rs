@@ -9,13 +9,14 @@ pub mod id;
 pub mod meeting;
 pub mod motion;
 pub mod quadtree;
+#[cfg(feature = "quic")]
 pub mod quic;
 pub mod remote_clock;
 pub mod secret;
-pub mod showing;
 pub mod spec;
 pub mod table;
 pub mod text;
 pub mod time;
 pub mod transport;
+pub mod tuning;
 pub mod wire;

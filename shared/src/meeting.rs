@@ -1,56 +1,45 @@
-//! When two peers should be linked so that neither misses the other.
+//! When two peers should be linked so that neither misses the other, and when one shows the other.
 //!
-//! Tracker and peers use the same rule. It holds only ratios and times, so it suits any unit of length.
+//! The tracker, the peers and the harness's baselines all use these rules.
 
 use crate::{
     geometry::Point,
-    motion::{Course, Interest},
+    motion::Mover,
+    tuning::{ENTER_RATIO, FAST_ENTER_RATIO, LEAVE_RATIO, LINK_LEAD, LINK_RATIO, TURN_DELAY},
 };
-
-/// Peers link within this multiple of their reach, even at rest.
-pub const LINK_RATIO: f64 = 1.15;
-
-/// Seconds from deciding to link until statuses flow: an introduction, a handshake, one repeat.
-#[inline]
-pub fn lead(rtt: f64) -> f64 {
-    2.5 * rtt + 0.3
-}
-
-/// Seconds of travel in any direction to allow for, because a turn takes time to become known.
-#[inline]
-pub fn swerve(rtt: f64) -> f64 {
-    0.75 * rtt + 0.02
-}
-
-/// A peer as the rule sees it, at one instant.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Mover {
-    /// Its position and velocity.
-    pub course: Course,
-    /// Its sight and presence.
-    pub interest: Interest,
-}
 
 impl Mover {
     /// The distance within which the two should be linked, whichever way they head.
     #[inline]
     pub fn link_distance(&self, other: &Self, rtt: f64) -> f64 {
         let speeds = self.course.speed() + other.course.speed();
-        LINK_RATIO * self.interest.mutual_reach(other.interest) + speeds * swerve(rtt)
+        LINK_RATIO * self.interest.mutual_reach(other.interest) + speeds * TURN_DELAY.at(rtt)
     }
 
     /// Seconds until the two are within `distance` on their present courses; 0 if they are now.
     #[inline]
     pub fn time_to_within(&self, other: &Self, distance: f64) -> Option<f64> {
-        let closing = other.course.heading() - self.course.heading();
-        time_to_within(other.course.at - self.course.at, closing, distance)
+        let closing = (other.course.velocity - self.course.velocity).ground();
+        time_to_within(other.course.ground() - self.course.ground(), closing, distance)
     }
 
     /// Seconds until the two must start to link; 0 if they should have. `None` if they will not meet.
     #[inline]
     pub fn time_to_link(&self, other: &Self, rtt: f64) -> Option<f64> {
         let meeting = self.time_to_within(other, self.link_distance(other, rtt))?;
-        Some((meeting - lead(rtt)).max(0.0))
+        Some((meeting - LINK_LEAD.at(rtt)).max(0.0))
+    }
+
+    /// The distance within which this peer shows `other`, given whether it does so already.
+    #[inline]
+    pub fn showing_distance(&self, other: &Self, is_shown: bool, rtt: f64) -> f64 {
+        let reach = self.interest.reach(other.interest);
+        if is_shown {
+            return LEAVE_RATIO * reach;
+        }
+        // A peer that turns right round leaves its estimate at twice its speed.
+        let unseen_travel = 2.0 * other.course.speed() * TURN_DELAY.at(rtt);
+        (ENTER_RATIO * reach + unseen_travel).min(FAST_ENTER_RATIO * reach)
     }
 }
 

@@ -2,56 +2,51 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{MAX_COORDINATE, Point, is_coordinate, is_radius};
+use crate::{
+    geometry::{Point, Vec3, is_radius},
+    time::Time,
+};
 
-/// A position and a velocity in units a second, at some instant.
+/// A position, and a velocity in units a second, at some instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "PackedCourse", into = "PackedCourse")]
+#[non_exhaustive]
 pub struct Course {
-    /// The place on the ground plane.
-    pub at: Point,
-    /// The height, which is carried along and decides nothing.
-    pub z: f64,
-    /// The velocity along x, y and z.
-    pub velocity: [f32; 3],
+    /// The position.
+    pub position: Vec3,
+    /// The velocity.
+    pub velocity: Vec3,
 }
 
 impl Course {
-    /// A course at height 0.
+    /// A course whose velocity is rounded as the wire rounds it, so both ends extrapolate alike.
     #[inline]
-    pub fn flat(at: Point, velocity: Point) -> Self {
-        Self { at, z: 0.0, velocity: [velocity.x as f32, velocity.y as f32, 0.0] }
+    pub fn new(position: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Self {
+        Self { position: position.into(), velocity: velocity.into().map(|it| (it as f32).into()) }
     }
 
-    /// The velocity on the ground plane.
+    /// The position on the ground plane.
     #[inline]
-    pub fn heading(&self) -> Point {
-        Point::new(self.velocity[0].into(), self.velocity[1].into())
+    pub fn ground(&self) -> Point {
+        self.position.ground()
     }
 
     /// The speed on the ground plane.
     #[inline]
     pub fn speed(&self) -> f64 {
-        self.heading().length()
+        self.velocity.ground().length()
     }
 
     /// The same course, `seconds` later. It stops at the limit of coordinates, and so stays valid.
     #[inline]
     pub fn after(&self, seconds: f64) -> Self {
-        let along = |start: f64, axis: usize| {
-            (start + f64::from(self.velocity[axis]) * seconds)
-                .clamp(-MAX_COORDINATE, MAX_COORDINATE)
-        };
-        let at = Point::new(along(self.at.x, 0), along(self.at.y, 1));
-        Self { at, z: along(self.z, 2), velocity: self.velocity }
+        Self { position: (self.position + self.velocity * seconds).clamped(), ..*self }
     }
 
     /// Whether every number is finite and in range.
     #[inline]
     pub fn is_valid(&self) -> bool {
-        self.at.is_valid()
-            && is_coordinate(self.z)
-            && self.velocity.iter().all(|&speed| is_coordinate(speed.into()))
+        self.position.is_valid() && self.velocity.is_valid()
     }
 }
 
@@ -60,29 +55,37 @@ impl Course {
 struct PackedCourse(Point, Option<(f32, f32)>, Option<(f64, f32)>);
 
 impl From<Course> for PackedCourse {
-    fn from(Course { at, z, velocity: [vx, vy, vz] }: Course) -> Self {
+    fn from(Course { position, velocity }: Course) -> Self {
+        let (z, vx, vy, vz) = (position.z, velocity.x as f32, velocity.y as f32, velocity.z as f32);
         let ground = (vx != 0.0 || vy != 0.0).then_some((vx, vy));
-        Self(at, ground, (z != 0.0 || vz != 0.0).then_some((z, vz)))
+        Self(position.ground(), ground, (z != 0.0 || vz != 0.0).then_some((z, vz)))
     }
 }
 
 impl From<PackedCourse> for Course {
     fn from(PackedCourse(at, ground, height): PackedCourse) -> Self {
         let ((vx, vy), (z, vz)) = (ground.unwrap_or_default(), height.unwrap_or_default());
-        Self { at, z, velocity: [vx, vy, vz] }
+        let velocity = Vec3::new(vx.into(), vy.into(), vz.into());
+        Self { position: Vec3::new(at.x, at.y, z), velocity }
     }
 }
 
 /// How far a peer sees, and how far out it can be seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Interest {
-    /// The radius of its focus.
+    /// How far it sees.
     pub sight: f32,
-    /// The radius of its nimbus.
+    /// How far beyond their own sight others see it.
     pub presence: f32,
 }
 
 impl Interest {
+    /// The interest with these radii.
+    pub const fn new(sight: f32, presence: f32) -> Self {
+        Self { sight, presence }
+    }
+
     /// The distance within which this peer sees `other`.
     #[inline]
     pub fn reach(self, other: Self) -> f64 {
@@ -95,9 +98,72 @@ impl Interest {
         self.reach(other).max(other.reach(self))
     }
 
+    /// The larger of the two radii: the length that stands for "far" in this peer's world.
+    #[inline]
+    pub fn scale(self) -> f64 {
+        self.sight.max(self.presence).into()
+    }
+
     /// Whether both radii are finite and in range.
     #[inline]
     pub fn is_valid(self) -> bool {
         is_radius(self.sight.into()) && is_radius(self.presence.into())
+    }
+}
+
+/// Something that moves and is seen, at one instant.
+///
+/// Its author sends it in a status, and others pass it on in a sighting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Mover {
+    /// Its position and velocity.
+    pub course: Course,
+    /// Its sight and presence.
+    pub interest: Interest,
+}
+
+impl Mover {
+    /// The mover with this course and interest.
+    #[inline]
+    pub const fn new(course: Course, interest: Interest) -> Self {
+        Self { course, interest }
+    }
+
+    /// The same mover, `seconds` further along its course.
+    #[inline]
+    pub fn after(&self, seconds: f64) -> Self {
+        Self { course: self.course.after(seconds), ..*self }
+    }
+
+    /// The distance between the two, as sight measures it.
+    #[inline]
+    pub fn distance(&self, other: &Self) -> f64 {
+        self.course.ground().distance(other.course.ground())
+    }
+
+    /// Whether every number is finite and in range.
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        self.course.is_valid() && self.interest.is_valid()
+    }
+}
+
+/// A mover as it was last heard of, dated on our own clock. Peers and trackers both keep these.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    /// The mover.
+    pub mover: Mover,
+    /// The instant that `mover` describes.
+    pub dated: Time,
+    /// When the mover itself last spoke, which second-hand word may date earlier.
+    pub heard: Time,
+}
+
+impl Estimate {
+    /// The mover, extrapolated to `now`.
+    #[inline]
+    pub fn at(&self, now: Time) -> Mover {
+        self.mover.after(now.secs_since(self.dated))
     }
 }

@@ -1,15 +1,9 @@
 //! Places another machine's timestamps on our clock, without assuming that the two agree.
 
-use std::time::Duration;
-
-use crate::time::Time;
-
-/// The estimate slips by this share of elapsed time, so that a slower remote clock is followed.
-const SLIP: f64 = 1e-3;
-/// Lateness beyond this is no longer jitter.
-const VERY_LATE: Duration = Duration::from_millis(150);
-/// After this long with nothing but very late stamps, the path or the remote clock has changed.
-const REANCHOR_AFTER: Duration = Duration::from_millis(900);
+use crate::{
+    time::Time,
+    tuning::{CLOCK_SLIP, REANCHOR_AFTER, VERY_LATE},
+};
 
 /// Follows the quickest delivery seen, so that queueing and jitter do not distort extrapolation.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +19,7 @@ impl RemoteClock {
     pub fn observe(&mut self, now: Time, stamp: u32) -> Time {
         let mut best = self.anchor.map_or(now, |(last_stamp, last_best)| {
             let elapsed = f64::from(stamp.wrapping_sub(last_stamp) as i32) * 1e-3;
-            last_best.plus_secs(elapsed * (1.0 + SLIP)).min(now)
+            last_best.plus_secs(elapsed * (1.0 + CLOCK_SLIP)).min(now)
         });
         if now - best < VERY_LATE {
             self.late_since = None;
@@ -39,6 +33,8 @@ impl RemoteClock {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     fn at(millis: u64) -> Time {

@@ -14,6 +14,8 @@ pub struct Time(pub u64);
 impl Time {
     /// Where drivers start their clocks, so that ages can be subtracted from the first instant.
     pub const START: Self = Self(1_000_000_000);
+    /// Earlier than any clock reads: a deadline that is already due.
+    pub const EARLIEST: Self = Self(0);
     /// Later than any deadline.
     pub const NEVER: Self = Self(u64::MAX);
 

@@ -1,12 +1,16 @@
 //! The contract between a protocol core and whatever drives it: QUIC or the virtual network.
 
-use std::{any::Any, fmt, net::SocketAddr, time::Duration};
+use std::{any::Any, borrow::Cow, fmt, net::SocketAddr, panic::RefUnwindSafe, time::Duration};
 
 use bytes::Bytes;
 
-use crate::{id::PeerId, time::Time};
+use crate::{
+    id::PeerId,
+    time::Time,
+    wire::{Card, ShardCard},
+};
 
-/// The most bytes in a datagram. It fits one QUIC packet on any path.
+/// The most bytes in a datagram. It fits one packet on any path.
 pub const MAX_DATAGRAM: usize = 1120;
 /// The most bytes in a reliable message.
 pub const MAX_MESSAGE: usize = 64 * 1024;
@@ -33,6 +37,34 @@ pub trait Protocol {
     fn poll_timeout(&self) -> Option<Time>;
 }
 
+/// What a peer core must know of the network that carries it.
+///
+/// The core stores, compares and passes on addresses, and never looks inside one. The transport
+/// also says how a link is bound to a key, through [`Input::Connected`].
+pub trait Transport: fmt::Debug + Send + Sync + RefUnwindSafe {
+    /// What traffic costs against an upload budget.
+    fn costs(&self) -> Costs;
+    /// Whether an address names something that can be dialled.
+    fn can_dial(&self, addr: SocketAddr) -> bool;
+    /// Where to dial a peer, given where it was seen and the addresses that it claims besides.
+    fn dial_targets(&self, observed: SocketAddr, claimed: &[SocketAddr]) -> Vec<SocketAddr>;
+    /// A card as it may be handed to the peer at `receiver`; none if it is of no use there.
+    fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>>;
+    /// Where to dial a shard that the tracker at `tracker` named.
+    fn shard_address(&self, tracker: SocketAddr, shard: &ShardCard) -> Option<SocketAddr>;
+}
+
+/// What a transport adds to the messages that it carries, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Costs {
+    /// The headers around one packet's payload. An acknowledgement costs the same.
+    pub packet: f64,
+    /// The payload that fills a packet.
+    pub payload: f64,
+    /// The most that either end uploads to open a link.
+    pub handshake: f64,
+}
+
 /// One connection, as one end numbers it. Never reused.
 ///
 /// The core picks even numbers for the links that it dials, the driver odd ones for those it accepts.
@@ -56,7 +88,7 @@ impl LinkId {
     }
 }
 
-/// Bytes that both ends of one connection know, and nobody else: a TLS exporter value.
+/// Bytes that both ends of one connection know, and nobody else. The transport derives them.
 pub type Binding = [u8; 32];
 
 /// Slow work that a core hands off, so that it can go on serving.
@@ -125,7 +157,7 @@ pub enum Output {
     Work(Job),
 }
 
-/// Why one end closed a link. The number is the QUIC application error code.
+/// Why one end closed a link. The transport carries the number to the other end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CloseCode {
     /// Not needed at present. Unknown codes read as this.

@@ -14,7 +14,7 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     geometry::{Disc, Point},
     id::{PeerId, WorldId},
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     quic::{Identity, Limits, Socket},
     time::Time,
     transport::{Input, LinkId, Output, Protocol},
@@ -53,9 +53,14 @@ impl Rogue {
     fn status(&mut self, now: Time) -> Status {
         self.serial += 1;
         let [x, y] = [(); 2].map(|()| self.rng.random_range(-40.0..40.0));
-        let course = Course::flat(Point::new(x, y), Point::new(y, x));
-        let interest = Interest { sight: 100.0, presence: 0.0 };
-        Status { seq: self.serial as u16, clock: now.wire_clock(), course, interest, jumps: 0 }
+        let course = Course::new(Point::new(x, y), Point::new(y, x));
+        let interest = Interest::new(100.0, 0.0);
+        Status {
+            seq: self.serial as u16,
+            clock: now.wire_clock(),
+            mover: Mover::new(course, interest),
+            teleports: 0,
+        }
     }
 
     fn phantom(&mut self) -> Card {
@@ -64,18 +69,30 @@ impl Rogue {
     }
 
     fn lies_for_a_peer(&mut self, now: Time) -> Vec<Message> {
-        let update = |status| Update { status, hops: 255, signals: 255, next: 1 };
+        let update = |status| StatusMessage {
+            status,
+            hops: 255,
+            signals: from_bytes(&[255]).unwrap(),
+            next: 1,
+        };
         let mut lies = Vec::from_iter(
             (0..STATUSES_A_ROUND).map(|_| Message::Status(update(self.status(now)))),
         );
         let made_up = (self.phantom(), self.status(now));
         for (card, known) in self.victims.clone().into_iter().chain([made_up]) {
             // Newer than anything that its author has said, and somewhere else.
-            let course = Course::flat(Point::new(0.0, 0.0), Point::ZERO);
+            let course = Course::new(Point::new(0.0, 0.0), Point::ZERO);
             let clock = known.clock.wrapping_add(60_000);
-            let status = Status { course, clock, ..self.status(now) };
-            let sighting =
-                Sighting { card: card.clone(), course, interest: status.interest, age_ms: 0 };
+            let status = Status {
+                mover: Mover::new(course, self.status(now).mover.interest),
+                clock,
+                ..self.status(now)
+            };
+            let sighting = Sighting {
+                card: card.clone(),
+                mover: Mover::new(course, status.mover.interest),
+                age_ms: 0,
+            };
             lies.push(Message::Forwarded(Forwarded { status, card, hops: 255, age_ms: 0 }));
             lies.push(Message::Hints(vec![sighting]));
         }

@@ -51,7 +51,7 @@ fn time_shapes(peers: usize) {
 }
 
 fn admit(shard: &mut Shard, now: Time, peer: usize, at: Point) {
-    let greeting = join(now, Course::flat(at, Point::ZERO)).encode();
+    let greeting = join(now, Course::new(at, Point::ZERO)).encode();
     shard.handle(now, connected(peer));
     shard.handle(now, Input::Message(LinkId::accepted(peer as u64), greeting));
     assert!(shard.serves(id(peer)));

@@ -43,7 +43,7 @@ impl Walker {
         if self.left > 0.0 {
             return false;
         }
-        let (at, mut leg) = (self.course.at, Point::ZERO);
+        let (at, mut leg) = (self.course.ground(), Point::ZERO);
         self.left = rng.random_range(0.0..10.0);
         if self.course.speed() == 0.0 {
             // Legs as long as those of a town of 300, so that peers turn as often.
@@ -51,7 +51,7 @@ impl Walker {
             leg = world.nearest(at + step) - at;
             self.left = leg.length().max(1.0) / SPEED;
         }
-        self.course = Course::flat(at, leg * (1.0 / self.left));
+        self.course = Course::new(at, leg * (1.0 / self.left));
         true
     }
 }
@@ -74,7 +74,10 @@ impl Script {
         let mut script = Self::default();
         for second in 0..WARM_UP + MEASURED {
             let turned: Vec<bool> = walkers.iter_mut().map(|one| one.advance(rng, world)).collect();
-            walkers.iter().enumerate().for_each(|(peer, walker)| tree.set(peer, walker.course.at));
+            walkers
+                .iter()
+                .enumerate()
+                .for_each(|(peer, walker)| tree.set(peer, walker.course.ground()));
             let count = walkers.len() as f64;
             for (peer, walker) in walkers.iter_mut().enumerate() {
                 let now = Time::START.plus_secs(second as f64 + peer as f64 / count);
@@ -87,7 +90,7 @@ impl Script {
                     script.push(now, peer, &Message::Report(Report { status, answer: true }));
                 }
                 let mut near = Vec::new();
-                let around = Disc { centre: walker.course.at, radius: LISTED };
+                let around = Disc { centre: walker.course.ground(), radius: LISTED };
                 tree.for_each_within(around, |other, _| {
                     near.extend((other != peer).then_some(other))
                 });
@@ -143,7 +146,7 @@ fn measure(peers: usize) {
     let (world, mut rng) = (Rect::square(side(peers)), ChaCha8Rng::seed_from_u64(1));
     let mut place = || rng.random_range(0.0..world.max.x);
     let mut walker = |_| {
-        let course = Course::flat(Point::new(place(), place()), Point::ZERO);
+        let course = Course::new(Point::new(place(), place()), Point::ZERO);
         Walker { course, left: 0.0, list: Vec::with_capacity(32) }
     };
     let mut walkers: Vec<Walker> = (0..peers).map(&mut walker).collect();

@@ -103,7 +103,7 @@ impl Peer {
         self.overlay.now = now;
         self.overlay.review_view();
         for contact in self.overlay.contacts.values() {
-            let shown_at = contact.showing.shown.then(|| contact.fix.mover(now).course.at);
+            let shown_at = contact.showing.shown.then(|| contact.fix.mover(now).course.ground());
             each(contact.id, contact.listed.is_some(), shown_at);
         }
     }
@@ -166,10 +166,10 @@ impl Peer {
         let id = self.begin_message(now, data, delivery)?;
         let overlay = &mut self.overlay;
         overlay.review_view();
-        let here = overlay.own.course(now).at;
+        let here = overlay.own.course(now).ground();
         let seers = overlay.contacts.values().enumerate().filter(|(_, it)| it.showing.may_see_us);
         let mut receivers: Vec<_> = seers
-            .map(|(index, contact)| (here.distance(contact.fix.mover(now).course.at), index))
+            .map(|(index, contact)| (here.distance(contact.fix.mover(now).course.ground()), index))
             .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
             .collect();
         // If the budget runs out, it is the furthest who go without.

@@ -110,7 +110,7 @@ impl Peer {
         // Peers that start together must not step together.
         let phase: f64 = rng.random();
         let beat = |period: Duration| Beat { next: now + period.mul_f64(phase), period };
-        let interest = Interest { sight: sight as f32, presence: presence as f32 };
+        let interest = Interest::new(sight as f32, presence as f32);
         let world = WorldId::named(&world);
         let overlay = Overlay {
             now,

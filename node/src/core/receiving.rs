@@ -4,7 +4,10 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     spec::StrategySpec,
     transport::{Input, LinkId},
-    wire::{Addressed, Data, Forwarded, Message, Relay, Sighting, Update, Welcome, WireError},
+    wire::{
+        Addressed, Data, Forwarded, Message, Relay, Sighting, Signals, StatusMessage, Welcome,
+        WireError,
+    },
 };
 
 use super::{Peer, parcels::PATIENCE, state};
@@ -115,8 +118,8 @@ impl Peer {
         true
     }
 
-    fn on_status(&mut self, index: usize, update: &Update) {
-        let Update { status, hops, signals, next } = *update;
+    fn on_status(&mut self, index: usize, update: &StatusMessage) {
+        let StatusMessage { status, hops, signals, next } = *update;
         let overlay = &mut self.overlay;
         let newest = overlay.learn_first_hand(index, &status, f64::from(next) / 10.0);
         let contact = &mut overlay.contacts[index];
@@ -135,7 +138,7 @@ impl Peer {
                 Forwarded { status, card: contact.card(), hops: hops.min(MAX_HOPS) - 1, age_ms };
             overlay.forward(&forwarded, index);
         }
-        if signals & Update::ASK != 0 {
+        if signals.has(Signals::ASK) {
             overlay.answer(index);
         }
     }

@@ -73,14 +73,16 @@ impl Reporter {
 
     pub fn on_move(&mut self, overlay: &mut Overlay) {
         let (since, me) = (overlay.now.secs_since(self.sent), overlay.own.mover(overlay.now));
-        let changed = self.last.jumps != overlay.own.jumps || self.last.interest != me.interest;
+        let changed =
+            self.last.teleports != overlay.own.teleports || self.last.mover.interest != me.interest;
         let strays = || {
             let error = self
                 .last
+                .mover
                 .course
                 .after(since + LOOKAHEAD)
-                .at
-                .distance(me.course.after(LOOKAHEAD).at);
+                .ground()
+                .distance(me.course.after(LOOKAHEAD).ground());
             overlay.profile.introductions && error > TOLERANCE * overlay.own.scale()
         };
         if overlay.tracker.link.is_some() && since >= SPACING && (changed || strays()) {

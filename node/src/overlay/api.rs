@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::{id::PeerId, meeting::Mover, wire::MAX_LIST};
+use neighbourcast_shared::{id::PeerId, motion::Mover, wire::MAX_LIST};
 use rand::Rng;
 
 use super::Overlay;
@@ -42,7 +42,7 @@ impl Overlay {
 
     /// Whether this peer is moving.
     pub fn is_moving(&self) -> bool {
-        self.own.course(self.now).velocity != [0.0; 3]
+        self.own.course(self.now).velocity != Default::default()
     }
 
     /// The peers in this world, as the tracker last said.
@@ -71,7 +71,7 @@ impl Overlay {
     /// A peer is in range at 1 or less. One not heard of lately is infinitely far.
     pub fn range(&self, peer: PeerId) -> f64 {
         let Some(them) = self.mover_of(peer) else { return f64::INFINITY };
-        let distance = self.own.course(self.now).at.distance(them.course.at);
+        let distance = self.own.course(self.now).ground().distance(them.course.ground());
         distance / self.own.interest.mutual_reach(them.interest).max(f64::MIN_POSITIVE)
     }
 

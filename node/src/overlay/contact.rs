@@ -6,12 +6,12 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
-    meeting::Mover,
+    motion::Mover,
     motion::{Course, Interest},
     remote_clock::RemoteClock,
     time::Time,
     transport::LinkId,
-    wire::{Card, Sighting, Status},
+    wire::{Card, Sighting, Signals, Status},
 };
 
 use super::seen::Seen;
@@ -69,7 +69,7 @@ pub(crate) struct Fix {
     pub spoke: Time,
     pub expires: Time,
     /// Its count of teleports; sightings carry none.
-    pub jumps: Option<u8>,
+    pub teleports: Option<u8>,
     pub source: Source,
 }
 
@@ -81,7 +81,7 @@ impl Fix {
 
     #[inline]
     pub fn mover(&self, now: Time) -> Mover {
-        Mover { course: self.course.after(now.secs_since(self.at)), interest: self.interest }
+        Mover::new(self.course.after(now.secs_since(self.at)), self.interest)
     }
 }
 
@@ -92,7 +92,7 @@ pub(crate) struct Heard {
     pub clock: RemoteClock,
     /// When it promised its next status.
     pub due: Time,
-    pub signals: u8,
+    pub signals: Signals,
 }
 
 impl Heard {
@@ -108,7 +108,7 @@ impl Heard {
 pub(crate) struct Told {
     pub status: Status,
     pub at: Time,
-    pub signals: u8,
+    pub signals: Signals,
     /// When we promised our next status.
     pub due: Time,
 }
@@ -235,8 +235,8 @@ impl Contact {
 
     /// This peer, described for the one at `receiver`.
     pub fn sighting(&self, now: Time, receiver: SocketAddr) -> Option<Sighting> {
-        let Mover { course, interest } = self.fix.mover(now);
+        let mover = self.fix.mover(now);
         let age_ms = (now.secs_since(self.fix.spoke) * 1e3) as u16;
-        Some(Sighting { card: self.card().for_receiver(receiver.ip())?, course, interest, age_ms })
+        Some(Sighting { card: self.card().for_receiver(receiver.ip())?, mover, age_ms })
     }
 }

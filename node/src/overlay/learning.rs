@@ -125,12 +125,12 @@ impl Overlay {
         let at = self.now.plus_secs(-rtt / 2.0);
         let spoke = at.plus_secs(-f64::from(sighting.age_ms) / 1e3);
         let fix = Fix {
-            course: sighting.course,
-            interest: sighting.interest,
+            course: sighting.mover.course,
+            interest: sighting.mover.interest,
             at,
             spoke,
             expires: spoke + self.profile.patience,
-            jumps: None,
+            teleports: None,
             source: if voucher.is_some() { Source::Hint } else { Source::Tracker },
         };
         if !fix.is_live(self.now) || !is_diallable(sighting.card.addr) {
@@ -184,6 +184,6 @@ impl Overlay {
 }
 
 fn fix_of(status: &Status, at: Time, expires: Time, source: Source) -> Fix {
-    let Status { course, interest, jumps, .. } = *status;
-    Fix { course, interest, at, spoke: at, expires, jumps: Some(jumps), source }
+    let (course, interest) = (status.mover.course, status.mover.interest);
+    Fix { course, interest, at, spoke: at, expires, teleports: Some(status.teleports), source }
 }

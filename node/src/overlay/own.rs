@@ -1,7 +1,7 @@
 //! This peer's own motion, and the statuses made from it.
 
 use neighbourcast_shared::{
-    meeting::Mover,
+    motion::Mover,
     motion::{Course, Interest},
     time::Time,
     wire::Status,
@@ -17,7 +17,7 @@ const LONGEST_WINDOW: f64 = 1.1;
 #[derive(Debug)]
 pub(crate) struct Own {
     pub interest: Interest,
-    pub jumps: u8,
+    pub teleports: u8,
     course: Course,
     moved: Time,
     /// An estimated velocity ends here, unless another move comes first.
@@ -33,7 +33,7 @@ impl Own {
     pub fn new(now: Time, at: Position, interest: Interest, seq: u16) -> Self {
         Self {
             interest,
-            jumps: 0,
+            teleports: 0,
             course: at.moving(Velocity::default()),
             moved: now,
             stops: now,
@@ -46,14 +46,14 @@ impl Own {
     #[inline]
     pub fn course(&self, now: Time) -> Course {
         if now >= self.stops {
-            return Course { velocity: [0.0; 3], ..self.course };
+            return Course::new(self.course.position, Velocity::default());
         }
         self.course.after(now.secs_since(self.moved))
     }
 
     #[inline]
     pub fn mover(&self, now: Time) -> Mover {
-        Mover { course: self.course(now), interest: self.interest }
+        Mover::new(self.course(now), self.interest)
     }
 
     /// The length that stands for "far" in this world.
@@ -63,18 +63,25 @@ impl Own {
 
     pub fn status(&mut self, now: Time) -> Status {
         self.seq = self.seq.wrapping_add(1);
-        let Mover { course, interest } = self.mover(now);
-        Status { seq: self.seq, clock: now.wire_clock(), course, interest, jumps: self.jumps }
+        Status {
+            seq: self.seq,
+            clock: now.wire_clock(),
+            mover: self.mover(now),
+            teleports: self.teleports,
+        }
     }
 
     pub fn teleport(&mut self, now: Time, to: Position) {
-        let jumps = self.jumps.wrapping_add(1);
-        *self = Self { jumps, ..Self::new(now, to, self.interest, self.seq) };
+        let teleports = self.teleports.wrapping_add(1);
+        *self = Self { teleports, ..Self::new(now, to, self.interest, self.seq) };
     }
 
     pub fn move_to(&mut self, now: Time, to: Position, velocity: Option<Velocity>) {
-        let leap =
-            self.course(now).at.distance(to.ground()).min(self.course.at.distance(to.ground()));
+        let leap = self
+            .course(now)
+            .ground()
+            .distance(to.ground())
+            .min(self.course.ground().distance(to.ground()));
         if leap > self.scale() && self.scale() > 0.0 {
             self.teleport(now, to);
         }
@@ -93,7 +100,7 @@ impl Own {
         if window < SHORTEST_WINDOW {
             let velocity = self.course(now).velocity;
             self.stops = self.stops.min(now.plus_secs(LONGEST_WINDOW));
-            return Course { at: to.ground(), z: to.z, velocity };
+            return Course::new(to, velocity);
         }
         let in_motion = window <= LONGEST_WINDOW;
         let velocity = Velocity::default().plus(to.plus(self.anchor.1, -1.0), 1.0 / window);
@@ -111,7 +118,7 @@ mod tests {
     use super::*;
 
     fn own() -> Own {
-        let interest = Interest { sight: 100.0, presence: 0.0 };
+        let interest = Interest::new(100.0, 0.0);
         Own::new(Time::START, Position::default(), interest, u16::MAX)
     }
 
@@ -142,9 +149,9 @@ mod tests {
     fn a_leap_beyond_sight_is_a_teleport() {
         let mut own = own();
         own.move_to(at(1.0), Position::new(99.0, 0.0), None);
-        assert_eq!(own.jumps, 0);
+        assert_eq!(own.teleports, 0);
         own.move_to(at(1.1), Position::new(500.0, 0.0), None);
-        assert_eq!((own.jumps, own.course(at(1.1)).speed()), (1, 0.0));
+        assert_eq!((own.teleports, own.course(at(1.1)).speed()), (1, 0.0));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Statuses and other messages on their way to a contact.
 
 use bytes::Bytes;
-use neighbourcast_shared::wire::{Card, Forwarded, Message, Relay, Status, Update};
+use neighbourcast_shared::wire::{Card, Forwarded, Message, Relay, Signals, Status, StatusMessage};
 
 use super::{Overlay, contact::Told, outbox::Channel};
 
@@ -40,16 +40,16 @@ impl Overlay {
     }
 
     /// Sends a status, and promises the next within `next` seconds; 0 promises none.
-    pub(crate) fn tell(&mut self, index: usize, status: Status, signals: u8, next: f64) {
-        let update = Update { status, hops: 0, signals, next: tenths(next) };
+    pub(crate) fn tell(&mut self, index: usize, status: Status, signals: Signals, next: f64) {
+        let update = StatusMessage { status, hops: 0, signals, next: tenths(next) };
         self.send_update(index, &update, Message::Status(update).encode());
     }
 
-    fn send_update(&mut self, index: usize, update: &Update, bytes: Bytes) {
+    fn send_update(&mut self, index: usize, update: &StatusMessage, bytes: Bytes) {
         let (now, contact) = (self.now, &mut self.contacts[index]);
         let due = now.plus_secs(f64::from(update.next) / 10.0);
         contact.told = Told { status: update.status, at: now, signals: update.signals, due };
-        if update.signals & Update::ASK != 0 {
+        if update.signals.has(Signals::ASK) {
             contact.route.awaiting.get_or_insert(now);
             self.wake(index);
         }
@@ -63,7 +63,7 @@ impl Overlay {
         if since >= contact.route.rtt.max(0.02)
             && (since >= STARVING || self.out.has_room(now, 0.0))
         {
-            let signals = contact.told.signals & !Update::ASK;
+            let signals = contact.told.signals.with(Signals::ASK, false);
             let next = contact.told.due.secs_since(now).max(0.0);
             let status = self.own.status(now);
             self.tell(index, status, signals, next);
@@ -81,20 +81,26 @@ impl Overlay {
             receivers.sort_by(|a, b| urgency(b).total_cmp(&urgency(a)));
         }
         let status = self.own.status(now);
-        let update = Update { status, hops, signals: 0, next: tenths(self.step.as_secs_f64()) };
+        let update = StatusMessage {
+            status,
+            hops,
+            signals: Signals::NONE,
+            next: tenths(self.step.as_secs_f64()),
+        };
         let bytes = Message::Status(update).encode();
         for index in receivers {
             let contact = &mut self.contacts[index];
             if now.secs_since(contact.told.at) < STARVING && !self.out.has_room(now, 0.0) {
                 continue;
             }
-            let reach = status.interest.mutual_reach(contact.fix.interest);
-            let distance = status.course.at.distance(contact.fix.mover(now).course.at);
+            let reach = status.mover.interest.mutual_reach(contact.fix.interest);
+            let distance =
+                status.mover.course.ground().distance(contact.fix.mover(now).course.ground());
             if distance < SURELY_IN_RANGE * reach {
                 contact.route.awaiting.get_or_insert(now);
             }
             if contact.route.is_late(now, ASK_AFTER + self.step.as_secs_f64()) {
-                let asking = Update { signals: Update::ASK, ..update };
+                let asking = StatusMessage { signals: Signals::ASK, ..update };
                 self.send_update(index, &asking, Message::Status(asking).encode());
             } else {
                 self.send_update(index, &update, bytes.clone());

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::{meeting::Mover, time::Time};
+use neighbourcast_shared::{motion::Mover, time::Time};
 
 use super::{
     Overlay,
@@ -13,7 +13,7 @@ use super::{
 use crate::{
     event::{Event, LeftReason},
     neighbour::Neighbour,
-    position::{Position, Velocity},
+    position::Position,
 };
 
 /// Allows for the two ends' differing estimates of the distance between them.
@@ -59,18 +59,22 @@ impl Contact {
 
     #[inline]
     fn describe(&self, now: Time, name: Arc<str>, state: Option<Bytes>) -> Neighbour {
-        let Mover { course, interest } = self.fix.mover(now);
-        let (position, [x, y, z]) = (Position::of(&course), course.velocity.map(f64::from));
+        let Mover { course, interest, .. } = self.fix.mover(now);
+        let position = Position::of(&course);
         Neighbour {
             id: self.id,
             name,
             position,
             smoothed: self.smoothed(now, position),
-            velocity: Velocity { x, y, z },
+            velocity: course.velocity.into(),
             sight: interest.sight.into(),
             presence: interest.presence.into(),
             delay: Duration::from_micros((self.route.rtt * 0.5e6) as u64),
-            teleports: self.fix.jumps.or(self.heard.status.map(|last| last.jumps)).unwrap_or(0),
+            teleports: self
+                .fix
+                .teleports
+                .or(self.heard.status.map(|last| last.teleports))
+                .unwrap_or(0),
             relayed: self.route.relayed,
             state,
         }
@@ -84,7 +88,7 @@ impl Overlay {
         let old = contact.fix;
         if contact.showing.shown {
             let drawn = contact.smoothed(now, Position::of(&old.mover(now).course));
-            let slides = fix.jumps.is_some() && fix.jumps == old.jumps;
+            let slides = fix.teleports.is_some() && fix.teleports == old.teleports;
             let offset = drawn.plus(Position::of(&fix.mover(now).course), -1.0);
             contact.showing.offset = if slides { offset } else { Position::default() };
             contact.showing.corrected = now;
@@ -120,7 +124,7 @@ impl Overlay {
             return self.hide(index, LeftReason::Silent);
         }
         let them = contact.fix.mover(now);
-        let distance = me.course.at.distance(them.course.at);
+        let distance = me.course.ground().distance(them.course.ground());
         let ([shown_within, seen_within], showing) =
             (contact.sight_limits(me, &them), &mut contact.showing);
         showing.may_see_us = distance <= seen_within;

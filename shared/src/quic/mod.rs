@@ -18,6 +18,7 @@ mod socket;
 mod stream;
 mod task;
 mod tls;
+mod transport;
 mod udp;
 
 pub use self::{
@@ -29,4 +30,5 @@ pub use self::{
     identity::{Identity, random},
     settings::bare_quinn,
     socket::{BindError, Socket},
+    transport::Quic,
 };

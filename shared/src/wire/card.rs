@@ -4,11 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    id::PeerId,
-    meeting::Mover,
-    motion::{Course, Interest},
-};
+use crate::{id::PeerId, motion::Mover};
 
 /// The most bytes in a peer's name.
 pub const MAX_NAME: usize = 64;
@@ -67,19 +63,10 @@ pub fn is_diallable(addr: SocketAddr) -> bool {
 pub struct Sighting {
     /// Who, and where to dial.
     pub card: Card,
-    /// Its position and velocity as this is sent.
-    pub course: Course,
-    /// Its sight and presence.
-    pub interest: Interest,
+    /// Its course and interest as this is sent.
+    pub mover: Mover,
     /// Milliseconds since the peer itself was last heard.
     pub age_ms: u16,
-}
-
-impl Sighting {
-    /// The peer as the meeting rule sees it.
-    pub fn mover(&self) -> Mover {
-        Mover { course: self.course, interest: self.interest }
-    }
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ pub(super) fn numbers(valid: bool) -> Result<(), WireError> {
 impl Message {
     pub(super) fn check(&self) -> Result<(), WireError> {
         match self {
-            Self::Status(Update { status, .. }) | Self::Report(Report { status, .. }) => {
+            Self::Status(StatusMessage { status, .. }) | Self::Report(Report { status, .. }) => {
                 status.check()
             }
             Self::Forwarded(forwarded) => forwarded.card.check().and(forwarded.status.check()),
@@ -60,6 +60,10 @@ impl Message {
             }
             Self::Shards(shards) => at_most("list of shards", shards.cards.len(), MAX_CARDS),
             Self::Shard(message) => message.check(),
+            Self::Capabilities(_, fields) => fields.check(),
+            Self::Strategy(data, fields) => {
+                at_most("data", data.len(), MAX_UNRELIABLE).and(fields.check())
+            }
             Self::Call(_) | Self::Pulse(_) | Self::HandOff(_) => Ok(()),
         }
     }
@@ -70,9 +74,15 @@ fn check_self_description(name: &str, addresses: usize) -> Result<(), WireError>
     at_most("list of addresses", addresses, MAX_LOCAL_ADDRS)
 }
 
+impl Fields {
+    fn check(&self) -> Result<(), WireError> {
+        at_most("list of fields", self.0.len(), MAX_FIELDS)
+    }
+}
+
 impl Status {
     pub(super) fn check(&self) -> Result<(), WireError> {
-        numbers(self.course.is_valid() && self.interest.is_valid())
+        numbers(self.mover.is_valid())
     }
 }
 
@@ -84,7 +94,7 @@ impl Card {
 
 impl Sighting {
     pub(super) fn check(&self) -> Result<(), WireError> {
-        self.card.check().and(numbers(self.course.is_valid() && self.interest.is_valid()))
+        self.card.check().and(numbers(self.mover.is_valid()))
     }
 }
 

@@ -10,7 +10,7 @@ pub const MAX_UNRELIABLE: usize = 1024;
 /// The most bytes in a reliable message, cast or publication.
 pub const MAX_RELIABLE: usize = 16 * 1024;
 
-/// Data, and its acknowledgements. These outlive a link, so they do not rely on QUIC's.
+/// Data, and its acknowledgements. These outlive a link, so they do not rely on the transport's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Data {
     /// Latest-wins state, by datagram, repeated until it is acknowledged.

@@ -4,25 +4,29 @@ mod card;
 mod check;
 mod codec;
 mod data;
+mod growth;
 mod peer;
 pub mod shard;
 #[cfg(test)]
 mod tests;
 mod tracker;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-pub use self::{card::*, check::*, codec::*, data::*, peer::*, tracker::*};
+pub use self::{card::*, check::*, codec::*, data::*, growth::*, peer::*, tracker::*};
 use crate::id::PeerId;
 
 /// The protocol version, which the handshake names.
 pub const PROTOCOL_VERSION: u32 = 1;
 
 /// One message. Its first byte is the index of its variant, so new variants go last.
+///
+/// A released variant never changes. Each one from `Capabilities` on ends in [`Fields`], and grows there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Message {
     /// Peer to peer, datagram.
-    Status(Update),
+    Status(StatusMessage),
     /// Peer to peer, datagram.
     Forwarded(Forwarded),
     /// Peer to peer, reliable: the first message from each end, the dialler's first.
@@ -63,10 +67,14 @@ pub enum Message {
     HandOff(HandOff),
     /// Shard to shard.
     Shard(Box<shard::ShardMessage>),
+    /// On any link, reliable, beside the first message: what the sender understands.
+    Capabilities(Capabilities, Fields),
+    /// Peer to peer, datagram: whatever one peer's strategy has to say to another's.
+    Strategy(Bytes, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 21] = [
+pub const KINDS: [&str; 23] = [
     "status",
     "forwarded",
     "hello",
@@ -88,4 +96,6 @@ pub const KINDS: [&str; 21] = [
     "shards",
     "hand_off",
     "shard",
+    "capabilities",
+    "strategy",
 ];

@@ -5,11 +5,7 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 
 use super::Card;
-use crate::{
-    id::WorldId,
-    motion::{Course, Interest},
-    secret::Proof,
-};
+use crate::{id::WorldId, motion::Mover, secret::Proof};
 
 /// A peer's account of itself at one instant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,12 +14,10 @@ pub struct Status {
     pub seq: u16,
     /// That instant, in wrapping milliseconds of the peer's own clock.
     pub clock: u32,
-    /// Its position and velocity.
-    pub course: Course,
-    /// Its sight and presence.
-    pub interest: Interest,
+    /// Its course and interest.
+    pub mover: Mover,
     /// Counts its teleports, and wraps.
-    pub jumps: u8,
+    pub teleports: u8,
 }
 
 impl Status {
@@ -37,26 +31,45 @@ impl Status {
     }
 }
 
-/// A status from its own author.
+/// A status from its own author, with what it asks of the receiver and promises it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Update {
+pub struct StatusMessage {
     /// The status.
     pub status: Status,
     /// How many times it may be forwarded.
     pub hops: u8,
-    /// Any of [`Self::WANT`], [`Self::ASK`] and [`Self::LOST`]. Other bits are ignored.
-    pub signals: u8,
+    /// What the sender asks of the receiver.
+    pub signals: Signals,
     /// The next status will follow within this many tenths of a second; 0 promises none.
     pub next: u8,
 }
 
-impl Update {
+/// What a status asks of its receiver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signals(u8);
+
+impl Signals {
+    /// Nothing is asked.
+    pub const NONE: Self = Self(0);
     /// The sender wants the receiver's statuses.
-    pub const WANT: u8 = 1;
+    pub const WANT: Self = Self(1);
     /// The sender wants one at once.
-    pub const ASK: u8 = 2;
+    pub const ASK: Self = Self(2);
     /// The sender has no tracker, and wants hints in its place.
-    pub const LOST: u8 = 4;
+    pub const LOST: Self = Self(4);
+
+    /// Whether `signal` is among these.
+    #[inline]
+    pub fn has(self, signal: Self) -> bool {
+        self.0 & signal.0 != 0
+    }
+
+    /// These, with `signal` set or cleared.
+    #[inline]
+    #[must_use]
+    pub fn with(self, signal: Self, set: bool) -> Self {
+        Self(if set { self.0 | signal.0 } else { self.0 & !signal.0 })
+    }
 }
 
 /// Somebody else's status, passed on. It is a hint: nothing proves that its author said it.

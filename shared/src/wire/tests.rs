@@ -8,17 +8,17 @@ use proptest::{
 
 use super::{shard::*, *};
 use crate::{
-    geometry::{Disc, MAX_COORDINATE, Point, Rect},
+    geometry::{Disc, MAX_COORDINATE, Rect, Vec3},
     id::{GroupId, WorldId},
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     secret::Proof,
     transport::{MAX_DATAGRAM, MAX_MESSAGE},
 };
 
 fn status() -> Status {
-    let course = Course { at: Point::new(1.5, -2.0), z: 3.0, velocity: [4.0, -5.0, 0.25] };
+    let course = Course::new(Vec3::new(1.5, -2.0, 3.0), Vec3::new(4.0, -5.0, 0.25));
     let interest = Interest { sight: 100.0, presence: 8.0 };
-    Status { seq: 300, clock: 70_000, course, interest, jumps: 2 }
+    Status { seq: 300, clock: 70_000, mover: Mover { course, interest }, teleports: 2 }
 }
 
 fn card() -> Card {
@@ -28,20 +28,25 @@ fn card() -> Card {
 
 /// One message of each kind and of each sub-kind, made from these parts.
 fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
-    let Status { course, interest, .. } = status;
+    let mover @ Mover { course, interest } = status.mover;
     let (id, world, proof) = (card.id, WorldId::named("w"), Some(Proof([9; 32])));
-    let sighting = Sighting { card: card.clone(), course, interest, age_ms: 250 };
+    let sighting = Sighting { card: card.clone(), mover, age_ms: 250 };
     let (name, local) = (card.name.clone(), card.local.clone());
     let greeting = Box::new(Greeting { world, proof, session: 7, name, local, status });
-    let (area, group) = (Disc { centre: course.at, radius: 6.0 }, GroupId::named("g"));
+    let (area, group) = (Disc { centre: course.ground(), radius: 6.0 }, GroupId::named("g"));
     let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
     let shard = ShardCard { id, host: Some(card.addr.ip()), port: 4001 };
     let parcel = |to| Data::Parcel { seq: 5, after: 3, session: 7, to, data: data.clone() };
     let found = |subscribers| Message::Found(Found { ticket: 1, subscribers });
     let welcome = Welcome { proof, strategy: "basic".into(), population: 12, observed: card.addr };
     let mut all = vec![
-        Message::Status(Update { status, hops: 1, signals: Update::WANT, next: 10 }),
-        Message::Status(Update { status: Status::default(), hops: 0, signals: 0, next: 0 }),
+        Message::Status(StatusMessage { status, hops: 1, signals: Signals::WANT, next: 10 }),
+        Message::Status(StatusMessage {
+            status: Status::default(),
+            hops: 0,
+            signals: Signals::NONE,
+            next: 0,
+        }),
         Message::Forwarded(Forwarded { status, card: card.clone(), hops: 2, age_ms: 40 }),
         Message::Hello(greeting.clone()),
         Message::Hints(vec![sighting.clone()]),
@@ -84,7 +89,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         ShardMessage::SurveyWanted,
         ShardMessage::Survey(Survey {
             world,
-            peers: vec![(id, course.at, 1)],
+            peers: vec![(id, course.ground(), 1)],
             bridges: vec![(1, id)],
         }),
         ShardMessage::SurveyEnd { asked: true },
@@ -96,10 +101,14 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         ShardMessage::Subscribed(Subscriber { world, card: card.clone(), subscriptions }),
         ShardMessage::Unsubscribed { peer: id, moved: true },
         forward(Cargo::Call(card)),
-        forward(Cargo::Relay(Relay { peer: id, session: 7, payload: data })),
+        forward(Cargo::Relay(Relay { peer: id, session: 7, payload: data.clone() })),
         ShardMessage::Serving(id),
     ];
     all.extend(between_shards.map(|message| Message::Shard(Box::new(message))));
+    all.extend([
+        Message::Capabilities(Capabilities(1), Fields::default()),
+        Message::Strategy(data, Fields::default().with(300, &"later")),
+    ]);
     all
 }
 
@@ -130,6 +139,19 @@ fn cut_padded_and_unknown_messages_are_refused() {
 }
 
 #[test]
+fn unknown_capabilities_and_fields_are_skipped_and_known_ones_read() {
+    let fields = Fields::default().with(9, &[1.5_f64; 3]).with(2, &"known").with(700, &());
+    let bytes = Message::Capabilities(Capabilities(u64::MAX), fields).encode();
+    let Ok(Message::Capabilities(theirs, fields)) = Message::decode(&bytes) else { panic!() };
+    assert_eq!(theirs.common(Capabilities::ALL), Capabilities::ALL);
+    assert_eq!((fields.get(2), fields.get::<u8>(3)), (Ok(Some(String::from("known"))), Ok(None)));
+
+    let flood = (0..=MAX_FIELDS as u16).fold(Fields::default(), |all, tag| all.with(tag, &()));
+    let bytes = Message::Capabilities(Capabilities::ALL, flood).encode();
+    assert_eq!(Message::decode(&bytes), Err(WireError::Oversized("list of fields")));
+}
+
+#[test]
 fn a_huge_length_is_refused_without_allocating() {
     for start in [&[3][..], &[4, 2], &[7]] {
         let bytes = [start, &[253], &[0xff; 8]].concat();
@@ -148,12 +170,12 @@ fn verdicts(spoilt: Vec<Message>) -> Vec<Result<Message, WireError>> {
 #[test]
 fn a_bad_number_is_refused_wherever_it_stands() {
     let spoilers: [fn(&mut Status); 6] = [
-        |status| status.course.at.x = f64::NAN,
-        |status| status.course.at.y = 2.0 * MAX_COORDINATE,
-        |status| status.course.z = f64::INFINITY,
-        |status| status.course.velocity[1] = f32::NAN,
-        |status| status.interest.sight = -1.0,
-        |status| status.interest.presence = f32::INFINITY,
+        |status| status.mover.course.position.x = f64::NAN,
+        |status| status.mover.course.position.y = 2.0 * MAX_COORDINATE,
+        |status| status.mover.course.position.z = f64::INFINITY,
+        |status| status.mover.course.velocity.y = f64::NAN,
+        |status| status.mover.interest.sight = -1.0,
+        |status| status.mover.interest.presence = f32::INFINITY,
     ];
     for spoil in spoilers {
         let mut status = status();
@@ -181,22 +203,21 @@ fn the_largest_datagrams_fit_even_when_relayed() {
     };
     let state = Data::State { version: u32::MAX, data: vec![0; MAX_UNRELIABLE].into() };
     assert!(relayed(Message::Data(state)) <= MAX_DATAGRAM);
-    let Status { course, interest, .. } = status();
-    let batches =
-        datagram_batches(vec![Sighting { card: card(), course, interest, age_ms: 0 }; 50]);
+    let mover = status().mover;
+    let batches = datagram_batches(vec![Sighting { card: card(), mover, age_ms: 0 }; 50]);
     assert_eq!(batches.iter().map(Vec::len).sum::<usize>(), 50);
     assert!(batches.into_iter().all(|batch| relayed(Message::Hints(batch)) <= MAX_DATAGRAM));
 }
 
 prop_compose! {
     fn any_status()(
-        (seq, clock, jumps) in any::<(u16, u32, u8)>(),
+        (seq, clock, teleports) in any::<(u16, u32, u8)>(),
         [x, y, z] in [-1e15..1e15, -1.0..1.0, -9.0..9.0_f64],
-        velocity in prop_oneof![Just([0.0; 3]), [-1e9..1e9_f32, -1.0..1.0_f32, -1.0..1.0_f32]],
+        [vx, vy, vz] in prop_oneof![Just([0.0; 3]), [-1e9..1e9_f32, -1.0..1.0_f32, -1.0..1.0_f32]],
         [sight, presence] in [0.0..1e9_f32, 0.0..1.0_f32],
     ) -> Status {
-        let course = Course { at: Point::new(x, y), z: z.trunc(), velocity };
-        Status { seq, clock, course, interest: Interest { sight, presence }, jumps }
+        let course = Course::new(Vec3::new(x, y, z.trunc()), Vec3::new(vx.into(), vy.into(), vz.into()));
+        Status { seq, clock, mover: Mover { course, interest: Interest { sight, presence } }, teleports }
     }
 }
 

@@ -5,7 +5,7 @@ use std::{net::SocketAddr, time::Duration};
 use neighbourcast_shared::{
     geometry::Point,
     id::PeerId,
-    meeting::Mover,
+    motion::Mover,
     motion::{Course, Interest},
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
@@ -46,7 +46,7 @@ pub struct Base {
     pub links: Links,
     pub view: View,
     /// Counts teleports, and wraps.
-    pub jumps: u8,
+    pub teleports: u8,
     course: Course,
     steered: Time,
     interest: Interest,
@@ -56,14 +56,18 @@ pub struct Base {
 impl Base {
     /// This player, now.
     pub fn own(&self, now: Time) -> Mover {
-        Mover { course: self.course.after(now.secs_since(self.steered)), interest: self.interest }
+        Mover::new(self.course.after(now.secs_since(self.steered)), self.interest)
     }
 
     /// A new status.
     pub fn status(&mut self, now: Time) -> Status {
         self.seq = self.seq.wrapping_add(1);
-        let Mover { course, interest } = self.own(now);
-        Status { seq: self.seq, clock: now.wire_clock(), course, interest, jumps: self.jumps }
+        Status {
+            seq: self.seq,
+            clock: now.wire_clock(),
+            mover: self.own(now),
+            teleports: self.teleports,
+        }
     }
 
     /// Sends to the operator if there is a link, and says whether there was.
@@ -134,8 +138,8 @@ impl<C: Conduct> Client<C> {
             step: start.step,
             links,
             view: View::default(),
-            jumps: 0,
-            course: Course::flat(spawn.at, Point::ZERO),
+            teleports: 0,
+            course: Course::new(spawn.at, Point::ZERO),
             steered: start.now,
             interest: spawn.interest,
             seq: 0,
@@ -157,7 +161,7 @@ impl<C: Conduct> Client<C> {
     }
 
     fn has_news(&mut self, now: Time) -> bool {
-        let moving = self.base.course.heading() != Point::ZERO;
+        let moving = self.base.course.velocity.ground() != Point::ZERO;
         let news = moving || self.repeats > 0 || now - self.last_news >= HEARTBEAT;
         self.repeats = self.repeats.saturating_sub(1);
         if news {
@@ -205,12 +209,12 @@ impl<C: Conduct> Protocol for Client<C> {
 
 impl<C: Conduct> Player for Client<C> {
     fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
-        let course = Course::flat(at, velocity);
+        let course = Course::new(at, velocity);
         if course != self.base.course {
             self.repeats = REPEATS;
         }
         (self.base.course, self.base.steered) = (course, now);
-        self.base.jumps = self.base.jumps.wrapping_add(jump.into());
+        self.base.teleports = self.base.teleports.wrapping_add(jump.into());
     }
 
     fn view(&mut self, now: Time, shown: &mut Vec<(PeerId, Point)>) {

@@ -3,13 +3,13 @@
 use neighbourcast_shared::{
     geometry::Disc,
     id::PeerId,
-    meeting::Mover,
     motion::Interest,
+    motion::Mover,
     quadtree::Quadtree,
-    showing::LEAVE,
     table::{Set, Table},
     time::Time,
     transport::MAX_DATAGRAM,
+    tuning::LEAVE_RATIO,
     wire::Status,
 };
 
@@ -62,7 +62,11 @@ impl Conduct for Viewer {
                 let rtt = base.operator_rtt();
                 for (handle, course) in entries {
                     if let Some(&(id, interest)) = self.spawned.get(&handle) {
-                        let status = Status { clock, course, interest, ..Status::default() };
+                        let status = Status {
+                            clock,
+                            mover: Mover::new(course, interest),
+                            ..Status::default()
+                        };
                         base.view.update(now, id, status, rtt);
                     }
                 }
@@ -119,7 +123,7 @@ impl Service for Server {
         let mut tree = Quadtree::new(start.world, 16, 16);
         let (mut fastest, mut largest) = (0.0_f64, 0.0_f32);
         for (index, Actor { mover, .. }) in actors.iter().enumerate() {
-            tree.set(index, mover.course.at);
+            tree.set(index, mover.course.ground());
             fastest = fastest.max(mover.course.speed());
             largest = largest.max(mover.interest.presence);
         }
@@ -129,9 +133,10 @@ impl Service for Server {
             };
             // Whoever will be in sight before the next snapshot arrives must be in this one.
             let lead = link.rtt / 2.0 + start.step.as_secs_f64();
-            let radius = LEAVE * f64::from(viewer.interest.sight + largest) + 2.0 * fastest * lead;
+            let radius =
+                LEAVE_RATIO * f64::from(viewer.interest.sight + largest) + 2.0 * fastest * lead;
             let mut relevant = Vec::new();
-            tree.for_each_within(Disc { centre: viewer.course.at, radius }, |index, _| {
+            tree.for_each_within(Disc { centre: viewer.course.ground(), radius }, |index, _| {
                 let other = &actors[index];
                 let is_sent = seat.sees.contains(&other.handle);
                 let limit = viewer.showing_distance(&other.mover, is_sent, link.rtt);

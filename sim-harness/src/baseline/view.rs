@@ -5,7 +5,7 @@ use std::time::Duration;
 use neighbourcast_shared::{
     geometry::Point,
     id::PeerId,
-    meeting::Mover,
+    motion::Mover,
     motion::{Course, Interest},
     remote_clock::RemoteClock,
     table::Table,
@@ -49,8 +49,7 @@ impl Known {
 
     /// The peer, extrapolated to `now`.
     pub fn at(&self, now: Time) -> Mover {
-        let course = self.status.course.after(now.secs_since(self.made));
-        Mover { course, interest: self.status.interest }
+        self.status.mover.after(now.secs_since(self.made))
     }
 
     /// Whether it spoke to us itself, and lately enough that we can send others to it.
@@ -78,7 +77,7 @@ impl View {
     pub fn hint(&mut self, now: Time, id: PeerId, course: Course, interest: Interest) {
         let known = self.known.entry(id).or_default();
         if !known.first_hand {
-            known.status = Status { course, interest, ..Status::default() };
+            known.status = Status { mover: Mover::new(course, interest), ..Status::default() };
             (known.made, known.heard) = (now, now);
         }
     }
@@ -95,9 +94,9 @@ impl View {
         for (&id, known) in &mut self.known {
             let other = known.at(now);
             let limit = viewer.showing_distance(&other, known.shown, known.rtt);
-            known.shown = viewer.course.at.distance(other.course.at) <= limit;
+            known.shown = viewer.course.ground().distance(other.course.ground()) <= limit;
             if known.shown {
-                shown.push((id, other.course.at));
+                shown.push((id, other.course.ground()));
             }
         }
     }

@@ -91,7 +91,7 @@ impl System {
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }
             Self::Rival { ref design, step, world } => {
-                let interest = Interest { sight: sight as f32, presence: presence as f32 };
+                let interest = Interest::new(sight as f32, presence as f32);
                 let spawn = Spawn { at, interest, operator: trackers[0].addr };
                 Ok(Role::Player(design.player(Start { now, id, seed, step, world }, spawn)).into())
             }

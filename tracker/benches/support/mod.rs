@@ -11,7 +11,7 @@ use std::{
 
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     time::Time,
     transport::{Input, LinkId},
     wire::{Greeting, Message, Status},
@@ -41,8 +41,8 @@ pub fn connected(peer: usize) -> Input {
 }
 
 pub fn status(now: Time, seq: u16, course: Course) -> Status {
-    let interest = Interest { sight: 100.0, presence: 0.0 };
-    Status { seq, clock: now.wire_clock(), course, interest, jumps: 0 }
+    let interest = Interest::new(100.0, 0.0);
+    Status { seq, clock: now.wire_clock(), mover: Mover::new(course, interest), teleports: 0 }
 }
 
 pub fn join(now: Time, course: Course) -> Message {

@@ -74,7 +74,7 @@ impl Shard {
         let now = self.now;
         limits.messages.charge(now, JOIN_COST);
         let (card, rtt) = (Card { id, session, addr, local, name }, rtt_seconds(rtt));
-        let (course, interest) = (status.course, status.interest);
+        let (course, interest) = (status.mover.course, status.mover.interest);
         let mut peer = Box::new(Resident {
             track: Track { card, world, course, dated: now, heard: now, interest, rtt },
             link,

@@ -40,7 +40,8 @@ pub struct Cover {
 impl Cover {
     fn holds(&self, now: Time, track: &Track) -> bool {
         let faster = (track.course.speed() - self.speed).max(0.0);
-        track.course_at(now).at.distance(self.at) + faster * lookahead(track.rtt) <= self.leeway
+        track.course_at(now).ground().distance(self.at) + faster * lookahead(track.rtt)
+            <= self.leeway
             && track.interest.sight <= self.interest.sight
             && track.interest.presence <= self.interest.presence
     }
@@ -49,7 +50,8 @@ impl Cover {
 /// A patch of one resident, which is remembered as its cover.
 fn cover(now: Time, peer: &mut Resident) -> Patch {
     let (track, interest) = (&peer.track, peer.track.interest);
-    let (at, speed) = (track.course_at(now).at, track.course.speed().min(MAX_COORDINATE / 2.0));
+    let (at, speed) =
+        (track.course_at(now).ground(), track.course.speed().min(MAX_COORDINATE / 2.0));
     let leeway = 1.2 * speed * ADVERTISE.as_secs_f64() + 0.2 * interest.reach(interest);
     peer.cover = Some(Cover { at, leeway, speed, interest });
     let Rect { min, max } = Rect { min: at, max: at }.grown(leeway);
@@ -95,7 +97,7 @@ fn whole_span(patch: &Patch) -> Span {
 fn is_near(now: Time, patch: &Patch, track: &Track) -> bool {
     let ahead = lookahead(track.rtt.max(patch_rtt(patch)));
     let range = track.span().range(Span::new(patch.interest, patch.speed.into()), ahead);
-    patch.area.distance_to(track.course_at(now).at) <= range
+    patch.area.distance_to(track.course_at(now).ground()) <= range
 }
 
 #[derive(Default)]
@@ -130,7 +132,7 @@ impl Border {
         if self.patches.is_empty() {
             return shards;
         }
-        let (at, span) = (track.course_at(now).at, track.span());
+        let (at, span) = (track.course_at(now).ground(), track.span());
         let budget = 4 * limits.search_budget(now);
         let search = Search { world: track.world, at, budget, turn: now.wire_clock() as usize };
         let range = |widest| span.range(widest, lookahead(track.rtt));

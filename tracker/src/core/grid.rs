@@ -3,7 +3,7 @@
 use std::{hash::Hash, ops::ControlFlow};
 
 use neighbourcast_shared::{
-    geometry::Point, id::WorldId, meeting::LINK_RATIO, motion::Interest, table::Table,
+    geometry::Point, id::WorldId, motion::Interest, table::Table, tuning::LINK_RATIO,
 };
 
 /// How far something sees, shows and moves; or the greatest of each among many.

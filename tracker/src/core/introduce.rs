@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use neighbourcast_shared::{
     id::PeerId,
-    meeting::lead,
     motion::Course,
     time::Time,
+    tuning::LINK_LEAD,
     wire::{MAX_CARDS, MAX_LIST, Message, Sighting, datagram_batches},
 };
 
@@ -49,7 +49,7 @@ impl Told {
 
     /// How long overdue it may be, and the other still unlisted, before it is taken for lost.
     fn patience(&self, rtt: f64) -> f64 {
-        (lead(rtt) * f64::from(1 << (self.repeats / 2).min(8))).min(SLOWEST_REPEAT)
+        (LINK_LEAD.at(rtt) * f64::from(1 << (self.repeats / 2).min(8))).min(SLOWEST_REPEAT)
     }
 }
 
@@ -69,7 +69,7 @@ pub enum News<'a> {
 
 impl News<'_> {
     pub fn of(known: &Track, course: &Course) -> Self {
-        let swerve = known.course.heading().distance(course.heading());
+        let swerve = known.course.velocity.ground().distance(course.velocity.ground());
         let is_turn = swerve > TURN * known.interest.reach(known.interest);
         if is_turn { Self::Turned } else { Self::Moved }
     }
@@ -105,7 +105,8 @@ impl Shard {
             sightings.extend(self.tell(id, other, &meeting));
             let cannot_wait = |peer: &Resident| {
                 let next_chance = horizon(peer.track.rtt) - now.secs_since(peer.track.heard);
-                link_in.is_some_and(|link_in| link_in < next_chance.max(lead(peer.track.rtt)))
+                link_in
+                    .is_some_and(|link_in| link_in < next_chance.max(LINK_LEAD.at(peer.track.rtt)))
             };
             if self.roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer)) {
                 let sighting = self.tell(other, id, &meeting);
@@ -129,7 +130,7 @@ impl Shard {
         let (resident, mover, span) = (roster.residents.get(&id), track.mover(now), track.span());
         let search = Search {
             world: track.world,
-            at: mover.course.at,
+            at: mover.course.ground(),
             budget: self.limits.search_budget(now),
             turn: self.stats.messages as usize,
         };
@@ -147,7 +148,7 @@ impl Shard {
                 let (rtt, theirs) = (track.rtt.max(theirs.rtt), theirs.mover(now));
                 let link_in = mover.time_to_link(&theirs, rtt);
                 if link_in.is_some_and(|link_in| link_in <= horizon(rtt)) {
-                    let distance = theirs.course.at.distance(search.at);
+                    let distance = theirs.course.ground().distance(search.at);
                     let is_apart = distance > mover.link_distance(&theirs, rtt);
                     let doubts_lists = is_news_to_all && is_apart;
                     meetings.push(Meeting { other, link_in, distance, doubts_lists });

@@ -116,11 +116,11 @@ impl Shard {
             return;
         }
         let peer = &mut self.roster.residents[&id];
-        let jumped = status.jumps != peer.status.jumps;
+        let jumped = status.teleports != peer.status.teleports;
         if jumped {
             peer.told.clear();
         }
-        let news = if jumped { News::Jumped } else { News::of(&peer.track, &status.course) };
+        let news = if jumped { News::Jumped } else { News::of(&peer.track, &status.mover.course) };
         peer.observe(now, status);
         place(&mut self.roster.grid, &peer.track);
         self.introduce(id, news);

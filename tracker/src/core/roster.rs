@@ -6,12 +6,13 @@ use neighbourcast_shared::{
     bucket::Bucket,
     geometry::{MAX_COORDINATE, Point, Rect},
     id::{PeerId, WorldId},
-    meeting::{Mover, lead, swerve},
+    motion::Mover,
     motion::{Course, Interest},
     remote_clock::RemoteClock,
     table::Table,
     time::Time,
     transport::{Binding, LinkId},
+    tuning::{LINK_LEAD, TURN_DELAY},
     wire::{Card, REPORT_INTERVAL, REPORT_PATIENCE, Sighting, Status, shard::Mirrored},
 };
 
@@ -43,7 +44,7 @@ pub fn horizon(rtt: f64) -> f64 {
 
 /// Seconds of travel within which two peers may need an introduction now.
 pub fn lookahead(rtt: f64) -> f64 {
-    horizon(rtt) + lead(rtt) + swerve(rtt)
+    horizon(rtt) + LINK_LEAD.at(rtt) + TURN_DELAY.at(rtt)
 }
 
 /// Who a peer is and how it moves.
@@ -62,8 +63,8 @@ pub struct Track {
 impl Track {
     /// What another shard said of a peer, `delay` ago.
     pub fn of_mirrored(peer: Mirrored, now: Time, delay: Duration) -> Self {
-        let Mirrored { world, sighting: Sighting { card, course, interest, age_ms }, rtt_ms } =
-            peer;
+        let Mirrored { world, sighting: Sighting { card, mover, age_ms }, rtt_ms } = peer;
+        let Mover { course, interest, .. } = mover;
         let heard = now - Duration::from_millis(age_ms.into());
         let rtt = rtt_seconds(Duration::from_millis(rtt_ms.into()));
         Self { card, world, course, dated: now - delay, heard, interest, rtt }
@@ -71,13 +72,11 @@ impl Track {
 
     /// The course carried forward. It stays valid, or it would spoil every message that held it.
     pub fn course_at(&self, now: Time) -> Course {
-        let course = self.course.after((now - self.dated).min(REPORT_PATIENCE).as_secs_f64());
-        let z = course.z.clamp(-MAX_COORDINATE, MAX_COORDINATE);
-        Course { at: EVERYWHERE.nearest(course.at), z, ..course }
+        self.course.after((now - self.dated).min(REPORT_PATIENCE).as_secs_f64())
     }
 
     pub fn mover(&self, now: Time) -> Mover {
-        Mover { course: self.course_at(now), interest: self.interest }
+        Mover::new(self.course_at(now), self.interest)
     }
 
     pub fn span(&self) -> Span {
@@ -104,7 +103,7 @@ impl Track {
 
     fn sighting(&self, now: Time, card: Card) -> Sighting {
         let age_ms = (now - self.heard).as_millis().try_into().unwrap_or(u16::MAX);
-        Sighting { card, course: self.course_at(now), interest: self.interest, age_ms }
+        Sighting { card, mover: self.mover(now), age_ms }
     }
 }
 
@@ -140,7 +139,7 @@ impl Resident {
     /// Takes a status that arrived `now` as the latest.
     pub fn observe(&mut self, now: Time, status: Status) {
         self.track.dated = self.clock.observe(now, status.clock).plus_secs(-self.track.rtt / 2.0);
-        (self.track.course, self.track.interest) = (status.course, status.interest);
+        (self.track.course, self.track.interest) = (status.mover.course, status.mover.interest);
         (self.track.heard, self.status) = (now, status);
     }
 }
@@ -233,5 +232,5 @@ impl Roster {
 }
 
 pub fn place(grid: &mut Grid<PeerId>, track: &Track) {
-    grid.put(track.card.id, track.world, track.course.at, track.span());
+    grid.put(track.card.id, track.world, track.course.ground(), track.span());
 }

@@ -45,7 +45,12 @@ impl Etcd {
         {
             return Err(format!("certificates are given for etcd, but {plain} is not https"));
         }
-        let mut tls = TlsConfig::builder();
+        #[allow(
+            deprecated,
+            reason = "it lacks post-quantum key exchange, which needs a second library"
+        )]
+        let ring = rustls::crypto::ring::default_provider();
+        let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring.into());
         if let Some(file) = &self.ca_file {
             tls = tls.root_certs(RootCerts::new_with_certs(&certificates(file)?));
         }

@@ -67,7 +67,8 @@ fn shards_together_order_exactly_the_tree_of_each_world() {
     }
     rig.run(2.0);
     for world in [&rig.peers[..3900], &rig.peers[3900..]] {
-        let tree = minimum_spanning_tree(&Vec::from_iter(world.iter().map(|peer| peer.course.at)));
+        let tree =
+            minimum_spanning_tree(&Vec::from_iter(world.iter().map(|peer| peer.course.ground())));
         let mut expected = vec![Vec::new(); world.len()];
         for (a, b) in tree.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
             expected[a as usize].push(world[b as usize].id);

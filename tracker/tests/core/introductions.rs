@@ -1,8 +1,8 @@
 //! Introductions come in time, at any scale, and on whichever shards the two peers are.
 
 use neighbourcast_shared::{
-    meeting::{LINK_RATIO, lead},
     transport::CloseCode,
+    tuning::{LINK_LEAD, LINK_RATIO},
     wire::{Message, Report},
 };
 use neighbourcast_tracker::core::ShardConfig;
@@ -35,7 +35,7 @@ fn both_are_told_shortly_before_they_must_link_in_any_unit() {
         };
         let mut rig = pair(shards, walker(0.0, 50.0), walker(1115.0, -50.0));
         rig.run(12.0);
-        let must_link = 10.5 - lead(0.02) - 0.035;
+        let must_link = 10.5 - LINK_LEAD.at(0.02) - 0.035;
         for told in first_told(&rig) {
             assert!((must_link - 1.3..must_link).contains(&told), "{told} on {shards} at {unit}");
         }

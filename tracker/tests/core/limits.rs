@@ -17,7 +17,7 @@ fn bad_messages_are_dropped_and_counted_and_a_stream_of_them_expels() {
     let mut rig = Rig::single(basic());
     let peer = rig.join(Puppet::at(3.0, 4.0));
     let mut status = rig.peers[peer].status(rig.now);
-    status.course.at.x = f64::NAN;
+    status.mover.course.position.x = f64::NAN;
     let bad = [
         Bytes::new(),
         Bytes::from_static(&[6, 1, 2]),

@@ -5,10 +5,11 @@ use std::time::Duration;
 use neighbourcast_shared::{
     geometry::Point,
     id::PeerId,
-    meeting::{Mover, lead},
+    motion::Mover,
     table::Table,
     time::Time,
-    wire::{Message, Update, datagram_batches},
+    tuning::LINK_LEAD,
+    wire::{Message, Signals, datagram_batches},
 };
 
 use super::{
@@ -39,7 +40,7 @@ struct Known {
     offset: Point,
     /// Whether it is sending us statuses. Only such a peer may displace another, or be spoken of.
     present: bool,
-    signals: u8,
+    signals: Signals,
 }
 
 struct Given {
@@ -67,14 +68,14 @@ impl Gossip {
         }
         let known = survey(overlay);
         let ring = mark_ring(overlay, &known);
-        let lost = |peer: &Known| peer.signals & Update::LOST != 0;
+        let lost = |peer: &Known| peer.signals.has(Signals::LOST);
         let busy = overlay.tracker.silent || ring.iter().any(|peer| lost(peer));
         self.next_round = now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND });
 
         let rtt = overlay.tracker.rtt;
         // Two peers this close have been introduced, if they have a tracker.
         let near = |a: &Known, b: &Known| {
-            let distance = a.mover.course.at.distance(b.mover.course.at);
+            let distance = a.mover.course.ground().distance(b.mover.course.ground());
             distance <= a.mover.link_distance(&b.mover, rtt) && !lost(a) && !lost(b)
         };
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
@@ -88,7 +89,7 @@ impl Gossip {
             }
         }
         // A distant peer that holds on to us, though others lie between, is passed towards its place.
-        for stray in known.iter().filter(|peer| peer.present && peer.signals & Update::WANT != 0) {
+        for stray in known.iter().filter(|peer| peer.present && peer.signals.has(Signals::WANT)) {
             let contact = &overlay.contacts[stray.index];
             if contact.pace.wanted.is_none() || lost(stray) && !contact.pace.in_ring {
                 let gap = |peer: &&&Known| peer.offset.distance(stray.offset);
@@ -105,7 +106,7 @@ impl Gossip {
                 let soon = receiver.mover.time_to_link(&subject.mover, rtt);
                 subject.present
                     && our_side
-                    && soon.is_some_and(|soon| soon <= BUSY_ROUND + lead(rtt))
+                    && soon.is_some_and(|soon| soon <= BUSY_ROUND + LINK_LEAD.at(rtt))
             };
             hints.extend(known.iter().filter(will_meet).map(|subject| (receiver, subject)));
         }
@@ -152,13 +153,13 @@ impl Gossip {
 
 /// Every contact with a live position, nearest first.
 fn survey(overlay: &Overlay) -> Vec<Known> {
-    let (now, here) = (overlay.now, overlay.own.course(overlay.now).at);
+    let (now, here) = (overlay.now, overlay.own.course(overlay.now).ground());
     let live = overlay.contacts.values().enumerate().filter(|(_, it)| it.fix.is_live(now));
     let mut known: Vec<_> = live
         .map(|(index, contact)| {
             let mover = contact.fix.mover(now);
             let present = contact.listed.is_some() && contact.heard.is_current(now);
-            let (offset, signals) = (mover.course.at - here, contact.heard.signals);
+            let (offset, signals) = (mover.course.ground() - here, contact.heard.signals);
             Known { index, id: contact.id, mover, offset, present, signals }
         })
         .collect();

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use neighbourcast_shared::{
     id::PeerId,
-    meeting::{Mover, lead},
+    motion::Mover,
     spec::{SpecError, StrategySpec},
     time::Time,
-    wire::Update,
+    tuning::LINK_LEAD,
+    wire::Signals,
 };
 
 use self::{gossip::Gossip, pacing::Pacing};
@@ -55,7 +56,7 @@ impl Predictive {
         }
         self.pacing.flush(overlay);
         if afresh {
-            self.reviewed = Some((overlay.now, me, overlay.own.jumps));
+            self.reviewed = Some((overlay.now, me, overlay.own.teleports));
         }
     }
 
@@ -69,7 +70,7 @@ impl Predictive {
                 &me.course,
                 overlay.tracker.rtt,
             );
-            jumps == overlay.own.jumps && was.interest == me.interest && error <= tolerance
+            jumps == overlay.own.teleports && was.interest == me.interest && error <= tolerance
         })
     }
 
@@ -96,16 +97,16 @@ impl Predictive {
         let them = contact.fix.mover(now);
         let (rtt, linked) = (contact.route.rtt, contact.route.is_open());
         // A cached link needs no handshake, only a question and its answer.
-        let notice =
-            overlay.step.as_secs_f64() + if linked { lead(rtt) - 1.5 * rtt } else { lead(rtt) };
-        let notice = notice + if self.pacing.is_lossy(now) { lead(rtt) / 2.0 } else { 0.0 };
+        let notice = overlay.step.as_secs_f64()
+            + if linked { LINK_LEAD.at(rtt) - 1.5 * rtt } else { LINK_LEAD.at(rtt) };
+        let notice = notice + if self.pacing.is_lossy(now) { LINK_LEAD.at(rtt) / 2.0 } else { 0.0 };
         let slack = if contact.pace.wanted.is_some() { KEEP } else { 1.0 };
         let link_distance = me.link_distance(&them, rtt);
         let meeting = me.time_to_within(&them, slack * link_distance);
         let wanted = now < contact.pace.held_until || meeting.is_some_and(|soon| soon <= notice);
         contact.pace.wanted = wanted.then(|| contact.pace.wanted.unwrap_or(now));
 
-        let wants_us = contact.heard.signals & Update::WANT != 0;
+        let wants_us = contact.heard.signals.has(Signals::WANT);
         let was_listed = contact.listed.is_some();
         // Both ends usually decide at the same moment, and one handshake is enough.
         let our_turn = contact.pace.wanted.is_some_and(|since| {
@@ -132,13 +133,13 @@ impl Predictive {
 
         // Nothing about the contact can change before the two cross one of these distances.
         let contact = &overlay.contacts[index];
-        let distance = me.course.at.distance(them.course.at);
+        let distance = me.course.ground().distance(them.course.ground());
         let [shown, seen] = contact.sight_limits(me, &them);
         let limits = [shown, seen, link_distance * if wanted { KEEP } else { 1.0 }];
         let gap =
             limits.into_iter().fold(f64::INFINITY, |gap, limit| gap.min((distance - limit).abs()));
         let drift = self.pacing.tolerance * overlay.own.scale();
-        let closing = (them.course.heading() - me.course.heading()).length();
+        let closing = (them.course.velocity.ground() - me.course.velocity.ground()).length();
         calm = calm.min((gap - drift) / closing.max(f64::MIN_POSITIVE));
         calm = calm.min(meeting.filter(|_| !wanted).map_or(f64::INFINITY, |soon| soon - notice));
         let held = Some(contact.pace.held_until).filter(|&until| until > now);

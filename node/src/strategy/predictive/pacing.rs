@@ -1,6 +1,6 @@
 //! When a listed peer is due a status, and who goes first under a budget.
 
-use neighbourcast_shared::{meeting::Mover, motion::Course, time::Time, wire::Update};
+use neighbourcast_shared::{motion::Course, motion::Mover, time::Time, wire::Signals};
 
 use crate::overlay::{
     Overlay,
@@ -34,7 +34,10 @@ const PROMISED: f64 = 1e6;
 pub(super) fn error(estimate: &Course, truth: &Course, rtt: f64) -> f64 {
     let gap = |seconds: f64| {
         let (estimate, truth) = (estimate.after(seconds), truth.after(seconds));
-        estimate.at.distance(truth.at).max((estimate.z - truth.z).abs())
+        estimate
+            .ground()
+            .distance(truth.ground())
+            .max((estimate.position.z - truth.position.z).abs())
     };
     gap(0.0).max(gap(0.1 + rtt / 2.0))
 }
@@ -48,7 +51,7 @@ fn ask_spacing(overlay: &Overlay, route: &Route) -> f64 {
 struct Due {
     index: usize,
     urgency: f64,
-    signals: u8,
+    signals: Signals,
     next: f64,
     repeats: u8,
 }
@@ -85,10 +88,10 @@ impl Pacing {
     ) -> f64 {
         let (now, contact) = (overlay.now, &overlay.contacts[index]);
         let (told, rtt) = (&contact.told, contact.route.rtt);
-        let mut signals = 0;
+        let mut signals = Signals::NONE;
         if contact.listed.is_none() {
             // Without a last word it would go on sending, and then ask what became of us.
-            if told.signals & Update::WANT != 0 && contact.route.is_open() {
+            if told.signals.has(Signals::WANT) && contact.route.is_open() {
                 self.due.push(Due { index, urgency: PROMISED, signals, next: 0.0, repeats: 0 });
             }
             return 0.0;
@@ -99,21 +102,25 @@ impl Pacing {
         {
             self.lossy_until = now.plus_secs(LOSS_MEMORY);
         }
-        signals |= if contact.pace.wanted.is_some() { Update::WANT } else { 0 };
-        signals |= if silent { Update::ASK } else { 0 };
-        signals |= if overlay.tracker.silent { Update::LOST } else { 0 };
+        signals = signals
+            .with(Signals::WANT, contact.pace.wanted.is_some())
+            .with(Signals::ASK, silent)
+            .with(Signals::LOST, overlay.tracker.silent);
 
         let since = now.secs_since(told.at);
-        let distance = me.course.at.distance(them.course.at);
+        let distance = me.course.ground().distance(them.course.ground());
         let reach = me.interest.mutual_reach(them.interest);
         let beyond = (distance - link_distance).max(0.0);
         let tolerance = (self.tolerance * reach + LOOSENING * beyond).max(f64::MIN_POSITIVE);
-        let wrongness = error(&told.status.course.after(since), &me.course, rtt) / tolerance;
-        let changed = told.status.jumps != overlay.own.jumps || told.status.interest != me.interest;
-        let veering = (told.status.course.heading() - me.course.heading()).length()
-            + f64::from(told.status.course.velocity[2] - me.course.velocity[2]).abs();
+        let wrongness = error(&told.status.mover.course.after(since), &me.course, rtt) / tolerance;
+        let changed = told.status.teleports != overlay.own.teleports
+            || told.status.mover.interest != me.interest;
+        let veering = (told.status.mover.course.velocity.ground() - me.course.velocity.ground())
+            .length()
+            + (told.status.mover.course.velocity.z - me.course.velocity.z).abs();
         let turned = changed || (wrongness > 1.0 && since >= SPACING);
-        let news = signals & !told.signals & if contact.pace.in_ring { Update::LOST } else { 0 };
+        let news =
+            contact.pace.in_ring && signals.has(Signals::LOST) && !told.signals.has(Signals::LOST);
 
         let affordable =
             overlay.list.len as f64 * STATUS / (HEARTBEAT_SHARE * EARLY * overlay.out.rate);
@@ -126,7 +133,7 @@ impl Pacing {
         } else if turned {
             // Error counts most, and nearness breaks ties.
             wrongness.min(1e3) * (2.0 - (distance / link_distance).min(1.0))
-        } else if silent && since >= ask_spacing(overlay, &contact.route) || news != 0 {
+        } else if silent && since >= ask_spacing(overlay, &contact.route) || news {
             2.0
         } else if stretched && since >= EARLY * told.due.secs_since(told.at) {
             1.0

@@ -99,8 +99,8 @@ impl Service for Broker {
         let mut receivers = Set::default();
         for (&id, member) in self.members.iter_mut().filter(|(_, member)| member.known.is_live(now))
         {
-            let course = member.known.at(now).course;
-            let status = Status { clock: now.wire_clock(), course, ..*member.known.status() };
+            let mover = member.known.at(now);
+            let status = Status { clock: now.wire_clock(), mover, ..*member.known.status() };
             if std::mem::take(&mut member.has_published) {
                 // The groups that it leaves hear where it went.
                 receivers.extend(audience(&self.subscribers, &member.groups));

@@ -51,7 +51,10 @@ impl Grid {
 
     /// The groups to which a status is published.
     fn groups_of(self, status: &Status) -> impl Iterator<Item = Cell> + use<> {
-        self.touched_by(Disc { centre: status.course.at, radius: status.interest.presence.into() })
+        self.touched_by(Disc {
+            centre: status.mover.course.ground(),
+            radius: status.mover.interest.presence.into(),
+        })
     }
 }
 
@@ -72,9 +75,9 @@ impl Subscriber {
         let sight = f64::from(own.interest.sight);
         // A subscription takes a round trip to bear fruit, and each end waits for its step.
         let lead = base.operator_rtt() + 2.0 * base.step.as_secs_f64();
-        let speeds = base.view.known.values().map(|known| known.status().course.speed());
+        let speeds = base.view.known.values().map(|known| known.status().mover.course.speed());
         let radius = sight + lead * speeds.fold(own.course.speed(), f64::max);
-        let needed = Disc { centre: own.course.after(lead / 2.0).at, radius };
+        let needed = Disc { centre: own.course.after(lead / 2.0).ground(), radius };
         let kept = Disc { radius: radius + SLACK * sight, ..needed };
 
         let added: Vec<_> =
@@ -113,8 +116,9 @@ impl Conduct for Subscriber {
         match packet {
             Packet::Delivery(id, status) => {
                 let own = base.own(now);
-                let reach = own.interest.reach(status.interest);
-                self.needless += u64::from(own.course.at.distance(status.course.at) > reach);
+                let reach = own.interest.reach(status.mover.interest);
+                self.needless +=
+                    u64::from(own.course.ground().distance(status.mover.course.ground()) > reach);
                 base.view.update(now, id, status, base.operator_rtt());
             }
             Packet::Gone(id) => base.view.forget(id),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::{id::PeerId, meeting::Mover, table::Table, time::Time};
+use neighbourcast_shared::{id::PeerId, motion::Mover, table::Table, time::Time};
 
 use super::{Diagram, Node, Role};
 use crate::baseline::{
@@ -62,7 +62,7 @@ impl Node {
                 });
                 told.0.insert(other, (reason, standing.map_or(now, |&(_, when)| when)));
                 if standing.is_none() {
-                    let Mover { course, interest } = movers[site];
+                    let Mover { course, interest, .. } = movers[site];
                     contacts.push(Contact { id: other, addr: entry.addr, course, interest });
                 }
             }

@@ -10,7 +10,7 @@ mod gateway;
 
 use std::{net::SocketAddr, time::Duration};
 
-use neighbourcast_shared::{id::PeerId, meeting::Mover, table::Table, time::Time, wire::Status};
+use neighbourcast_shared::{id::PeerId, motion::Mover, table::Table, time::Time, wire::Status};
 use serde::{Deserialize, Serialize};
 
 pub use self::gateway::Gateway;
@@ -62,7 +62,7 @@ pub struct Node {
     departed: Table<PeerId, Time>,
     next_search: Time,
     search_interval: Duration,
-    jumps: u8,
+    teleports: u8,
 }
 
 impl Node {
@@ -73,12 +73,13 @@ impl Node {
             departed: Table::default(),
             next_search: Time(0),
             search_interval: RETRY,
-            jumps: 0,
+            teleports: 0,
         }
     }
 
     fn overlap(&self, a: &Mover, b: &Mover) -> bool {
-        a.course.at.distance(b.course.at) <= self.ratio * a.interest.mutual_reach(b.interest)
+        a.course.ground().distance(b.course.ground())
+            <= self.ratio * a.interest.mutual_reach(b.interest)
     }
 
     fn add(&mut self, id: PeerId, addr: SocketAddr) -> &mut Neighbour {
@@ -115,7 +116,7 @@ impl Node {
         if id != base.id && !self.departed.contains_key(&id) {
             base.view.hint(now, id, course, interest);
             self.add(id, addr);
-            if self.overlap(&base.own(now), &Mover { course, interest }) {
+            if self.overlap(&base.own(now), &Mover::new(course, interest)) {
                 self.want(base, now, id);
             }
         }
@@ -134,7 +135,7 @@ impl Node {
     }
 
     fn seek(&mut self, base: &mut Base, now: Time) {
-        let Mover { course, interest } = base.own(now);
+        let Mover { course, interest, .. } = base.own(now);
         let alone = !base.view.known.values().any(|known| known.is_in_touch(now));
         if alone || self.next_search == Time(0) {
             (self.search_interval, self.next_search) = (RETRY, self.next_search.min(now + RETRY));
@@ -153,15 +154,15 @@ impl Node {
     fn route(&mut self, base: &mut Base, now: Time, mut seeker: Contact, hops: u16, rtt: f64) {
         seeker.course = seeker.course.after(rtt / 2.0);
         // A query that meets a true neighbour of the seeker has found it in its place already.
-        let is_near = self
-            .overlap(&base.own(now), &Mover { course: seeker.course, interest: seeker.interest });
+        let is_near = self.overlap(&base.own(now), &Mover::new(seeker.course, seeker.interest));
         let neighbour = self.neighbours.get(&seeker.id);
         if neighbour
             .is_some_and(|it| it.theirs > Role::Unwanted && (is_near || it.ours == Role::Enclosing))
         {
             return;
         }
-        let distance = |mover: Mover| mover.course.at.distance_squared(seeker.course.at);
+        let distance =
+            |mover: Mover| mover.course.ground().distance_squared(seeker.course.ground());
         let (mut next, mut least) = (None, distance(base.own(now)));
         for (&id, known) in base.view.known.iter().filter(|(_, known)| known.is_in_touch(now)) {
             if id != seeker.id && distance(known.at(now)) < least && base.links.get(id).is_some() {
@@ -179,7 +180,7 @@ impl Node {
 
 impl Conduct for Node {
     fn step(&mut self, base: &mut Base, now: Time, news: bool) {
-        if std::mem::replace(&mut self.jumps, base.jumps) != base.jumps {
+        if std::mem::replace(&mut self.teleports, base.teleports) != base.teleports {
             self.next_search = Time(0);
         }
         self.seek(base, now);
@@ -188,9 +189,10 @@ impl Conduct for Node {
         self.neighbours.retain(|id, _| base.view.known.contains_key(id));
         let (own, status) = (base.own(now), base.status(now));
         let movers: Vec<_> = self.neighbours.keys().map(|id| base.view.known[id].at(now)).collect();
-        let sites = self.neighbours.keys().zip(&movers).map(|(&id, mover)| (id, mover.course.at));
+        let sites =
+            self.neighbours.keys().zip(&movers).map(|(&id, mover)| (id, mover.course.ground()));
         let sight = f64::from(own.interest.sight);
-        let diagram = Diagram::new((base.id, own.course.at), sites, sight);
+        let diagram = Diagram::new((base.id, own.course.ground()), sites, sight);
 
         for (site, mover) in movers.iter().enumerate() {
             let (encloses, overlaps) = (diagram.encloses(site), self.overlap(&own, mover));

@@ -3,15 +3,15 @@
 use neighbourcast_shared::{
     geometry::Point,
     id::PeerId,
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     transport::{LinkId, Output},
-    wire::{Card, Forwarded, Message, Sighting, Status, Update},
+    wire::{Card, Forwarded, Message, Sighting, Signals, Status, StatusMessage},
 };
 use neighbourcast_sim_harness::{net::Node, world::World};
 
 use super::{STRATEGIES, comings_and_goings, overhear, pair};
 
-const SIGHT: Interest = Interest { sight: 100.0, presence: 0.0 };
+const SIGHT: Interest = Interest::new(100.0, 0.0);
 
 /// A third peer beside `victim`, and its link to it.
 fn liar(world: &mut World, victim: Node) -> (Node, LinkId) {
@@ -33,18 +33,18 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
         let (a, b) = pair(&mut world);
         let (liar, link) = liar(&mut world, a);
         let of_b = overhear(&mut world, move |sent, message| match message {
-            Message::Status(Update { status, .. }) if sent.from == b => Some(status),
+            Message::Status(StatusMessage { status, .. }) if sent.from == b => Some(status),
             _ => None,
         });
         let sessions = overhear_session(strategy);
         world.run_for(1.5);
         for round in 0..200_u16 {
             let real = *of_b.lock().unwrap().last().unwrap();
-            let course = Course::flat(Point::new(900.0, 900.0), Point::ZERO);
+            let course = Course::new(Point::new(900.0, 900.0), Point::ZERO);
             let status = Status {
                 seq: real.seq.wrapping_add(1 + round),
                 clock: real.clock.wrapping_add(50),
-                course,
+                mover: Mover::new(course, real.mover.interest),
                 ..real
             };
             let session = if round % 2 == 0 { sessions } else { round.into() };
@@ -55,7 +55,7 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
                 local: vec![],
                 name: "forged".into(),
             };
-            let hint = Sighting { card: card.clone(), course, interest: SIGHT, age_ms: 0 };
+            let hint = Sighting { card: card.clone(), mover: Mover::new(course, SIGHT), age_ms: 0 };
             for message in [
                 Message::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
                 Message::Hints(vec![hint]),
@@ -105,12 +105,14 @@ fn hints_cannot_make_a_peer_flood_an_address_with_dials() {
                 local: vec![],
                 name: String::new(),
             };
-            let course = Course::flat(Point::new(5.0, f64::from(n % 50)), Point::ZERO);
-            let status = Status { course, interest: SIGHT, ..Status::default() };
+            let course = Course::new(Point::new(5.0, f64::from(n % 50)), Point::ZERO);
+            let status = Status { mover: Mover::new(course, SIGHT), ..Status::default() };
             let message = match strategy {
-                "predictive" => {
-                    Message::Hints(vec![Sighting { card, course, interest: SIGHT, age_ms: 0 }])
-                }
+                "predictive" => Message::Hints(vec![Sighting {
+                    card,
+                    mover: Mover::new(course, SIGHT),
+                    age_ms: 0,
+                }]),
                 _ => Message::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
             };
             world.net.emit(liar, Output::Datagram(link, message.encode()));
@@ -133,11 +135,11 @@ fn garbage_is_counted_and_its_sender_cut_off() {
     let mut world = World::simple("predictive", 20);
     let (a, b) = pair(&mut world);
     let (liar, link) = liar(&mut world, a);
-    let course = Course::flat(Point::new(f64::NAN, 0.0), Point::ZERO);
-    let not_finite = Message::Status(Update {
-        status: Status { course, ..Status::default() },
+    let course = Course::new(Point::new(f64::NAN, 0.0), Point::ZERO);
+    let not_finite = Message::Status(StatusMessage {
+        status: Status { mover: Mover::new(course, SIGHT), ..Status::default() },
         hops: 0,
-        signals: 0,
+        signals: Signals::NONE,
         next: 0,
     });
     for bytes in [not_finite.encode(), [0, 1, 2][..].into(), Message::Call(world.id(a)).encode()] {

@@ -54,7 +54,7 @@ impl Sabotage {
                     (*seq, *after) = (serial, 0);
                 }
                 (Self::WrongPositions, Message::Status(update)) => {
-                    let at = &mut update.status.course.at;
+                    let at = &mut update.status.mover.course.ground();
                     *at = middle + (*at - middle) * 0.3;
                 }
                 _ => {}

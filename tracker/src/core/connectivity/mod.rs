@@ -132,7 +132,7 @@ impl Shard {
             if is_new && peer.list.is_empty() {
                 state.ask(peer.joined + SETTLING);
             } else if !peer.track.is_doubtful(now) {
-                let (world, at) = (peer.track.world, peer.track.course_at(applied).at);
+                let (world, at) = (peer.track.world, peer.track.course_at(applied).ground());
                 listings.push(Listing { id, world, at, list: peer.list.clone() });
             }
         }

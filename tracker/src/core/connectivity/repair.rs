@@ -103,7 +103,7 @@ impl Shard {
     }
 
     fn repair_between(&self, a: &Track, b: &Track) -> Repair {
-        let positions = [a, b].map(|end| end.course_at(self.now).at);
+        let positions = [a, b].map(|end| end.course_at(self.now).ground());
         Repair { world: a.world, ends: [a.card.id, b.card.id], positions, age: Duration::ZERO }
     }
 

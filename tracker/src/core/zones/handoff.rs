@@ -52,7 +52,7 @@ impl Shard {
         let (now, Zones { map, orders, .. }) = (self.now, &mut self.zones);
         let staying = self.roster.residents.len() - orders.len();
         let peer = &mut self.roster.residents[&id];
-        let at = peer.track.course_at(now).at;
+        let at = peer.track.course_at(now).ground();
         let leaf = map.leaf_at(map.code_of(at));
         let owner = leaf.owner.and_then(|owner| self.cluster.siblings.get_mut(&owner));
         let Some(owner) = owner.filter(|owner| owner.is_alive(now)) else {

@@ -94,7 +94,7 @@ impl Shard {
     pub(super) fn sample(&self) -> Vec<u32> {
         let stride = self.roster.residents.len().div_ceil(MAX_ITEMS).max(1);
         let peers = self.roster.residents.values().step_by(stride);
-        peers.map(|peer| self.zones.map.code_of(peer.track.course_at(self.now).at)).collect()
+        peers.map(|peer| self.zones.map.code_of(peer.track.course_at(self.now).ground())).collect()
     }
 
     pub(super) fn plan_zones(&mut self) {

@@ -183,15 +183,15 @@ impl Rig {
 
     pub fn turn(&mut self, peer: usize, vx: f64, vy: f64) {
         let puppet = &mut self.peers[peer];
-        puppet.course = Course::flat(puppet.position(self.now), Point::new(vx, vy));
+        puppet.course = Course::new(puppet.position(self.now), Point::new(vx, vy));
         puppet.dated = self.now;
         self.report(peer, false);
     }
 
     pub fn teleport(&mut self, peer: usize, x: f64, y: f64) {
         let puppet = &mut self.peers[peer];
-        puppet.course = Course::flat(Point::new(x, y), Point::ZERO);
-        puppet.jumps = puppet.jumps.wrapping_add(1);
+        puppet.course = Course::new(Point::new(x, y), Point::ZERO);
+        puppet.teleports = puppet.teleports.wrapping_add(1);
         self.report(peer, false);
     }
 

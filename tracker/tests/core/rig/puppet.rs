@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use neighbourcast_shared::{
     geometry::Point,
     id::{PeerId, WorldId},
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover},
     secret::{Claim, Secret},
     time::Time,
     transport::{Binding, CloseCode, LinkId},
@@ -21,7 +21,7 @@ pub struct Puppet {
     pub course: Course,
     pub dated: Time,
     pub interest: Interest,
-    pub jumps: u8,
+    pub teleports: u8,
     /// It sends no reports, and obeys no hand-off.
     pub is_silent: bool,
     /// It lists whomever it is told of.
@@ -45,10 +45,10 @@ impl Puppet {
             session: 1,
             world: WorldId::named(""),
             secret: None,
-            course: Course::flat(Point::new(x, y), Point::ZERO),
+            course: Course::new(Point::new(x, y), Point::ZERO),
             dated: Time::START,
-            interest: Interest { sight: 100.0, presence: 0.0 },
-            jumps: 0,
+            interest: Interest::new(100.0, 0.0),
+            teleports: 0,
             is_silent: false,
             is_obedient: false,
             list: Vec::new(),
@@ -63,12 +63,12 @@ impl Puppet {
     }
 
     pub fn heading(mut self, vx: f64, vy: f64) -> Self {
-        self.course = Course::flat(self.course.at, Point::new(vx, vy));
+        self.course = Course::new(self.course.ground(), Point::new(vx, vy));
         self
     }
 
     pub fn seeing(mut self, sight: f32, presence: f32) -> Self {
-        self.interest = Interest { sight, presence };
+        self.interest = Interest::new(sight, presence);
         self
     }
 
@@ -93,20 +93,17 @@ impl Puppet {
     }
 
     pub fn position(&self, now: Time) -> Point {
-        self.course.after(now.secs_since(self.dated)).at
+        self.course.after(now.secs_since(self.dated)).ground()
     }
 
     pub fn status(&mut self, now: Time) -> Status {
         self.seq = self.seq.wrapping_add(1);
-        let at = self.position(now);
-        let at = Point::new(at.x.clamp(-1e15, 1e15), at.y.clamp(-1e15, 1e15));
-        let Self { seq, interest, jumps, .. } = *self;
+        let Self { seq, interest, teleports, .. } = *self;
         Status {
             seq,
             clock: now.wire_clock(),
-            course: Course { at, ..self.course },
-            interest,
-            jumps,
+            mover: Mover::new(self.course.after(now.secs_since(self.dated)), interest),
+            teleports,
         }
     }
 

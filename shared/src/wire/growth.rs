@@ -1,0 +1,55 @@
+//! How the wire grows without shutting out earlier releases.
+//!
+//! A reader ignores a kind that it does not know, and refuses a known kind that has changed. So an
+//! addition is either a new kind, sent only to those whose [`Capabilities`] include it, or a new
+//! entry in the [`Fields`] that end every kind after the first 21.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{WireError, from_bytes, to_bytes};
+
+/// The most optional fields in one message.
+pub const MAX_FIELDS: usize = 32;
+
+/// What one end of a link understands beyond the first 21 kinds. Unknown bits mean nothing here.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Capabilities(pub u64);
+
+impl Capabilities {
+    /// Those of the first release, which announces none.
+    pub const NONE: Self = Self(0);
+    /// [`Message::Strategy`](super::Message::Strategy).
+    pub const STRATEGY_MESSAGES: Self = Self(1);
+    /// All that this version understands.
+    pub const ALL: Self = Self::STRATEGY_MESSAGES;
+
+    /// Whether all of `wanted` are among these.
+    #[inline]
+    pub fn has(self, wanted: Self) -> bool {
+        self.0 & wanted.0 == wanted.0
+    }
+
+    /// Those that both ends have.
+    pub fn common(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+/// Optional fields, each with a tag and a length, so that a reader can skip any that it does not know.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fields(pub(super) Vec<(u16, Bytes)>);
+
+impl Fields {
+    /// These fields, and one more.
+    #[must_use]
+    pub fn with(mut self, tag: u16, value: &impl Serialize) -> Self {
+        self.0.push((tag, to_bytes(value)));
+        self
+    }
+
+    /// The first field with this tag, if there is one.
+    pub fn get<T: DeserializeOwned>(&self, tag: u16) -> Result<Option<T>, WireError> {
+        self.0.iter().find(|field| field.0 == tag).map(|field| from_bytes(&field.1)).transpose()
+    }
+}
