@@ -157,7 +157,11 @@ fn markdown(table: &Table) -> String {
     };
     let rule =
         (0..table.head.len()).map(|column| if column < table.labels { "---" } else { "--:" });
-    let head = [table.head.iter().map(cell).collect(), rule.map(String::from).collect()];
+    let heading = |Cell { text, note }: &Cell| match &**note {
+        "" | "%" | "in all" => text.clone(),
+        _ => format!("{text} ({note})"),
+    };
+    let head = [table.head.iter().map(heading).collect(), rule.map(String::from).collect()];
     let rows = table.rows.iter().map(|row| row.iter().map(cell).collect());
     head.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
 }

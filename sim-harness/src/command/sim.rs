@@ -28,7 +28,7 @@ impl Sim {
             let scenario = self.setup.scenario().map_err(RunError::refused)?;
             return Ok(scenario.to_toml().trim_end().into());
         }
-        let findings = self.output.run(Plan::new(&self.setup, &[], &[], 1, strategies)?, 1)?;
+        let findings = self.output.run(Plan::new(&self.setup, &[], &[], 1, strategies)?, 0)?;
         let outcome = &findings.rows[0].outcomes[0];
         if self.output.json {
             return Ok(serde_json::to_string(outcome).expect("every key is a string"));

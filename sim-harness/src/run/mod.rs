@@ -7,7 +7,7 @@ mod observe;
 mod runner;
 mod system;
 
-use std::{io, time::Duration};
+use std::{io, sync::atomic::AtomicBool, time::Duration};
 
 use neighbourcast_node::Strategies;
 use neighbourcast_shared::spec::SpecError;
@@ -34,6 +34,8 @@ pub struct RunOptions<'a> {
     pub replay: bool,
     /// Told, ten times in each second of the run, the share of it that is done.
     pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
+    /// Once this is set, the run ends with [`RunError::Stopped`].
+    pub stop: Option<&'a AtomicBool>,
     /// Told each measured second what the run holds.
     #[doc(hidden)]
     pub gauges: Option<&'a mut dyn FnMut(Gauges)>,
@@ -66,6 +68,9 @@ pub enum RunError {
     /// A socket could not be opened, or a core broke the transport's rules.
     #[error("{0}")]
     Failed(String),
+    /// It was told to stop.
+    #[error("interrupted")]
+    Stopped,
 }
 
 impl RunError {

@@ -1,6 +1,10 @@
 //! The game's side of a run: peers join, move and go on cue.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use neighbourcast_shared::geometry::Point;
 use rand::{Rng, SeedableRng};
@@ -65,6 +69,7 @@ pub(super) struct Runner<'a, S> {
     step: u64,
     lateness: u64,
     progress: Option<&'a (dyn Fn(f64) + Sync)>,
+    stop: Option<&'a AtomicBool>,
     gauges: Option<&'a mut dyn FnMut(Gauges)>,
 }
 
@@ -114,6 +119,7 @@ impl<'a, S: Stage> Runner<'a, S> {
             step,
             lateness: 0,
             progress: options.progress,
+            stop: options.stop,
             gauges: options.gauges.map(|gauges| gauges as &mut dyn FnMut(Gauges)),
         })
     }
@@ -199,6 +205,9 @@ impl<'a, S: Stage> Runner<'a, S> {
     }
 
     fn tick(&mut self, at: u64) -> Result<(), RunError> {
+        if self.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            return Err(RunError::Stopped);
+        }
         let (start, end) = self.measured;
         self.cues.push(at + TICK, Cue::Tick);
         self.progress.inspect(|progress| progress(at as f64 / end as f64));

@@ -37,8 +37,10 @@ pub struct Metric {
     pub key: String,
     /// Its name in a table.
     pub label: String,
-    /// Its unit as written; may be empty.
+    /// Its unit as written.
     pub unit: &'static str,
+    /// What it counts, in a sentence or two.
+    pub definition: &'static str,
     /// How it is written.
     pub style: Style,
     /// Where it is shown.
@@ -47,11 +49,15 @@ pub struct Metric {
 }
 
 macro_rules! metrics {
-    ($($group:ident $style:ident $key:ident $label:literal $unit:literal $($read:expr)?;)*) => {
+    ($(
+        $group:ident $style:ident $key:ident $label:literal $unit:literal $definition:literal
+        $($read:expr)?;
+    )*) => {
         vec![$(Metric {
             key: stringify!($key).into(),
             label: $label.into(),
             unit: $unit,
+            definition: $definition,
             style: Style::$style,
             group: Group::$group,
             read: metrics!(@read $key $($read)?),
@@ -64,63 +70,111 @@ macro_rules! metrics {
 #[allow(clippy::unnecessary_cast, reason = "the macro casts whole numbers and fractions alike")]
 fn fixed() -> Vec<Metric> {
     metrics! {
-        Main Nines consistency "Consistency" "";
-        Main Nines fresh "Fresh" "";
-        Main Percent ghosts "Ghosts" "";
-        Main Plain errors "Errors" "";
-        Main Plain inconsistencies "Inconsistencies" "";
-        Main Plain mst_builds "MST builds" "";
-        Detail Plain steps "Steps" "";
-        Detail Plain messages "Messages" "in all";
-        Main Plain messages_per_peer_s "Messages" "/peer·s";
-        Main Kilo wire_bytes_per_peer_s "Wire" "kB/peer·s";
-        Main Plain tracker_bytes_per_peer_s "Tracker" "B/peer·s";
-        Detail Kilo upload_peak_per_s "Peak upload" "kB/s";
-        Detail Plain handshakes "Handshakes" "";
-        Detail Plain drift_mean "Drift" "mean";
-        Detail Plain drift_p99 "Drift" "p99";
-        Main Milli discovery_delay_mean "Discovery" "ms";
-        Detail Milli discovery_delay_p99 "Discovery" "ms, p99";
-        Detail Plain linger_max "Lingering" "s, longest";
-        Special Nines consistency_during "During faults" ""
+        Main Nines consistency "Consistency" "%"
+            "Of the ordered pairs with one peer truly in the other's sight, the share that the view \
+             shows. The oracle samples ten times a second.";
+        Main Nines fresh "Fresh" "%"
+            "Of the ordered pairs in sight, the share shown within a tenth of sight of the true place.";
+        Main Percent ghosts "Ghosts" "%"
+            "The share of shown peers that have gone, or are beyond 1.25 times sight.";
+        Main Plain errors "Errors" "pairs"
+            "Ordered pairs in sight that are not shown, summed over all samples. Two peers that \
+             miss each other count twice.";
+        Main Plain inconsistencies "Inconsistencies" "entries"
+            "List entries whose peer is gone or does not list the holder, summed over all samples.";
+        Main Plain mst_builds "MST builds" "in all"
+            "The minimum spanning trees that the trackers built.";
+        Detail Plain steps "Steps" "in all" "The steps that the measured time holds.";
+        Detail Plain messages "Messages" "in all"
+            "The messages that peers and trackers sent, lost or not.";
+        Main Plain messages_per_peer_s "Messages" "/peer·s"
+            "The messages that peers and trackers sent, for each second of each live peer.";
+        Main Kilo wire_bytes_per_peer_s "Wire" "kB/peer·s"
+            "All bytes sent, with IP, UDP, QUIC, ACKs and handshakes, for each second of each live \
+             peer. A kB is 1,000 bytes.";
+        Main Plain tracker_bytes_per_peer_s "Tracker" "B/peer·s"
+            "The part of the wire bytes that went to, from and between trackers.";
+        Detail Kilo upload_peak_per_s "Peak upload" "kB/s"
+            "The most that any one peer sent, averaged over any 5 s, the warm-up included.";
+        Detail Plain handshakes "Handshakes" "in all" "The connections that were opened.";
+        Detail Plain drift_mean "Drift" "units, mean"
+            "The mean distance between where a peer in sight is shown and where it is.";
+        Detail Plain drift_p99 "Drift" "units, p99"
+            "The 99th percentile of the distance between where a peer is shown and where it is.";
+        Main Milli discovery_delay_mean "Discovery" "ms"
+            "The mean time from a peer coming into sight until it is shown, or is out of sight again.";
+        Detail Milli discovery_delay_p99 "Discovery" "ms, p99"
+            "The 99th percentile of the time from a peer coming into sight until it is shown.";
+        Detail Plain linger_max "Lingering" "s, longest"
+            "The longest that a peer was still shown after it had left or crashed.";
+        Special Nines consistency_during "During faults" "%"
+            "The consistency during the worst fault; for a fault of one instant, in the second after it."
             |o, _| o.recoveries.iter().map(|fault| fault.consistency_during).reduce(f64::min);
-        Special Plain recovery_time "Recovery" "s" |o, _| recovery_time(o);
+        Special Plain recovery_time "Recovery" "s"
+            "The longest time from a fault's end until consistency was back at 99.9% of its earlier \
+             level for a whole second. It is \"never\" if some run ended first."
+            |o, _| recovery_time(o);
         Special Plain shards_allocated_mean "Shards" "allocated"
+            "The mean number of shards that own a zone or serve a peer."
             |o, _| Some(o.shards?.shards_allocated_mean);
-        Special Plain zones_mean "Zones" "mean" |o, _| Some(o.shards?.zones_mean);
-        Detail Plain handoffs "Hand-offs" "in all" |o, _| Some(o.shards?.handoffs as f64);
-        Special Plain handoffs_per_s "Hand-offs" "/s" |o, _| Some(o.shards?.handoffs_per_s);
-        Special Percent optimisation_factor "Optimisation" "factor"
+        Special Plain zones_mean "Zones" "mean" "The mean number of zones in the map."
+            |o, _| Some(o.shards?.zones_mean);
+        Detail Plain handoffs "Hand-offs" "in all" "The moves of a peer from one shard to another."
+            |o, _| Some(o.shards?.handoffs as f64);
+        Special Plain handoffs_per_s "Hand-offs" "/s"
+            "The moves of a peer from one shard to another, each second."
+            |o, _| Some(o.shards?.handoffs_per_s);
+        Special Percent optimisation_factor "Optimisation" "%"
+            "The share of allocated shards that have peers, averaged over time."
             |o, _| Some(o.shards?.optimisation_factor);
-        Special Plain shard_load_max "Busiest shard" "peak"
+        Special Plain shard_load_max "Busiest shard" "peers, peak"
+            "The most peers that one shard served at once."
             |o, _| Some(o.shards?.shard_load_max as f64);
-        Detail Plain shard_load_mean "Busiest shard" "mean" |o, _| Some(o.shards?.shard_load_mean);
+        Detail Plain shard_load_mean "Busiest shard" "peers, mean"
+            "The peers of the busiest shard, averaged over time."
+            |o, _| Some(o.shards?.shard_load_mean);
     }
 }
 
+/// What designs count of their own. `--show` takes only the counters that are listed here.
+fn counters() -> Vec<Metric> {
+    metrics! {
+        Special Plain needless_messages "Needless messages" "in all"
+            "The statuses that `cells` delivered to a peer that does not see their sender." counter;
+        Special Plain subscription_changes "Subscription changes" "in all"
+            "The cells that peers subscribed to or dropped." counter;
+    }
+}
+
+fn counter(outcome: &Outcome, key: &str) -> Option<f64> {
+    outcome.counters.get(key).map(|&count| count as f64)
+}
+
 impl Metric {
-    /// The figures that at least one of the outcomes has, the strategies' own counters last.
+    /// Every figure that can be named before anything has run.
+    pub fn known() -> Vec<Self> {
+        [fixed(), counters()].concat()
+    }
+
+    /// The figures that at least one of the outcomes has, the designs' own counters last.
     pub fn all_in<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> Vec<Self> {
         let mut all = fixed();
         all.retain(|metric| outcomes.clone().any(|outcome| metric.of(outcome).is_some()));
-        let counters: BTreeSet<_> = outcomes.flat_map(|outcome| outcome.counters.keys()).collect();
-        all.extend(counters.into_iter().map(|key| {
-            let mut letters = key.chars().map(|c| if c == '_' { ' ' } else { c });
-            Self {
-                key: key.clone(),
-                label: letters
-                    .next()
-                    .map(|c| c.to_ascii_uppercase())
-                    .into_iter()
-                    .chain(letters)
-                    .collect(),
-                unit: "",
-                style: Style::Plain,
-                group: Group::Special,
-                read: |outcome, key| outcome.counters.get(key).map(|&count| count as f64),
-            }
-        }));
+        let keys: BTreeSet<_> = outcomes.flat_map(|outcome| outcome.counters.keys()).collect();
+        all.extend(keys.into_iter().map(|key| Self::of_counter(key)));
         all
+    }
+
+    fn of_counter(key: &str) -> Self {
+        counters().into_iter().find(|metric| metric.key == key).unwrap_or_else(|| Self {
+            key: key.into(),
+            label: key.replace('_', " "),
+            unit: "in all",
+            definition: "A count that the design keeps of its own.",
+            style: Style::Plain,
+            group: Group::Special,
+            read: counter,
+        })
     }
 
     /// Its value in an outcome. A recovery that never came is infinite.
@@ -130,11 +184,7 @@ impl Metric {
 
     /// Its label and unit in one.
     pub fn title(&self) -> String {
-        if self.unit.is_empty() {
-            self.label.clone()
-        } else {
-            format!("{} ({})", self.label, self.unit)
-        }
+        format!("{} ({})", self.label, self.unit)
     }
 }
 

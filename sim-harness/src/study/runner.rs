@@ -41,7 +41,7 @@ impl Plan {
     pub fn run(self, extras: &Extras, watcher: &impl Watcher) -> Result<Findings, RunError> {
         // A real-time run needs the machine to itself.
         let real = self.cases.iter().any(|case| case.scenario.transport == Transport::Quic);
-        let jobs = if real || self.runs() == 1 { 1 } else { extras.jobs };
+        let jobs = if real { 1 } else { extras.jobs };
         let pool = ThreadPoolBuilder::new().num_threads(jobs).build();
         let pool = pool.map_err(|error| RunError::Failed(format!("cannot start: {error}")))?;
         // Runs differ a hundredfold in cost, so each thread takes the next as it comes free.
