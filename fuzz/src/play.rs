@@ -106,14 +106,14 @@ fn act(
     script: &mut Unstructured<'_>,
     plot: &Mutex<Plot>,
 ) -> Result<Option<Node>> {
-    let deed = script.int_in_range(0..=15_u8)?;
+    let action = script.int_in_range(0..=15_u8)?;
     let number = script.arbitrary::<u8>()?;
     let peer = Node(SHARDS + u32::from(number) % PEERS);
     let signed = |script: &mut Unstructured<'_>| script.arbitrary::<i8>().map(f64::from);
     let plan = |tampering| {
         plot.lock().unwrap().due[usize::from(number) % KINDS.len()].push_back(tampering)
     };
-    match deed {
+    match action {
         0..=2 => world.run_for(f64::from(number) / 100.0),
         3..=6 => plan(Tampering::Edit(Edit::read(script)?)),
         7 => plan(Tampering::Replay(script.arbitrary::<u8>()?.into())),

@@ -11,9 +11,13 @@
 //! | learn what happened, and who is in sight | [`Event`], [`Neighbour`] |
 //! | learn how much a message may hold | [`limits`] |
 //! | hide delay in a thrown ball; bullet time | [`perception`] |
-//! | decide for yourself whom a peer talks to | [`Strategy`] |
+//! | decide for yourself whom a peer talks to | [`Strategy`], [`strategy`] |
 //!
-//! Warnings, such as that a tracker's key is not pinned, go to the `tracing` crate.
+//! Warnings, such as that a tracker's key is not pinned, go to the `tracing` crate, and so do
+//! the peer's decisions, at the debug level. Without the default feature `net` the crate does no IO.
+
+// So that `predictive` names this crate as a strategy outside it would.
+extern crate self as neighbourcast_node;
 
 #[doc(hidden)]
 pub mod core;
@@ -27,7 +31,8 @@ mod neighbour;
 mod overlay;
 pub mod perception;
 mod position;
-mod strategy;
+pub mod strategy;
+mod tuning;
 
 pub use bytes::Bytes;
 pub use neighbourcast_shared::{

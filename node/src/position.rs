@@ -36,10 +36,6 @@ impl Position {
         Point::new(self.x, self.y)
     }
 
-    pub(crate) fn of(course: &Course) -> Self {
-        course.position.into()
-    }
-
     pub(crate) fn moving(self, velocity: Velocity) -> Course {
         Course::new(self, velocity)
     }

@@ -23,6 +23,14 @@ impl Mover {
         time_to_within(other.course.ground() - self.course.ground(), closing, distance)
     }
 
+    /// The least seconds in which the distance between the two could pass `limit`, in either
+    /// direction, if they keep within `drift` of their present courses.
+    #[inline]
+    pub fn least_time_to(&self, other: &Self, limit: f64, drift: f64) -> f64 {
+        let closing = (other.course.velocity - self.course.velocity).ground().length();
+        ((self.distance(other) - limit).abs() - drift) / closing.max(f64::MIN_POSITIVE)
+    }
+
     /// Seconds until the two must start to link; 0 if they should have. `None` if they will not meet.
     #[inline]
     pub fn time_to_link(&self, other: &Self, rtt: f64) -> Option<f64> {

@@ -142,6 +142,12 @@ impl Mover {
         self.course.ground().distance(other.course.ground())
     }
 
+    /// That distance as a multiple of the one at which either sees the other. In range is 1 or less.
+    #[inline]
+    pub fn range(&self, other: &Self) -> f64 {
+        self.distance(other) / self.interest.mutual_reach(other.interest).max(f64::MIN_POSITIVE)
+    }
+
     /// Whether every number is finite and in range.
     #[inline]
     pub fn is_valid(&self) -> bool {

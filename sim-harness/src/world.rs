@@ -6,7 +6,7 @@ use neighbourcast_node::{
     Event, Position, Strategies,
     core::{Peer, Settings},
 };
-use neighbourcast_shared::{geometry::Point, id::PeerId, time::Time};
+use neighbourcast_shared::{geometry::Point, id::PeerId, quic::Quic, time::Time};
 use neighbourcast_tracker::core::{Shard, ShardConfig, ZoneMap};
 
 pub use crate::stage::Core;
@@ -110,7 +110,7 @@ impl World {
         let trackers = self.cluster.addresses(&self.net, number);
         let mut settings = self.games[number].settings.clone();
         (settings.at.x, settings.at.y) = (at.x, at.y);
-        let peer = |now| Peer::new(now, id, seed, trackers, Vec::new(), settings);
+        let peer = |now| Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
         let core = |now, _| Ok(Role::Peer(Box::new(peer(now).expect("valid settings"))).into());
         Stage::start(&mut self.net, node, core).expect("a peer starts");
     }

@@ -1,31 +1,24 @@
 //! What a game asks of its peer.
 
-use std::time::Duration;
-
 use bytes::Bytes;
 use neighbourcast_shared::{
-    geometry::{Disc, Point},
+    geometry::Disc,
     id::{GroupId, PeerId},
     time::Time,
     wire::{Addressed, Audience, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE, Message},
 };
 
 use super::{
-    Life, Peer,
-    publishing::MAX_PUBLICATIONS,
+    peer::{Life, Peer},
     settings::{check_motion, check_radius},
 };
 use crate::{
     error::{InputError, SendError},
-    event::Event,
     message::{Delivery, MessageId, Target},
-    neighbour::Neighbour,
-    overlay::outbox::Channel,
+    overlay::{Overlay, outbox::Channel},
     position::{Position, Velocity},
+    tuning::{LEAVE_TIMEOUT, MAX_PUBLICATIONS},
 };
-
-/// How long a leave waits for reliable messages to be acknowledged.
-const LINGER: Duration = Duration::from_secs(1);
 
 impl Peer {
     /// Moves this peer. Without a velocity one is estimated; a given one holds until the next move.
@@ -36,7 +29,7 @@ impl Peer {
         velocity: Option<Velocity>,
     ) -> Result<(), InputError> {
         check_motion(to, velocity)?;
-        self.overlay.own.move_to(now, to, velocity);
+        self.overlay.cx.own.move_to(now, to, velocity);
         self.moved(now);
         Ok(())
     }
@@ -44,7 +37,7 @@ impl Peer {
     /// Puts this peer at rest somewhere else, in a way that is never shown as a slide.
     pub fn teleport(&mut self, now: Time, to: Position) -> Result<(), InputError> {
         check_motion(to, None)?;
-        self.overlay.own.teleport(now, to);
+        self.overlay.cx.own.teleport(now, to);
         self.moved(now);
         Ok(())
     }
@@ -52,7 +45,7 @@ impl Peer {
     /// Sets how far this peer sees.
     pub fn set_sight(&mut self, now: Time, sight: f64) -> Result<(), InputError> {
         check_radius("sight", sight)?;
-        self.overlay.own.interest.sight = sight as f32;
+        self.overlay.cx.own.interest.sight = sight as f32;
         self.moved(now);
         Ok(())
     }
@@ -60,13 +53,13 @@ impl Peer {
     /// Sets how far out this peer can be seen.
     pub fn set_presence(&mut self, now: Time, presence: f64) -> Result<(), InputError> {
         check_radius("presence", presence)?;
-        self.overlay.own.interest.presence = presence as f32;
+        self.overlay.cx.own.interest.presence = presence as f32;
         self.moved(now);
         Ok(())
     }
 
     fn moved(&mut self, now: Time) {
-        self.overlay.now = now;
+        self.overlay.cx.now = now;
         if self.life != Life::Left {
             self.consult(|strategy, overlay| strategy.on_move(overlay));
             self.reporter.on_move(&mut self.overlay);
@@ -75,64 +68,13 @@ impl Peer {
 
     /// Where this peer is, as others are told.
     pub fn position(&self, now: Time) -> Position {
-        Position::of(&self.overlay.own.course(now))
-    }
-
-    /// The peers in view.
-    pub fn view(&mut self, now: Time) -> impl Iterator<Item = Neighbour> + '_ {
-        self.overlay.now = now;
-        self.overlay.review_view();
-        let shown = self.overlay.contacts.values().filter(|contact| contact.showing.shown);
-        shown.map(move |contact| contact.neighbour(now))
-    }
-
-    /// Replaces an earlier view with the present one, which is cheaper than making it anew.
-    pub fn refresh_view(&mut self, now: Time, view: &mut Vec<Neighbour>) {
-        self.overlay.now = now;
-        self.overlay.review_view();
-        let mut shown = self.overlay.contacts.values().filter(|contact| contact.showing.shown);
-        let earlier = std::mem::take(view).into_iter();
-        *view = earlier.map_while(|old| Some(shown.next()?.refreshed(now, old))).collect();
-        view.extend(shown.map(|contact| contact.neighbour(now)));
-    }
-
-    /// Tells of each contact whether it is listed, and where it is shown. This reads what
-    /// [`Self::view`] and [`Self::list`] do, in one pass and without names or states.
-    #[inline]
-    pub fn survey(&mut self, now: Time, mut each: impl FnMut(PeerId, bool, Option<Point>)) {
-        self.overlay.now = now;
-        self.overlay.review_view();
-        for contact in self.overlay.contacts.values() {
-            let shown_at = contact.showing.shown.then(|| contact.fix.mover(now).course.ground());
-            each(contact.id, contact.listed.is_some(), shown_at);
-        }
-    }
-
-    /// The peers on the list.
-    pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
-        self.overlay.list()
-    }
-
-    /// The next event.
-    pub fn poll_event(&mut self) -> Option<Event> {
-        self.overlay.next_event()
-    }
-
-    /// Takes every event, as a game that has no use for them would, without filling them in.
-    #[inline]
-    pub fn discard_events(&mut self) {
-        while self.overlay.take_queued().is_some() {}
-    }
-
-    /// Whether [`Self::poll_event`] may have something.
-    pub fn has_events(&self) -> bool {
-        self.overlay.events.len() > 0
+        self.overlay.cx.own.course(now).position.into()
     }
 
     /// Sets this peer's latest-wins state.
     pub fn set_state(&mut self, now: Time, data: &[u8]) -> Result<(), InputError> {
         InputError::if_longer("the state", data.len(), MAX_UNRELIABLE)?;
-        self.overlay.now = now;
+        self.overlay.cx.now = now;
         self.state.set(&mut self.overlay, data);
         Ok(())
     }
@@ -140,13 +82,13 @@ impl Peer {
     /// Sends a reliable message to a peer that is in view, or has been in touch lately.
     pub fn send(&mut self, now: Time, to: PeerId, data: &[u8]) -> Result<MessageId, SendError> {
         let id = self.begin_message(now, data, Delivery::Reliable)?;
-        let index = self.overlay.contacts.get_index_of(&to).ok_or(SendError::UnknownPeer(to))?;
-        if !self.parcels.has_room(to, data.len()) {
+        self.overlay.peers.find(to).ok_or(SendError::UnknownPeer(to))?;
+        if !self.reliable_out.has_room(to, data.len()) {
             return Err(SendError::Full);
         }
-        self.parcels.push(
+        self.reliable_out.push(
             &mut self.overlay,
-            index,
+            to,
             id,
             Addressed::Direct,
             Bytes::copy_from_slice(data),
@@ -166,23 +108,29 @@ impl Peer {
         let id = self.begin_message(now, data, delivery)?;
         let overlay = &mut self.overlay;
         overlay.review_view();
-        let here = overlay.own.course(now).ground();
-        let seers = overlay.contacts.values().enumerate().filter(|(_, it)| it.showing.may_see_us);
-        let mut receivers: Vec<_> = seers
-            .map(|(index, contact)| (here.distance(contact.fix.mover(now).course.ground()), index))
-            .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
-            .collect();
+        let Overlay { cx, peers, subjects, view, .. } = &*overlay;
+        let me = cx.mover();
+        let mut receivers: Vec<_> = (peers
+            .entries()
+            .filter(|&(_, it)| view.may_see_us(&peers[it])))
+        .map(|(_, handle)| (me.distance(&subjects[peers[handle].subject].last_known(now)), handle))
+        .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
+        .collect();
         // If the budget runs out, it is the furthest who go without.
         receivers.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         let data = Bytes::copy_from_slice(data);
         let datagram = (delivery == Delivery::Unreliable)
             .then(|| Message::Data(Data::Cast(data.clone())).encode());
-        for (_, index) in receivers {
+        for (_, handle) in receivers {
+            let peer = &mut overlay.peers[handle];
             match &datagram {
-                None => self.parcels.push(overlay, index, id, Addressed::Cast, data.clone()),
-                Some(bytes) if overlay.out.has_room(now, 0.0) => {
-                    overlay.send(index, Channel::Datagram, bytes.clone())
+                None => {
+                    let peer = peer.id;
+                    self.reliable_out.push(overlay, peer, id, Addressed::Cast, data.clone())
+                }
+                Some(bytes) if overlay.cx.has_budget(0.0) => {
+                    peer.route.send(&mut overlay.cx, Channel::Datagram, bytes.clone())
                 }
                 Some(_) => break,
             }
@@ -208,7 +156,7 @@ impl Peer {
             return Err(SendError::Full);
         }
         self.publications.push(now, id, audience, Bytes::copy_from_slice(data));
-        self.publications.pump(&mut self.overlay, &mut self.parcels);
+        self.publications.pump(&mut self.overlay, &mut self.reliable_out);
         Ok(id)
     }
 
@@ -227,10 +175,10 @@ impl Peer {
         if self.life != Life::Running {
             return Err(SendError::Left);
         }
-        if reliable && !self.overlay.events.has_room_for_failures() {
+        if reliable && !self.overlay.cx.events.has_room_for_failures() {
             return Err(SendError::Full);
         }
-        self.overlay.now = now;
+        self.overlay.cx.now = now;
         self.messages += 1;
         Ok(MessageId(self.messages))
     }
@@ -238,41 +186,41 @@ impl Peer {
     /// Listens for publications to areas that meet this one.
     pub fn subscribe(&mut self, now: Time, area: Disc) -> Result<(), InputError> {
         check_area(area)?;
-        self.listening.subscribe(area)?;
+        self.subscriptions.subscribe(area)?;
         self.subscriptions_changed(now);
         Ok(())
     }
 
     /// Undoes a [`Self::subscribe`] with the same area.
     pub fn unsubscribe(&mut self, now: Time, area: Disc) {
-        self.listening.unsubscribe(area);
+        self.subscriptions.unsubscribe(area);
         self.subscriptions_changed(now);
     }
 
     /// Listens for publications to a group.
     pub fn join_group(&mut self, now: Time, name: &str) -> Result<(), InputError> {
         check_group(name)?;
-        self.listening.join(name)?;
+        self.subscriptions.join(name)?;
         self.subscriptions_changed(now);
         Ok(())
     }
 
     /// Undoes a [`Self::join_group`].
     pub fn leave_group(&mut self, now: Time, name: &str) {
-        self.listening.leave(name);
+        self.subscriptions.leave(name);
         self.subscriptions_changed(now);
     }
 
     fn subscriptions_changed(&mut self, now: Time) {
-        self.overlay.now = now;
-        self.listening.sync(&mut self.overlay);
+        self.overlay.cx.now = now;
+        self.subscriptions.sync(&mut self.overlay.cx);
     }
 
     /// Starts a clean leave. It ends when reliable messages are acknowledged, or after a second.
     pub fn leave(&mut self, now: Time) {
-        self.overlay.now = now;
+        self.overlay.cx.now = now;
         if self.life == Life::Running {
-            self.life = Life::Leaving { by: now + LINGER };
+            self.life = Life::Leaving { by: now + LEAVE_TIMEOUT };
             self.finish_leaving();
         }
     }

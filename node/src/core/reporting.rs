@@ -7,25 +7,23 @@ use neighbourcast_shared::{
     wire::{ListChanges, Message, REPORT_INTERVAL, Report, Status},
 };
 
-use crate::overlay::{Overlay, outbox::Channel};
-
-/// For introductions, the tracker's estimate of us may be off by this share of sight…
-const TOLERANCE: f64 = 0.05;
-/// …this many seconds from now.
-const LOOKAHEAD: f64 = 0.5;
-/// The least seconds between reports that a change of course brings on.
-const SPACING: f64 = 0.08;
-/// Seconds, beyond the round trip, before an unanswered report is repeated.
-const RETRY: f64 = 0.2;
-/// The tracker counts as silent after this many unanswered reports.
-const SILENT_AFTER: u32 = 2;
+use crate::{
+    overlay::{
+        Overlay,
+        context::{Context, TrackerFacts},
+        outbox::Channel,
+    },
+    tuning::{
+        REPORT_EARLY, REPORT_LOOKAHEAD, REPORT_RETRY, REPORT_SPACING, REPORT_TOLERANCE,
+        SILENT_AFTER_REPORTS,
+    },
+};
 
 #[derive(Debug, Default)]
 pub(super) struct Reporter {
-    last: Status,
-    sent: Time,
+    last: Option<(Time, Status)>,
     /// When a pulse was last asked for.
-    asked: Time,
+    asked: Option<Time>,
     unanswered: u32,
     repeat: bool,
     /// The list as the tracker knows it.
@@ -36,81 +34,78 @@ impl Reporter {
     /// Starts afresh with a tracker that knows only our greeting.
     pub fn restart(&mut self, overlay: &mut Overlay) {
         *self = Self::default();
-        overlay.list.changed = true;
+        overlay.peers.list_changes.any = true;
         self.tick(overlay);
     }
 
-    pub fn answered(&mut self, overlay: &mut Overlay) {
-        (self.unanswered, overlay.tracker.silent) = (0, false);
+    pub fn answered(&mut self, tracker: &mut TrackerFacts) {
+        (self.unanswered, tracker.silent) = (0, false);
     }
 
     pub fn tick(&mut self, overlay: &mut Overlay) {
-        let now = overlay.now;
-        if overlay.tracker.link.is_none() {
+        let now = overlay.cx.now;
+        if overlay.cx.tracker.link.is_none() {
             return;
         }
-        let waited = now.secs_since(self.asked);
-        let overdue = self.unanswered > 0 && waited >= RETRY + overlay.tracker.rtt;
-        let regular = waited >= REPORT_INTERVAL.as_secs_f64() - 0.05;
-        overlay.tracker.silent |= overdue && self.unanswered >= SILENT_AFTER;
+        let waited = self.asked.map_or(f64::INFINITY, |asked| now.secs_since(asked));
+        let overdue = self.unanswered > 0 && waited >= REPORT_RETRY.at(overlay.cx.tracker.rtt);
+        let regular = waited >= REPORT_INTERVAL.as_secs_f64() - REPORT_EARLY;
+        overlay.cx.tracker.silent |= overdue && self.unanswered >= SILENT_AFTER_REPORTS;
         // With introductions the overlay mends itself, so list changes can wait for a shared packet.
-        let list_due = regular || !overlay.profile.introductions;
-        let alone = overlay.list.len == 0 && overlay.tracker.population > 1;
-        let check = list_due && (overlay.list.shrank || alone);
+        let list_due = regular || !overlay.steering.profile.introductions;
+        let alone = overlay.list_len() == 0 && overlay.cx.tracker.population > 1;
+        let check = list_due && (overlay.peers.list_changes.shrank || alone);
 
         if regular || overdue {
-            (self.asked, self.unanswered) = (now, self.unanswered.saturating_add(1));
-            self.report(overlay, true);
-        } else if check || (self.repeat && now.secs_since(self.sent) >= SPACING) {
-            self.report(overlay, false);
+            (self.asked, self.unanswered) = (Some(now), self.unanswered.saturating_add(1));
+            self.report(&mut overlay.cx, true);
+        } else if check
+            || (self.repeat
+                && self.last.is_some_and(|(sent, _)| now.secs_since(sent) >= REPORT_SPACING))
+        {
+            self.report(&mut overlay.cx, false);
         } else {
             self.on_move(overlay);
         }
-        if check || (list_due && overlay.list.changed) {
+        if check || (list_due && overlay.peers.list_changes.any) {
             self.report_list(overlay, check);
         }
     }
 
     pub fn on_move(&mut self, overlay: &mut Overlay) {
-        let (since, me) = (overlay.now.secs_since(self.sent), overlay.own.mover(overlay.now));
-        let changed =
-            self.last.teleports != overlay.own.teleports || self.last.mover.interest != me.interest;
+        let Some((sent, last)) = self.last else { return };
+        let (cx, me) = (&overlay.cx, overlay.cx.mover());
+        let since = cx.now.secs_since(sent);
+        let changed = last.teleports != cx.own.teleports || last.mover.interest != me.interest;
         let strays = || {
-            let error = self
-                .last
-                .mover
-                .course
-                .after(since + LOOKAHEAD)
-                .ground()
-                .distance(me.course.after(LOOKAHEAD).ground());
-            overlay.profile.introductions && error > TOLERANCE * overlay.own.scale()
+            let error =
+                last.mover.after(since + REPORT_LOOKAHEAD).distance(&me.after(REPORT_LOOKAHEAD));
+            overlay.steering.profile.introductions && error > REPORT_TOLERANCE * me.interest.scale()
         };
-        if overlay.tracker.link.is_some() && since >= SPACING && (changed || strays()) {
-            self.report(overlay, false);
+        if cx.tracker.link.is_some() && since >= REPORT_SPACING && (changed || strays()) {
+            self.report(&mut overlay.cx, false);
             self.repeat = true;
             // The tracker introduces nobody whom it believes listed, and a turn may lead back to one.
-            if overlay.list.shrank {
+            if overlay.peers.list_changes.shrank {
                 self.report_list(overlay, true);
             }
         }
     }
 
-    fn report(&mut self, overlay: &mut Overlay, answer: bool) {
-        (self.last, self.sent, self.repeat) = (overlay.own.status(overlay.now), overlay.now, false);
-        overlay.send_to_tracker(
-            Channel::Datagram,
-            &Message::Report(Report { status: self.last, answer }),
-        );
+    fn report(&mut self, cx: &mut Context, answer: bool) {
+        let status = cx.own.status(cx.now);
+        (self.last, self.repeat) = (Some((cx.now, status)), false);
+        cx.send_to_tracker(Channel::Datagram, &Message::Report(Report { status, answer }));
     }
 
     fn report_list(&mut self, overlay: &mut Overlay, check: bool) {
         let list: Set<PeerId> = overlay.list().collect();
         let added: Vec<_> = list.difference(&self.list).copied().collect();
         let removed: Vec<_> = self.list.difference(&list).copied().collect();
-        (self.list, overlay.list.changed, overlay.list.shrank) = (list, false, false);
+        (self.list, overlay.peers.list_changes) = (list, Default::default());
         if check || !added.is_empty() || !removed.is_empty() {
             let changes = ListChanges { added, removed, check };
-            overlay.send_to_tracker(Channel::Reliable, &Message::ListChanges(changes));
+            overlay.cx.send_to_tracker(Channel::Reliable, &Message::ListChanges(changes));
         }
     }
 }

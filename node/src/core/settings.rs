@@ -2,7 +2,12 @@
 
 use std::{net::SocketAddr, time::Duration};
 
-use neighbourcast_shared::{geometry::is_radius, id::PeerId, secret::Secret, wire::MAX_NAME};
+use neighbourcast_shared::{
+    geometry::is_radius,
+    id::PeerId,
+    secret::Secret,
+    wire::{Capabilities, MAX_NAME},
+};
 
 use crate::{
     error::InputError,
@@ -34,6 +39,8 @@ pub struct Settings {
     pub budget: Option<u32>,
     /// The strategies among which the tracker may choose.
     pub strategies: Strategies,
+    /// What it announces and understands. With none it behaves as the first release does.
+    pub capabilities: Capabilities,
 }
 
 impl Default for Settings {
@@ -48,6 +55,7 @@ impl Default for Settings {
             step: Duration::from_millis(100),
             budget: None,
             strategies: Strategies::default(),
+            capabilities: Capabilities::ALL,
         }
     }
 }

@@ -3,18 +3,16 @@
 use bytes::Bytes;
 use neighbourcast_shared::wire::{Data, Message};
 
-use crate::overlay::{Overlay, outbox::Channel};
-
-/// The least seconds between two states to one peer. Changes in between merge.
-const SPACING: f64 = 0.03;
-/// Seconds, beyond the round trip, before an unacknowledged state is repeated.
-const RETRY: f64 = 0.15;
+use crate::{
+    overlay::{Overlay, outbox::Channel, peer::PeerRecord, peers::PeerHandle},
+    tuning::{STATE_RETRY, STATE_SPACING},
+};
 
 #[derive(Debug, Default)]
 pub(super) struct OwnState {
     version: u32,
     encoded: Option<Bytes>,
-    /// Where the last round stopped for want of budget, so that nobody is always last.
+    /// How far into the peers the last round ran out of budget, so that nobody is always last.
     resume_at: usize,
 }
 
@@ -28,42 +26,50 @@ impl OwnState {
 
     /// Sends the state to each peer that sees us and lacks it.
     pub fn spread(&mut self, overlay: &mut Overlay) {
-        let count = if self.encoded.is_some() { overlay.contacts.len() } else { 0 };
-        for index in (0..count).map(|offset| (self.resume_at + offset) % count) {
-            if !overlay.out.has_room(overlay.now, 0.0) {
-                self.resume_at = index;
+        if self.encoded.is_none() {
+            return;
+        }
+        let all = overlay.peers.those(|_| true);
+        for (place, &handle) in all.iter().enumerate().cycle().skip(self.resume_at).take(all.len())
+        {
+            if !overlay.cx.has_budget(0.0) {
+                self.resume_at = place;
                 return;
             }
-            self.offer(overlay, index);
+            self.offer(overlay, handle);
         }
     }
 
-    pub fn offer(&self, overlay: &mut Overlay, index: usize) {
+    pub fn offer(&self, overlay: &mut Overlay, to: PeerHandle) {
         let Some(encoded) = &self.encoded else { return };
-        let (now, contact) = (overlay.now, &mut overlay.contacts[index]);
-        let due = contact.state.sent.is_none_or(|(version, sent)| {
+        let (now, peer) = (overlay.cx.now, &mut overlay.peers[to]);
+        let due = peer.our_state.sent.is_none_or(|(version, sent)| {
             now.secs_since(sent)
-                >= if version == self.version { RETRY + contact.route.rtt } else { SPACING }
+                >= if version == self.version {
+                    STATE_RETRY.at(peer.route.rtt)
+                } else {
+                    STATE_SPACING
+                }
         });
-        let lacks_it = contact.state.acked != Some(self.version);
-        if lacks_it && due && contact.showing.may_see_us && contact.route.is_open() {
-            contact.state.sent = Some((self.version, now));
-            overlay.send(index, Channel::Datagram, encoded.clone());
+        let lacks_it = peer.our_state.acked != Some(self.version);
+        if lacks_it && due && overlay.view.may_see_us(peer) && peer.route.is_open() {
+            peer.our_state.sent = Some((self.version, now));
+            peer.route.send(&mut overlay.cx, Channel::Datagram, encoded.clone());
         }
     }
 
-    pub fn on_ack(&self, overlay: &mut Overlay, index: usize, version: u32) {
+    pub fn on_ack(&self, peer: &mut PeerRecord, version: u32) {
         if version == self.version {
-            overlay.contacts[index].state.acked = Some(version);
+            peer.our_state.acked = Some(version);
         }
     }
 }
 
-pub(super) fn receive(overlay: &mut Overlay, index: usize, version: u32, data: Bytes) {
-    let theirs = &mut overlay.contacts[index].state.theirs;
-    if theirs.as_ref().is_none_or(|(held, _)| version.wrapping_sub(*held) as i32 > 0) {
-        *theirs = Some((version, data));
-        overlay.announce_state(index);
+pub(super) fn receive(overlay: &mut Overlay, from: PeerHandle, version: u32, data: Bytes) {
+    let Overlay { cx, peers, subjects, view, .. } = overlay;
+    let peer = &mut peers[from];
+    if subjects[peer.subject].set_state(version, data) {
+        view.announce_state(&mut cx.events, peer, &subjects[peer.subject]);
     }
-    overlay.send(index, Channel::Datagram, Message::Data(Data::StateAck(version)).encode());
+    peer.route.send(cx, Channel::Datagram, Message::Data(Data::StateAck(version)).encode());
 }

@@ -1,7 +1,9 @@
 //! Counts that show how a peer is doing.
 
-use super::{Peer, parcels::MAX_WAITING, publishing::MAX_PUBLICATIONS, receipts::MAX_SENDERS};
-use crate::overlay::{MAX_CONTACTS, learning::MAX_SHUNNED, links::MAX_LINKS};
+use super::peer::Peer;
+use crate::tuning::{
+    MAX_BLOCKED, MAX_LINKS, MAX_PEERS, MAX_PUBLICATIONS, MAX_SENDERS, MAX_WAITING,
+};
 
 /// A peer's counters and the sizes of its tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,34 +32,35 @@ impl Peer {
     pub fn stats(&self) -> Stats {
         let overlay = &self.overlay;
         Stats {
-            malformed: overlay.counts.malformed,
-            over_limit: overlay.counts.over_limit,
-            contacts: overlay.contacts.len(),
-            links: overlay.links.len(),
-            listed: overlay.list.len,
-            events: overlay.events.len(),
-            waiting_bytes: self.parcels.waiting_bytes(),
-            population: overlay.tracker.population,
+            malformed: overlay.cx.dropped.malformed,
+            over_limit: overlay.cx.dropped.over_limit,
+            contacts: overlay.peers.len(),
+            links: overlay.router.links.len(),
+            listed: overlay.list_len(),
+            events: overlay.cx.events.len(),
+            waiting_bytes: self.reliable_out.waiting_bytes(),
+            population: overlay.cx.tracker.population,
         }
     }
 
     /// Names a table that is over its bound or out of step with another, for tests to assert on.
     pub fn broken_bound(&self) -> Option<&'static str> {
         let overlay = &self.overlay;
-        let routes_exist = overlay.contacts.values().all(|contact| {
+        let routes_exist = overlay.peers.iter().all(|peer| {
             let is_its_own =
-                |link| overlay.links.get(&link).is_some_and(|it| it.peer == contact.id);
-            contact.route.link.is_none_or(is_its_own)
+                |link| overlay.router.links.get(link).is_some_and(|it| it.peer == peer.id);
+            peer.route.link().is_none_or(is_its_own)
         });
         let checks = [
-            ("contacts", overlay.contacts.len() <= MAX_CONTACTS),
-            ("links", overlay.links.len() <= MAX_LINKS),
+            ("peers", overlay.peers.len() <= MAX_PEERS),
+            ("subjects", overlay.subjects.len() == overlay.peers.len()),
+            ("links", overlay.router.links.len() <= MAX_LINKS),
             ("routes", routes_exist),
-            ("list", overlay.list.len == overlay.list().count()),
-            ("shunned sessions", overlay.shunned.len() <= MAX_SHUNNED),
-            ("waiting messages", self.parcels.waiting_bytes() <= MAX_WAITING),
+            ("list", overlay.list_len() == overlay.list().count()),
+            ("blocklist", overlay.blocklist.len() <= MAX_BLOCKED),
+            ("waiting messages", self.reliable_out.waiting_bytes() <= MAX_WAITING),
             ("publications", self.publications.len() <= MAX_PUBLICATIONS),
-            ("senders", self.receipts.len() <= MAX_SENDERS),
+            ("senders", self.reliable_in.len() <= MAX_SENDERS),
         ];
         checks.into_iter().find(|&(_, holds)| !holds).map(|(table, _)| table)
     }

@@ -61,7 +61,7 @@ impl FrameNode {
             Node::start(config)
         };
         // A plain drop would wait for name lookups, and panic inside another runtime.
-        let (node, keeper) = match started {
+        let (node, supervisor) = match started {
             Ok(started) => started,
             Err(error) => {
                 runtime.shutdown_background();
@@ -69,7 +69,7 @@ impl FrameNode {
             }
         };
         let thread = thread::Builder::new().name("neighbourcast".into()).spawn(move || {
-            runtime.block_on(keeper);
+            runtime.block_on(supervisor);
             runtime.shutdown_background();
         });
         Ok(Self { node, thread: Some(thread.map_err(JoinError::system)?) })

@@ -3,8 +3,8 @@
 mod config;
 mod frame;
 mod join_error;
-mod keeper;
 mod node;
+mod supervisor;
 mod trackers;
 
 pub use self::{config::Config, frame::FrameNode, join_error::JoinError, node::Node};

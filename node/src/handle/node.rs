@@ -5,7 +5,7 @@ use std::{fmt, net::SocketAddr, sync::Arc, time::Instant};
 use neighbourcast_shared::{
     geometry::Disc,
     id::PeerId,
-    quic::{Driver, Limits, Socket, random},
+    quic::{Driver, Limits, Quic, Socket, random},
     time::Time,
 };
 use tokio::sync::{Notify, watch};
@@ -13,7 +13,7 @@ use tokio::sync::{Notify, watch};
 use super::{
     Config, JoinError,
     config::Plan,
-    keeper::{Keeper, Outcome},
+    supervisor::{Outcome, Supervisor},
     trackers::Trackers,
 };
 use crate::{
@@ -59,8 +59,8 @@ impl Node {
     /// # Panics
     /// Outside a tokio runtime.
     pub async fn join(config: Config) -> Result<Self, JoinError> {
-        let (node, keeper) = Self::start(config)?;
-        tokio::spawn(keeper);
+        let (node, supervisor) = Self::start(config)?;
+        tokio::spawn(supervisor);
         node.joined().await.map(|()| node)
     }
 
@@ -72,11 +72,11 @@ impl Node {
         let trackers = Trackers::new(trackers, discover.then(|| socket.local_addr()));
         let (id, seed, local) = (identity.id(), u64::from_le_bytes(random()), socket.local_addrs());
         let driver =
-            socket.try_drive(|now| Peer::new(now, id, seed, Vec::new(), local, settings))?;
+            socket.try_drive(|now| Peer::new(now, &Quic, id, seed, Vec::new(), local, settings))?;
         let (outcome, leave) = (watch::Sender::new(None), Arc::<Notify>::default());
         let node =
             Self { driver: driver.clone(), id, leave: leave.clone(), outcome: outcome.subscribe() };
-        Ok((node, Keeper { driver, trackers, join_timeout, outcome }.run(leave)))
+        Ok((node, Supervisor { driver, trackers, join_timeout, outcome }.run(leave)))
     }
 
     pub(super) async fn joined(&self) -> Result<(), JoinError> {

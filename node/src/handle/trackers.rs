@@ -27,7 +27,7 @@ const MAX_ANNOUNCED: usize = 6;
 struct Known {
     addrs: Vec<SocketAddr>,
     /// Why it will not have us.
-    hopeless: Option<JoinError>,
+    fatal: Option<JoinError>,
 }
 
 pub(super) struct Trackers {
@@ -96,14 +96,14 @@ impl Trackers {
         let (address, known) = &mut self.named[index];
         match found {
             Ok(addrs) => {
-                known.hopeless.take_if(|_| known.addrs.is_empty());
+                known.fatal.take_if(|_| known.addrs.is_empty());
                 known.addrs = addrs;
                 // Others are told the address that the tracker sees, and more of them have IPv4.
                 known.addrs.sort_by_key(SocketAddr::is_ipv6);
             }
             Err(error) if known.addrs.is_empty() => {
                 let (tracker, cause) = (address.to_string(), error.to_string());
-                known.hopeless = Some(JoinError::Resolve { tracker, cause });
+                known.fatal = Some(JoinError::Resolve { tracker, cause });
             }
             Err(error) => tracing::debug!("cannot resolve {address} again: {error}"),
         }
@@ -111,8 +111,8 @@ impl Trackers {
 
     fn heard(&mut self, key: PeerId, addrs: Vec<SocketAddr>) {
         let old = self.announced.extract_if(.., |(other, _)| *other == key).next();
-        let hopeless = old.and_then(|(_, known)| known.hopeless);
-        self.announced.insert(0, (key, Known { addrs, hopeless }));
+        let fatal = old.and_then(|(_, known)| known.fatal);
+        self.announced.insert(0, (key, Known { addrs, fatal }));
         self.announced.truncate(MAX_ANNOUNCED);
         self.gathered.get_or_insert_with(|| Instant::now() + GATHER);
     }
@@ -122,7 +122,7 @@ impl Trackers {
         let named = self.named.iter_mut().map(|(_, known)| known);
         let all = named.chain(self.announced.iter_mut().map(|(_, known)| known));
         for known in all.filter(|known| known.addrs.contains(&addr)) {
-            known.hopeless = Some(error.clone());
+            known.fatal = Some(error.clone());
         }
     }
 
@@ -132,10 +132,10 @@ impl Trackers {
     }
 
     /// The first reason why, if no tracker is left that might have us.
-    pub fn all_hopeless(&self) -> Option<JoinError> {
+    pub fn all_failed(&self) -> Option<JoinError> {
         let undiscovered = self.discover_for.is_some() && self.announced.is_empty();
-        let hope = undiscovered || self.known().any(|known| known.hopeless.is_none());
-        self.known().find_map(|known| known.hopeless.clone()).filter(|_| !hope)
+        let hope = undiscovered || self.known().any(|known| known.fatal.is_none());
+        self.known().find_map(|known| known.fatal.clone()).filter(|_| !hope)
     }
 
     /// What to report when time ran out and no tracker had said anything.

@@ -1,117 +1,205 @@
-//! The part of the overlay that is open to strategies.
+//! The part of the overlay that is open to strategies. The built-in ones use nothing else.
 
 use std::time::Duration;
 
-use neighbourcast_shared::{id::PeerId, motion::Mover, wire::MAX_LIST};
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    motion::Mover,
+    time::Time,
+    wire::{
+        Capabilities, Fields, MAX_UNRELIABLE, Message, Sighting, Signals, Status, datagram_batches,
+    },
+};
 use rand::Rng;
 
-use super::Overlay;
+use super::{outbox::Channel, remote::Remote, state::Overlay, statuses};
 use crate::position::Position;
 
-/// What a strategy needs of the peer and of the tracker. Start from the default, and set fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Profile {
-    /// Whether statuses with hops left are forwarded, and forwarded ones believed. On by default.
-    pub forwarding: bool,
-    /// Whether the tracker introduces peers before they meet. Off by default.
-    pub introductions: bool,
-    /// Whether the tracker tells of MST builds at once, not within a second. Off by default.
-    pub build_notices: bool,
-    /// How long a silent peer stays in the list and the view. 2 s by default.
-    pub patience: Duration,
-}
-
-impl Default for Profile {
-    fn default() -> Self {
-        let patience = Duration::from_secs(2);
-        Self { forwarding: true, introductions: false, build_notices: false, patience }
-    }
-}
+/// This peer's status at one instant, from [`Overlay::status`]. One can go to many peers.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnStatus(Status);
 
 impl Overlay {
     /// This peer's id.
+    #[inline]
     pub fn id(&self) -> PeerId {
-        self.me.id
+        self.cx.me.id
+    }
+
+    /// The time on this peer's clock, which agrees with no other peer's.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.cx.now
+    }
+
+    /// The time between two calls of [`Strategy::on_step`](crate::Strategy::on_step).
+    #[inline]
+    pub fn step(&self) -> Duration {
+        self.steering.step
     }
 
     /// Where this peer is.
     pub fn position(&self) -> Position {
-        Position::of(&self.own.course(self.now))
+        self.mover().course.position.into()
+    }
+
+    /// This peer's position, velocity, sight and presence.
+    #[inline]
+    pub fn mover(&self) -> Mover {
+        self.cx.mover()
+    }
+
+    /// Changes whenever this peer teleports.
+    #[inline]
+    pub fn teleports(&self) -> u8 {
+        self.cx.own.teleports
     }
 
     /// Whether this peer is moving.
     pub fn is_moving(&self) -> bool {
-        self.own.course(self.now).velocity != Default::default()
+        self.mover().course.velocity != Default::default()
     }
 
     /// The peers in this world, as the tracker last said.
     pub fn population(&self) -> u32 {
-        self.tracker.population
+        self.cx.tracker.population
+    }
+
+    /// Whether a tracker is answering this peer's reports.
+    #[inline]
+    pub fn has_tracker(&self) -> bool {
+        !self.cx.tracker.silent
+    }
+
+    /// The round trip to the tracker, in seconds.
+    #[inline]
+    pub fn tracker_rtt(&self) -> f64 {
+        self.cx.tracker.rtt
     }
 
     /// Steps since the last MST build that this peer has heard of.
     pub fn steps_since_build(&self) -> Option<u64> {
-        let since = self.now - self.tracker.last_build?;
-        Some(since.div_duration_f64(self.step) as u64)
+        let since = self.now() - self.cx.tracker.last_build?;
+        Some(since.div_duration_f64(self.step()) as u64)
     }
 
     /// A number from 0 up to 1, from the peer's seeded generator. Using it keeps runs repeatable.
     pub fn random(&mut self) -> f64 {
-        self.rng.random()
+        self.steering.rng.random()
+    }
+
+    /// A peer that has been heard of.
+    #[inline]
+    pub fn peer(&self, id: PeerId) -> Option<Remote<'_>> {
+        self.peers.find(id).map(|handle| Remote { overlay: self, id, handle })
+    }
+
+    /// Every peer that has been heard of, listed or not, in the order that they became known.
+    #[inline]
+    pub fn peers(&self) -> impl Iterator<Item = Remote<'_>> {
+        self.peers.entries().map(|(id, handle)| Remote { overlay: self, id, handle })
     }
 
     /// Where `peer` is estimated to be, if it has been heard of lately.
     pub fn position_of(&self, peer: PeerId) -> Option<Position> {
-        self.mover_of(peer).map(|them| Position::of(&them.course))
+        Some(self.peer(peer)?.mover()?.course.position.into())
     }
 
     /// The distance to `peer`, as a multiple of the distance at which either sees the other.
     ///
     /// A peer is in range at 1 or less. One not heard of lately is infinitely far.
     pub fn range(&self, peer: PeerId) -> f64 {
-        let Some(them) = self.mover_of(peer) else { return f64::INFINITY };
-        let distance = self.own.course(self.now).ground().distance(them.course.ground());
-        distance / self.own.interest.mutual_reach(them.interest).max(f64::MIN_POSITIVE)
-    }
-
-    fn mover_of(&self, peer: PeerId) -> Option<Mover> {
-        let fix = &self.contacts[self.index_of(peer)?].fix;
-        fix.is_live(self.now).then(|| fix.mover(self.now))
+        self.peer(peer)
+            .and_then(Remote::mover)
+            .map_or(f64::INFINITY, |them| self.mover().range(&them))
     }
 
     /// The peers on the list.
     pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
-        self.contacts.values().filter(|contact| contact.listed.is_some()).map(|contact| contact.id)
+        self.peers.list()
     }
 
     /// How many peers are on the list.
+    #[inline]
     pub fn list_len(&self) -> usize {
-        self.list.len
+        self.peers.list_len()
     }
 
     /// Whether `peer` is on the list.
     pub fn is_listed(&self, peer: PeerId) -> bool {
-        self.index_of(peer).is_some_and(|index| self.contacts[index].listed.is_some())
+        self.peers.get(peer).is_some_and(|peer| peer.listed.is_some())
+    }
+
+    /// 1, or more in a crowd: the factor by which this peer stretches its waits for others.
+    #[inline]
+    pub fn crowding(&self) -> f64 {
+        self.peers.crowding()
     }
 
     /// Lists a peer that has been heard of, and dials it if need be. The list holds at most 1,024.
     pub fn add(&mut self, peer: PeerId) {
-        if let Some(index) = self.index_of(peer) {
-            self.need(index);
-            // Hearsay that we may not dial must not crowd real peers off the list.
-            let contact = &self.contacts[index];
-            if contact.voucher.is_none() || contact.route.is_open() || contact.route.has_dialled() {
-                self.set_listed(index, true);
-            }
+        self.connect(peer);
+        // A hint that we may not dial must not crowd real peers off the list.
+        if self
+            .peers
+            .get(peer)
+            .is_some_and(|it| it.referrer.is_none() || it.route.is_open() || it.route.has_dialled())
+        {
+            self.set_listed(peer, true);
         }
     }
 
     /// Takes a peer off the list. Its link stays in the cache of idle links.
     pub fn remove(&mut self, peer: PeerId) {
-        if let Some(index) = self.index_of(peer) {
-            self.set_listed(index, false);
+        self.set_listed(peer, false);
+    }
+
+    /// Tries to have a route to `peer` for the next three seconds, without listing it.
+    #[inline]
+    pub fn connect(&mut self, peer: PeerId) {
+        if let Some(handle) = self.peers.select(peer) {
+            self.router.connect(&mut self.cx, &mut self.peers, handle);
         }
+    }
+
+    /// Puts a peer on the list or takes it off, and no more. A listed peer's route is kept up.
+    pub fn set_listed(&mut self, peer: PeerId, listed: bool) {
+        if let Some(handle) = self.peers.select(peer) {
+            self.peers.set_listed(self.cx.now, handle, listed);
+        }
+    }
+
+    /// Stops expecting the status that `peer` promised, so that others' word of it counts again.
+    pub fn release(&mut self, peer: PeerId) {
+        if let Some(peer) = self.peers.get_mut(peer) {
+            peer.promised = peer.promised.min(Some(self.cx.now));
+        }
+    }
+
+    /// Spares `peer` all attention until `until`, which saves time when many peers are known.
+    ///
+    /// It wakes sooner when there is news of it, or when it could enter or leave either's view.
+    /// That assumes that this peer stays within `drift` of its present course: if it strays
+    /// further, call this again for every peer.
+    #[inline]
+    pub fn sleep(&mut self, peer: PeerId, mut until: Time, drift: f64) {
+        let Some(handle) = self.peers.select(peer) else { return };
+        let (now, me, peer) = (self.cx.now, self.mover(), &self.peers[handle]);
+        let subject = &self.subjects[peer.subject];
+        self.view.review(&mut self.cx, &me, peer, subject);
+        if let Some(belief) = subject.live_belief(now) {
+            let them = belief.estimate.at(now);
+            let [shown, seen] = self
+                .view
+                .limits(peer, &me, &them)
+                .map(|limit| me.least_time_to(&them, limit, drift));
+            until = until.min(belief.expires).min(now.plus_secs(shown.min(seen)));
+        }
+        let unsettled = peer.route.awaited_since().is_some()
+            || peer.route.attempt.is_some()
+            || self.view.shows(peer) != self.view.has_announced(peer);
+        self.peers.sleep(handle, if unsettled { now } else { until });
     }
 
     /// Sends this peer's status to everyone on the list, to be forwarded `hops` times.
@@ -121,27 +209,71 @@ impl Overlay {
 
     /// Sends this peer's status to those on the list for whom `choose` is true.
     pub fn send_status_to(&mut self, hops: u8, mut choose: impl FnMut(PeerId) -> bool) {
-        let listed = self.contacts.values().enumerate().filter(|(_, contact)| {
-            contact.listed.is_some() && contact.route.is_open() && choose(contact.id)
-        });
-        let receivers = listed.map(|(index, _)| index).collect();
-        self.broadcast(receivers, hops);
+        let receivers =
+            self.peers.those(|it| it.listed.is_some() && it.route.is_open() && choose(it.id));
+        statuses::broadcast(self, receivers, hops);
     }
 
-    pub(crate) fn set_listed(&mut self, index: usize, listed: bool) {
-        let entry = &mut self.contacts[index].listed;
-        match (entry.is_some(), listed) {
-            (false, true) if self.list.len < MAX_LIST => {
-                self.list.len += 1;
-                self.list.changed = true;
-            }
-            (true, false) => {
-                self.list.len -= 1;
-                (self.list.changed, self.list.shrank) = (true, true);
-            }
-            (true, true) => {}
-            (false, _) => return,
+    /// This peer's status now, for [`Self::tell`].
+    pub fn status(&mut self) -> OwnStatus {
+        OwnStatus(self.cx.own.status(self.cx.now))
+    }
+
+    /// Sends a status to one peer, listed or not, whatever the budget says.
+    ///
+    /// It promises the next within `next` seconds, at most 10; 0 promises none.
+    pub fn tell(&mut self, peer: PeerId, status: &OwnStatus, signals: Signals, next: f64) {
+        if let Some(handle) = self.peers.select(peer) {
+            statuses::tell(&mut self.cx, &mut self.peers, handle, status.0, signals, next);
         }
-        *entry = listed.then_some(self.now);
+    }
+
+    /// Tells `receiver` where these peers are and how to dial them. Its strategy gets them as introductions.
+    pub fn introduce(&mut self, receiver: PeerId, peers: impl IntoIterator<Item = PeerId>) {
+        let Some(receiver) = self.peers.find(receiver) else { return };
+        let (now, addr) = (self.cx.now, self.peers[receiver].addr);
+        let sighting = |id| {
+            let peer = self.peers.get(id)?;
+            let estimate = self.subjects[peer.subject].live_belief(now)?.estimate;
+            let card = self.cx.transport.card_for(&peer.card(), addr)?.into_owned();
+            Some(Sighting {
+                card,
+                mover: estimate.at(now),
+                age_ms: (now.secs_since(estimate.heard) * 1e3) as u16,
+            })
+        };
+        for batch in datagram_batches(peers.into_iter().filter_map(sighting)) {
+            self.peers[receiver].route.send(
+                &mut self.cx,
+                Channel::Datagram,
+                Message::Hints(batch).encode(),
+            );
+        }
+    }
+
+    /// Sends `data` unreliably to [`Strategy::on_message`](crate::Strategy::on_message) at `peer`.
+    ///
+    /// It gives false, and sends nothing, if there is no route, if the peer's version takes no
+    /// such messages, or if the data is over [`MAX_UNRELIABLE`](crate::limits::MAX_UNRELIABLE).
+    pub fn send_message(&mut self, peer: PeerId, data: &[u8]) -> bool {
+        let peer = self.peers.get_mut(peer).filter(|peer| {
+            peer.route.is_open() && peer.capabilities.has(Capabilities::STRATEGY_MESSAGES)
+        });
+        let Some(peer) = peer.filter(|_| data.len() <= MAX_UNRELIABLE) else { return false };
+        let message = Message::Strategy(Bytes::copy_from_slice(data), Fields::default());
+        peer.route.send(&mut self.cx, Channel::Datagram, message.encode());
+        true
+    }
+
+    /// How many statuses a second the upload budget would pay for; none if there is no budget.
+    #[inline]
+    pub fn affordable_statuses(&self) -> Option<f64> {
+        self.cx.out.affordable_statuses()
+    }
+
+    /// Whether more than `reserve` seconds of the upload budget are at hand. A negative reserve allows debt.
+    #[inline]
+    pub fn has_budget(&mut self, reserve: f64) -> bool {
+        self.cx.has_budget(reserve)
     }
 }

@@ -4,12 +4,10 @@ use std::collections::VecDeque;
 
 use neighbourcast_shared::id::PeerId;
 
-use crate::event::Event;
-
-/// The most unread events of each class: messages, failures, and all others.
-pub const MAX_EVENTS: usize = 4096;
-/// The most bytes in unread messages.
-pub const MAX_UNREAD_BYTES: usize = 4 << 20;
+use crate::{
+    event::Event,
+    tuning::{MAX_EVENTS, MAX_UNREAD_BYTES},
+};
 
 /// Moves and states are filled in when they are read, which is how they merge.
 #[derive(Debug)]

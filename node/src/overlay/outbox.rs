@@ -7,24 +7,14 @@ use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
     time::Time,
-    transport::{CloseCode, LinkId, Output},
+    transport::{CloseCode, Costs, LinkId, Output},
     wire::MAX_RELIABLE,
 };
 
-/// IP, UDP and QUIC around one packet's payload.
-const PACKET: f64 = 64.0;
-/// The payload that fills a packet.
-const PAYLOAD: f64 = 1100.0;
-/// What either end uploads in a handshake, at most.
-pub(crate) const HANDSHAKE: f64 = 2700.0;
-/// What a status costs both ends of a link: the packet, and the acknowledgement of one.
-pub(crate) const STATUS: f64 = 2.0 * PACKET + 50.0;
-
-/// Seconds of budget that reliable messages may borrow, which puts them before ordinary statuses.
-pub(crate) const RELIABLE_DEBT: f64 = -0.05;
-
-/// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
-const DEEPEST_DEBT: f64 = -2.0;
+use crate::tuning::{
+    BUDGET_BURST, BUDGET_MARGIN, DEEPEST_DEBT, DIAL_RESERVE, DIAL_TRICKLE, INSTALMENT_RESERVE,
+    STATUS_BYTES, TRICKLE_RESERVE,
+};
 
 /// Whether a message may be lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,25 +28,27 @@ pub(crate) enum Channel {
 pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
-    last_dial: Time,
+    last_dial: Option<Time>,
+    costs: Costs,
     budget: Option<Bucket>,
     /// Large messages are paid off in instalments, so that overdue statuses can pass meanwhile.
     owed: f64,
     /// The bytes a second that the budget leaves after its safety margin.
-    pub rate: f64,
+    rate: f64,
 }
 
 impl Outbox {
-    pub fn new(budget: Option<u32>) -> Self {
-        // The margin covers the burst, the largest message, and handshakes that others start.
-        let margin = |budget: f64| (0.15 * budget).max(MAX_RELIABLE as f64 / 4.0);
+    pub fn new(budget: Option<u32>, costs: Costs) -> Self {
+        // A budget holds over 5 s, in which the margin must also cover the largest message.
+        let margin = |budget: f64| (BUDGET_MARGIN * budget).max(MAX_RELIABLE as f64 / 4.0);
         let rate = budget.map(f64::from).map(|budget| budget - margin(budget));
         Self {
             queue: VecDeque::new(),
             dials: 0,
-            last_dial: Time(0),
+            last_dial: None,
+            costs,
             owed: 0.0,
-            budget: rate.map(|rate| Bucket::new(rate, 0.25 * rate)),
+            budget: rate.map(|rate| Bucket::new(rate, BUDGET_BURST * rate)),
             rate: rate.unwrap_or(f64::INFINITY),
         }
     }
@@ -70,12 +62,18 @@ impl Outbox {
         self.budget.is_some()
     }
 
+    /// A status costs its packet, and the acknowledgement of the one that comes back.
+    #[inline]
+    pub fn affordable_statuses(&self) -> Option<f64> {
+        self.is_limited().then(|| self.rate / (2.0 * self.costs.packet + STATUS_BYTES))
+    }
+
     /// Whether more than `reserve` seconds of budget are at hand. A negative reserve allows debt.
     #[inline]
     pub fn has_room(&mut self, now: Time, reserve: f64) -> bool {
         let Some(budget) = &mut self.budget else { return true };
         let instalment =
-            (budget.available(now) - 1.1 * RELIABLE_DEBT * self.rate).clamp(0.0, self.owed);
+            (budget.available(now) - INSTALMENT_RESERVE * self.rate).clamp(0.0, self.owed);
         self.owed -= instalment;
         budget.charge(now, instalment);
         budget.available(now) > reserve * self.rate
@@ -83,29 +81,35 @@ impl Outbox {
 
     /// Dials take what statuses leave, but for a trickle that nothing can shut out.
     pub fn has_room_to_dial(&mut self, now: Time) -> bool {
-        let trickle = now.secs_since(self.last_dial) * self.rate >= 8.0 * HANDSHAKE;
-        self.has_room(now, if trickle { 2.0 * RELIABLE_DEBT } else { 0.1 })
+        let trickle = self.last_dial.is_none_or(|last| {
+            now.secs_since(last) * self.rate >= DIAL_TRICKLE * self.costs.handshake
+        });
+        self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
     }
 
     #[inline]
-    pub fn charge(&mut self, now: Time, bytes: f64) {
+    fn charge(&mut self, now: Time, bytes: f64) {
         if let Some(budget) = &mut self.budget {
             let credit = budget.available(now) - DEEPEST_DEBT * self.rate;
             budget.charge(now, bytes.min(credit));
         }
     }
 
-    /// Charges for the acknowledgements that QUIC sends for a received message.
+    pub fn charge_handshake(&mut self, now: Time) {
+        self.charge(now, self.costs.handshake);
+    }
+
+    /// Charges for the acknowledgements that the transport sends: one for each second packet received.
     #[inline]
     pub fn charge_receipt(&mut self, now: Time, length: usize) {
-        self.charge(now, PACKET * (1.0 + length as f64 / (2.0 * PAYLOAD)));
+        self.charge(now, self.costs.packet * (1.0 + length as f64 / (2.0 * self.costs.payload)));
     }
 
     #[inline]
     pub fn send(&mut self, now: Time, link: LinkId, channel: Channel, bytes: Bytes) {
         let length = bytes.len() as f64;
-        let cost = length + PACKET * (1.0 + length / PAYLOAD);
-        if length > PAYLOAD && self.is_limited() {
+        let cost = length + self.costs.packet * (1.0 + length / self.costs.payload);
+        if length > self.costs.payload && self.is_limited() {
             self.owed += cost
         } else {
             self.charge(now, cost)
@@ -117,15 +121,15 @@ impl Outbox {
     }
 
     pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
-        self.charge(now, HANDSHAKE);
-        (self.dials, self.last_dial) = (self.dials + 1, now);
+        self.charge_handshake(now);
+        (self.dials, self.last_dial) = (self.dials + 1, Some(now));
         let link = LinkId::dialled(self.dials);
         self.queue.push_back(Output::Dial { link, addr, expect });
         link
     }
 
     pub fn close(&mut self, now: Time, link: LinkId, code: CloseCode) {
-        self.charge(now, PACKET);
+        self.charge(now, self.costs.packet);
         self.queue.push_back(Output::Close(link, code));
     }
 }

@@ -7,12 +7,10 @@ use neighbourcast_shared::{
     wire::Status,
 };
 
-use crate::position::{Position, Velocity};
-
-/// Velocity is estimated over at least this many seconds, since frame times jitter.
-const SHORTEST_WINDOW: f64 = 0.05;
-/// Moves further apart than this are separate placements, not motion.
-const LONGEST_WINDOW: f64 = 1.1;
+use crate::{
+    position::{Position, Velocity},
+    tuning::{LONGEST_WINDOW, SHORTEST_WINDOW, STOP_SLACK, STOP_WINDOWS},
+};
 
 #[derive(Debug)]
 pub(crate) struct Own {
@@ -23,7 +21,7 @@ pub(crate) struct Own {
     /// An estimated velocity ends here, unless another move comes first.
     stops: Time,
     /// The start of the window over which velocity is being estimated.
-    anchor: (Time, Position),
+    anchor: (Option<Time>, Position),
     /// Whether the window before this one also held motion.
     under_way: bool,
     seq: u16,
@@ -37,7 +35,7 @@ impl Own {
             course: at.moving(Velocity::default()),
             moved: now,
             stops: now,
-            anchor: (Time(0), at),
+            anchor: (None, at),
             under_way: false,
             seq,
         }
@@ -54,11 +52,6 @@ impl Own {
     #[inline]
     pub fn mover(&self, now: Time) -> Mover {
         Mover::new(self.course(now), self.interest)
-    }
-
-    /// The length that stands for "far" in this world.
-    pub fn scale(&self) -> f64 {
-        self.interest.sight.max(self.interest.presence).into()
     }
 
     pub fn status(&mut self, now: Time) -> Status {
@@ -82,12 +75,12 @@ impl Own {
             .ground()
             .distance(to.ground())
             .min(self.course.ground().distance(to.ground()));
-        if leap > self.scale() && self.scale() > 0.0 {
+        if leap > self.interest.scale() && self.interest.scale() > 0.0 {
             self.teleport(now, to);
         }
         self.course = match velocity {
             Some(velocity) => {
-                (self.stops, self.anchor, self.under_way) = (Time::NEVER, (now, to), true);
+                (self.stops, self.anchor, self.under_way) = (Time::NEVER, (Some(now), to), true);
                 to.moving(velocity)
             }
             None => self.estimate(now, to),
@@ -96,7 +89,7 @@ impl Own {
     }
 
     fn estimate(&mut self, now: Time, to: Position) -> Course {
-        let window = now.secs_since(self.anchor.0);
+        let window = self.anchor.0.map_or(f64::INFINITY, |start| now.secs_since(start));
         if window < SHORTEST_WINDOW {
             let velocity = self.course(now).velocity;
             self.stops = self.stops.min(now.plus_secs(LONGEST_WINDOW));
@@ -107,8 +100,8 @@ impl Own {
         let course = to.moving(velocity);
         // One window alone may be two placements in quick succession.
         let trusted = in_motion && self.under_way && course.is_valid();
-        self.stops = if trusted { now.plus_secs(1.5 * window + 0.1) } else { now };
-        (self.anchor, self.under_way) = ((now, to), in_motion);
+        self.stops = if trusted { now.plus_secs(STOP_WINDOWS * window + STOP_SLACK) } else { now };
+        (self.anchor, self.under_way) = ((Some(now), to), in_motion);
         if trusted { course } else { to.moving(Velocity::default()) }
     }
 }

@@ -1,199 +1,200 @@
-//! Which contacts the game is shown, and the events that say so.
+//! Which subjects the game is shown, and the events that say so.
 
 use std::{sync::Arc, time::Duration};
 
-use bytes::Bytes;
-use neighbourcast_shared::{motion::Mover, time::Time};
+use neighbourcast_shared::{geometry::Vec3, motion::Mover, time::Time};
+use slotmap::SecondaryMap;
 
 use super::{
-    Overlay,
-    contact::{Contact, Fix, Source},
-    events::Queued,
+    context::Context,
+    events::{Events, Queued},
+    peer::PeerRecord,
+    subjects::{Belief, Source, Subject, SubjectHandle},
 };
 use crate::{
     event::{Event, LeftReason},
     neighbour::Neighbour,
-    position::Position,
+    tuning::{DISTANCE_DOUBT, SMOOTHING},
 };
 
-/// Allows for the two ends' differing estimates of the distance between them.
-const DOUBT: f64 = 1.05;
-/// Seconds over which a correction is spread.
-const SMOOTHING: f64 = 0.2;
+#[derive(Debug, Default)]
+pub(crate) struct View(SecondaryMap<SubjectHandle, Entry>);
 
-impl Contact {
-    /// The distances within which we show it, and within which it may show us.
+/// One subject's place in our view, and ours in its.
+#[derive(Debug, Default)]
+struct Entry {
+    shown: bool,
+    /// Whether the game has been sent an `Entered` and no `Left` since.
+    announced: bool,
+    last_shown: Option<Time>,
+    may_see_us: bool,
+    move_queued: bool,
+    state_queued: bool,
+    /// When the estimate was last corrected, and how far the drawn position then lay from it.
+    correction: Option<(Time, Vec3)>,
+}
+
+impl Entry {
     #[inline]
-    pub fn sight_limits(&self, me: &Mover, them: &Mover) -> [f64; 2] {
-        let rtt = self.route.rtt;
-        [
-            me.showing_distance(them, self.showing.shown, rtt),
-            DOUBT * them.showing_distance(me, true, rtt),
-        ]
-    }
-
-    fn smoothed(&self, now: Time, position: Position) -> Position {
-        let remaining = 1.0 - now.secs_since(self.showing.corrected) / SMOOTHING;
-        position.plus(self.showing.offset, remaining.max(0.0))
-    }
-
-    pub fn neighbour(&self, now: Time) -> Neighbour {
-        self.describe(now, self.name.clone(), self.their_state().cloned())
-    }
-
-    /// The same, keeping what `old` still shares with this contact. Counting those references up
-    /// and down, on cache lines gone cold since the last frame, is most of a view's cost.
-    #[inline]
-    pub fn refreshed(&self, now: Time, old: Neighbour) -> Neighbour {
-        let name = if Arc::ptr_eq(&old.name, &self.name) { old.name } else { self.name.clone() };
-        let state = match (old.state, self.their_state()) {
-            (Some(old), Some(new)) if std::ptr::eq(&*old, &**new) => Some(old),
-            (_, new) => new.cloned(),
-        };
-        self.describe(now, name, state)
-    }
-
-    fn their_state(&self) -> Option<&Bytes> {
-        self.state.theirs.as_ref().map(|(_, data)| data)
-    }
-
-    #[inline]
-    fn describe(&self, now: Time, name: Arc<str>, state: Option<Bytes>) -> Neighbour {
-        let Mover { course, interest, .. } = self.fix.mover(now);
-        let position = Position::of(&course);
-        Neighbour {
-            id: self.id,
-            name,
-            position,
-            smoothed: self.smoothed(now, position),
-            velocity: course.velocity.into(),
-            sight: interest.sight.into(),
-            presence: interest.presence.into(),
-            delay: Duration::from_micros((self.route.rtt * 0.5e6) as u64),
-            teleports: self
-                .fix
-                .teleports
-                .or(self.heard.status.map(|last| last.teleports))
-                .unwrap_or(0),
-            relayed: self.route.relayed,
-            state,
-        }
+    fn smoothed(&self, now: Time, position: Vec3) -> Vec3 {
+        self.correction.map_or(position, |(at, offset)| {
+            position + offset * (1.0 - now.secs_since(at) / SMOOTHING).max(0.0)
+        })
     }
 }
 
-impl Overlay {
-    /// Adopts better knowledge of where a contact is.
-    pub(crate) fn set_fix(&mut self, index: usize, fix: Fix) {
-        let (now, contact) = (self.now, &mut self.contacts[index]);
-        let old = contact.fix;
-        if contact.showing.shown {
-            let drawn = contact.smoothed(now, Position::of(&old.mover(now).course));
-            let slides = fix.teleports.is_some() && fix.teleports == old.teleports;
-            let offset = drawn.plus(Position::of(&fix.mover(now).course), -1.0);
-            contact.showing.offset = if slides { offset } else { Position::default() };
-            contact.showing.corrected = now;
-        }
-        contact.fix = fix;
-        self.resting[index] = Time(0);
-        let was_announced = contact.showing.announced;
-        self.review_sight(index, &self.own.mover(now));
-
-        let contact = &mut self.contacts[index];
-        let changed = (fix.course, fix.interest) != (old.course, old.interest);
-        if changed && was_announced && contact.showing.announced && !contact.showing.move_queued {
-            contact.showing.move_queued = true;
-            self.events.push_lazy(Queued::Moved(contact.id));
-        }
-    }
-
-    /// Brings the whole view up to the present.
-    pub(crate) fn review_view(&mut self) {
-        let me = self.own.mover(self.now);
-        for index in 0..self.contacts.len() {
-            if self.is_due(index) {
-                self.review_sight(index, &me);
-            }
-        }
+impl View {
+    /// Starts a subject afresh, out of view.
+    pub fn reset(&mut self, subject: SubjectHandle) {
+        self.0.insert(subject, Entry::default());
     }
 
     #[inline]
-    pub(crate) fn review_sight(&mut self, index: usize, me: &Mover) {
-        let (now, contact) = (self.now, &mut self.contacts[index]);
-        if !contact.fix.is_live(now) || contact.fix.source == Source::Hint {
-            contact.showing.may_see_us = false;
-            return self.hide(index, LeftReason::Silent);
-        }
-        let them = contact.fix.mover(now);
-        let distance = me.course.ground().distance(them.course.ground());
-        let ([shown_within, seen_within], showing) =
-            (contact.sight_limits(me, &them), &mut contact.showing);
-        showing.may_see_us = distance <= seen_within;
+    pub fn shows(&self, peer: &PeerRecord) -> bool {
+        self.0[peer.subject].shown
+    }
+
+    /// Whether the game has been told that the peer is in view.
+    #[inline]
+    pub fn has_announced(&self, peer: &PeerRecord) -> bool {
+        self.0[peer.subject].announced
+    }
+
+    /// Whether we are near enough to be in its view. Only it knows whether we are.
+    #[inline]
+    pub fn may_see_us(&self, peer: &PeerRecord) -> bool {
+        self.0[peer.subject].may_see_us
+    }
+
+    pub fn last_shown(&self, peer: &PeerRecord) -> Option<Time> {
+        self.0[peer.subject].last_shown
+    }
+
+    /// The distances within which we show it, and within which it may show us.
+    #[inline]
+    pub fn limits(&self, peer: &PeerRecord, me: &Mover, them: &Mover) -> [f64; 2] {
+        let rtt = peer.route.rtt;
+        [
+            me.showing_distance(them, self.shows(peer), rtt),
+            DISTANCE_DOUBT * them.showing_distance(me, true, rtt),
+        ]
+    }
+
+    /// Shows or hides a peer by where it is now.
+    #[inline]
+    pub fn review(&mut self, cx: &mut Context, me: &Mover, peer: &PeerRecord, subject: &Subject) {
+        let now = cx.now;
+        let Some(belief) = subject.live_belief(now).filter(|it| it.source != Source::Hint) else {
+            self.0[peer.subject].may_see_us = false;
+            return self.hide(&mut cx.events, peer, LeftReason::Silent);
+        };
+        let them = belief.estimate.at(now);
+        let (distance, [shown_within, seen_within]) =
+            (me.distance(&them), self.limits(peer, me, &them));
+        let entry = &mut self.0[peer.subject];
+        entry.may_see_us = distance <= seen_within;
         if distance > shown_within {
-            return self.hide(index, LeftReason::OutOfSight);
+            return self.hide(&mut cx.events, peer, LeftReason::OutOfSight);
         }
-        (showing.shown, showing.last_shown) = (true, now);
-        if !showing.announced && self.events.offer(|| Event::Entered(contact.neighbour(now))) {
-            contact.showing.announced = true;
-            self.announce_state(index);
+        (entry.shown, entry.last_shown) = (true, Some(now));
+        if !entry.announced
+            && cx.events.offer(|| Event::Entered(self.neighbour(now, peer, subject, None)))
+        {
+            self.0[peer.subject].announced = true;
+            self.announce_state(&mut cx.events, peer, subject);
+        }
+    }
+
+    /// Gives a subject a better belief, and spreads the correction so that it is not drawn as a jump.
+    #[inline]
+    pub fn correct(
+        &mut self,
+        cx: &mut Context,
+        peer: &PeerRecord,
+        subject: &mut Subject,
+        new: Belief,
+    ) {
+        let (now, old, entry) = (cx.now, subject.believe(new), &mut self.0[peer.subject]);
+        if let Some(old) = old.filter(|_| entry.shown) {
+            let drawn = entry.smoothed(now, old.estimate.at(now).course.position);
+            let slides = new.teleports.is_some() && new.teleports == old.teleports;
+            entry.correction = slides.then(|| (now, drawn - new.estimate.at(now).course.position));
+        }
+        let was_announced = entry.announced;
+        self.review(cx, &cx.mover(), peer, subject);
+
+        let entry = &mut self.0[peer.subject];
+        let changed = old.is_none_or(|old| old.estimate.mover != new.estimate.mover);
+        if changed && was_announced && entry.announced && !entry.move_queued {
+            entry.move_queued = true;
+            cx.events.push_lazy(Queued::Moved(peer.id));
         }
     }
 
     #[inline]
-    pub(crate) fn hide(&mut self, index: usize, reason: LeftReason) {
-        let contact = &mut self.contacts[index];
-        let showing = &mut contact.showing;
-        if !std::mem::take(&mut showing.shown) {
+    pub fn hide(&mut self, events: &mut Events, peer: &PeerRecord, reason: LeftReason) {
+        let entry = &mut self.0[peer.subject];
+        if !std::mem::take(&mut entry.shown) {
             return;
         }
-        showing.offset = Position::default();
-        if std::mem::take(&mut showing.announced) {
-            (showing.move_queued, showing.state_queued) = (false, false);
-            self.events.push(Event::Left { peer: contact.id, name: contact.name.clone(), reason });
+        entry.correction = None;
+        if std::mem::take(&mut entry.announced) {
+            (entry.move_queued, entry.state_queued) = (false, false);
+            events.push(Event::Left { peer: peer.id, name: peer.name.clone(), reason });
         }
     }
 
-    pub(crate) fn announce_state(&mut self, index: usize) {
-        let contact = &mut self.contacts[index];
-        let showing = &mut contact.showing;
-        if showing.announced && contact.state.theirs.is_some() && !showing.state_queued {
-            showing.state_queued = true;
-            self.events.push_lazy(Queued::State(contact.id));
+    pub fn announce_state(&mut self, events: &mut Events, peer: &PeerRecord, subject: &Subject) {
+        let entry = &mut self.0[peer.subject];
+        if entry.announced && subject.state().is_some() && !entry.state_queued {
+            entry.state_queued = true;
+            events.push_lazy(Queued::State(peer.id));
         }
     }
 
-    /// Takes the next entry off the queue, so that its like may be queued again.
+    /// A move or a state has left the queue, so that its like may be queued again.
     #[inline]
-    pub(crate) fn take_queued(&mut self) -> Option<Queued> {
-        let queued = self.events.pop()?;
-        if let Queued::Moved(peer) | Queued::State(peer) = queued
-            && let Some(index) = self.index_of(peer)
-        {
-            self.recent = index;
-            let showing = &mut self.contacts[index].showing;
-            match queued {
-                Queued::Moved(_) => showing.move_queued = false,
-                _ => showing.state_queued = false,
-            }
+    pub fn on_dequeued(&mut self, peer: &PeerRecord, queued: &Queued) {
+        let entry = &mut self.0[peer.subject];
+        match queued {
+            Queued::Moved(_) => entry.move_queued = false,
+            Queued::State(_) => entry.state_queued = false,
+            Queued::Ready(_) => {}
         }
-        Some(queued)
     }
 
-    pub(crate) fn next_event(&mut self) -> Option<Event> {
-        loop {
-            let queued = self.take_queued()?;
-            // A peer that has left meanwhile has nothing to add.
-            let in_view =
-                |peer| Some(&self.contacts[self.index_of(peer)?]).filter(|it| it.showing.announced);
-            let event = match queued {
-                Queued::Ready(event) => Some(*event),
-                Queued::Moved(peer) => in_view(peer).map(|it| Event::Moved(it.neighbour(self.now))),
-                Queued::State(peer) => in_view(peer)
-                    .and_then(Contact::their_state)
-                    .map(|data| Event::State { peer, data: data.clone() }),
-            };
-            if event.is_some() {
-                return event;
-            }
+    /// A peer as the game is shown it, keeping whatever `old` still shares with it.
+    ///
+    /// Counting those references up and down, on cache lines gone cold, is most of a view's cost.
+    #[inline]
+    pub fn neighbour(
+        &self,
+        now: Time,
+        peer: &PeerRecord,
+        subject: &Subject,
+        old: Option<Neighbour>,
+    ) -> Neighbour {
+        let (old_name, old_state) = old.map(|old| (old.name, old.state)).unzip();
+        let name = old_name.filter(|old| Arc::ptr_eq(old, &peer.name));
+        let state = subject.state().map(|new| {
+            old_state
+                .flatten()
+                .filter(|old| std::ptr::eq(&**old, &**new))
+                .unwrap_or_else(|| new.clone())
+        });
+        let Mover { course, interest, .. } = subject.last_known(now);
+        Neighbour {
+            id: peer.id,
+            name: name.unwrap_or_else(|| peer.name.clone()),
+            position: course.position.into(),
+            smoothed: self.0[peer.subject].smoothed(now, course.position).into(),
+            velocity: course.velocity.into(),
+            sight: interest.sight.into(),
+            presence: interest.presence.into(),
+            delay: Duration::from_micros((peer.route.rtt * 0.5e6) as u64),
+            teleports: subject.teleports(),
+            relayed: peer.route.is_relayed(),
+            state,
         }
     }
 }

@@ -5,7 +5,7 @@ use neighbourcast_shared::{
     spec::{SpecError, StrategySpec},
 };
 
-use super::Strategy;
+use super::callbacks::Strategy;
 use crate::overlay::{Overlay, Profile};
 
 /// Lists the other end of an MST edge, and sends it this step's status at once.

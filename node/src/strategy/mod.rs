@@ -1,60 +1,23 @@
-//! Strategies: who is on a peer's list, and when it sends them its status.
+//! For writing a [`Strategy`]: who is on a peer's list, and when it sends them its status.
+//!
+//! A simple strategy needs only [`Overlay`](crate::Overlay). The types here are for one that
+//! reasons about time and motion, or keeps state for each peer.
 
+mod callbacks;
 mod classic;
 mod predictive;
 mod registry;
 
-use neighbourcast_shared::id::PeerId;
+pub use neighbourcast_shared::{
+    geometry::Vec3,
+    motion::{Course, Interest, Mover},
+    time::Time,
+    tuning::{LINK_LEAD, Wait},
+    wire::Signals,
+};
 
-pub use self::registry::{DEFAULT_STRATEGY, Strategies};
-use crate::overlay::{Overlay, Profile};
-
-/// Decides whom a peer lists, and what it sends them. Each peer has its own instance.
-///
-/// Register one with [`Strategies::with`]. To keep simulated runs repeatable, read no clock and
-/// take random numbers from [`Overlay::random`].
-///
-/// ```
-/// use neighbourcast_node::{Overlay, PeerId, Strategies, Strategy};
-///
-/// /// Lists peers out to one and a half times sight, and always asks for one hop.
-/// struct Wide;
-///
-/// impl Strategy for Wide {
-///     fn on_step(&mut self, overlay: &mut Overlay) {
-///         overlay.send_status(1);
-///     }
-///
-///     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
-///         if overlay.range(from) <= 1.5 { overlay.add(from) } else { overlay.remove(from) }
-///     }
-/// }
-///
-/// let strategies = Strategies::default().with("wide", |_| Ok(Box::new(Wide)));
-/// assert!(strategies.names().any(|name| name == "wide"));
-/// ```
-pub trait Strategy: Send {
-    /// Called each step: ten times a second, unless the peer is set otherwise.
-    fn on_step(&mut self, overlay: &mut Overlay);
-
-    /// Called once for each status of `from`, be it direct or forwarded, and when a link to it opens.
-    fn on_status(&mut self, overlay: &mut Overlay, from: PeerId);
-
-    /// Called when the game moves this peer or changes its sight or presence.
-    fn on_move(&mut self, _overlay: &mut Overlay) {}
-
-    /// Called when the tracker orders a link to `peer`, to keep the overlay in one piece.
-    fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {
-        overlay.add(peer);
-    }
-
-    /// Called when `peer` is introduced, if the [`Profile`] asks for introductions.
-    fn on_introduction(&mut self, overlay: &mut Overlay, peer: PeerId) {
-        overlay.add(peer);
-    }
-
-    /// What this strategy needs. It is read once.
-    fn profile(&self) -> Profile {
-        Profile::default()
-    }
-}
+pub use self::{
+    callbacks::Strategy,
+    registry::{DEFAULT_STRATEGY, Strategies},
+};
+pub use crate::overlay::{OwnStatus, PerPeer, Remote, Told};

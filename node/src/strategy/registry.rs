@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use neighbourcast_shared::spec::{Services, SpecError, StrategySpec};
 
 use super::{
-    Strategy,
+    callbacks::Strategy,
     classic::{Basic, LogTtl, Probabilistic},
     predictive::Predictive,
 };

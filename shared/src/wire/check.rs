@@ -118,13 +118,13 @@ impl Data {
             Self::State { data, .. } | Self::Cast(data) => {
                 at_most("data", data.len(), MAX_UNRELIABLE)
             }
-            Self::Parcel { to, data, .. } => {
+            Self::Reliable { to, data, .. } => {
                 if let Addressed::Published(audience) = to {
                     audience.check()?;
                 }
                 at_most("data", data.len(), MAX_RELIABLE)
             }
-            Self::StateAck(_) | Self::Goodbye | Self::ParcelAck(_) => Ok(()),
+            Self::StateAck(_) | Self::Goodbye | Self::ReliableAck(_) => Ok(()),
         }
     }
 }

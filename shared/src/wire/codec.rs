@@ -4,7 +4,7 @@ use bincode::{config, enc::write::SizeWriter, serde as coder};
 use bytes::Bytes;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{KINDS, Message, Sighting, WireError, check::at_most};
+use super::{Capabilities, FIRST_KINDS, KINDS, Message, Sighting, WireError, check::at_most};
 use crate::transport::{MAX_DATAGRAM, MAX_MESSAGE};
 
 /// bincode's limit counts decoded bytes, and a one-byte integer can decode to eight.
@@ -18,7 +18,13 @@ impl Message {
 
     /// The message in `bytes`, if they hold exactly one and it keeps every limit.
     pub fn decode(bytes: &[u8]) -> Result<Self, WireError> {
-        if let Some(&kind) = bytes.first().filter(|&&kind| usize::from(kind) >= KINDS.len()) {
+        Self::decode_for(Capabilities::ALL, bytes)
+    }
+
+    /// The same for a reader with these capabilities. One with none knows only the first kinds.
+    pub fn decode_for(reader: Capabilities, bytes: &[u8]) -> Result<Self, WireError> {
+        let known = if reader == Capabilities::NONE { FIRST_KINDS } else { KINDS.len() };
+        if let Some(&kind) = bytes.first().filter(|&&kind| usize::from(kind) >= known) {
             return Err(WireError::UnknownKind(kind));
         }
         let message: Self = from_bytes(bytes)?;

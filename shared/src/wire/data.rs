@@ -25,10 +25,10 @@ pub enum Data {
     /// An unreliable cast.
     Cast(Bytes),
     /// A reliable message.
-    Parcel {
-        /// Counts the sender's parcels to anyone, so it only grows.
+    Reliable {
+        /// Counts the sender's reliable messages to anyone, so it only grows.
         seq: u64,
-        /// The `seq` of the parcel to deliver before this, or 0 if none is outstanding.
+        /// The `seq` of the message to deliver before this, or 0 if none is outstanding.
         after: u64,
         /// The receiver's session that it is meant for.
         session: u32,
@@ -37,8 +37,8 @@ pub enum Data {
         /// The message.
         data: Bytes,
     },
-    /// Acknowledges every parcel up to this `seq`.
-    ParcelAck(u64),
+    /// Acknowledges every reliable message up to this `seq`.
+    ReliableAck(u64),
     /// A clean leave, on a relayed path, which has no link to close.
     Goodbye,
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{WireError, from_bytes, to_bytes};
 
+/// How many kinds of message the first release has.
+pub const FIRST_KINDS: usize = 21;
 /// The most optional fields in one message.
 pub const MAX_FIELDS: usize = 32;
 

@@ -36,7 +36,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
     let (area, group) = (Disc { centre: course.ground(), radius: 6.0 }, GroupId::named("g"));
     let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
     let shard = ShardCard { id, host: Some(card.addr.ip()), port: 4001 };
-    let parcel = |to| Data::Parcel { seq: 5, after: 3, session: 7, to, data: data.clone() };
+    let reliable = |to| Data::Reliable { seq: 5, after: 3, session: 7, to, data: data.clone() };
     let found = |subscribers| Message::Found(Found { ticket: 1, subscribers });
     let welcome = Welcome { proof, strategy: "basic".into(), population: 12, observed: card.addr };
     let mut all = vec![
@@ -53,10 +53,10 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::Data(Data::State { version: 3, data: data.clone() }),
         Message::Data(Data::StateAck(3)),
         Message::Data(Data::Cast(data.clone())),
-        Message::Data(parcel(Addressed::Direct)),
-        Message::Data(parcel(Addressed::Cast)),
-        Message::Data(parcel(Addressed::Published(Audience::Group(group)))),
-        Message::Data(Data::ParcelAck(5)),
+        Message::Data(reliable(Addressed::Direct)),
+        Message::Data(reliable(Addressed::Cast)),
+        Message::Data(reliable(Addressed::Published(Audience::Group(group)))),
+        Message::Data(Data::ReliableAck(5)),
         Message::Data(Data::Goodbye),
         Message::Join(greeting),
         Message::Report(Report { status, answer: true }),

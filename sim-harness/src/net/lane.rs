@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     transport::{Input, LinkId, Output, Protocol},
 };
 
-use super::{Node, clock::Clock, state::Chore};
+use super::{Node, clock::Clock, state::TransportReply};
 
 /// The hosts in a lane.
 pub(super) const LANE: usize = 64;
@@ -48,16 +48,16 @@ pub(super) struct Arrival {
     pub node: Node,
     pub input: Option<Packed>,
     /// If this is the last part of its packet: what QUIC does before the core's output is sent.
-    pub chore: Option<Chore>,
+    pub reply: Option<TransportReply>,
 }
 
 /// What a core did, for the network to carry out.
-pub(super) enum Deed {
+pub(super) enum Action {
     /// The outputs that follow are one flush.
     Turn {
         at: u64,
         node: Node,
-        chore: Chore,
+        reply: TransportReply,
     },
     Output(Output),
     /// The host is next due at this time.
@@ -77,7 +77,7 @@ pub(super) struct Process<P> {
 /// What the turns of a lane's cores write to.
 #[derive(Default)]
 pub(super) struct Log {
-    pub deeds: Vec<Deed>,
+    pub actions: Vec<Action>,
     /// The links that the present host has closed within the window, unknown to the network as yet.
     closed: Vec<LinkId>,
 }
@@ -89,10 +89,10 @@ impl<P: Protocol> Process<P> {
 
     /// Drains the core's output, and reads its deadline.
     #[inline]
-    fn flush(&mut self, at: u64, node: Node, chore: Chore, log: &mut Log) {
-        let mut turn = Some(Deed::Turn { at, node, chore });
-        if chore != Chore::Nothing {
-            log.deeds.extend(turn.take());
+    fn flush(&mut self, at: u64, node: Node, reply: TransportReply, log: &mut Log) {
+        let mut turn = Some(Action::Turn { at, node, reply });
+        if reply != TransportReply::Nothing {
+            log.actions.extend(turn.take());
         }
         while let Some(output) = self.core.poll_output() {
             if let Output::Work(job) = output {
@@ -102,8 +102,8 @@ impl<P: Protocol> Process<P> {
             if let Output::Close(link, _) = output {
                 log.closed.push(link);
             }
-            log.deeds.extend(turn.take());
-            log.deeds.push(Deed::Output(output));
+            log.actions.extend(turn.take());
+            log.actions.push(Action::Output(output));
         }
         let timeout = self.core.poll_timeout().map_or(u64::MAX, |due| self.clock.reaches(due, at));
         self.due = self.jobs.front().map_or(timeout, |(done, _)| timeout.min(at.max(*done)));
@@ -116,13 +116,13 @@ impl<P: Protocol> Process<P> {
             let (at, now) = (self.due, self.clock.read(self.due));
             if let Some((_, result)) = self.jobs.pop_front_if(|(done, _)| *done <= at) {
                 self.core.handle(now, Input::Done(result));
-                self.flush(at, node, Chore::Nothing, log);
+                self.flush(at, node, TransportReply::Nothing, log);
                 continue;
             }
             self.core.handle_timeout(now);
-            self.flush(at, node, Chore::Nothing, log);
+            self.flush(at, node, TransportReply::Nothing, log);
             if self.due <= at {
-                log.deeds.push(Deed::Spin(node));
+                log.actions.push(Action::Spin(node));
                 self.due = at + 1000;
             }
         }
@@ -139,10 +139,10 @@ impl<P: Protocol> Process<P> {
         let result = call(&mut self.core, self.clock.read(at));
         if let Some(log) = log {
             let before = self.due;
-            self.flush(at, node, Chore::Nothing, log);
+            self.flush(at, node, TransportReply::Nothing, log);
             log.closed.clear();
             if self.due != before {
-                log.deeds.push(Deed::Wait(node, self.due));
+                log.actions.push(Action::Wait(node, self.due));
             }
         }
         result
@@ -178,19 +178,19 @@ impl<P: Protocol> Lane<P> {
             let node = Node((keys[0] >> 32) as u32);
             let Some(process) = &mut self.processes[node.index() % LANE] else { continue };
             for &key in keys {
-                let Arrival { at, input, chore, .. } = &mut self.arrivals[key as u32 as usize];
+                let Arrival { at, input, reply, .. } = &mut self.arrivals[key as u32 as usize];
                 process.catch_up(*at, node, log);
                 if let Some((link, input)) = mem::take(input).map(Packed::unpack)
                     && !link.is_some_and(|link| log.closed.contains(&link))
                 {
                     process.core.handle(process.clock.read(*at), input);
                 }
-                if let Some(chore) = *chore {
-                    process.flush(*at, node, chore, log);
+                if let Some(reply) = *reply {
+                    process.flush(*at, node, reply, log);
                 }
             }
             process.catch_up(last + 1, node, log);
-            log.deeds.push(Deed::Wait(node, process.due));
+            log.actions.push(Action::Wait(node, process.due));
             log.closed.clear();
         }
         self.arrivals.clear();

@@ -158,7 +158,7 @@ impl<P: Protocol + Send> Network<P> {
             (self.fabric.now, &mut self.lanes[node.index() / LANE]);
         let awake = (!self.fabric.hosts[node.index()].paused).then_some(&mut *log);
         let result = processes[node.index() % LANE].as_mut()?.call((now, node), awake, call);
-        self.fabric.carry_out(&mut log.deeds, now);
+        self.fabric.apply(&mut log.actions, now);
         Some(result)
     }
 
@@ -184,7 +184,7 @@ impl<P: Protocol + Send> Network<P> {
             true => self.lanes.par_iter_mut().enumerate().map(visit).collect(),
             false => self.lanes.iter_mut().enumerate().map(visit).collect(),
         };
-        self.lanes.iter_mut().for_each(|lane| self.fabric.carry_out(&mut lane.log.deeds, now));
+        self.lanes.iter_mut().for_each(|lane| self.fabric.apply(&mut lane.log.actions, now));
         found
     }
 

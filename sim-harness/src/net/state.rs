@@ -169,7 +169,7 @@ pub(super) enum Signal {
 
 /// What QUIC sends for an end, of this serial, along with its core's output.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Chore {
+pub(super) enum TransportReply {
     Nothing,
     Acknowledge(EndRef, u32),
     /// The dialler's last word of the handshake.

@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use super::{
     Network, Node,
     fabric::Fabric,
-    lane::{Arrival, Deed, LANE, Lane},
+    lane::{Action, Arrival, LANE, Lane},
     micros,
-    state::{Chore, Event, Phase},
+    state::{Event, Phase, TransportReply},
 };
 
 /// About how many packets a paused host's socket buffer holds.
@@ -52,7 +52,7 @@ impl<P: Protocol + Send> Network<P> {
             self.busy.sort_unstable();
             for lane in self.busy.drain(..) {
                 self.lanes[lane].run(last);
-                self.fabric.carry_out(&mut self.lanes[lane].log.deeds, last);
+                self.fabric.apply(&mut self.lanes[lane].log.actions, last);
             }
         }
         self.fabric.now = limit;
@@ -60,38 +60,38 @@ impl<P: Protocol + Send> Network<P> {
 
     /// Runs the lanes in batches on all threads, each while the one before is being carried out.
     fn share_window(&mut self, last: u64) {
-        let mut carry_out = |lanes: &mut [Lane<P>]| {
-            lanes.iter_mut().for_each(|lane| self.fabric.carry_out(&mut lane.log.deeds, last));
+        let mut apply = |lanes: &mut [Lane<P>]| {
+            lanes.iter_mut().for_each(|lane| self.fabric.apply(&mut lane.log.actions, last));
         };
         let (size, mut done) = (self.lanes.len().div_ceil(BATCHES), &mut [][..]);
         for batch in self.lanes.chunks_mut(size) {
             let run = || batch.par_iter_mut().with_max_len(1).for_each(|lane| lane.run(last));
-            rayon::join(|| carry_out(done), run);
+            rayon::join(|| apply(done), run);
             done = batch;
         }
-        carry_out(done);
+        apply(done);
     }
 
     #[inline]
     fn sort_out(&mut self, at: u64, event: Event) {
         self.fabric.now = at;
-        let Some((node, chore)) = self.fabric.take_event(event) else { return };
+        let Some((node, reply)) = self.fabric.take_event(event) else { return };
         let arrivals = &mut self.lanes[node.index() / LANE].arrivals;
         if arrivals.is_empty() {
             self.busy.push(node.index() / LANE);
         }
         let input = self.fabric.inbox.pop();
         for input in self.fabric.inbox.drain(..) {
-            arrivals.push(Arrival { at, node, input: Some(input), chore: None });
+            arrivals.push(Arrival { at, node, input: Some(input), reply: None });
         }
-        arrivals.push(Arrival { at, node, input, chore });
+        arrivals.push(Arrival { at, node, input, reply });
     }
 }
 
 impl Fabric {
-    /// Leaves a core's input in the inbox. Gives its host, and a chore unless more of the packet follows.
+    /// Leaves a core's input in the inbox. Gives its host, and a reply unless more of the packet follows.
     #[inline]
-    fn take_event(&mut self, event: Event) -> Option<(Node, Option<Chore>)> {
+    fn take_event(&mut self, event: Event) -> Option<(Node, Option<TransportReply>)> {
         let node = match event {
             Event::Frame { end, serial, .. } | Event::Signal { end, serial, .. } => {
                 (self.connections[end.slot()].serial == serial).then(|| self[end].node)?
@@ -111,15 +111,21 @@ impl Fabric {
             event if host.paused => host.parked.push(event),
             Event::Frame { end, serial, frame, ends_packet } => {
                 let taken = self.take_frame(end, frame, ends_packet);
-                return taken
-                    .then_some((node, ends_packet.then_some(Chore::Acknowledge(end, serial))));
+                return taken.then_some((
+                    node,
+                    ends_packet.then_some(TransportReply::Acknowledge(end, serial)),
+                ));
             }
             Event::Signal { end, serial, signal } => {
                 self.take_signal(end, signal);
                 self.send_outbox();
                 let connected = self.phase(end) == Phase::Open;
-                let chore = if connected { Chore::Finish(end, serial) } else { Chore::Nothing };
-                return (!self.inbox.is_empty()).then_some((node, Some(chore)));
+                let reply = if connected {
+                    TransportReply::Finish(end, serial)
+                } else {
+                    TransportReply::Nothing
+                };
+                return (!self.inbox.is_empty()).then_some((node, Some(reply)));
             }
             Event::Timer { .. } | Event::Sweep => {
                 host.armed = u64::MAX;
@@ -130,24 +136,26 @@ impl Fabric {
     }
 
     /// Carries out what cores did in the window that ends at `last`.
-    pub fn carry_out(&mut self, deeds: &mut Vec<Deed>, last: u64) {
+    pub fn apply(&mut self, actions: &mut Vec<Action>, last: u64) {
         let mut current = Node(0);
         self.floor = last;
-        for deed in deeds.drain(..) {
-            match deed {
-                Deed::Output(output) => self.take_output(current, output),
-                Deed::Turn { at, node, chore } => {
+        for action in actions.drain(..) {
+            match action {
+                Action::Output(output) => self.take_output(current, output),
+                Action::Turn { at, node, reply } => {
                     self.send_outbox();
                     (self.now, current) = (at, node);
-                    self.do_chore(chore);
+                    self.send_reply(reply);
                 }
                 // A timer that is armed too early just fires and is armed again.
-                Deed::Wait(node, at) if at < self.hosts[node.index()].armed => {
+                Action::Wait(node, at) if at < self.hosts[node.index()].armed => {
                     self.hosts[node.index()].armed = at;
                     self.queue.push(at, Event::Timer { node });
                 }
-                Deed::Wait(..) => {}
-                Deed::Spin(node) => self.note_breach(node, "its deadline is due after its timeout"),
+                Action::Wait(..) => {}
+                Action::Spin(node) => {
+                    self.note_breach(node, "its deadline is due after its timeout")
+                }
             }
         }
         self.send_outbox();
@@ -155,13 +163,17 @@ impl Fabric {
     }
 
     #[inline]
-    fn do_chore(&mut self, chore: Chore) {
-        let (Chore::Acknowledge(end, serial) | Chore::Finish(end, serial)) = chore else { return };
+    fn send_reply(&mut self, reply: TransportReply) {
+        let (TransportReply::Acknowledge(end, serial) | TransportReply::Finish(end, serial)) =
+            reply
+        else {
+            return;
+        };
         if self.connections[end.slot()].serial != serial || self[end].phase != Phase::Open {
             return;
         }
-        match chore {
-            Chore::Finish(..) => self.finish(end),
+        match reply {
+            TransportReply::Finish(..) => self.finish(end),
             _ => self.acknowledge(end),
         }
     }

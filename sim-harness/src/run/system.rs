@@ -10,6 +10,7 @@ use neighbourcast_shared::{
     geometry::{Point, Rect},
     id::PeerId,
     motion::Interest,
+    quic::Quic,
     spec::{SpecError, StrategySpec},
     time::Time,
     wire::KINDS,
@@ -87,7 +88,7 @@ impl System {
             Self::Neighbourcast { ref peer, .. } => {
                 let at = Position::new(at.x, at.y);
                 let settings = Settings { at, sight, presence, ..Settings::clone(peer) };
-                let peer = Peer::new(now, id, seed, trackers, Vec::new(), settings);
+                let peer = Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }
             Self::Rival { ref design, step, world } => {

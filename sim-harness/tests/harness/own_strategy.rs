@@ -4,13 +4,22 @@
 #[path = "../../examples/own_strategy.rs"]
 mod example;
 
+/// Compiled here, it can use only what is public.
+#[path = "../../../node/src/strategy/predictive/mod.rs"]
+mod predictive;
+
+use neighbourcast_node::Strategies;
 use neighbourcast_sim_harness::command::Compare;
 use serde_json::Value;
 
 fn compare(flags: &str) -> Result<Vec<Value>, String> {
+    compare_among(example::strategies(), flags)
+}
+
+fn compare_among(strategies: Strategies, flags: &str) -> Result<Vec<Value>, String> {
     let line = format!("mine --json --peers 25 --world 500 --warmup 2 --duration 6 {flags}");
     let compare = Compare::from_words(line.split_whitespace().map(String::from)).unwrap();
-    let json = compare.run(example::strategies()).map_err(|error| error.to_string())?;
+    let json = compare.run(strategies).map_err(|error| error.to_string())?;
     Ok(serde_json::from_str::<Value>(&json).unwrap()["runs"].as_array().unwrap().clone())
 }
 
@@ -30,4 +39,15 @@ fn its_parameter_can_be_swept_beside_the_built_in_strategies() {
 fn it_is_compared_by_default() {
     let runs = compare("--peers 5").unwrap();
     assert_eq!((runs.len(), &runs[4]["strategy"]), (5, &Value::from("wide")));
+}
+
+#[test]
+fn a_copy_of_predictive_in_another_crate_gives_the_same_figures() {
+    let strategies =
+        Strategies::default().with("copy", |spec| Ok(Box::new(predictive::Predictive::new(spec)?)));
+    let flags = "--strategies predictive,copy --loss 0.05 --fault tracker-down@1..5";
+    let runs = compare_among(strategies, flags).unwrap();
+    for key in ["consistency", "errors", "messages", "bytes", "handshakes"] {
+        assert_eq!(runs[0][key].as_f64().expect(key), runs[1][key].as_f64().unwrap(), "{key}");
+    }
 }

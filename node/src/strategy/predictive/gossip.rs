@@ -1,40 +1,22 @@
 //! Keeps the ring of Delaunay neighbours, and introduces peers to each other through it.
 
-use std::time::Duration;
+use std::collections::BTreeMap;
 
-use neighbourcast_shared::{
-    geometry::Point,
-    id::PeerId,
-    motion::Mover,
-    table::Table,
-    time::Time,
-    tuning::LINK_LEAD,
-    wire::{Message, Signals, datagram_batches},
+use neighbourcast_node::{
+    Overlay, PeerId, Point,
+    strategy::{LINK_LEAD, Mover, PerPeer, Signals, Time},
 };
 
 use super::{
-    dials_first,
+    pair::{Pair, dials_first},
     ring::{bearing, is_delaunay},
+    tuning::*,
 };
-use crate::overlay::{Overlay, outbox::Channel};
 
-/// Seconds between rounds while the tracker does the introducing, and while it does not.
-const CALM_ROUND: f64 = 1.0;
-const BUSY_ROUND: f64 = 0.2;
-/// A peer that drops out of the ring is held this long, so that its new links come first.
-const LINGER: Duration = Duration::from_millis(1500);
-/// The most ring neighbours that are linked, and the most that are not yet.
-const MAX_RING: usize = 12;
-/// Seconds before a hint is repeated, in case it was lost. It doubles up to the second figure.
-const FIRST_REPEAT: f64 = 1.5;
-const LAST_REPEAT: f64 = 12.0;
-/// The most hints remembered, and the most given in a round.
-const MAX_GIVEN: usize = 4096;
-const MAX_A_ROUND: usize = 64;
-
-/// A contact with a live position.
+/// A peer with a live position.
 struct Known {
-    index: usize,
+    /// Its place in the order in which peers became known.
+    arrival: usize,
     id: PeerId,
     mover: Mover,
     offset: Point,
@@ -50,32 +32,32 @@ struct Given {
 }
 
 #[derive(Default)]
-pub(super) struct Gossip {
-    next_round: Time,
+pub struct Gossip {
+    next_round: Option<Time>,
     tracker_silent: bool,
     /// By receiver and subject.
-    given: Table<(PeerId, PeerId), Given>,
+    given: BTreeMap<(PeerId, PeerId), Given>,
 }
 
 impl Gossip {
     /// Runs a round if one is due, and says whether it did.
-    pub fn step(&mut self, overlay: &mut Overlay) -> bool {
-        let now = overlay.now;
-        let tracker_changed = std::mem::replace(&mut self.tracker_silent, overlay.tracker.silent)
-            != overlay.tracker.silent;
-        if now + overlay.step / 2 < self.next_round && !tracker_changed {
+    pub fn step(&mut self, overlay: &mut Overlay, pairs: &mut PerPeer<Pair>) -> bool {
+        let now = overlay.now();
+        let silent = !overlay.has_tracker();
+        let tracker_changed = std::mem::replace(&mut self.tracker_silent, silent) != silent;
+        if Some(now + overlay.step() / 2) < self.next_round && !tracker_changed {
             return false;
         }
         let known = survey(overlay);
-        let ring = mark_ring(overlay, &known);
+        let ring = mark_ring(overlay, pairs, &known);
         let lost = |peer: &Known| peer.signals.has(Signals::LOST);
-        let busy = overlay.tracker.silent || ring.iter().any(|peer| lost(peer));
-        self.next_round = now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND });
+        let busy = silent || ring.iter().any(|peer| lost(peer));
+        self.next_round = Some(now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND }));
 
-        let rtt = overlay.tracker.rtt;
+        let rtt = overlay.tracker_rtt();
         // Two peers this close have been introduced, if they have a tracker.
         let near = |a: &Known, b: &Known| {
-            let distance = a.mover.course.ground().distance(b.mover.course.ground());
+            let distance = a.mover.distance(&b.mover);
             distance <= a.mover.link_distance(&b.mover, rtt) && !lost(a) && !lost(b)
         };
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
@@ -88,10 +70,10 @@ impl Gossip {
                 hints.push(if dials_first(a.id, b.id) { (a, b) } else { (b, a) });
             }
         }
-        // A distant peer that holds on to us, though others lie between, is passed towards its place.
+        // A distant peer that wants us, though others lie between, is told of the ring neighbour nearest to it.
         for stray in known.iter().filter(|peer| peer.present && peer.signals.has(Signals::WANT)) {
-            let contact = &overlay.contacts[stray.index];
-            if contact.pace.wanted.is_none() || lost(stray) && !contact.pace.in_ring {
+            let Some(pair) = overlay.peer(stray.id).map(|peer| pairs.of(peer)) else { continue };
+            if pair.wanted.is_none() || lost(stray) && !pair.in_ring {
                 let gap = |peer: &&&Known| peer.offset.distance(stray.offset);
                 let nearer = ring.iter().min_by(|a, b| gap(a).total_cmp(&gap(b)));
                 let helps =
@@ -115,7 +97,7 @@ impl Gossip {
     }
 
     fn give(&mut self, overlay: &mut Overlay, mut hints: Vec<(&Known, &Known)>) {
-        let (now, mut room) = (overlay.now, MAX_A_ROUND);
+        let (now, mut room) = (overlay.now(), MAX_HINTS_A_ROUND);
         hints.retain(|(receiver, subject)| {
             let key = (receiver.id, subject.id);
             if let Some(given) = self.given.get_mut(&key) {
@@ -124,60 +106,54 @@ impl Gossip {
                     return false;
                 }
             }
-            if room == 0 || self.given.len() >= MAX_GIVEN || !overlay.out.has_room(now, 0.0) {
+            if room == 0 || self.given.len() >= MAX_HINTS || !overlay.has_budget(0.0) {
                 return false;
             }
             room -= 1;
             let wait = self
                 .given
                 .get(&key)
-                .map_or(FIRST_REPEAT, |last| (2.0 * last.wait).min(LAST_REPEAT));
+                .map_or(FIRST_HINT_REPEAT, |last| (2.0 * last.wait).min(LAST_HINT_REPEAT));
             self.given.insert(key, Given { at: now, wait, last_relevant: now });
             true
         });
-        self.given.retain(|_, given| now.secs_since(given.last_relevant) < 1.5 * CALM_ROUND);
+        self.given.retain(|_, given| now.secs_since(given.last_relevant) < HINT_MEMORY);
 
-        hints.sort_by_key(|(receiver, _)| receiver.index);
-        for to_one in hints.chunk_by(|a, b| a.0.index == b.0.index) {
-            let receiver = to_one[0].0.index;
-            let addr = overlay.contacts[receiver].addr;
-            let subjects = to_one.iter().map(|(_, subject)| &overlay.contacts[subject.index]);
-            for batch in
-                datagram_batches(subjects.filter_map(|subject| subject.sighting(now, addr)))
-            {
-                overlay.send(receiver, Channel::Datagram, Message::Hints(batch).encode());
-            }
+        hints.sort_by_key(|(receiver, _)| receiver.arrival);
+        for to_one in hints.chunk_by(|a, b| a.0.id == b.0.id) {
+            overlay.introduce(to_one[0].0.id, to_one.iter().map(|(_, subject)| subject.id));
         }
     }
 }
 
-/// Every contact with a live position, nearest first.
+/// Every peer with a live position, nearest first.
 fn survey(overlay: &Overlay) -> Vec<Known> {
-    let (now, here) = (overlay.now, overlay.own.course(overlay.now).ground());
-    let live = overlay.contacts.values().enumerate().filter(|(_, it)| it.fix.is_live(now));
-    let mut known: Vec<_> = live
-        .map(|(index, contact)| {
-            let mover = contact.fix.mover(now);
-            let present = contact.listed.is_some() && contact.heard.is_current(now);
-            let (offset, signals) = (mover.course.ground() - here, contact.heard.signals);
-            Known { index, id: contact.id, mover, offset, present, signals }
-        })
-        .collect();
+    let here = overlay.mover().course.ground();
+    let live = overlay.peers().enumerate().filter_map(|(arrival, peer)| {
+        let (mover, present) = (peer.mover()?, peer.listed_since().is_some() && peer.is_current());
+        let (offset, signals) = (mover.course.ground() - here, peer.signals());
+        Some(Known { arrival, id: peer.id(), mover, offset, present, signals })
+    });
+    let mut known: Vec<_> = live.collect();
     known.sort_by(|a, b| a.offset.dot(a.offset).total_cmp(&b.offset.dot(b.offset)));
     known
 }
 
 /// Holds on to the Delaunay neighbours. Gives those that are present, in order around us.
-fn mark_ring<'a>(overlay: &mut Overlay, known: &'a [Known]) -> Vec<&'a Known> {
+fn mark_ring<'a>(
+    overlay: &Overlay,
+    pairs: &mut PerPeer<Pair>,
+    known: &'a [Known],
+) -> Vec<&'a Known> {
     let (mut ring, mut absent) = (Vec::new(), 0);
     for peer in known {
         let others = known.iter().filter(|other| other.present).map(|other| other.offset);
         let room = if peer.present { ring.len() } else { absent } < MAX_RING;
         let in_ring = room && peer.offset != Point::ZERO && is_delaunay(peer.offset, others);
-        let pace = &mut overlay.contacts[peer.index].pace;
-        pace.in_ring = in_ring;
+        let Some(pair) = overlay.peer(peer.id).map(|it| pairs.of(it)) else { continue };
+        pair.in_ring = in_ring;
         if in_ring {
-            pace.held_until = pace.held_until.max(overlay.now + LINGER);
+            pair.hold(overlay.now() + RING_HOLD);
             if peer.present { ring.push(peer) } else { absent += 1 }
         }
     }

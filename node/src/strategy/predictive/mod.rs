@@ -1,163 +1,133 @@
 //! `predictive`: link before meeting, and speak only when the other's estimate goes wrong.
+//!
+//! This folder uses only the public API, so a copy of it is a start for a strategy of your own.
 
 mod gossip;
 mod pacing;
+mod pair;
 mod ring;
+mod tuning;
 
-use std::time::Duration;
-
-use neighbourcast_shared::{
-    id::PeerId,
-    motion::Mover,
-    spec::{SpecError, StrategySpec},
-    time::Time,
-    tuning::LINK_LEAD,
-    wire::Signals,
+use neighbourcast_node::{
+    Overlay, PeerId, Profile, SpecError, Strategy, StrategySpec,
+    strategy::{LINK_LEAD, Mover, PerPeer, Remote, Signals, Time},
 };
 
-use self::{gossip::Gossip, pacing::Pacing};
-use super::Strategy;
-use crate::overlay::{Overlay, Profile};
+use self::{
+    gossip::Gossip,
+    pacing::Pacing,
+    pair::{Pair, dials_first},
+    tuning::*,
+};
 
-/// A wanted peer stays wanted out to this multiple of the link distance, so that links do not flap.
-const KEEP: f64 = 1.1;
-/// How long a link that the tracker ordered is held, for the ring to take it over.
-const REPAIR_HOLD: Duration = Duration::from_secs(3);
-
-/// Seconds more that the second of two diallers waits, for each unit of crowding.
-const CROWD_COURTESY: f64 = 2.0;
-
-pub(super) struct Predictive {
+pub struct Predictive {
+    pairs: PerPeer<Pair>,
     pacing: Pacing,
     gossip: Gossip,
-    /// This peer as it was when everyone was last reviewed.
+    /// When everyone was last reviewed, with this peer and its count of teleports then.
     reviewed: Option<(Time, Mover, u8)>,
 }
 
 impl Predictive {
     pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
         spec.allow_only(&["tolerance", "heartbeat"])?;
-        let tolerance = spec.number("tolerance", 0.01, 0.0..=1.0)?;
-        let heartbeat = spec.number("heartbeat", 1.0, 0.1..=2.0)?;
+        let tolerance = spec.number("tolerance", TOLERANCE, 0.0..=1.0)?;
+        let heartbeat = spec.number("heartbeat", HEARTBEAT, 0.1..=LONGEST_HEARTBEAT)?;
         Ok(Self {
+            pairs: PerPeer::default(),
             pacing: Pacing::new(tolerance, heartbeat),
             gossip: Gossip::default(),
             reviewed: None,
         })
     }
 
-    /// Reviews the contacts that are due; all of them, if `afresh`.
-    fn review_due(&mut self, overlay: &mut Overlay, afresh: bool) {
-        let me = overlay.own.mover(overlay.now);
-        for index in 0..overlay.contacts.len() {
-            if afresh || overlay.is_due(index) {
-                self.review(overlay, index, &me);
-            }
+    /// Reviews the peers that are awake; all of them, if `afresh`.
+    fn review_awake(&mut self, overlay: &mut Overlay, afresh: bool) {
+        let me = overlay.mover();
+        let chosen = overlay.peers().filter(|peer| afresh || peer.is_awake());
+        for id in chosen.map(Remote::id).collect::<Vec<_>>() {
+            self.review(overlay, id, &me);
         }
-        self.pacing.flush(overlay);
+        self.pacing.flush(overlay, &mut self.pairs);
         if afresh {
-            self.reviewed = Some((overlay.now, me, overlay.own.teleports));
+            self.reviewed = Some((overlay.now(), me, overlay.teleports()));
         }
     }
 
     /// Whether this peer has kept to the course on which everyone was last reviewed.
     fn is_steady(&self, overlay: &Overlay) -> bool {
-        let me = overlay.own.mover(overlay.now);
-        let tolerance = 0.5 * self.pacing.tolerance * overlay.own.scale();
-        self.reviewed.is_some_and(|(then, was, jumps)| {
-            let error = pacing::error(
-                &was.course.after(overlay.now.secs_since(then)),
-                &me.course,
-                overlay.tracker.rtt,
-            );
-            jumps == overlay.own.teleports && was.interest == me.interest && error <= tolerance
+        let me = overlay.mover();
+        self.reviewed.is_some_and(|(then, was, teleports)| {
+            let expected = was.course.after(overlay.now().secs_since(then));
+            let error = pacing::error(&expected, &me.course, overlay.tracker_rtt());
+            teleports == overlay.teleports()
+                && was.interest == me.interest
+                && error <= REVIEW_SHARE * self.pacing.tolerance * me.interest.scale()
         })
     }
 
     fn review_one(&mut self, overlay: &mut Overlay, peer: PeerId) {
-        if let Some(index) = overlay.index_of(peer) {
-            let me = overlay.own.mover(overlay.now);
-            self.review(overlay, index, &me);
-            self.pacing.flush(overlay);
-        }
+        self.review(overlay, peer, &overlay.mover());
+        self.pacing.flush(overlay, &mut self.pairs);
     }
 
-    /// Decides whether a contact is wanted, dialled and listed, and whether it is due a status.
+    /// Decides whether a peer is wanted, dialled and listed, and whether it is due a status.
     #[inline]
-    fn review(&mut self, overlay: &mut Overlay, index: usize, me: &Mover) {
-        overlay.review_sight(index, me);
-        // A peer that walks into a crowd must be left to dial its share at the pace of its budget.
-        let courtesy = CROWD_COURTESY * (overlay.crowding() - 1.0);
-        let (now, contact) = (overlay.now, &mut overlay.contacts[index]);
-        if !contact.fix.is_live(now) {
-            contact.pace.wanted = None;
-            overlay.set_listed(index, false);
-            return overlay.rest(index, Time::NEVER);
+    fn review(&mut self, overlay: &mut Overlay, id: PeerId, me: &Mover) {
+        let (now, drift) = (overlay.now(), self.pacing.tolerance * me.interest.scale());
+        let Some(peer) = overlay.peer(id) else { return };
+        let pair = self.pairs.of(peer);
+        let Some(them) = peer.mover() else {
+            pair.wanted = None;
+            overlay.remove(id);
+            return overlay.sleep(id, Time::NEVER, drift);
+        };
+        let (rtt, linked) = (peer.rtt(), peer.is_connected());
+        let mut notice =
+            overlay.step().as_secs_f64() + if linked { CACHED_LEAD } else { LINK_LEAD }.at(rtt);
+        if self.pacing.is_lossy(now) {
+            notice += LOSSY_LEAD * LINK_LEAD.at(rtt);
         }
-        let them = contact.fix.mover(now);
-        let (rtt, linked) = (contact.route.rtt, contact.route.is_open());
-        // A cached link needs no handshake, only a question and its answer.
-        let notice = overlay.step.as_secs_f64()
-            + if linked { LINK_LEAD.at(rtt) - 1.5 * rtt } else { LINK_LEAD.at(rtt) };
-        let notice = notice + if self.pacing.is_lossy(now) { LINK_LEAD.at(rtt) / 2.0 } else { 0.0 };
-        let slack = if contact.pace.wanted.is_some() { KEEP } else { 1.0 };
         let link_distance = me.link_distance(&them, rtt);
-        let meeting = me.time_to_within(&them, slack * link_distance);
-        let wanted = now < contact.pace.held_until || meeting.is_some_and(|soon| soon <= notice);
-        contact.pace.wanted = wanted.then(|| contact.pace.wanted.unwrap_or(now));
+        let limit = |wanted: bool| link_distance * if wanted { KEEP_RATIO } else { 1.0 };
+        let meeting = me.time_to_within(&them, limit(pair.wanted.is_some()));
+        let held_until = pair.held_until.filter(|&until| until > now);
+        let wanted = held_until.is_some() || meeting.is_some_and(|soon| soon <= notice);
+        pair.wanted = wanted.then(|| pair.wanted.unwrap_or(now));
 
-        let wants_us = contact.heard.signals.has(Signals::WANT);
-        let was_listed = contact.listed.is_some();
+        let listed = linked && (wanted || peer.signals().has(Signals::WANT));
+        let was_listed = peer.listed_since().is_some();
         // Both ends usually decide at the same moment, and one handshake is enough.
-        let our_turn = contact.pace.wanted.is_some_and(|since| {
-            linked
-                || dials_first(overlay.me.id, contact.id)
-                || now.secs_since(since) > 1.5 * rtt + 0.15 + courtesy
-        });
-        if our_turn {
-            overlay.need(index);
+        let wait = SECOND_DIALLER_WAIT.at(rtt) + CROWD_DIAL_WAIT * (overlay.crowding() - 1.0);
+        let our_turn =
+            |since| linked || dials_first(overlay.id(), id) || now.secs_since(since) > wait;
+        if pair.wanted.is_some_and(our_turn) {
+            overlay.connect(id);
         }
-        let listed = linked && (wanted || wants_us);
         if listed != was_listed {
-            overlay.set_listed(index, listed);
+            overlay.set_listed(id, listed);
             if !listed {
-                // Its last promise no longer binds it, so the tracker's word counts again.
-                let heard = &mut overlay.contacts[index].heard;
-                heard.due = heard.due.min(now);
+                overlay.release(id);
             }
         }
-        let mut calm = match listed || was_listed {
-            true => self.pacing.consider(overlay, index, me, &them, link_distance),
-            false => f64::INFINITY,
-        };
 
-        // Nothing about the contact can change before the two cross one of these distances.
-        let contact = &overlay.contacts[index];
-        let distance = me.course.ground().distance(them.course.ground());
-        let [shown, seen] = contact.sight_limits(me, &them);
-        let limits = [shown, seen, link_distance * if wanted { KEEP } else { 1.0 }];
-        let gap =
-            limits.into_iter().fold(f64::INFINITY, |gap, limit| gap.min((distance - limit).abs()));
-        let drift = self.pacing.tolerance * overlay.own.scale();
-        let closing = (them.course.velocity.ground() - me.course.velocity.ground()).length();
-        calm = calm.min((gap - drift) / closing.max(f64::MIN_POSITIVE));
-        calm = calm.min(meeting.filter(|_| !wanted).map_or(f64::INFINITY, |soon| soon - notice));
-        let held = Some(contact.pace.held_until).filter(|&until| until > now);
-        let until = now.plus_secs(calm).min(contact.fix.expires).min(held.unwrap_or(Time::NEVER));
-        overlay.rest(index, if wanted && !linked { now } else { until });
+        // Nothing about the peer can change before a status falls due or the two cross the limit.
+        let mut calm = me.least_time_to(&them, limit(wanted), drift);
+        if listed || was_listed {
+            calm = calm.min(self.pacing.consider(overlay, id, pair, me, &them));
+        }
+        if let Some(soon) = meeting.filter(|_| !wanted) {
+            calm = calm.min(soon - notice);
+        }
+        let until = now.plus_secs(calm).min(held_until.unwrap_or(Time::NEVER));
+        overlay.sleep(id, if wanted && !linked { now } else { until }, drift);
     }
-}
-
-/// Which of two peers dials. Each has that role for about half of its links.
-fn dials_first(a: PeerId, b: PeerId) -> bool {
-    let last_bit = |id: PeerId| <[u8; 16]>::from(id)[15] & 1;
-    (a < b) == (last_bit(a) == last_bit(b))
 }
 
 impl Strategy for Predictive {
     fn on_step(&mut self, overlay: &mut Overlay) {
-        let afresh = self.gossip.step(overlay) || !self.is_steady(overlay);
-        self.review_due(overlay, afresh);
+        let afresh = self.gossip.step(overlay, &mut self.pairs) || !self.is_steady(overlay);
+        self.review_awake(overlay, afresh);
     }
 
     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId) {
@@ -167,15 +137,15 @@ impl Strategy for Predictive {
     /// A change of course cannot wait for the next step; an ordinary frame can.
     fn on_move(&mut self, overlay: &mut Overlay) {
         if !self.is_steady(overlay) {
-            self.review_due(overlay, true);
+            self.review_awake(overlay, true);
         }
     }
 
-    fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {
-        if let Some(contact) = overlay.contacts.get_mut(&peer) {
-            contact.pace.held_until = contact.pace.held_until.max(overlay.now + REPAIR_HOLD);
+    fn on_repair(&mut self, overlay: &mut Overlay, id: PeerId) {
+        if let Some(peer) = overlay.peer(id) {
+            self.pairs.of(peer).hold(overlay.now() + REPAIR_HOLD);
         }
-        self.on_introduction(overlay, peer);
+        self.review_one(overlay, id);
     }
 
     fn on_introduction(&mut self, overlay: &mut Overlay, peer: PeerId) {
@@ -183,7 +153,8 @@ impl Strategy for Predictive {
     }
 
     fn profile(&self) -> Profile {
-        let patience = Duration::from_secs(4);
-        Profile { forwarding: false, introductions: true, patience, ..Profile::default() }
+        let mut profile = Profile::default();
+        (profile.forwarding, profile.introductions, profile.patience) = (false, true, PATIENCE);
+        profile
     }
 }

@@ -1,17 +1,13 @@
 //! A peer's Delaunay neighbours among the peers that it knows.
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_node::Point;
 
-/// How far the centre of an empty circle may lie from an edge's middle, in lengths of the edge.
-///
-/// Unbounded, this gives every Delaunay edge, with the long slivers at the hull that change all
-/// the time. Any bound keeps the Gabriel edges, whose centre is the middle, and so the MST.
-const SLIVER: f64 = 1.0;
+use super::tuning::SLIVER;
 
 /// Whether some circle through the origin and `offset` holds none of `others`.
 ///
 /// It is quickest when `others` are sorted nearest first.
-pub(super) fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
+pub fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
     // The centre is `offset / 2 + t × perpendicular`, and each other point bounds `t` on one side.
     let (mut low, mut high) = (-SLIVER, SLIVER);
     for other in others {
@@ -31,7 +27,7 @@ pub(super) fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>
 }
 
 /// A number that grows with the angle of `offset`. Unlike `atan2`, it is the same on every platform.
-pub(super) fn bearing(offset: Point) -> f64 {
+pub fn bearing(offset: Point) -> f64 {
     let cosine = offset.x / (offset.x.abs() + offset.y.abs()).max(f64::MIN_POSITIVE);
     if offset.y >= 0.0 { 1.0 - cosine } else { 3.0 + cosine }
 }

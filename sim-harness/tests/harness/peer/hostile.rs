@@ -14,7 +14,7 @@ use super::{STRATEGIES, comings_and_goings, overhear, pair};
 const SIGHT: Interest = Interest::new(100.0, 0.0);
 
 /// A third peer beside `victim`, and its link to it.
-fn liar(world: &mut World, victim: Node) -> (Node, LinkId) {
+pub(super) fn liar(world: &mut World, victim: Node) -> (Node, LinkId) {
     let liar = world.add_at(10.0, 10.0);
     world.run_for(3.0);
     let links = overhear(world, move |sent, _| {

@@ -1,9 +1,12 @@
 //! The peer core, with a tracker, on the virtual network.
 
 mod data;
+mod decisions;
+mod growth;
 mod hostile;
 mod publishing;
 mod routes;
+mod strategy_api;
 mod targets;
 mod view;
 

@@ -47,10 +47,10 @@ impl Sabotage {
                 | (Self::NoIntroductions, Message::Introductions(_) | Message::Hints(_)) => {
                     return false;
                 }
-                (Self::RenumberedResends, Message::Data(Data::ParcelAck(_))) => {
+                (Self::RenumberedResends, Message::Data(Data::ReliableAck(_))) => {
                     return serial % 2 == 0;
                 }
-                (Self::RenumberedResends, Message::Data(Data::Parcel { seq, after, .. })) => {
+                (Self::RenumberedResends, Message::Data(Data::Reliable { seq, after, .. })) => {
                     (*seq, *after) = (serial, 0);
                 }
                 (Self::WrongPositions, Message::Status(update)) => {

@@ -23,14 +23,14 @@ const SEARCH: Duration = Duration::from_secs(3);
 /// How the first join ended; `None` while it goes on.
 pub(super) type Outcome = Option<Result<(), JoinError>>;
 
-pub(super) struct Keeper {
+pub(super) struct Supervisor {
     pub driver: Driver<Peer>,
     pub trackers: Trackers,
     pub join_timeout: Duration,
     pub outcome: watch::Sender<Outcome>,
 }
 
-impl Keeper {
+impl Supervisor {
     /// Serves until the join fails or `leave` is notified, then leaves cleanly.
     pub async fn run(mut self, leave: Arc<Notify>) {
         let driver = self.driver.clone();
@@ -96,7 +96,7 @@ impl Keeper {
                 }
                 TrackerState::Joined { .. } | TrackerState::Lost { .. } => return Ok(()),
             }
-            if let Some(error) = self.trackers.all_hopeless() {
+            if let Some(error) = self.trackers.all_failed() {
                 return Err(error);
             }
         }

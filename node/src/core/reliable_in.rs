@@ -1,7 +1,5 @@
 //! Reliable messages on their way in: each is delivered once and in order, and acknowledged.
 
-use std::time::Duration;
-
 use neighbourcast_shared::{
     id::PeerId,
     table::{Set, Table},
@@ -10,30 +8,28 @@ use neighbourcast_shared::{
     wire::{Data, Message},
 };
 
-use crate::overlay::{Overlay, outbox::Channel};
-
-/// The most senders that are remembered. Further ones wait.
-pub const MAX_SENDERS: usize = 8192;
-/// Acknowledgements wait this long, so that one covers a burst.
-const ACK_DELAY: Duration = Duration::from_millis(5);
+use crate::{
+    overlay::{Overlay, outbox::Channel},
+    tuning::{ACK_DELAY, MAX_SENDERS},
+};
 
 /// A peer and its session.
 type Sender = (PeerId, u32);
 
 #[derive(Debug, Default)]
-pub(super) struct Receipts {
+pub(super) struct ReliableIn {
     /// The last message delivered, and the sweeps since the sender was heard. This outlives any link.
     delivered: Table<Sender, (u64, u64)>,
     owed: Set<Sender>,
     pub due: Option<Time>,
 }
 
-impl Receipts {
+impl ReliableIn {
     pub fn len(&self) -> usize {
         self.delivered.len()
     }
 
-    /// Whether a parcel is the next in order. If so it counts as delivered, provided there is `room`.
+    /// Whether a message is the next in order. If so it counts as delivered, provided there is `room`.
     pub fn accept(&mut self, now: Time, from: Sender, seq: u64, after: u64, room: bool) -> bool {
         if self.delivered.len() >= MAX_SENDERS && !self.delivered.contains_key(&from) {
             return false;
@@ -50,13 +46,10 @@ impl Receipts {
     pub fn acknowledge(&mut self, overlay: &mut Overlay) {
         self.due = None;
         for sender @ (peer, session) in self.owed.drain(..) {
-            let index = overlay.contacts.get_full(&peer).filter(|(.., it)| it.session == session);
-            if let (Some((index, ..)), Some(&(seq, _))) = (index, self.delivered.get(&sender)) {
-                overlay.send(
-                    index,
-                    Channel::Reliable,
-                    Message::Data(Data::ParcelAck(seq)).encode(),
-                );
+            let peer = overlay.peers.get_mut(peer).filter(|it| it.session == session);
+            if let Some((peer, &(seq, _))) = peer.zip(self.delivered.get(&sender)) {
+                let ack = Message::Data(Data::ReliableAck(seq));
+                peer.route.send(&mut overlay.cx, Channel::Reliable, ack.encode());
             }
         }
     }
@@ -78,8 +71,8 @@ mod tests {
 
     #[test]
     fn repeats_gaps_and_a_full_queue_deliver_nothing_out_of_turn() {
-        let (mut receipts, from) = (Receipts::default(), (PeerId::of_key(b""), 1));
-        let mut accept = |seq, after, room| receipts.accept(Time::START, from, seq, after, room);
+        let (mut incoming, from) = (ReliableIn::default(), (PeerId::of_key(b""), 1));
+        let mut accept = |seq, after, room| incoming.accept(Time::START, from, seq, after, room);
         assert!(accept(3, 0, true));
         assert!(!accept(3, 0, true));
         assert!(!accept(5, 3, false));

@@ -8,26 +8,17 @@ use neighbourcast_shared::{
     spec::SpecError,
     time::Time,
     transport::{Binding, Cause, CloseCode, LinkId},
-    wire::{HandOff, Message, ShardCard, Welcome, is_diallable},
+    wire::{Capabilities, HandOff, Message, ShardCard, Welcome},
 };
 
-use super::TrackerAddr;
+use super::settings::TrackerAddr;
 use crate::{
     event::Event,
-    overlay::{Overlay, outbox::Channel},
+    overlay::{context::Context, outbox::Channel},
+    tuning::{
+        JOIN_TIMEOUT, MAX_TRACKERS, NEXT_TRACKER, TRACKER_REDIAL, TRACKER_SUSPECT, TRACKER_TIMEOUT,
+    },
 };
-
-/// After this long without a word from the tracker, another link is sought.
-const SILENCE: Duration = Duration::from_millis(2500);
-/// After this long the link is closed, and the game is told.
-const GIVE_UP: Duration = Duration::from_secs(4);
-/// The time between dials to one tracker, and between dials to different ones.
-const REDIAL: Duration = Duration::from_secs(1);
-const NEXT_TRACKER: Duration = Duration::from_millis(400);
-/// How long a `Join` may go unanswered, beyond four round trips.
-const JOIN_TIMEOUT: Duration = Duration::from_secs(2);
-/// The most trackers that are configured, and the most shards that are remembered.
-const MAX_TRACKERS: usize = 32;
 
 /// Whether a tracker serves this peer.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,23 +91,23 @@ struct Joining {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Uplink {
+pub(super) struct TrackerLink {
     configured: Vec<TrackerAddr>,
     shards: Vec<TrackerAddr>,
     /// Counts dials since the last welcome, to take the trackers in turn.
     turn: usize,
-    next_dial: Time,
+    next_dial: Option<Time>,
     dials: Vec<Dial>,
     joining: Option<Joining>,
     serving: Option<Serving>,
     /// When a tracker was last heard; none before the first welcome.
     last_heard: Option<Time>,
     told_lost: bool,
-    told_ousted: bool,
+    told_replaced: bool,
     last_failure: Option<TrackerFailure>,
 }
 
-impl Uplink {
+impl TrackerLink {
     pub fn set_trackers(&mut self, mut trackers: Vec<TrackerAddr>) {
         trackers.truncate(MAX_TRACKERS);
         self.configured = trackers;
@@ -145,108 +136,117 @@ impl Uplink {
         }
     }
 
-    pub fn tick(&mut self, overlay: &mut Overlay) {
-        let now = overlay.now;
+    pub fn tick(&mut self, cx: &mut Context) {
+        let now = cx.now;
         if let Some(joining) = self.joining.take_if(|joining| now >= joining.expires) {
-            overlay.out.close(now, joining.dial.link, CloseCode::Silent);
+            cx.out.close(now, joining.dial.link, CloseCode::Silent);
             self.fail(now, joining.dial.addr, Refusal::Link(Cause::TimedOut));
         }
-        let slack = Duration::from_secs_f64(overlay.tracker.rtt);
-        if self.serving.as_ref().is_some_and(|serving| now - serving.heard > GIVE_UP + slack) {
-            self.stop_serving(overlay, Some(CloseCode::Silent));
+        let slack = Duration::from_secs_f64(cx.tracker.rtt);
+        if self
+            .serving
+            .as_ref()
+            .is_some_and(|serving| now - serving.heard > TRACKER_TIMEOUT + slack)
+        {
+            self.stop_serving(cx, Some(CloseCode::Silent));
         }
-        let away =
-            self.last_heard.is_some_and(|heard| now - heard > GIVE_UP) && self.serving.is_none();
+        let away = self.last_heard.is_some_and(|heard| now - heard > TRACKER_TIMEOUT)
+            && self.serving.is_none();
         if away && !std::mem::replace(&mut self.told_lost, true) {
-            overlay.events.offer(|| Event::TrackerLost);
+            tracing::debug!("lost the tracker");
+            cx.events.offer(|| Event::TrackerLost);
         }
-        if self.serving.as_ref().is_some_and(|serving| now - serving.heard < SILENCE) {
-            self.cancel_dials(overlay, |dial| dial.order.is_none());
-        } else if self.joining.is_none() && now >= self.next_dial {
-            self.dial_next(overlay);
+        if self.serving.as_ref().is_some_and(|serving| now - serving.heard < TRACKER_SUSPECT) {
+            self.cancel_dials(cx, |dial| dial.order.is_none());
+        } else if self.joining.is_none() && Some(now) >= self.next_dial {
+            self.dial_next(cx);
         }
     }
 
-    fn dial_next(&mut self, overlay: &mut Overlay) {
+    fn dial_next(&mut self, cx: &mut Context) {
         let count = self.shards.len() + self.configured.len();
         let mut in_turn = self.shards.iter().chain(&self.configured).cycle();
         let Some(&TrackerAddr { addr, key }) = in_turn.nth(self.turn % count.max(1)) else {
             return;
         };
         self.turn = self.turn.wrapping_add(1);
-        self.next_dial = overlay.now + if count > 1 { NEXT_TRACKER } else { REDIAL };
-        let link = overlay.out.dial(overlay.now, addr, key);
+        self.next_dial = Some(cx.now + if count > 1 { NEXT_TRACKER } else { TRACKER_REDIAL });
+        tracing::debug!(%addr, "dialling a tracker");
+        let link = cx.out.dial(cx.now, addr, key);
         self.dials.push(Dial { link, addr, order: None });
     }
 
-    fn cancel_dials(&mut self, overlay: &mut Overlay, which: impl Fn(&Dial) -> bool) {
+    fn cancel_dials(&mut self, cx: &mut Context, which: impl Fn(&Dial) -> bool) {
         for dial in self.dials.extract_if(.., |dial| which(dial)) {
-            overlay.out.close(overlay.now, dial.link, CloseCode::Duplicate);
+            cx.out.close(cx.now, dial.link, CloseCode::Duplicate);
         }
     }
 
     /// Joins through the first dial that connects.
     pub fn on_connected(
         &mut self,
-        overlay: &mut Overlay,
+        cx: &mut Context,
         link: LinkId,
         key: PeerId,
         rtt: Duration,
         binding: Binding,
     ) {
         let Some(dial) = self.dials.extract_if(.., |dial| dial.link == link).next() else { return };
-        self.cancel_dials(overlay, |_| true);
-        let join = Message::Join(overlay.greeting(Some(&binding), true));
-        overlay.out.send(overlay.now, link, Channel::Reliable, join.encode());
-        let expires = overlay.now + JOIN_TIMEOUT + 4 * rtt;
+        self.cancel_dials(cx, |_| true);
+        let join = Message::Join(cx.greeting(Some(&binding), true));
+        cx.send(link, Channel::Reliable, &join);
+        // A released tracker refuses a link whose first message is anything but a `Join`.
+        cx.announce_capabilities(link);
+        let expires = cx.now.plus_secs(JOIN_TIMEOUT.at(rtt.as_secs_f64()));
         self.joining = Some(Joining { dial, key, binding, rtt, expires });
     }
 
     /// Checks a welcome, and gives what `accept` makes of it if this tracker now serves us.
     pub fn on_welcome<T>(
         &mut self,
-        overlay: &mut Overlay,
+        cx: &mut Context,
         welcome: &Welcome,
         accept: impl FnOnce() -> Result<T, SpecError>,
     ) -> Option<T> {
         let Joining { dial, key, binding, rtt, .. } = self.joining.take()?;
-        let claim = Claim { binding: &binding, world: overlay.me.world, by_dialler: false };
-        let verdict = match claim.holds(overlay.me.secret.as_ref(), welcome.proof.as_ref()) {
+        let claim = Claim { binding: &binding, world: cx.me.world, by_dialler: false };
+        let verdict = match claim.holds(cx.me.secret.as_ref(), welcome.proof.as_ref()) {
             true => accept().map_err(|error| (CloseCode::Left, Refusal::Strategy(error))),
             false => {
                 Err((CloseCode::WrongSecret, Refusal::Link(Cause::Remote(CloseCode::WrongSecret))))
             }
         };
-        let now = overlay.now;
+        let now = cx.now;
         let accepted = match verdict {
             Ok(accepted) => accepted,
             Err((code, why)) => {
-                overlay.out.close(now, dial.link, code);
+                cx.out.close(now, dial.link, code);
                 self.fail(now, dial.addr, why);
                 return None;
             }
         };
-        self.stop_serving(overlay, Some(CloseCode::Moved));
+        self.stop_serving(cx, Some(CloseCode::Moved));
         if self.last_heard.replace(now).is_none() {
-            overlay.events.push(Event::Joined { id: overlay.me.id });
+            cx.events.push(Event::Joined { id: cx.me.id });
         } else if std::mem::take(&mut self.told_lost) {
-            overlay.events.offer(|| Event::TrackerBack);
+            cx.events.offer(|| Event::TrackerBack);
         }
         let (link, addr, epoch) = (dial.link, dial.addr, dial.order.unwrap_or(0));
         self.serving = Some(Serving { link, addr, key, heard: now, epoch });
         (self.turn, self.last_failure) = (0, None);
-        let facts = &mut overlay.tracker;
+        let facts = &mut cx.tracker;
         (facts.link, facts.rtt, facts.silent) = (Some(link), rtt.as_secs_f64(), false);
-        facts.population = welcome.population;
+        (facts.population, facts.capabilities) = (welcome.population, Capabilities::NONE);
+        tracing::debug!(%addr, strategy = ?welcome.strategy, "joined a tracker");
         Some(accepted)
     }
 
-    pub fn on_shards(&mut self, cards: &[ShardCard]) {
-        let known = cards.iter().filter_map(|card| self.locate(card));
+    pub fn on_shards(&mut self, cx: &Context, cards: &[ShardCard]) {
+        let known = cards.iter().filter_map(|card| self.locate(cx, card));
         self.shards = known.take(MAX_TRACKERS).collect();
     }
 
-    pub fn on_hand_off(&mut self, overlay: &mut Overlay, order: HandOff) {
+    pub fn on_hand_off(&mut self, cx: &mut Context, order: HandOff) {
         let under_way =
             self.joining.is_some() || self.dials.iter().any(|dial| dial.order.is_some());
         let applies =
@@ -254,41 +254,40 @@ impl Uplink {
         if under_way || !self.serving.as_ref().is_some_and(applies) {
             return;
         }
-        if let Some(TrackerAddr { addr, key }) = self.locate(&order.shard) {
-            let link = overlay.out.dial(overlay.now, addr, key);
+        if let Some(TrackerAddr { addr, key }) = self.locate(cx, &order.shard) {
+            tracing::debug!(%addr, epoch = order.epoch, "following a hand-off");
+            let link = cx.out.dial(cx.now, addr, key);
             self.dials.push(Dial { link, addr, order: Some(order.epoch) });
         }
     }
 
-    fn locate(&self, card: &ShardCard) -> Option<TrackerAddr> {
-        // Keeps the scope of a link-local address.
-        let mut addr = self.serving.as_ref()?.addr;
-        addr.set_ip(card.host.unwrap_or(addr.ip()));
-        addr.set_port(card.port);
-        is_diallable(addr).then_some(TrackerAddr { addr, key: Some(card.id) })
+    fn locate(&self, cx: &Context, card: &ShardCard) -> Option<TrackerAddr> {
+        let addr = cx.transport.shard_address(self.serving.as_ref()?.addr, card)?;
+        Some(TrackerAddr { addr, key: Some(card.id) })
     }
 
-    pub fn on_closed(&mut self, overlay: &mut Overlay, link: LinkId, cause: Cause) {
+    pub fn on_closed(&mut self, cx: &mut Context, link: LinkId, cause: Cause) {
         let dial = self.dials.extract_if(.., |dial| dial.link == link).next();
         let joining = self.joining.take_if(|joining| joining.dial.link == link);
         if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
-            self.fail(overlay.now, dial.addr, Refusal::Link(cause));
-        } else if overlay.tracker.link == Some(link) {
-            let ousted = cause == Cause::Remote(CloseCode::Duplicate) && self.joining.is_none();
-            if ousted && !std::mem::replace(&mut self.told_ousted, true) {
+            self.fail(cx.now, dial.addr, Refusal::Link(cause));
+        } else if cx.tracker.link == Some(link) {
+            let replaced = cause == Cause::Remote(CloseCode::Duplicate) && self.joining.is_none();
+            if replaced && !std::mem::replace(&mut self.told_replaced, true) {
                 tracing::warn!("another node has joined with this node's key; give each its own");
             }
-            self.stop_serving(overlay, None);
-            self.tick(overlay);
+            self.stop_serving(cx, None);
+            self.tick(cx);
         }
     }
 
     fn fail(&mut self, now: Time, addr: SocketAddr, why: Refusal) {
+        tracing::debug!(%addr, %why, "a tracker did not admit us");
         // An answer says more than silence from another address does.
         let silent =
             |why: &Refusal| matches!(why, Refusal::Link(Cause::TimedOut | Cause::Failed(_)));
         if !silent(&why) && self.configured.len() + self.shards.len() == 1 {
-            self.next_dial = self.next_dial.max(now + REDIAL);
+            self.next_dial = self.next_dial.max(Some(now + TRACKER_REDIAL));
         }
         let keep_last =
             self.last_failure.as_ref().is_some_and(|last| !silent(&last.why) && last.addr != addr);
@@ -297,18 +296,18 @@ impl Uplink {
         }
     }
 
-    fn stop_serving(&mut self, overlay: &mut Overlay, code: Option<CloseCode>) {
+    fn stop_serving(&mut self, cx: &mut Context, code: Option<CloseCode>) {
         if let (Some(serving), Some(code)) = (self.serving.take(), code) {
-            overlay.out.close(overlay.now, serving.link, code);
+            cx.out.close(cx.now, serving.link, code);
         }
-        (overlay.tracker.link, overlay.tracker.silent) = (None, true);
+        (cx.tracker.link, cx.tracker.silent) = (None, true);
     }
 
-    pub fn leave(&mut self, overlay: &mut Overlay) {
-        self.cancel_dials(overlay, |_| true);
+    pub fn leave(&mut self, cx: &mut Context) {
+        self.cancel_dials(cx, |_| true);
         if let Some(joining) = self.joining.take() {
-            overlay.out.close(overlay.now, joining.dial.link, CloseCode::Left);
+            cx.out.close(cx.now, joining.dial.link, CloseCode::Left);
         }
-        self.stop_serving(overlay, Some(CloseCode::Left));
+        self.stop_serving(cx, Some(CloseCode::Left));
     }
 }

@@ -2,12 +2,12 @@
 
 /// The newest sequence number, and a bit for each of the 63 before it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Seen {
+pub(crate) struct Duplicates {
     newest: u16,
     bits: u64,
 }
 
-impl Seen {
+impl Duplicates {
     /// Notes `seq`, and says whether it is new. One too old to tell is new only if `trusted`.
     #[inline]
     pub fn insert(&mut self, seq: u16, trusted: bool) -> bool {
@@ -33,14 +33,14 @@ mod tests {
 
     #[test]
     fn each_number_is_new_once_in_any_order_across_the_wrap() {
-        let mut seen = Seen::default();
+        let mut seen = Duplicates::default();
         let news = [65_534, 1, 65_535, 1, 0, 65_534, 65_000].map(|seq| seen.insert(seq, false));
         assert_eq!(news, [true, true, true, false, true, false, false]);
     }
 
     #[test]
     fn a_forged_number_far_ahead_does_not_silence_the_author() {
-        let mut seen = Seen::default();
+        let mut seen = Duplicates::default();
         seen.insert(20_000, false);
         assert!(seen.insert(7, true));
         assert!(!seen.insert(7, false));

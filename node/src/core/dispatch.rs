@@ -1,0 +1,321 @@
+//! Sorts what arrives, from the tracker and from other peers.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    spec::StrategySpec,
+    transport::{Input, LinkId},
+    wire::{
+        Addressed, Capabilities, Data, Forwarded, Message, Relay, Sighting, Signals, StatusMessage,
+        Welcome, WireError,
+    },
+};
+
+use super::peer::Peer;
+use crate::{
+    event::{Event, LeftReason},
+    message::Via,
+    overlay::{
+        Overlay, greeting, learning, links::Link, outbox::Channel, peers::PeerHandle, statuses,
+    },
+    tuning::{DATA_POINTS, DELIVERY_TIMEOUT, MAX_HOPS, STATUS_POINTS},
+};
+
+/// What a message takes from its link's allowance.
+fn points(message: &Message) -> f64 {
+    match message {
+        Message::Status(_) => STATUS_POINTS,
+        Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
+        Message::Data(Data::State { .. } | Data::Cast(_)) | Message::Strategy(..) => DATA_POINTS,
+        // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
+        Message::Data(Data::Reliable { .. } | Data::ReliableAck(_)) => 0.0,
+        _ => 1.0,
+    }
+}
+
+impl Peer {
+    pub(super) fn receive(&mut self, input: Input) {
+        let Overlay { cx, router, peers, .. } = &mut self.overlay;
+        match input {
+            Input::Datagram(link, bytes) => self.on_bytes(link, Channel::Datagram, &bytes),
+            Input::Message(link, bytes) => self.on_bytes(link, Channel::Reliable, &bytes),
+            Input::Connected { link, id, rtt, binding, .. } if self.tracker.is_pending(link) => {
+                self.tracker.on_connected(cx, link, id, rtt, binding);
+            }
+            Input::Connected { link, id, addr, rtt, binding } => {
+                let connected = Link::new(cx.now, id, addr, rtt.as_secs_f64());
+                router.links.on_connected(cx, link, connected, binding);
+            }
+            Input::Path { link, rtt, .. } if cx.tracker.link == Some(link) => {
+                cx.tracker.rtt = rtt.as_secs_f64();
+            }
+            Input::Path { link, addr, rtt } => {
+                router.links.on_path(peers, link, addr, rtt.as_secs_f64())
+            }
+            Input::Closed(link, cause) if router.links.get(link).is_some() => {
+                greeting::on_closed(&mut self.overlay, link, &cause)
+            }
+            Input::Closed(link, cause) => self.tracker.on_closed(cx, link, cause),
+            Input::Done(_) => {}
+        }
+    }
+
+    /// A kind that a later version added is only counted.
+    fn decode(&self, bytes: &[u8]) -> Result<Message, WireError> {
+        Message::decode_for(self.overlay.cx.me.capabilities, bytes)
+    }
+
+    fn on_bytes(&mut self, id: LinkId, channel: Channel, bytes: &[u8]) {
+        let message = self.decode(bytes);
+        let Overlay { cx, router, peers, .. } = &mut self.overlay;
+        cx.out.charge_receipt(cx.now, bytes.len());
+        let message = match message {
+            Ok(message) => message,
+            Err(WireError::UnknownKind(_)) => return cx.dropped.malformed += 1,
+            Err(_) => return greeting::on_malformed(&mut self.overlay, id),
+        };
+        let Some(link) = router.links.get_mut(id) else {
+            return match message {
+                Message::Welcome(welcome) if self.tracker.is_joining(id) => {
+                    self.on_welcome(&welcome)
+                }
+                message if cx.tracker.link == Some(id) => self.on_tracker_message(channel, message),
+                _ => {}
+            };
+        };
+        if !link.allowance.take(cx.now, points(&message)) {
+            return cx.dropped.over_limit += 1;
+        }
+        if link.is_open() {
+            link.handle = peers.select_at(link.peer, link.handle);
+            let Some(from) = link.handle else { return };
+            peers[from].route.heard_on(cx, id);
+            if !self.on_peer_message(from, message) {
+                greeting::on_malformed(&mut self.overlay, id);
+            }
+        } else if let Message::Capabilities(theirs, _) = message {
+            link.capabilities = Some(theirs);
+        } else if let Message::Hello(hello) = message
+            && let Some(handle) = greeting::on_hello(&mut self.overlay, id, &hello)
+        {
+            self.on_route_open(handle);
+        }
+    }
+
+    fn on_route_open(&mut self, handle: PeerHandle) {
+        let peer = self.overlay.peers[handle].id;
+        self.consult(|strategy, overlay| strategy.on_status(overlay, peer));
+        self.reliable_out.pump(&mut self.overlay, peer);
+        self.state.offer(&mut self.overlay, handle);
+    }
+
+    /// Says whether the message was of a kind that peers send.
+    fn on_peer_message(&mut self, from: PeerHandle, message: Message) -> bool {
+        match message {
+            Message::Status(message) => self.on_status(from, &message),
+            Message::Forwarded(forwarded) => self.on_forwarded(from, forwarded),
+            Message::Hints(hints) => self.on_introductions(&hints, Some(from)),
+            Message::Data(data) => self.on_data(from, data),
+            Message::Capabilities(theirs, _) => {
+                self.overlay.peers[from].capabilities = self.shared_with(theirs)
+            }
+            Message::Strategy(data, _) => {
+                let from = self.overlay.peers[from].id;
+                self.consult(|strategy, overlay| strategy.on_message(overlay, from, &data));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn shared_with(&self, theirs: Capabilities) -> Capabilities {
+        theirs.common(self.overlay.cx.me.capabilities)
+    }
+
+    fn on_status(&mut self, from: PeerHandle, message: &StatusMessage) {
+        let StatusMessage { status, hops, signals, next } = *message;
+        let newest = learning::first_hand(&mut self.overlay, from, &status, f64::from(next) / 10.0);
+        let (peer, forwarding) =
+            (&mut self.overlay.peers[from], self.overlay.steering.profile.forwarding);
+        if newest {
+            peer.signals = signals;
+        }
+        let (id, unseen) =
+            (peer.id, self.overlay.subjects[peer.subject].duplicates.insert(status.seq, newest));
+        if unseen || (newest && !forwarding) {
+            self.consult(|strategy, overlay| strategy.on_status(overlay, id));
+        }
+        let Overlay { cx, peers, .. } = &mut self.overlay;
+        if unseen && hops > 0 && forwarding {
+            let (card, age_ms) = (peers[from].card(), peers[from].route.delay_ms());
+            statuses::forward(
+                cx,
+                peers,
+                &Forwarded { status, card, hops: hops.min(MAX_HOPS) - 1, age_ms },
+                from,
+            );
+        }
+        if signals.has(Signals::ASK) {
+            statuses::answer(cx, peers, from);
+        }
+    }
+
+    fn on_forwarded(&mut self, sender: PeerHandle, mut forwarded: Forwarded) {
+        if !self.overlay.steering.profile.forwarding
+            || learning::forwarded(&mut self.overlay, &forwarded, sender).is_none()
+        {
+            return;
+        }
+        self.consult(|strategy, overlay| strategy.on_status(overlay, forwarded.card.id));
+        let Overlay { cx, peers, .. } = &mut self.overlay;
+        if let Some(hops) = forwarded.hops.min(MAX_HOPS).checked_sub(1) {
+            forwarded.hops = hops;
+            forwarded.age_ms = forwarded.age_ms.saturating_add(peers[sender].route.delay_ms());
+            statuses::forward(cx, peers, &forwarded, sender);
+        }
+    }
+
+    fn on_introductions(&mut self, sightings: &[Sighting], from: Option<PeerHandle>) {
+        for sighting in sightings {
+            if self.overlay.steering.profile.introductions
+                && learning::sighting(&mut self.overlay, sighting, from).is_some()
+            {
+                self.consult(|strategy, overlay| {
+                    strategy.on_introduction(overlay, sighting.card.id)
+                });
+            }
+        }
+    }
+
+    fn on_data(&mut self, from: PeerHandle, data: Data) {
+        let overlay = &mut self.overlay;
+        let (id, session, now) =
+            (overlay.peers[from].id, overlay.peers[from].session, overlay.cx.now);
+        match data {
+            Data::State { version, data } => super::state::receive(overlay, from, version, data),
+            Data::StateAck(version) => self.state.on_ack(&mut overlay.peers[from], version),
+            Data::Cast(data) => {
+                overlay.review(from);
+                if !overlay.cx.events.has_room_for_message(data.len()) {
+                    overlay.cx.events.note_lag();
+                } else if overlay.view.shows(&overlay.peers[from]) {
+                    self.deliver(from, data, Via::Cast);
+                }
+            }
+            Data::Reliable { seq, after, session: meant_for, to, data } => {
+                let room = overlay.cx.events.has_room_for_message(data.len());
+                if meant_for == overlay.cx.me.session
+                    && self.reliable_in.accept(now, (id, session), seq, after, room)
+                    && let Some(via) = self.via(from, to)
+                {
+                    self.deliver(from, data, via);
+                }
+            }
+            Data::ReliableAck(seq) => self.reliable_out.on_ack(overlay, id, seq),
+            Data::Goodbye => overlay.end_session(from, LeftReason::Quit),
+        }
+    }
+
+    /// How a reliable message reaches the game; none if we are no longer among its audience.
+    fn via(&mut self, from: PeerHandle, to: Addressed) -> Option<Via> {
+        match to {
+            Addressed::Direct => Some(Via::Direct),
+            Addressed::Cast => {
+                self.overlay.review(from);
+                // It may have been cast while we saw the sender, and held up since.
+                let last_shown = self.overlay.view.last_shown(&self.overlay.peers[from])?;
+                (self.overlay.cx.now - last_shown <= DELIVERY_TIMEOUT).then_some(Via::Cast)
+            }
+            Addressed::Published(audience) => self.subscriptions.via(audience),
+        }
+    }
+
+    fn deliver(&mut self, from: PeerHandle, data: Bytes, via: Via) {
+        let from = self.overlay.peers[from].id;
+        self.overlay.cx.events.push(Event::Message { from, data, via });
+    }
+
+    fn on_welcome(&mut self, welcome: &Welcome) {
+        let unchanged = self.strategy.is_some() && self.strategy_text == welcome.strategy;
+        let build = || match unchanged {
+            true => Ok(None),
+            false => self.strategies.build(&welcome.strategy.parse::<StrategySpec>()?).map(Some),
+        };
+        let Some(new_strategy) = self.tracker.on_welcome(&mut self.overlay.cx, welcome, build)
+        else {
+            return;
+        };
+        if let Some(strategy) = new_strategy {
+            self.overlay.steering.profile = strategy.profile();
+            (self.strategy, self.strategy_text) = (Some(strategy), welcome.strategy.clone());
+        }
+        self.reporter.restart(&mut self.overlay);
+        self.subscriptions.on_new_tracker();
+        self.subscriptions.sync(&mut self.overlay.cx);
+        self.publications.on_new_tracker();
+        self.publications.pump(&mut self.overlay, &mut self.reliable_out);
+    }
+
+    fn on_tracker_message(&mut self, channel: Channel, message: Message) {
+        let (now, overlay) = (self.overlay.cx.now, &mut self.overlay);
+        let tracker = &mut overlay.cx.tracker;
+        self.tracker.heard(now);
+        match message {
+            Message::Pulse(pulse) => {
+                self.reporter.answered(tracker);
+                let built = |age: u32| now.plus_secs(-f64::from(age) / 1e3 - tracker.rtt / 2.0);
+                tracker.last_build = tracker.last_build.max(pulse.build_age_ms.map(built));
+                tracker.population = pulse.population;
+            }
+            Message::Introductions(sightings) => self.on_introductions(&sightings, None),
+            Message::Connect(sightings) => {
+                tracker.last_build =
+                    tracker.last_build.max(Some(now.plus_secs(-tracker.rtt / 2.0)));
+                for sighting in &sightings {
+                    if learning::sighting(&mut self.overlay, sighting, None).is_some() {
+                        self.consult(|strategy, overlay| {
+                            strategy.on_repair(overlay, sighting.card.id)
+                        });
+                    }
+                }
+            }
+            Message::Called(card) => {
+                let Some(handle) = overlay.record_for(&card, None) else { return };
+                let heard = overlay.subject(handle).belief().map(|belief| belief.estimate.heard);
+                overlay.router.on_called(&mut overlay.cx, &mut overlay.peers, handle, &card, heard);
+            }
+            Message::Relay(relay) => self.on_relayed(channel, &relay),
+            Message::Found(found) => {
+                self.publications.on_found(now, &found);
+                self.publications.pump(overlay, &mut self.reliable_out);
+            }
+            Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
+            Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
+            Message::Capabilities(theirs, _) => {
+                self.overlay.cx.tracker.capabilities = self.shared_with(theirs)
+            }
+            _ => overlay.cx.dropped.malformed += 1,
+        }
+    }
+
+    fn on_relayed(&mut self, channel: Channel, relay: &Relay) {
+        let Ok(message) = self.decode(&relay.payload) else {
+            return self.overlay.cx.dropped.malformed += 1;
+        };
+        let overlay = &mut self.overlay;
+        if let Message::Hello(hello) = &message {
+            if let Some(handle) = greeting::on_relayed_hello(overlay, relay.peer, hello, channel) {
+                self.on_route_open(handle);
+            }
+            return;
+        }
+        let Some(from) = overlay.peers.select(relay.peer) else { return };
+        let peer = &mut overlay.peers[from];
+        let expected = peer.route.can_relay() || message == Message::Data(Data::Goodbye);
+        if expected && relay.session == peer.session {
+            peer.route.heard_by_relay(&mut overlay.cx);
+            if !self.on_peer_message(from, message) {
+                self.overlay.cx.dropped.malformed += 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! One peer: its parts, its timers, and the contract with a driver.
+
+use std::{fmt, net::SocketAddr, time::Duration};
+
+use neighbourcast_shared::{
+    id::{PeerId, WorldId},
+    motion::Interest,
+    time::Time,
+    transport::{CloseCode, Input, Output, Protocol, Transport},
+    wire::MAX_LOCAL_ADDRS,
+};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{
+    publishing::Publications,
+    reliable_in::ReliableIn,
+    reliable_out::ReliableOut,
+    reporting::Reporter,
+    settings::{Settings, TrackerAddr},
+    state::OwnState,
+    subscriptions::OwnSubscriptions,
+    tracker_link::{TrackerLink, TrackerState},
+};
+use crate::{
+    error::InputError,
+    overlay::{
+        Overlay,
+        context::{Context, Identity},
+        outbox::Outbox,
+        own::Own,
+    },
+    strategy::{Strategies, Strategy},
+    tuning::{SWEEP, TICK},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Life {
+    Running,
+    Leaving { by: Time },
+    Left,
+}
+
+/// A deadline that recurs at a fixed phase.
+#[derive(Clone, Copy, Debug)]
+struct Timer {
+    next: Time,
+    period: Duration,
+}
+
+impl Timer {
+    /// Whether it is due. Turns that were missed, as in a pause, are skipped and not made up.
+    fn fire(&mut self, now: Time) -> bool {
+        let due = now >= self.next;
+        if due {
+            let late = (now - self.next).as_micros() % self.period.as_micros();
+            self.next = now + self.period - Duration::from_micros(late as u64);
+        }
+        due
+    }
+}
+
+/// One peer. Besides [`Protocol`], any method that takes the time may queue output.
+pub struct Peer {
+    pub(super) overlay: Overlay,
+    /// None until a tracker has named it.
+    pub(super) strategy: Option<Box<dyn Strategy>>,
+    pub(super) strategy_text: String,
+    pub(super) strategies: Strategies,
+    pub(super) tracker: TrackerLink,
+    pub(super) reporter: Reporter,
+    pub(super) state: OwnState,
+    pub(super) reliable_out: ReliableOut,
+    pub(super) reliable_in: ReliableIn,
+    pub(super) subscriptions: OwnSubscriptions,
+    pub(super) publications: Publications,
+    pub(super) messages: u64,
+    pub(super) life: Life,
+    step: Timer,
+    tick: Timer,
+    sweep: Timer,
+}
+
+impl Peer {
+    /// A peer that starts to join at once. `seed` must differ each time that the same key starts.
+    pub fn new(
+        now: Time,
+        transport: &'static dyn Transport,
+        id: PeerId,
+        seed: u64,
+        trackers: Vec<TrackerAddr>,
+        local: Vec<SocketAddr>,
+        settings: Settings,
+    ) -> Result<Self, InputError> {
+        settings.check()?;
+        let Settings {
+            name,
+            world,
+            secret,
+            at,
+            sight,
+            presence,
+            step,
+            budget,
+            strategies,
+            capabilities,
+        } = settings;
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        // Peers that start together must not step together.
+        let phase: f64 = rng.random();
+        let timer = |period: Duration| Timer { next: now + period.mul_f64(phase), period };
+        let interest = Interest::new(sight as f32, presence as f32);
+        let world = WorldId::named(&world);
+        let cx = Context {
+            now,
+            me: Identity {
+                id,
+                session: rng.random(),
+                name,
+                world,
+                secret,
+                local: Vec::new(),
+                capabilities,
+            },
+            own: Own::new(now, at, interest, rng.random()),
+            transport,
+            tracker: Default::default(),
+            out: Outbox::new(budget, transport.costs()),
+            events: Default::default(),
+            dropped: Default::default(),
+        };
+        let mut peer = Self {
+            overlay: Overlay::new(cx, step, rng),
+            strategy: None,
+            strategy_text: String::new(),
+            strategies,
+            tracker: TrackerLink::default(),
+            reporter: Reporter::default(),
+            state: OwnState::default(),
+            reliable_out: ReliableOut::default(),
+            reliable_in: ReliableIn::default(),
+            subscriptions: OwnSubscriptions::new(),
+            publications: Publications::default(),
+            messages: 0,
+            life: Life::Running,
+            step: timer(step),
+            tick: timer(TICK),
+            sweep: timer(SWEEP),
+        };
+        peer.set_local_addrs(now, local);
+        peer.set_trackers(now, trackers);
+        Ok(peer)
+    }
+
+    /// This peer's id.
+    pub fn id(&self) -> PeerId {
+        self.overlay.cx.me.id
+    }
+
+    /// Replaces the trackers to try. One that serves this peer goes on doing so.
+    pub fn set_trackers(&mut self, now: Time, trackers: Vec<TrackerAddr>) {
+        self.overlay.cx.now = now;
+        self.tracker.set_trackers(trackers);
+        if self.life != Life::Left {
+            self.tracker.tick(&mut self.overlay.cx);
+        }
+    }
+
+    /// Replaces the interface addresses that later greetings give. The first four count.
+    pub fn set_local_addrs(&mut self, now: Time, mut local: Vec<SocketAddr>) {
+        local.truncate(MAX_LOCAL_ADDRS);
+        (self.overlay.cx.now, self.overlay.cx.me.local) = (now, local);
+    }
+
+    /// Whether a tracker serves this peer.
+    pub fn tracker_state(&self) -> TrackerState {
+        self.tracker.state()
+    }
+
+    #[inline]
+    pub(super) fn consult(&mut self, call: impl FnOnce(&mut dyn Strategy, &mut Overlay)) {
+        self.report_departures();
+        if let Some(strategy) = &mut self.strategy {
+            call(strategy.as_mut(), &mut self.overlay);
+        }
+    }
+
+    #[inline]
+    fn report_departures(&mut self) {
+        for (peer, reason) in std::mem::take(&mut self.overlay.steering.departures) {
+            if let Some(strategy) = &mut self.strategy {
+                strategy.on_departure(&mut self.overlay, peer, reason);
+            }
+        }
+    }
+
+    pub(super) fn finish_leaving(&mut self) {
+        let Life::Leaving { by } = self.life else { return };
+        let overlay = &mut self.overlay;
+        if overlay.cx.now < by && self.reliable_out.waiting_bytes() + self.publications.len() > 0 {
+            return;
+        }
+        self.life = Life::Left;
+        self.publications.abandon(&mut overlay.cx.events);
+        self.reliable_out.abandon(&mut overlay.cx.events);
+        overlay.say_goodbye();
+        self.tracker.leave(&mut overlay.cx);
+    }
+}
+
+impl Protocol for Peer {
+    fn handle(&mut self, now: Time, input: Input) {
+        self.overlay.cx.now = now;
+        match (self.life, input) {
+            (Life::Left, Input::Connected { link, .. }) => {
+                self.overlay.cx.out.close(now, link, CloseCode::Left)
+            }
+            (Life::Left, _) => {}
+            (_, input) => self.receive(input),
+        }
+        self.report_departures();
+        self.finish_leaving();
+    }
+
+    fn handle_timeout(&mut self, now: Time) {
+        self.overlay.cx.now = now;
+        if self.life == Life::Left {
+            return;
+        }
+        if self.reliable_in.due.is_some_and(|due| due <= now) {
+            self.reliable_in.acknowledge(&mut self.overlay);
+        }
+        let (tick, overlay) = (self.tick.fire(now), &mut self.overlay);
+        if tick {
+            overlay.tick();
+            self.tracker.tick(&mut overlay.cx);
+            self.publications.pump(overlay, &mut self.reliable_out);
+            self.reliable_out.tick(overlay);
+        }
+        if self.step.fire(now) {
+            self.consult(|strategy, overlay| strategy.on_step(overlay));
+        }
+        let overlay = &mut self.overlay;
+        if tick {
+            self.state.spread(overlay);
+            self.reporter.tick(overlay);
+            self.subscriptions.sync(&mut overlay.cx);
+        }
+        if tick && self.sweep.fire(now) {
+            overlay.sweep(self.reliable_out.receivers());
+            self.reliable_in.sweep();
+        }
+        self.report_departures();
+        self.finish_leaving();
+    }
+
+    #[inline]
+    fn poll_output(&mut self) -> Option<Output> {
+        self.overlay.cx.out.pop()
+    }
+
+    #[inline]
+    fn poll_timeout(&self) -> Option<Time> {
+        let next =
+            self.step.next.min(self.tick.next).min(self.reliable_in.due.unwrap_or(Time::NEVER));
+        (self.life != Life::Left).then_some(next)
+    }
+}
+
+impl fmt::Debug for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Peer")
+            .field("id", &self.id())
+            .field("life", &self.life)
+            .finish_non_exhaustive()
+    }
+}

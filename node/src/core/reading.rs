@@ -1,0 +1,102 @@
+//! What a game reads from its peer: the view, and events.
+
+use neighbourcast_shared::{geometry::Point, id::PeerId, time::Time};
+
+use super::peer::Peer;
+use crate::{
+    event::Event,
+    neighbour::Neighbour,
+    overlay::{Overlay, events::Queued},
+};
+
+impl Peer {
+    fn reviewed(&mut self, now: Time) -> &Overlay {
+        self.overlay.cx.now = now;
+        self.overlay.review_view();
+        &self.overlay
+    }
+
+    /// The peers in view.
+    pub fn view(&mut self, now: Time) -> impl Iterator<Item = Neighbour> + '_ {
+        let Overlay { peers, subjects, view, .. } = self.reviewed(now);
+        let shown = peers.iter().filter(|peer| view.shows(peer));
+        shown.map(move |peer| view.neighbour(now, peer, &subjects[peer.subject], None))
+    }
+
+    /// Replaces an earlier view with the present one, which is cheaper than making it anew.
+    pub fn refresh_view(&mut self, now: Time, earlier: &mut Vec<Neighbour>) {
+        let Overlay { peers, subjects, view, .. } = self.reviewed(now);
+        let mut shown = peers.iter().filter(|peer| view.shows(peer));
+        let mut next =
+            |old| shown.next().map(|peer| view.neighbour(now, peer, &subjects[peer.subject], old));
+        *earlier = std::mem::take(earlier).into_iter().map_while(|old| next(Some(old))).collect();
+        earlier.extend(std::iter::from_fn(|| next(None)));
+    }
+
+    /// Tells of each known peer whether it is listed, and where it is shown. This reads what
+    /// [`Self::view`] and [`Self::list`] do, in one pass and without names or states.
+    #[inline]
+    pub fn survey(&mut self, now: Time, mut each: impl FnMut(PeerId, bool, Option<Point>)) {
+        let Overlay { peers, subjects, view, .. } = self.reviewed(now);
+        for peer in peers.iter() {
+            let shown_at =
+                view.shows(peer).then(|| subjects[peer.subject].last_known(now).course.ground());
+            each(peer.id, peer.listed.is_some(), shown_at);
+        }
+    }
+
+    /// The peers on the list.
+    pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
+        self.overlay.list()
+    }
+
+    /// The next event.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        loop {
+            let queued = self.dequeue()?;
+            let Overlay { cx, peers, subjects, view, .. } = &self.overlay;
+            // A peer that has left meanwhile has nothing to add.
+            let in_view = |id| {
+                peers
+                    .get(id)
+                    .filter(|it| view.has_announced(it))
+                    .map(|it| (it, &subjects[it.subject]))
+            };
+            let event = match queued {
+                Queued::Ready(event) => Some(*event),
+                Queued::Moved(id) => in_view(id).map(|(peer, subject)| {
+                    Event::Moved(view.neighbour(cx.now, peer, subject, None))
+                }),
+                Queued::State(peer) => in_view(peer)
+                    .and_then(|(_, subject)| subject.state())
+                    .map(|data| Event::State { peer, data: data.clone() }),
+            };
+            if event.is_some() {
+                return event;
+            }
+        }
+    }
+
+    /// Takes every event, as a game that has no use for them would, without filling them in.
+    #[inline]
+    pub fn discard_events(&mut self) {
+        while self.dequeue().is_some() {}
+    }
+
+    /// Whether [`Self::poll_event`] may have something.
+    pub fn has_events(&self) -> bool {
+        self.overlay.cx.events.len() > 0
+    }
+
+    #[inline]
+    fn dequeue(&mut self) -> Option<Queued> {
+        let Overlay { cx, peers, view, .. } = &mut self.overlay;
+        let queued = cx.events.pop()?;
+        if let Queued::Moved(id) | Queued::State(id) = queued
+            && let Some(handle) = peers.select(id)
+        {
+            view.on_dequeued(&peers[handle], &queued);
+        }
+        Some(queued)
+    }
+}

@@ -1,0 +1,208 @@
+//! Reliable messages on their way out. They survive a change of link, or their failure is reported.
+
+use std::collections::VecDeque;
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    table::Table,
+    time::Time,
+    wire::{Addressed, Data, Message},
+};
+
+use crate::{
+    error::SendFailure,
+    event::Event,
+    message::MessageId,
+    overlay::{Overlay, events::Events, outbox::Channel},
+    tuning::{
+        DELIVERY_TIMEOUT, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER, MESSAGE_OVERHEAD,
+        RELAY_WINDOW, RELIABLE_RESERVE, RELIABLE_RETRY,
+    },
+};
+
+#[derive(Debug)]
+struct Pending {
+    id: MessageId,
+    seq: u64,
+    to: Addressed,
+    data: Bytes,
+}
+
+impl Pending {
+    fn weight(&self) -> usize {
+        self.data.len() + MESSAGE_OVERHEAD
+    }
+}
+
+#[derive(Debug)]
+struct Queue {
+    messages: VecDeque<Pending>,
+    weight: usize,
+    /// How many from the front are in flight, and what they weigh.
+    in_flight: (usize, usize),
+    /// The receiver's session, once something has been sent to it.
+    session: Option<u32>,
+    /// The route by which those in flight went.
+    generation: u32,
+    /// Whether only the oldest is sent, until it gets through.
+    probing: bool,
+    progressed: Time,
+    answered: Time,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct ReliableOut {
+    queues: Table<PeerId, Queue>,
+    weight: usize,
+    seq: u64,
+    /// Rotates who is served first under a budget.
+    round: usize,
+}
+
+impl ReliableOut {
+    pub fn waiting_bytes(&self) -> usize {
+        self.weight
+    }
+
+    pub fn receivers(&self) -> impl Iterator<Item = PeerId> + '_ {
+        self.queues.keys().copied()
+    }
+
+    pub fn has_room(&self, to: PeerId, length: usize) -> bool {
+        let waiting = self.queues.get(&to).map_or(0, |queue| queue.weight);
+        let weight = length + MESSAGE_OVERHEAD;
+        waiting + weight <= MAX_WAITING_A_PEER && self.weight + weight <= MAX_WAITING
+    }
+
+    /// Queues a message for a peer, or reports that there is no room for it.
+    pub fn push(
+        &mut self,
+        overlay: &mut Overlay,
+        peer: PeerId,
+        id: MessageId,
+        to: Addressed,
+        data: Bytes,
+    ) {
+        let now = overlay.cx.now;
+        // What was meant for an earlier session must fail without this one.
+        self.pump(overlay, peer);
+        if !self.has_room(peer, data.len()) {
+            return overlay.cx.events.push(Event::SendFailed {
+                id,
+                to: Some(peer),
+                reason: SendFailure::Full,
+            });
+        }
+        self.seq += 1;
+        let message = Pending { id, seq: self.seq, to, data };
+        let fresh = || Queue {
+            messages: VecDeque::new(),
+            weight: 0,
+            in_flight: (0, 0),
+            session: None,
+            generation: 0,
+            probing: false,
+            progressed: now,
+            answered: now,
+        };
+        let queue = self.queues.entry(peer).or_insert_with(fresh);
+        queue.weight += message.weight();
+        self.weight += message.weight();
+        queue.messages.push_back(message);
+        self.pump(overlay, peer);
+    }
+
+    pub fn tick(&mut self, overlay: &mut Overlay) {
+        let mut receivers: Vec<_> = self.receivers().collect();
+        self.round = (self.round + 1) % receivers.len().max(1);
+        receivers.rotate_left(self.round);
+        receivers.into_iter().for_each(|peer| self.pump(overlay, peer));
+    }
+
+    pub fn on_ack(&mut self, overlay: &mut Overlay, peer: PeerId, seq: u64) {
+        let Some(queue) = self.queues.get_mut(&peer) else { return };
+        if queue.session != overlay.peers.get(peer).map(|peer| peer.session) {
+            return;
+        }
+        queue.answered = overlay.cx.now;
+        while let Some(message) = queue.messages.pop_front_if(|message| message.seq <= seq) {
+            queue.weight -= message.weight();
+            self.weight -= message.weight();
+            let (count, weight) = queue.in_flight;
+            queue.in_flight = (count.saturating_sub(1), weight.saturating_sub(message.weight()));
+            (queue.probing, queue.progressed) = (false, overlay.cx.now);
+        }
+        if queue.messages.is_empty() {
+            self.queues.swap_remove(&peer);
+        }
+        self.pump(overlay, peer);
+    }
+
+    /// Sends what the window and the budget allow, or gives the receiver up.
+    pub fn pump(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        let Some(queue) = self.queues.get_mut(&peer) else { return };
+        let now = overlay.cx.now;
+        let same_session = |&handle: &_| {
+            let session = overlay.peers[handle].session;
+            queue.session.is_none_or(|meant| meant == session)
+                && !overlay.blocklist.contains(peer, session)
+        };
+        let Some(handle) = overlay.peers.find(peer).filter(same_session) else {
+            return self.fail(&mut overlay.cx.events, peer, SendFailure::ReceiverLeft);
+        };
+        if now - queue.answered > DELIVERY_TIMEOUT {
+            return self.fail(&mut overlay.cx.events, peer, SendFailure::Unreachable);
+        }
+        overlay.connect(peer);
+        let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
+        if !route.is_open() {
+            return;
+        }
+        let stalled = now.secs_since(queue.progressed) > RELIABLE_RETRY.at(route.rtt)
+            && queue.in_flight.0 > 0;
+        if stalled || queue.generation != route.generation() {
+            (queue.in_flight, queue.probing, queue.generation) =
+                ((0, 0), stalled, route.generation());
+        }
+        let window = if route.is_relayed() { RELAY_WINDOW } else { DIRECT_WINDOW };
+        while let Some(message) = queue.messages.get(queue.in_flight.0) {
+            let (count, weight) = queue.in_flight;
+            if weight >= window || (queue.probing && count > 0) {
+                break;
+            }
+            if !overlay.cx.has_budget(RELIABLE_RESERVE) {
+                // Our own budget is the delay, not the receiver.
+                queue.answered = if count == 0 && !queue.probing { now } else { queue.answered };
+                break;
+            }
+            let after = count.checked_sub(1).map_or(0, |before| queue.messages[before].seq);
+            let data = Data::Reliable {
+                seq: message.seq,
+                after,
+                session,
+                to: message.to,
+                data: message.data.clone(),
+            };
+            route.expect_answer(now);
+            route.send(&mut overlay.cx, Channel::Reliable, Message::Data(data).encode());
+            queue.progressed = if count == 0 { now } else { queue.progressed };
+            (queue.in_flight, queue.session) =
+                ((count + 1, weight + message.weight()), Some(session));
+        }
+    }
+
+    fn fail(&mut self, events: &mut Events, peer: PeerId, reason: SendFailure) {
+        let Some(queue) = self.queues.swap_remove(&peer) else { return };
+        self.weight -= queue.weight;
+        for Pending { id, .. } in queue.messages {
+            events.push(Event::SendFailed { id, to: Some(peer), reason });
+        }
+    }
+
+    pub fn abandon(&mut self, events: &mut Events) {
+        for peer in self.receivers().collect::<Vec<_>>() {
+            self.fail(events, peer, SendFailure::SenderLeft);
+        }
+    }
+}

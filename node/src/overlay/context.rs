@@ -1,0 +1,111 @@
+//! What every part of a peer works with: the time, who we are, and the ways out.
+
+use std::net::SocketAddr;
+
+use neighbourcast_shared::{
+    id::{PeerId, WorldId},
+    motion::Mover,
+    secret::{Claim, Secret},
+    time::Time,
+    transport::{Binding, LinkId, Transport},
+    wire::{Capabilities, Fields, Greeting, Message},
+};
+
+use super::{
+    events::Events,
+    outbox::{Channel, Outbox},
+    own::Own,
+};
+
+pub(crate) struct Context {
+    pub now: Time,
+    pub me: Identity,
+    pub own: Own,
+    pub transport: &'static dyn Transport,
+    pub tracker: TrackerFacts,
+    pub out: Outbox,
+    pub events: Events,
+    pub dropped: Dropped,
+}
+
+/// Who this peer is.
+#[derive(Debug)]
+pub(crate) struct Identity {
+    pub id: PeerId,
+    pub session: u32,
+    pub name: String,
+    pub world: WorldId,
+    pub secret: Option<Secret>,
+    pub local: Vec<SocketAddr>,
+    pub capabilities: Capabilities,
+}
+
+/// What is known of the tracker that serves this peer.
+#[derive(Debug, Default)]
+pub(crate) struct TrackerFacts {
+    pub link: Option<LinkId>,
+    pub rtt: f64,
+    /// Whether reports are going unanswered.
+    pub silent: bool,
+    pub population: u32,
+    pub last_build: Option<Time>,
+    /// What it and we both understand.
+    pub capabilities: Capabilities,
+}
+
+/// Counts of received messages that were dropped.
+#[derive(Debug, Default)]
+pub(crate) struct Dropped {
+    pub malformed: u64,
+    pub over_limit: u64,
+}
+
+impl Context {
+    /// This peer, now.
+    #[inline]
+    pub fn mover(&self) -> Mover {
+        self.own.mover(self.now)
+    }
+
+    /// Opens a link to a tracker or a peer. A relayed greeting has no binding, and so no proof.
+    pub fn greeting(&mut self, binding: Option<&Binding>, by_dialler: bool) -> Box<Greeting> {
+        let Identity { session, name, world, secret, local, .. } = &self.me;
+        let claim = binding.map(|binding| Claim { binding, world: *world, by_dialler });
+        Box::new(Greeting {
+            world: *world,
+            proof: claim.and_then(|claim| claim.prove(secret.as_ref())),
+            session: *session,
+            name: name.clone(),
+            local: local.clone(),
+            status: self.own.status(self.now),
+        })
+    }
+
+    /// What we understand. A peer with no capabilities says nothing, as the first release does.
+    pub fn capabilities(&self) -> Option<Message> {
+        let ours = self.me.capabilities;
+        (ours != Capabilities::NONE).then(|| Message::Capabilities(ours, Fields::default()))
+    }
+
+    pub fn announce_capabilities(&mut self, link: LinkId) {
+        if let Some(message) = self.capabilities() {
+            self.send(link, Channel::Reliable, &message);
+        }
+    }
+
+    pub fn send(&mut self, link: LinkId, channel: Channel, message: &Message) {
+        self.out.send(self.now, link, channel, message.encode());
+    }
+
+    pub fn send_to_tracker(&mut self, channel: Channel, message: &Message) {
+        if let Some(link) = self.tracker.link {
+            self.send(link, channel, message);
+        }
+    }
+
+    /// Whether more than `reserve` seconds of the upload budget are at hand.
+    #[inline]
+    pub fn has_budget(&mut self, reserve: f64) -> bool {
+        self.out.has_room(self.now, reserve)
+    }
+}

@@ -1,0 +1,102 @@
+//! Admits the peer at the other end of a link or a relay, and cuts off one that misbehaves.
+
+use std::net::SocketAddr;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    transport::{Cause, CloseCode, LinkId},
+    wire::{Card, Greeting, Message},
+};
+
+use super::{learning, outbox::Channel, peer::StateDelivery, peers::PeerHandle, state::Overlay};
+use crate::{event::LeftReason, tuning::BAN};
+
+/// Admits or refuses the other end of a link. Gives its record if the link is now open.
+pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> Option<PeerHandle> {
+    let link = overlay.router.links.get(id)?;
+    let (verdict, card) =
+        (link.judge(&overlay.cx, id, hello)?, card_of(link.peer, link.addr, hello));
+    let handle = match verdict.and_then(|()| overlay.record_for(&card, None).ok_or(CloseCode::Full))
+    {
+        Ok(handle) => handle,
+        Err(code) => {
+            overlay.router.links.close(&mut overlay.cx, &mut overlay.peers, id, code);
+            return None;
+        }
+    };
+    overlay.router.refund_referrer(overlay.cx.now, &mut overlay.peers, handle);
+    overlay.adopt_card(handle, &card, None);
+
+    let Overlay { cx, router, peers, .. } = overlay;
+    let (link, peer) = (router.links.get_mut(id)?, &mut peers[handle]);
+    link.open(cx, id);
+    peer.set_addresses(&card, None);
+    (peer.name, peer.route.rtt) = (card.name.into(), link.rtt);
+    peer.capabilities = link.capabilities.unwrap_or_default().common(cx.me.capabilities);
+    tracing::debug!(peer = %card.id.short(), addr = %card.addr, capabilities = peer.capabilities.0, "link open");
+    peer.route.heard_on(cx, id);
+    router.links.close_duplicates(cx, peers, card.id, id);
+    on_greeted(overlay, handle, hello);
+    Some(handle)
+}
+
+/// Takes a greeting that came through the tracker. A datagram asks for a relay; a reliable one grants it.
+pub(crate) fn on_relayed_hello(
+    overlay: &mut Overlay,
+    from: PeerId,
+    hello: &Greeting,
+    channel: Channel,
+) -> Option<PeerHandle> {
+    let unknown = SocketAddr::from(([0, 0, 0, 0], 0));
+    let card = card_of(from, overlay.peers.get(from).map_or(unknown, |peer| peer.addr), hello);
+    let handle = overlay.record_for(&card, None)?;
+    if overlay.peers[handle].session != card.session {
+        overlay.adopt_card(handle, &card, None);
+    }
+    let (cx, route) = (&mut overlay.cx, &mut overlay.peers[handle].route);
+    // An answer that we never asked for was meant for an earlier session of ours.
+    if channel == Channel::Datagram || (!route.can_relay() && route.attempt.is_none()) {
+        let answer = Message::Hello(cx.greeting(None, false));
+        route.relay(cx, Channel::Reliable, answer.encode());
+    }
+    // Only now is the other end sure to have a record of us by the time that this arrives.
+    if let Some(capabilities) = cx.capabilities() {
+        route.relay(cx, Channel::Reliable, capabilities.encode());
+    }
+    route.allow_relay(cx);
+    on_greeted(overlay, handle, hello);
+    Some(handle)
+}
+
+fn on_greeted(overlay: &mut Overlay, handle: PeerHandle, hello: &Greeting) {
+    // It may have forgotten us since the last greeting.
+    overlay.peers[handle].our_state = StateDelivery::default();
+    overlay.peers[handle].doubt_last_status();
+    learning::first_hand(overlay, handle, &hello.status, 0.0);
+}
+
+fn card_of(id: PeerId, addr: SocketAddr, hello: &Greeting) -> Card {
+    Card { id, session: hello.session, addr, local: hello.local.clone(), name: hello.name.clone() }
+}
+
+pub(crate) fn on_closed(overlay: &mut Overlay, id: LinkId, cause: &Cause) {
+    let Some(link) = overlay.router.links.remove(&mut overlay.peers, id) else { return };
+    tracing::debug!(peer = %link.peer.short(), %cause, "link ended");
+    let has_quit = link.is_open() && *cause == Cause::Remote(CloseCode::Left);
+    if let Some(handle) = overlay.peers.find(link.peer).filter(|_| has_quit) {
+        overlay.end_session(handle, LeftReason::Quit);
+    }
+}
+
+/// Counts a malformed message, and bans a peer that keeps sending them.
+pub(crate) fn on_malformed(overlay: &mut Overlay, id: LinkId) {
+    let Overlay { cx, router, peers, blocklist, .. } = overlay;
+    cx.dropped.malformed += 1;
+    let Some(link) = router.links.get_mut(id) else { return };
+    if !link.malformed.take(cx.now, 1.0) {
+        let peer = link.peer;
+        tracing::debug!(peer = %peer.short(), "banning a peer for malformed messages");
+        blocklist.insert(peer, None, cx.now + BAN);
+        router.links.close_where(cx, peers, CloseCode::Abuse, |_, link| link.peer == peer);
+    }
+}

@@ -1,0 +1,145 @@
+//! The record of one other peer: who is there, how to reach it, and what has passed between us.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use neighbourcast_shared::{
+    bucket::Bucket,
+    id::PeerId,
+    motion::Mover,
+    time::Time,
+    wire::{Capabilities, Card, Signals},
+};
+
+use super::{route::Route, subjects::SubjectHandle};
+use crate::tuning::{HINTED_DIALS_A_PEER, PROMISE_GRACE, REFERRALS};
+
+#[derive(Debug)]
+pub(crate) struct PeerRecord {
+    pub id: PeerId,
+    /// Its player.
+    pub subject: SubjectHandle,
+    /// Counts the times that this record has started afresh.
+    pub incarnation: u32,
+    /// When it was last put on the list, if it is there. Only `Peers::set_listed` changes it.
+    pub listed: Option<Time>,
+    pub name: Arc<str>,
+    pub route: Route,
+    /// When it promised its next status.
+    pub promised: Option<Time>,
+    /// What its last status asked of us.
+    pub signals: Signals,
+    pub told: Option<Told>,
+    pub our_state: StateDelivery,
+    /// What it and we both understand.
+    pub capabilities: Capabilities,
+    pub session: u32,
+    pub addr: SocketAddr,
+    pub local: Vec<SocketAddr>,
+    /// The peer on whose word alone we hold the address.
+    pub referrer: Option<PeerId>,
+    pub limits: PeerLimits,
+}
+
+/// What a peer's word may still cost us. A restart does not refill these.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PeerLimits {
+    pub hinted_dials: Bucket,
+    pub referrals: Bucket,
+}
+
+/// The last status that a peer was sent. It believes that we have kept that course.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Told {
+    /// Our course and interest then.
+    pub mover: Mover,
+    /// Our count of teleports then.
+    pub teleports: u8,
+    /// When it was sent.
+    pub at: Time,
+    /// What it asked of the peer.
+    pub signals: Signals,
+    /// When we promised the next. None if the route has changed, so that it may not have arrived.
+    pub promised: Option<Time>,
+}
+
+/// How far our latest-wins state has got to a peer.
+#[derive(Debug, Default)]
+pub(crate) struct StateDelivery {
+    /// The version that it has.
+    pub acked: Option<u32>,
+    pub sent: Option<(u32, Time)>,
+}
+
+impl PeerRecord {
+    pub fn new(
+        card: &Card,
+        referrer: Option<PeerId>,
+        subject: SubjectHandle,
+        route: Route,
+    ) -> Self {
+        Self {
+            id: card.id,
+            subject,
+            incarnation: 0,
+            listed: None,
+            name: card.name.as_str().into(),
+            route,
+            promised: None,
+            signals: Signals::NONE,
+            told: None,
+            our_state: StateDelivery::default(),
+            capabilities: Capabilities::NONE,
+            session: card.session,
+            addr: card.addr,
+            local: card.local.clone(),
+            referrer,
+            limits: PeerLimits { hinted_dials: HINTED_DIALS_A_PEER, referrals: REFERRALS },
+        }
+    }
+
+    /// Starts afresh, but for its limits.
+    pub fn renew(&mut self, now: Time, card: &Card, referrer: Option<PeerId>) {
+        let route = Route::new(now, self.id, self.route.rtt);
+        *self = Self {
+            incarnation: self.incarnation.wrapping_add(1),
+            limits: self.limits,
+            ..Self::new(card, referrer, self.subject, route)
+        };
+    }
+
+    pub fn card(&self) -> Card {
+        let (name, local) = (self.name.to_string(), self.local.clone());
+        Card { id: self.id, session: self.session, addr: self.addr, local, name }
+    }
+
+    pub fn set_addresses(&mut self, card: &Card, referrer: Option<PeerId>) {
+        (self.addr, self.referrer) = (card.addr, referrer);
+        self.local.clone_from(&card.local);
+    }
+
+    /// When its promised status will count as missing.
+    #[inline]
+    pub fn overdue_at(&self) -> Option<Time> {
+        self.promised.map(|promised| promised.plus_secs(PROMISE_GRACE))
+    }
+
+    /// Whether it is sending statuses as promised.
+    #[inline]
+    pub fn is_current(&self, now: Time) -> bool {
+        self.overdue_at() > Some(now)
+    }
+
+    /// Seconds since it was last sent a status.
+    #[inline]
+    pub fn unserved_for(&self, now: Time) -> f64 {
+        self.told.map_or(f64::INFINITY, |told| now.secs_since(told.at))
+    }
+
+    /// Our last status may not have reached it, so the next is due at once.
+    pub fn doubt_last_status(&mut self) {
+        if let Some(told) = &mut self.told {
+            told.promised = None;
+        }
+    }
+}

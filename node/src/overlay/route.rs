@@ -1,0 +1,190 @@
+//! How messages reach one peer: by a link, through the tracker, or not yet.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    time::Time,
+    transport::LinkId,
+    wire::{Message, Relay},
+};
+
+use super::{context::Context, outbox::Channel};
+use crate::{event::Event, tuning::ROUTE_SUSPECT};
+
+#[derive(Debug)]
+pub(crate) struct Route {
+    peer: PeerId,
+    link: Option<LinkId>,
+    /// Whether the two have exchanged greetings through the tracker.
+    can_relay: bool,
+    /// Whether messages go through the tracker, whatever `link` is.
+    relayed: bool,
+    generation: u32,
+    awaited_since: Option<Time>,
+    used: Time,
+    /// The round trip in seconds; the tracker's, until there is a link to measure.
+    pub rtt: f64,
+    /// Until when we try to have a working route.
+    pub needed_until: Option<Time>,
+    pub attempt: Option<Attempt>,
+}
+
+/// An effort to open a direct link.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Attempt {
+    pub started: Time,
+    pub dialled: Option<Time>,
+    pub called: Time,
+}
+
+impl Route {
+    pub fn new(now: Time, peer: PeerId, rtt: f64) -> Self {
+        Self {
+            peer,
+            link: None,
+            can_relay: false,
+            relayed: false,
+            generation: 0,
+            awaited_since: None,
+            used: now,
+            rtt,
+            needed_until: None,
+            attempt: None,
+        }
+    }
+
+    #[inline]
+    pub fn link(&self) -> Option<LinkId> {
+        self.link
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.relayed || self.link.is_some()
+    }
+
+    #[inline]
+    pub fn is_direct(&self) -> bool {
+        self.link.is_some() && !self.relayed
+    }
+
+    #[inline]
+    pub fn is_relayed(&self) -> bool {
+        self.relayed
+    }
+
+    pub fn can_relay(&self) -> bool {
+        self.can_relay
+    }
+
+    /// Changes whenever messages in flight may have been lost with their path.
+    pub fn generation(&self) -> u32 {
+        self.generation
+    }
+
+    /// Half the round trip, as the wire gives an age.
+    pub fn delay_ms(&self) -> u16 {
+        (self.rtt / 2.0 * 1e3) as u16
+    }
+
+    /// When anything last went either way.
+    pub fn used(&self) -> Time {
+        self.used
+    }
+
+    #[inline]
+    pub fn is_needed(&self, now: Time) -> bool {
+        self.needed_until >= Some(now)
+    }
+
+    /// Whether the attempt under way has made a dial.
+    pub fn has_dialled(&self) -> bool {
+        self.attempt.is_some_and(|attempt| attempt.dialled.is_some())
+    }
+
+    /// Since when we have expected to hear from the peer.
+    #[inline]
+    pub fn awaited_since(&self) -> Option<Time> {
+        self.awaited_since
+    }
+
+    #[inline]
+    pub fn expect_answer(&mut self, now: Time) {
+        self.awaited_since.get_or_insert(now);
+    }
+
+    /// Whether an expected answer is later than `seconds` plus a round trip.
+    #[inline]
+    pub fn is_late(&self, now: Time, seconds: f64) -> bool {
+        self.awaited_since.is_some_and(|since| now.secs_since(since) > seconds + self.rtt)
+    }
+
+    pub fn has_working_link(&self, now: Time) -> bool {
+        self.link.is_some() && !self.is_late(now, ROUTE_SUSPECT)
+    }
+
+    /// Sends by `link` from now on, since the peer was just heard on it.
+    #[inline]
+    pub fn heard_on(&mut self, cx: &mut Context, link: LinkId) {
+        (self.awaited_since, self.attempt, self.used) = (None, None, cx.now);
+        if self.link != Some(link) || self.relayed {
+            self.link = Some(link);
+            self.generation = self.generation.wrapping_add(1);
+            self.set_relayed(cx, false);
+        }
+    }
+
+    /// The peer was just heard through the tracker, so we answer that way unless there is a link.
+    pub fn heard_by_relay(&mut self, cx: &mut Context) {
+        if self.can_relay && (self.relayed || self.link.is_none()) {
+            (self.awaited_since, self.used) = (None, cx.now);
+            self.set_relayed(cx, true);
+        }
+    }
+
+    /// The peer has greeted us through the tracker.
+    pub fn allow_relay(&mut self, cx: &mut Context) {
+        (self.can_relay, self.used) = (true, cx.now);
+        if !self.has_working_link(cx.now) {
+            (self.rtt, self.awaited_since) = (2.0 * cx.tracker.rtt, None);
+            self.generation = self.generation.wrapping_add(1);
+            self.set_relayed(cx, true);
+        }
+    }
+
+    /// Takes a spare link, if there is one, in place of the one that ended.
+    pub fn replace_link(&mut self, spare: Option<LinkId>) {
+        (self.link, self.awaited_since) = (spare, None);
+        self.generation = self.generation.wrapping_add(1);
+    }
+
+    /// Stops relaying and waiting, for a peer that does not answer.
+    pub fn give_up(&mut self, cx: &mut Context) {
+        self.set_relayed(cx, false);
+        self.awaited_since = None;
+    }
+
+    fn set_relayed(&mut self, cx: &mut Context, relayed: bool) {
+        if std::mem::replace(&mut self.relayed, relayed) != relayed {
+            tracing::debug!(peer = %self.peer.short(), relayed, "route changed");
+            cx.events.offer(|| Event::Route { peer: self.peer, relayed });
+        }
+    }
+
+    /// Sends by this route, if it is open.
+    #[inline]
+    pub fn send(&mut self, cx: &mut Context, channel: Channel, bytes: Bytes) {
+        self.used = cx.now;
+        match self.link {
+            _ if self.relayed => self.relay(cx, channel, bytes),
+            Some(link) => cx.out.send(cx.now, link, channel, bytes),
+            None => {}
+        }
+    }
+
+    /// Sends through the tracker, whatever the route is.
+    pub fn relay(&self, cx: &mut Context, channel: Channel, payload: Bytes) {
+        let relay = Relay { peer: self.peer, session: cx.me.session, payload };
+        cx.send_to_tracker(channel, &Message::Relay(relay));
+    }
+}

@@ -1,0 +1,176 @@
+//! Getting a route to a peer: dial it, have it dial back, and relay as the last resort.
+
+use std::net::SocketAddr;
+
+use neighbourcast_shared::{
+    bucket::Bucket,
+    id::PeerId,
+    time::Time,
+    transport::CloseCode,
+    wire::{Card, Message},
+};
+
+use super::{
+    context::Context,
+    links::{Link, Links},
+    outbox::Channel,
+    peers::{PeerHandle, Peers},
+    route::Attempt,
+};
+use crate::tuning::{
+    HINTED_DIALS, LONGEST_DIAL_RTT, MAX_LINKS, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD,
+    ROUTE_DEMAND, SLOW_REDIAL,
+};
+
+#[derive(Debug)]
+pub(crate) struct Router {
+    pub links: Links,
+    /// The dials that all peers' hints together may still cost us without one succeeding.
+    hinted_dials: Bucket,
+}
+
+impl Router {
+    pub fn new() -> Self {
+        Self { links: Links::default(), hinted_dials: HINTED_DIALS }
+    }
+
+    /// Tries to have a working route to a peer for the next few seconds.
+    #[inline]
+    pub fn connect(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
+        peers[handle].route.needed_until = Some(cx.now + ROUTE_DEMAND);
+        peers.wake(handle);
+        self.pursue(cx, peers, handle);
+    }
+
+    /// Gives up a route that has long been silent, and goes on with any attempt that is needed.
+    #[inline]
+    pub fn tick(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
+        if peers[handle].route.is_late(cx.now, ROUTE_DEAD * peers.crowding()) {
+            let id = peers[handle].id;
+            let is_its = |_, link: &Link| link.peer == id && link.is_open();
+            self.links.close_where(cx, peers, CloseCode::Silent, is_its);
+            peers[handle].route.give_up(cx);
+        }
+        self.pursue(cx, peers, handle);
+    }
+
+    #[inline]
+    fn pursue(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
+        let broken_after = ROUTE_BROKEN * peers.crowding();
+        let route = &mut peers[handle].route;
+        let works = route.is_open() && !route.is_late(cx.now, broken_after);
+        if !route.is_needed(cx.now) || (works && !route.is_relayed()) {
+            route.attempt = None;
+        } else {
+            self.attempt(cx, peers, handle, works);
+        }
+    }
+
+    fn attempt(
+        &mut self,
+        cx: &mut Context,
+        peers: &mut Peers,
+        handle: PeerHandle,
+        relay_works: bool,
+    ) {
+        let (now, peer) = (cx.now, &peers[handle]);
+        let fresh = Attempt { started: now, dialled: None, called: now };
+        let mut attempt = peer.route.attempt.unwrap_or(fresh);
+        let (rtt, hinted) = (peer.route.rtt.min(LONGEST_DIAL_RTT), peer.referrer.is_some());
+        let is_due = |last: Time, slow: bool| {
+            now.secs_since(last) >= if slow { SLOW_REDIAL } else { REDIAL }.at(rtt)
+        };
+        // A peer that was there a moment ago is not kept waiting.
+        let relay_soon = peer.route.can_relay() || peer.route.link().is_some();
+
+        if attempt.dialled.is_none_or(|last| is_due(last, relay_works || hinted))
+            && self.dial(cx, peers, handle)
+        {
+            attempt.dialled = Some(now);
+        } else if attempt.dialled.is_none() && (hinted || !cx.out.has_room_to_dial(now)) {
+            // Waiting for credit or budget is no sign that the direct path fails.
+            attempt = fresh;
+        }
+        let peer = &mut peers[handle];
+        if is_due(attempt.called, relay_works) {
+            attempt.called = now;
+            tracing::debug!(peer = %peer.id.short(), "no answer; asking it to dial us");
+            cx.send_to_tracker(Channel::Datagram, &Message::Call(peer.id));
+            if !relay_works
+                && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER.at(rtt))
+            {
+                tracing::debug!(peer = %peer.id.short(), "no direct path; falling back on the relay");
+                let hello = Message::Hello(cx.greeting(None, true));
+                peer.route.relay(cx, Channel::Datagram, hello.encode());
+            }
+        }
+        peer.route.attempt = Some(attempt);
+    }
+
+    /// Dials a peer that cannot reach us. Two dials that cross open most home routers.
+    pub fn on_called(
+        &mut self,
+        cx: &mut Context,
+        peers: &mut Peers,
+        handle: PeerHandle,
+        card: &Card,
+        last_heard: Option<Time>,
+    ) {
+        let (now, peer, lately) = (cx.now, &mut peers[handle], REDIAL.at(0.0));
+        let is_recent = |then: Option<Time>| then.is_some_and(|it| now.secs_since(it) < lately);
+        let just_dialled =
+            peer.addr == card.addr && is_recent(peer.route.attempt.and_then(|it| it.dialled));
+        if just_dialled || (peer.route.is_direct() && is_recent(last_heard)) {
+            return;
+        }
+        peer.set_addresses(card, None);
+        peer.route.needed_until = peer.route.needed_until.max(Some(now.plus_secs(lately)));
+        let fresh = Attempt { started: now, dialled: None, called: now };
+        peer.route.attempt.get_or_insert(fresh).dialled = Some(now);
+        self.dial(cx, peers, handle);
+        peers.wake(handle);
+    }
+
+    /// Dials each of a peer's addresses, unless a limit forbids it.
+    fn dial(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) -> bool {
+        let peer = &peers[handle];
+        let (id, referrer) = (peer.id, peer.referrer);
+        // Interface addresses help behind one router. A path that has worked needs no such help.
+        let has_worked = peer.promised.is_some() && !peer.route.can_relay();
+        let addrs =
+            cx.transport.dial_targets(peer.addr, if has_worked { &[] } else { &peer.local });
+        if self.links.len() + addrs.len() > MAX_LINKS || !cx.out.has_room_to_dial(cx.now) {
+            return false;
+        }
+        if referrer.is_some_and(|referrer| !self.charge_referrer(cx.now, peers, referrer, &addrs)) {
+            return false;
+        }
+        addrs.into_iter().for_each(|addr| self.links.dial(cx, id, addr));
+        true
+    }
+
+    /// Takes the credit for dials on one peer's word, so that hints cannot aim a flood at anybody.
+    fn charge_referrer(
+        &mut self,
+        now: Time,
+        peers: &mut Peers,
+        referrer: PeerId,
+        addrs: &[SocketAddr],
+    ) -> bool {
+        let Some(referrer) = peers.get_mut(referrer) else { return false };
+        let (credit, dials) = (&mut referrer.limits.hinted_dials, addrs.len() as f64);
+        credit.available(now) >= dials
+            && !self.links.is_dialling_any(addrs)
+            && self.hinted_dials.take(now, dials)
+            && credit.take(now, dials)
+    }
+
+    /// A hint proved true, so whoever gave it gets its credit back.
+    pub fn refund_referrer(&mut self, now: Time, peers: &mut Peers, handle: PeerHandle) {
+        let referrer = peers[handle].referrer.filter(|_| peers[handle].route.has_dialled());
+        if let Some(referrer) = referrer.and_then(|id| peers.get_mut(id)) {
+            referrer.limits.hinted_dials.charge(now, -1.0);
+            self.hinted_dials.charge(now, -1.0);
+        }
+    }
+}

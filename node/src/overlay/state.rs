@@ -1,0 +1,208 @@
+//! The parts of an overlay, and what keeps them in step as peers come, go and expire.
+
+use std::{fmt, time::Duration};
+
+use neighbourcast_shared::{
+    id::PeerId,
+    table::Set,
+    transport::CloseCode,
+    wire::{Card, Data, Message},
+};
+use rand_chacha::ChaCha8Rng;
+
+use super::{
+    blocklist::Blocklist,
+    context::Context,
+    outbox::Channel,
+    peer::PeerRecord,
+    peers::{PeerHandle, Peers},
+    profile::Profile,
+    route::Route,
+    router::Router,
+    subjects::{Subject, Subjects},
+    view::View,
+};
+use crate::{
+    event::LeftReason,
+    tuning::{DEPARTED_MEMORY, IDLE_LINK, MAX_PEERS},
+};
+
+/// What a [`Strategy`](crate::Strategy) can see and do: the list, the peers heard of, and statuses.
+///
+/// Dialling, forwarding, expiry and the view are taken care of.
+pub struct Overlay {
+    pub(crate) cx: Context,
+    pub(crate) router: Router,
+    pub(crate) peers: Peers,
+    pub(crate) subjects: Subjects,
+    pub(crate) view: View,
+    pub(crate) blocklist: Blocklist,
+    pub(crate) steering: Steering,
+}
+
+/// What passes between an overlay and its strategy.
+pub(crate) struct Steering {
+    pub step: Duration,
+    pub profile: Profile,
+    pub rng: ChaCha8Rng,
+    /// Those that the strategy has yet to be told of. They are taken after each input.
+    pub departures: Vec<(PeerId, LeftReason)>,
+}
+
+impl Overlay {
+    pub(crate) fn new(cx: Context, step: Duration, rng: ChaCha8Rng) -> Self {
+        Self {
+            cx,
+            router: Router::new(),
+            peers: Peers::default(),
+            subjects: Subjects::default(),
+            view: View::default(),
+            blocklist: Blocklist::default(),
+            steering: Steering { step, profile: Profile::default(), rng, departures: Vec::new() },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn subject(&self, handle: PeerHandle) -> &Subject {
+        &self.subjects[self.peers[handle].subject]
+    }
+
+    /// The record for `card`, made if need be. `referrer` is the peer that said so, if it was a peer.
+    pub(crate) fn record_for(
+        &mut self,
+        card: &Card,
+        referrer: Option<PeerId>,
+    ) -> Option<PeerHandle> {
+        let now = self.cx.now;
+        if let Some(handle) = self.peers.select(card.id) {
+            let peer = &self.peers[handle];
+            let in_touch = peer.session == card.session && peer.route.is_open();
+            return (in_touch || !self.blocklist.contains(card.id, card.session)).then_some(handle);
+        }
+        let limit = if referrer.is_some() { MAX_PEERS / 2 } else { MAX_PEERS };
+        let over_its_limit = referrer
+            .and_then(|id| self.peers.get_mut(id))
+            .is_some_and(|referrer| !referrer.limits.referrals.take(now, 1.0));
+        if over_its_limit || self.peers.len() >= limit {
+            self.cx.dropped.over_limit += 1;
+            return None;
+        }
+        if card.id == self.cx.me.id || self.blocklist.contains(card.id, card.session) {
+            return None;
+        }
+        let subject = self.subjects.insert(Subject::default());
+        self.view.reset(subject);
+        let route = Route::new(now, card.id, self.cx.tracker.rtt);
+        Some(self.peers.insert(PeerRecord::new(card, referrer, subject, route)))
+    }
+
+    /// Takes a card's address and session as the present ones.
+    pub(crate) fn adopt_card(&mut self, handle: PeerHandle, card: &Card, referrer: Option<PeerId>) {
+        if self.peers[handle].session != card.session {
+            self.end_session(handle, LeftReason::Restarted);
+            self.peers[handle].renew(self.cx.now, card, referrer);
+        }
+        let peer = &mut self.peers[handle];
+        // While a link works, its path is the best address there is.
+        if !peer.route.has_working_link(self.cx.now)
+            && (referrer.is_none() || peer.addr != card.addr)
+        {
+            peer.set_addresses(card, referrer);
+        }
+    }
+
+    /// A peer quit or restarted.
+    pub(crate) fn end_session(&mut self, handle: PeerHandle, reason: LeftReason) {
+        let Self { cx, router, peers, subjects, view, blocklist, steering } = self;
+        view.hide(&mut cx.events, &peers[handle], reason);
+        peers.set_listed(cx.now, handle, false);
+        let peer = &mut peers[handle];
+        let (id, session) = (peer.id, peer.session);
+        tracing::debug!(peer = %id.short(), %reason, "a peer's session ended");
+        peer.renew(cx.now, &peer.card(), None);
+        subjects[peer.subject] = Subject::default();
+        view.reset(peer.subject);
+        router
+            .links
+            .close_where(cx, peers, CloseCode::Idle, |_, link| link.peer == id && link.is_open());
+        if reason == LeftReason::Quit {
+            blocklist.insert(id, Some(session), cx.now + DEPARTED_MEMORY);
+        }
+        steering.departures.push((id, reason));
+    }
+
+    /// Shows or hides one peer by where it is now.
+    #[inline]
+    pub(crate) fn review(&mut self, handle: PeerHandle) {
+        let (me, peer) = (self.cx.mover(), &self.peers[handle]);
+        self.view.review(&mut self.cx, &me, peer, &self.subjects[peer.subject]);
+    }
+
+    /// Brings the whole view up to the present.
+    pub(crate) fn review_view(&mut self) {
+        let (me, now) = (self.cx.mover(), self.cx.now);
+        for (_, handle) in self.peers.entries().filter(|&(_, it)| self.peers.is_awake(now, it)) {
+            let peer = &self.peers[handle];
+            self.view.review(&mut self.cx, &me, peer, &self.subjects[peer.subject]);
+        }
+    }
+
+    /// Expires list entries, and retries routes.
+    pub(crate) fn tick(&mut self) {
+        self.review_view();
+        let Self { cx, router, peers, subjects, steering, .. } = self;
+        let now = cx.now;
+        for handle in peers.awake(now) {
+            let peer = &mut peers[handle];
+            if let Some(listed) = peer.listed {
+                peer.route.needed_until = peer.route.needed_until.max(Some(now));
+                let is_live = subjects[peer.subject].live_belief(now).is_some();
+                if !is_live && now - listed > steering.profile.patience {
+                    peers.set_listed(now, handle, false);
+                }
+            }
+            router.tick(cx, peers, handle);
+        }
+    }
+
+    /// Closes idle links, and forgets peers that are of no more use. Those in `busy` have messages waiting.
+    pub(crate) fn sweep(&mut self, busy: impl Iterator<Item = PeerId>) {
+        let Self { cx, router, peers, subjects, view, blocklist, steering } = self;
+        let (now, busy) = (cx.now, busy.collect::<Set<_>>());
+        blocklist.expire(now);
+        router.links.sweep(cx, peers);
+        peers.retain(|peer| {
+            let route = &peer.route;
+            let reachable =
+                route.link().is_some() || (route.can_relay() && now - route.used() < IDLE_LINK);
+            let wanted = peer.listed.is_some() || route.is_needed(now) || busy.contains(&peer.id);
+            let keep = reachable
+                || wanted
+                || view.shows(peer)
+                || subjects[peer.subject].live_belief(now).is_some();
+            if !keep {
+                subjects.remove(peer.subject);
+                steering.departures.push((peer.id, LeftReason::Silent));
+            }
+            keep
+        });
+    }
+
+    /// Tells everyone that this peer is leaving.
+    pub(crate) fn say_goodbye(&mut self) {
+        for peer in self.peers.iter() {
+            // One that is not linked yet may be showing us on the tracker's word.
+            let route = &peer.route;
+            if route.is_relayed() || (route.link().is_none() && self.view.may_see_us(peer)) {
+                route.relay(&mut self.cx, Channel::Datagram, Message::Data(Data::Goodbye).encode());
+            }
+        }
+        self.router.links.close_where(&mut self.cx, &mut self.peers, CloseCode::Left, |_, _| true);
+    }
+}
+
+impl fmt::Debug for Overlay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overlay").field("id", &self.cx.me.id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,131 @@
+//! The things that move and are seen, and the best knowledge of where each is.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    motion::{Estimate, Mover},
+    remote_clock::RemoteClock,
+    time::Time,
+    wire::Status,
+};
+use slotmap::SlotMap;
+
+use super::duplicates::Duplicates;
+
+slotmap::new_key_type! {
+    /// Names a subject for as long as it is known, and never another.
+    pub(crate) struct SubjectHandle;
+}
+
+pub(crate) type Subjects = SlotMap<SubjectHandle, Subject>;
+
+/// Who said where a subject is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Author,
+    Tracker,
+    Forwarder,
+    /// Good for deciding to dial, and never shown.
+    Hint,
+}
+
+/// An estimate, on whose word we hold it, and for how long.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Belief {
+    pub estimate: Estimate,
+    pub source: Source,
+    pub expires: Time,
+    /// The subject's count of teleports; sightings carry none.
+    pub teleports: Option<u8>,
+}
+
+impl Belief {
+    /// What a status that was made `at` says.
+    pub fn of(status: &Status, at: Time, expires: Time, source: Source) -> Self {
+        let estimate = Estimate { mover: status.mover, dated: at, heard: at };
+        Self { estimate, source, expires, teleports: Some(status.teleports) }
+    }
+}
+
+/// So far, each is another peer's player.
+#[derive(Debug, Default)]
+pub(crate) struct Subject {
+    belief: Option<Belief>,
+    state: Option<(u32, Bytes)>,
+    /// The newest status that came straight from its author.
+    first_hand: Option<Status>,
+    clock: RemoteClock,
+    pub duplicates: Duplicates,
+}
+
+impl Subject {
+    /// The latest belief, even if it has expired.
+    #[inline]
+    pub fn belief(&self) -> Option<&Belief> {
+        self.belief.as_ref()
+    }
+
+    #[inline]
+    pub fn live_belief(&self, now: Time) -> Option<&Belief> {
+        self.belief().filter(|belief| now < belief.expires)
+    }
+
+    /// Where it is, if it has been heard of lately.
+    #[inline]
+    pub fn mover(&self, now: Time) -> Option<Mover> {
+        self.live_belief(now).map(|belief| belief.estimate.at(now))
+    }
+
+    /// Where the latest belief puts it, even if that has expired.
+    #[inline]
+    pub fn last_known(&self, now: Time) -> Mover {
+        self.belief().map(|belief| belief.estimate.at(now)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn teleports(&self) -> u8 {
+        let first_hand = || Some(self.first_hand?.teleports);
+        self.belief().and_then(|belief| belief.teleports).or_else(first_hand).unwrap_or(0)
+    }
+
+    /// Whether a status is newer than any that its author sent us itself.
+    #[inline]
+    pub fn is_news(&self, status: &Status) -> bool {
+        self.first_hand.is_none_or(|last| status.is_newer_than(&last))
+    }
+
+    /// Notes a status straight from its author, and gives when it would have arrived at best.
+    #[inline]
+    pub fn note_first_hand(&mut self, now: Time, status: &Status) -> Time {
+        self.first_hand = Some(*status);
+        self.clock.observe(now, status.clock)
+    }
+
+    /// Whether second-hand word is better than what is believed.
+    pub fn is_improved_by(&self, new: &Belief) -> bool {
+        self.belief().is_none_or(|old| {
+            (new.source, old.source) == (Source::Tracker, Source::Hint)
+                || new.estimate.heard > old.estimate.heard
+        })
+    }
+
+    /// Takes a new belief, and gives the old one.
+    #[inline]
+    pub fn believe(&mut self, belief: Belief) -> Option<Belief> {
+        self.belief.replace(belief)
+    }
+
+    #[inline]
+    pub fn state(&self) -> Option<&Bytes> {
+        self.state.as_ref().map(|(_, data)| data)
+    }
+
+    /// Takes a state, and says whether it was newer than the one held.
+    pub fn set_state(&mut self, version: u32, data: Bytes) -> bool {
+        let newer =
+            self.state.as_ref().is_none_or(|(held, _)| version.wrapping_sub(*held) as i32 > 0);
+        if newer {
+            self.state = Some((version, data));
+        }
+        newer
+    }
+}

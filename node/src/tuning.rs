@@ -1,0 +1,200 @@
+//! Every setting that shapes how a peer behaves, with its unit and its reason.
+//!
+//! Plain numbers that stand for a time are seconds. A `Bucket` gives a rate a second and a burst.
+//! Those that a tracker must share are in `neighbourcast_shared::tuning`, and a strategy keeps its own.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{bucket::Bucket, tuning::Wait};
+
+// Timers.
+
+/// Between rounds of expiry and retries. No timeout is finer than this.
+pub const TICK: Duration = Duration::from_millis(100);
+/// Between rounds of forgetting peers and closing idle links, which read every table.
+pub const SWEEP: Duration = Duration::from_secs(1);
+/// How long a leave waits for reliable messages to be acknowledged.
+pub const LEAVE_TIMEOUT: Duration = Duration::from_secs(1);
+
+// The sizes of tables.
+
+/// Peers of which there is any record. Other peers' hints can fill only half.
+pub const MAX_PEERS: usize = 2048;
+/// Links of all kinds, dials included.
+pub const MAX_LINKS: usize = 2048;
+/// Links to one peer. More than one is a passing state, while dials cross.
+pub const MAX_LINKS_A_PEER: usize = 12;
+/// Links that are kept in case they are wanted again, since a handshake costs as much as 25 statuses.
+pub const MAX_IDLE_LINKS: usize = 128;
+/// Entries in the blocklist. The oldest make way.
+pub const MAX_BLOCKED: usize = 1024;
+/// Trackers that are configured, and shards that are remembered.
+pub const MAX_TRACKERS: usize = 32;
+/// Unread events of each class: messages, failures, and all others.
+pub const MAX_EVENTS: usize = 4096;
+/// Bytes in unread messages.
+pub const MAX_UNREAD_BYTES: usize = 4 << 20;
+/// Bytes of reliable messages that wait for one receiver.
+pub const MAX_WAITING_A_PEER: usize = 4 << 20;
+/// Bytes of reliable messages that wait for all receivers together.
+pub const MAX_WAITING: usize = 32 << 20;
+/// Senders of reliable messages that are remembered. Further ones wait.
+pub const MAX_SENDERS: usize = 8192;
+/// Publications that wait for the tracker.
+pub const MAX_PUBLICATIONS: usize = 1024;
+/// Lookups under way. Publications to one audience that queue behind them share the next.
+pub const MAX_LOOKUPS: usize = 4;
+/// Hops that are honoured: ⌈log₂ N⌉ for any population.
+pub const MAX_HOPS: u8 = 32;
+
+// What another peer may cost us.
+
+/// Points that one link may spend on messages. Most kinds cost one.
+pub const LINK_ALLOWANCE: Bucket = Bucket::new(5000.0, 10_000.0);
+/// Points for a status, or for each peer in a hint, because each makes the strategy think.
+pub const STATUS_POINTS: f64 = 20.0;
+/// Points for a state, an unreliable cast or a strategy's message, each of which is handed on.
+pub const DATA_POINTS: f64 = 5.0;
+/// Malformed messages on one link. An honest peer sends none.
+pub const MALFORMED_ALLOWANCE: Bucket = Bucket::new(1.0, 32.0);
+/// How long a peer that sent more is refused.
+pub const BAN: Duration = Duration::from_secs(10);
+/// Dials that one peer's hints may cause without one succeeding, so that it cannot aim a flood.
+pub const HINTED_DIALS_A_PEER: Bucket = Bucket::new(1.0, 16.0);
+/// The same for all peers together.
+pub const HINTED_DIALS: Bucket = Bucket::new(2.0, 32.0);
+/// Unknown peers that one peer may tell us of, so that it cannot fill the table.
+pub const REFERRALS: Bucket = Bucket::new(50.0, 250.0);
+
+// Dialling and relaying.
+
+/// How long one request for a route keeps an attempt going. It outlasts the wait for a relay.
+pub const ROUTE_DEMAND: Duration = Duration::from_secs(3);
+/// Seconds of silence, beyond a round trip, after which another address or the relay is preferred.
+pub const ROUTE_SUSPECT: f64 = 0.5;
+/// The same, after which we dial again.
+pub const ROUTE_BROKEN: f64 = 1.0;
+/// The same, after which the link is closed. A fresh one recovers sooner than one that has backed off.
+pub const ROUTE_DEAD: f64 = 3.0;
+/// Between dials, and between calls: time for a handshake and for one lost packet.
+pub const REDIAL: Wait = Wait::new(2.0, 0.8);
+/// The same while a relay works or the address is only a hint, when there is no hurry.
+pub const SLOW_REDIAL: Wait = Wait::new(2.0, 8.0);
+/// Failed dialling before the relay is asked for: time for a dial each way.
+pub const RELAY_AFTER: Wait = Wait::new(2.0, 1.5);
+/// Seconds beyond which a round trip no longer stretches those three waits.
+pub const LONGEST_DIAL_RTT: f64 = 1.0;
+/// An idle link is closed after this long, before the transport would time it out.
+pub const IDLE_LINK: Duration = Duration::from_secs(90);
+/// The length of list at which a crowd begins. Waits grow in proportion beyond it.
+pub const CROWD: f64 = 48.0;
+
+// Statuses.
+
+/// Seconds past a promised status before it counts as missing. It covers jitter and a late step.
+pub const PROMISE_GRACE: f64 = 0.25;
+/// Seconds by which a peer outlives its promise at least, so that one lost status does not hide it.
+pub const PROMISE_SLACK: f64 = 1.9;
+/// Seconds in the longest promise that is honoured, which bounds how long a dead peer is shown.
+pub const LONGEST_PROMISE: f64 = 10.0;
+/// How long late word of a session that left is ignored. It outlasts any message under way.
+pub const DEPARTED_MEMORY: Duration = Duration::from_secs(60);
+/// A peer within this share of reach surely lists us, so its silence means that the route is broken.
+pub const SURELY_IN_RANGE: f64 = 0.7;
+/// Seconds of unexpected silence, beyond a step, after which our statuses ask for an answer.
+pub const ASK_AFTER: f64 = 0.4;
+/// The least seconds between a status and an answer, however short the round trip.
+pub const ANSWER_SPACING: f64 = 0.02;
+/// Seconds without a status after which a neighbour gets one whatever the budget says.
+pub const STARVED_AFTER: f64 = 0.75;
+/// Under a budget, peers beyond this multiple of reach rank as equally far.
+pub const FURTHEST_RANK: f64 = 3.0;
+
+// The view.
+
+/// A peer may show us out to this multiple of its limit, since the two ends' estimates differ.
+pub const DISTANCE_DOUBT: f64 = 1.05;
+/// Seconds over which a correction is spread. Longer is smoother and further from the truth.
+pub const SMOOTHING: f64 = 0.2;
+
+// Our own velocity, when the game gives only positions.
+
+/// It is estimated over at least this many seconds, since frame times jitter.
+pub const SHORTEST_WINDOW: f64 = 0.05;
+/// Moves more than this many seconds apart are separate placements, not motion.
+pub const LONGEST_WINDOW: f64 = 1.1;
+/// It ends when no move has come for this many windows, and for `STOP_SLACK` seconds more.
+pub const STOP_WINDOWS: f64 = 1.5;
+/// See [`STOP_WINDOWS`]. It covers one slow frame.
+pub const STOP_SLACK: f64 = 0.1;
+
+// The upload budget. A reserve is in seconds of budget that must be left, and a negative one is debt.
+
+/// The share of a budget that is held back for bursts, and for handshakes that others start.
+pub const BUDGET_MARGIN: f64 = 0.15;
+/// Seconds of budget that may be spent at once.
+pub const BUDGET_BURST: f64 = 0.25;
+/// Reliable messages may borrow, which puts them before ordinary statuses.
+pub const RELIABLE_RESERVE: f64 = -0.05;
+/// A large message is paid off down to here, which holds the next one back until it is paid.
+pub const INSTALMENT_RESERVE: f64 = 1.1 * RELIABLE_RESERVE;
+/// Dials take what statuses leave.
+pub const DIAL_RESERVE: f64 = 0.1;
+/// But one may borrow whenever this many handshakes' worth of budget has passed since the last…
+pub const DIAL_TRICKLE: f64 = 8.0;
+/// …and more deeply than reliable messages, so that nothing can shut dials out.
+pub const TRICKLE_RESERVE: f64 = 2.0 * RELIABLE_RESERVE;
+/// Forwarding leaves this for our own statuses.
+pub const FORWARDING_RESERVE: f64 = 0.15;
+/// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
+pub const DEEPEST_DEBT: f64 = -2.0;
+/// Bytes in a typical status, for planning how many a budget affords.
+pub const STATUS_BYTES: f64 = 50.0;
+
+// The game's data.
+
+/// The least seconds between two states to one peer. Changes in between merge.
+pub const STATE_SPACING: f64 = 0.03;
+/// Before an unacknowledged state is repeated.
+pub const STATE_RETRY: Wait = Wait::new(1.0, 0.15);
+/// Bytes that a reliable message counts for beyond its data, so that empty ones are bounded too.
+pub const MESSAGE_OVERHEAD: usize = 256;
+/// Bytes that may be unacknowledged on a direct link.
+pub const DIRECT_WINDOW: usize = 256 << 10;
+/// The same through the tracker, whose relay drops what is over its rate.
+pub const RELAY_WINDOW: usize = 16 << 10;
+/// Without progress for this long, the oldest reliable message is sent again.
+pub const RELIABLE_RETRY: Wait = Wait::new(4.0, 0.5);
+/// A receiver, or the tracker of a publication, that has not answered for this long is given up.
+pub const DELIVERY_TIMEOUT: Duration = Duration::from_secs(10);
+/// Acknowledgements wait this long, so that one covers a burst.
+pub const ACK_DELAY: Duration = Duration::from_millis(5);
+/// Changes of subscriptions sent, so that a game that moves an area each frame floods no tracker.
+pub const SUBSCRIPTION_CHANGES: Bucket = Bucket::new(5.0, 16.0);
+/// How long lookups wait after the tracker has answered one as busy.
+pub const LOOKUP_BACKOFF: Duration = Duration::from_millis(100);
+
+// The tracker.
+
+/// After this long without a word from it, another link is sought: two answers have gone missing.
+pub const TRACKER_SUSPECT: Duration = Duration::from_millis(2500);
+/// After this long the link is closed and the game is told. By then the tracker has forgotten us too.
+pub const TRACKER_TIMEOUT: Duration = Duration::from_secs(4);
+/// Between dials to one tracker, which may be restarting.
+pub const TRACKER_REDIAL: Duration = Duration::from_secs(1);
+/// Between dials to different ones, so that a dead one delays little.
+pub const NEXT_TRACKER: Duration = Duration::from_millis(400);
+/// How long a `Join` may go unanswered, which allows for repeats on a lossy path.
+pub const JOIN_TIMEOUT: Wait = Wait::new(4.0, 2.0);
+/// The share of sight by which the tracker's estimate of us may be off. Its margin is three times that.
+pub const REPORT_TOLERANCE: f64 = 0.05;
+/// Seconds ahead at which that error is judged, since introductions look ahead too.
+pub const REPORT_LOOKAHEAD: f64 = 0.5;
+/// The least seconds between reports that a change of course brings on.
+pub const REPORT_SPACING: f64 = 0.08;
+/// Seconds by which a regular report may go early, so that it does not slip to the next tick.
+pub const REPORT_EARLY: f64 = 0.05;
+/// Before an unanswered report is repeated.
+pub const REPORT_RETRY: Wait = Wait::new(1.0, 0.2);
+/// The tracker counts as silent after this many unanswered reports, since one may just be lost.
+pub const SILENT_AFTER_REPORTS: u32 = 2;
