@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 /// The bytes of a file or a pipe. More than `limit` are refused.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
@@ -22,30 +22,32 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-/// The text in UTF-8, UTF-16 or Windows-1252 bytes, with every line ending as `\n` or `\r\n`.
+/// The text in these bytes, with every line ending as `\n` or `\r\n`.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     if bytes.starts_with(b"\x1f\x8b") || bytes.starts_with(b"PK\x03\x04") {
         return Err("this is an archive or a spreadsheet; unpack it, or save it as text".into());
     }
-    let wide = match bytes {
-        [1..=255, 0, _, 0, ..] => Some(UTF_16LE),
-        [0, 1..=255, 0, ..] => Some(UTF_16BE),
-        _ => None,
-    };
-    let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-    let text = match (marked.or(wide), str::from_utf8(bytes)) {
-        (None, Ok(text)) => Cow::Borrowed(text),
-        (encoding, _) => encoding.unwrap_or(WINDOWS_1252).decode(bytes).0,
-    };
-    if let Some(offset) = text.find('\0') {
-        return Err(format!("line {}: this is not a text file", line_at(&text, offset)));
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    if let Some(offset) = text.find("\0\0").or_else(|| text.find(|c| matches!(c, '\x01'..='\x06')))
+    {
+        let line = line_at(&text, offset);
+        return Err(format!("line {line}: this is not a text file; save it as UTF-8"));
     }
-    // DOS programs end a file with Ctrl-Z, and old Mac ones end a line with a bare CR.
+    Ok(with_plain_lines(text))
+}
+
+/// Without padding NULs, the Ctrl-Z that ends a DOS file, and the bare CRs of old Mac programs.
+fn with_plain_lines(mut text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.contains('\0') {
+        text = text.replace('\0', "").into();
+    }
     let bare_return = text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
     if bare_return || text.ends_with('\x1a') {
-        return Ok(text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n").into());
+        text = text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    Ok(text)
+    text
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.
@@ -58,4 +60,29 @@ pub(crate) fn excerpt(text: &str) -> String {
     let text = text.trim();
     let start: String = text.chars().take(60).map(|c| if c == '\t' { ' ' } else { c }).collect();
     if start.len() < text.len() { start + "…" } else { start }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn western_text_reads_the_same_however_it_was_saved() {
+        for text in [
+            "id,t (µs),x,y\nZoë,0,1,2\nZoé,0,3,4\n",
+            "name = \"Café\"\n",
+            "Spieler;Zeit;Höhe\nJürgen;0;1\n",
+            "id,t,lat (°),lon (°)\nSøren,0,1,2\n",
+        ] {
+            let marked = format!("\u{feff}{text}");
+            let mut files = vec![text.into(), marked.clone().into_bytes()];
+            files.push(text.chars().map(|latin| latin as u8).collect());
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                files.extend([text, &marked].map(|t| t.encode_utf16().flat_map(order).collect()));
+            }
+            for file in files {
+                assert_eq!(decode(&file).unwrap(), text, "{file:?}");
+            }
+        }
+    }
 }

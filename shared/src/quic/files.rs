@@ -107,16 +107,10 @@ fn create(path: &Path, text: &str) -> io::Result<()> {
 
 /// Text as UTF-8 lines without blanks around them; anything else as it is.
 fn tidy(bytes: &[u8]) -> Vec<u8> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => String::from_utf16(&Vec::from_iter(pairs.iter().copied().map(unit))).ok(),
-        _ => None,
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes.into()).ok(),
-    };
-    let Some(text) = text else { return bytes.into() };
+    let (text, _, is_binary) = encoding_rs::UTF_8.decode(bytes);
+    if is_binary {
+        return bytes.into();
+    }
     let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
     Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n").into()
 }

@@ -82,6 +82,9 @@ fn a_secret_is_the_same_however_it_was_saved() {
         let expected = claim.prove(Some(&Secret::new("Zoë's\nsecret".as_bytes())));
         assert_eq!(proof_from(&variant).unwrap(), expected);
     }
-    assert_eq!(proof_from(b"\x80 \n").unwrap(), claim.prove(Some(&Secret::new(b"\x80 \n"))));
+    // Random bytes may begin as marked text does. Whatever is not text throughout stays as it is.
+    for binary in [&b"\x80 \n"[..], b"\xff\xfea\0\n", b"\xfe\xff\xd8\0\0 ", b"\xef\xbb\xbf\xe9\n"] {
+        assert_eq!(proof_from(binary).unwrap(), claim.prove(Some(&Secret::new(binary))));
+    }
     assert!(proof_from(b" \r\n").unwrap_err().to_string().contains("empty"));
 }

@@ -150,7 +150,7 @@ fn what_is_broken_or_ambiguous_is_refused_with_its_line() {
         (fcd("<vehicle id=\"a\" x=\"1\"/>"), "line 3: the attribute `y` is missing"),
         (fcd("</timestep>\n"), "line 4: the file ends before `</fcd-export>`"),
         ("<?xml version=\"1.0\"?>\n<routes/>".into(), "line 2: this XML is `<routes>`"),
-        ("id,t\0,x".into(), "not a text file"),
+        ("id,t\0\0,x".into(), "not a text file"),
     ] {
         let refusal = try_replay(&file, &[]).map(drop).expect_err(&file).to_string();
         assert!(refusal.contains(message), "{refusal}\n{file}");
