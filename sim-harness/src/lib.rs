@@ -16,21 +16,25 @@ mod replay;
 #[doc(hidden)]
 pub mod report;
 mod run;
+mod run_error;
 mod scenario;
 mod stage;
 #[doc(hidden)]
 pub mod study;
 mod text_file;
 mod trace;
+mod track;
 #[doc(hidden)]
 pub mod world;
 
 pub use self::{
     command::compare_main,
-    mobility::{Leg, Movement, Track},
+    mobility::Movement,
     outcome::{Outcome, Recovery, Second, ShardFigures},
     replay::{Frame, Replay},
-    run::{Gauges, RunError, RunOptions, check_run, run},
+    run::{Gauges, RunOptions, check_run, run},
+    run_error::RunError,
     scenario::{Class, Fault, Mobility, Network, Scenario, ScenarioError, Transport, Zones},
     trace::Trace,
+    track::{Leg, Track},
 };

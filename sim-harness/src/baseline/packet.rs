@@ -10,7 +10,6 @@ use neighbourcast_shared::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{cells::Cell, voronoi::Role};
 use crate::design::FIRST_OWN_KIND;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,6 +55,22 @@ pub const KINDS: [&str; 12] = [
     "notice",
     "seek",
 ];
+
+/// A column and a row of the grid of `cells`.
+pub type Cell = (i64, i64);
+
+/// What one peer is to another in `voronoi`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// Kept only while it has a use for us.
+    Unwanted,
+    /// In the area of interest, or was just now.
+    Near,
+    /// Also asked to watch for newcomers.
+    Boundary,
+    /// Its region borders ours. It watches too.
+    Enclosing,
+}
 
 /// Second-hand word of a peer, carried on to the moment of sending.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

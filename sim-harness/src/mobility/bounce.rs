@@ -5,13 +5,15 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use neighbourcast_shared::geometry::{Point, Rect};
 
 use super::{
-    Leg, Route,
     chance::{Chance, Purpose},
-    check_legs,
+    limit::check_legs,
     pairs::close_pairs,
     walk::next_wall,
 };
-use crate::scenario::{Scenario, ScenarioError};
+use crate::{
+    scenario::{Scenario, ScenarioError},
+    track::{Leg, Route},
+};
 
 /// A collision foreseen. It is void if either disc has begun a new leg since.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

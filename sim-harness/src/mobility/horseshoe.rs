@@ -4,8 +4,11 @@ use std::f64::consts::TAU;
 
 use neighbourcast_shared::geometry::Point;
 
-use super::{Leg, Route, check_legs};
-use crate::scenario::{Scenario, ScenarioError};
+use super::limit::check_legs;
+use crate::{
+    scenario::{Scenario, ScenarioError},
+    track::{Leg, Route},
+};
 
 /// The legs into which the bending is cut.
 const STAGES: usize = 48;

@@ -1,11 +1,13 @@
 //! Who is on which route, and when: classes, churn, crashes and teleports.
 
 use super::{
-    Track,
     chance::{Chance, Purpose},
-    route::Routes,
+    routes::Routes,
 };
-use crate::scenario::{Fault, Scenario};
+use crate::{
+    scenario::{Fault, Scenario},
+    track::Track,
+};
 
 #[derive(Clone)]
 struct Life {

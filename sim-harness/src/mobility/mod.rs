@@ -3,33 +3,30 @@
 mod bounce;
 mod chance;
 mod horseshoe;
+mod limit;
 mod lives;
 mod pairs;
 mod predator_prey;
-mod route;
+mod routes;
 mod walk;
 
 #[cfg(test)]
 mod tests;
 
-use neighbourcast_shared::geometry::{Point, Rect};
+use neighbourcast_shared::geometry::Rect;
 
-pub(crate) use self::route::Route;
-use self::{route::Routes, walk::Walk};
+use self::{routes::Routes, walk::Walk};
 use crate::{
     scenario::{
         Mobility, Scenario, ScenarioError,
-        parameter::{MAX_PEERS, MAX_SECONDS, MIN_SECONDS},
+        range::{MAX_PEERS, MAX_SECONDS, MIN_SECONDS},
     },
     trace::Trace,
+    track::{MAX_TRACKS, Track, bounds},
 };
 
 /// The measured time of a scenario that states none.
 const DEFAULT_DURATION: f64 = 60.0;
-/// The most legs in all tracks together, at 48 bytes each.
-pub(crate) const MAX_LEGS: f64 = 12e6;
-/// The most tracks, counting those that churn brings in.
-pub(crate) const MAX_TRACKS: f64 = 1e6;
 
 /// The true movement of a run, with churn, crashes and teleports worked in.
 ///
@@ -49,74 +46,6 @@ pub struct Movement {
     pub tracks: Vec<Track>,
 }
 
-/// One peer's life.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Track {
-    /// Its id in a trace.
-    pub name: Option<String>,
-    /// How far it sees.
-    pub sight: f64,
-    /// How far out it can be seen.
-    pub presence: f64,
-    /// When it joins.
-    pub joins: f64,
-    /// When it goes, if before the end.
-    pub leaves: Option<f64>,
-    /// Whether it goes without saying goodbye.
-    pub crashes: bool,
-    /// Its movement, in order. The first leg starts as it joins, and the last never ends.
-    pub legs: Vec<Leg>,
-}
-
-/// A stretch of movement at one velocity, which lasts until the next begins.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Leg {
-    /// When it begins.
-    pub start: f64,
-    /// Where it begins.
-    pub from: Point,
-    /// Units a second.
-    pub velocity: Point,
-    /// Whether it begins with a teleport.
-    pub jump: bool,
-}
-
-impl Leg {
-    pub(crate) fn new(start: f64, from: Point, velocity: Point) -> Self {
-        Self { start, from, velocity, jump: false }
-    }
-
-    /// Where this leg has led by time `t`.
-    #[inline]
-    pub fn position(&self, t: f64) -> Point {
-        self.from + self.velocity * (t - self.start)
-    }
-}
-
-/// The index of the leg that holds `t`; before the first leg, 0.
-fn leg_index(legs: &[Leg], t: f64) -> usize {
-    legs.partition_point(|leg| leg.start <= t).saturating_sub(1)
-}
-
-impl Track {
-    /// The leg at time `t`.
-    pub fn leg_at(&self, t: f64) -> &Leg {
-        &self.legs[leg_index(&self.legs, t)]
-    }
-
-    /// The position at time `t`.
-    pub fn position(&self, t: f64) -> Point {
-        self.leg_at(t).position(t.max(self.joins))
-    }
-
-    /// Whether it has joined and not yet gone.
-    pub fn is_live(&self, t: f64) -> bool {
-        self.joins <= t && self.leaves.is_none_or(|leaves| t < leaves)
-    }
-}
-
 impl Movement {
     /// Checks the scenario and works out its movement, reading its trace if it has one.
     ///
@@ -133,7 +62,7 @@ impl Movement {
         let (world, routes) = match scenario.mobility {
             Mobility::Horseshoe => {
                 let routes = horseshoe::routes(scenario, duration)?;
-                (route::bounds(&routes).grown(scenario.spacing), Routes::Scripted(routes))
+                (bounds(&routes).grown(scenario.spacing), Routes::Scripted(routes))
             }
             Mobility::PredatorPrey => {
                 (square, Routes::Scripted(predator_prey::routes(scenario, end)?))
@@ -212,15 +141,4 @@ fn check_schedule(scenario: &Scenario, peers: usize, duration: f64) -> Result<()
         )));
     }
     Ok(())
-}
-
-/// Refuses movement that would take too much memory. Models call it first with an estimate.
-fn check_legs(legs: f64) -> Result<(), ScenarioError> {
-    if legs <= MAX_LEGS {
-        return Ok(());
-    }
-    Err(ScenarioError::new(format!(
-        "the movement would have about {legs:.1e} changes of course, and the limit is \
-         {MAX_LEGS:e}; lower the peers, the speed or the duration"
-    )))
 }

@@ -3,13 +3,15 @@
 use neighbourcast_shared::geometry::{Point, Rect};
 
 use super::{
-    Leg, Route,
     chance::{Chance, Purpose},
-    check_legs,
+    limit::check_legs,
     lives::share_of,
     pairs::close_pairs,
 };
-use crate::scenario::{Scenario, ScenarioError};
+use crate::{
+    scenario::{Scenario, ScenarioError},
+    track::{Leg, Route},
+};
 
 /// A predator's speed in a chase, against everyone's otherwise.
 const CHASE: f64 = 1.5;

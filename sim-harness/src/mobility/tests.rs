@@ -1,4 +1,7 @@
+use neighbourcast_shared::geometry::Point;
+
 use super::*;
+use crate::track::Leg;
 
 fn try_movement(name: &str, settings: &[(&str, &str)]) -> Result<Movement, ScenarioError> {
     let mut scenario = Scenario::built_in(name).unwrap();

@@ -3,12 +3,13 @@
 use neighbourcast_shared::geometry::{Disc, Point, Rect};
 
 use super::{
-    Leg,
     chance::{Chance, Purpose},
-    check_legs, leg_index,
-    route::between,
+    limit::check_legs,
 };
-use crate::scenario::{Mobility, Scenario, ScenarioError};
+use crate::{
+    scenario::{Mobility, Scenario, ScenarioError},
+    track::{Leg, between, leg_index},
+};
 
 /// The share of the measured time after which a crowd leaves.
 const CROWD_LEAVES: f64 = 2.0 / 3.0;

@@ -13,11 +13,12 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    Conditions, Node, Paths, Traffic,
     lane::Packed,
-    micros,
+    path::{Conditions, Paths},
     queue::Queue,
     state::{Connection, End, EndRef, Event, Frame, Host, Phase, Signal},
+    traffic::Traffic,
+    units::{Node, micros},
 };
 
 /// Host 0 is 10.0.0.1. The addresses exist only here.

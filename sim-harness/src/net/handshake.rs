@@ -8,11 +8,11 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    Node, cost,
+    cost,
     fabric::Fabric,
     lane::Packed,
-    micros,
     state::{Connection, End, EndRef, Frame, Phase, Piece, Signal},
+    units::{Node, micros},
 };
 
 impl Fabric {

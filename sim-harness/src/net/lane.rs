@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     transport::{Input, LinkId, Output, Protocol},
 };
 
-use super::{Node, clock::Clock, state::TransportReply};
+use super::{clock::Clock, state::TransportReply, units::Node};
 
 /// The hosts in a lane.
 pub(super) const LANE: usize = 64;

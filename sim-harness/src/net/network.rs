@@ -10,11 +10,13 @@ use neighbourcast_shared::{
 use rayon::prelude::*;
 
 use super::{
-    Conditions, Node, Paths, Tap, Traffic,
     clock::Clock,
-    fabric::Fabric,
+    fabric::{Fabric, Tap},
     lane::{LANE, Lane, Process},
+    path::{Conditions, Paths},
     state::{Host, Phase},
+    traffic::Traffic,
+    units::Node,
 };
 
 /// Visiting fewer lanes is not worth waking other threads for.

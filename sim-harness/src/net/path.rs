@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Node, micros};
+use super::units::{Node, micros};
 
 /// The longest that a packet waits for an uplink before it is dropped.
 const UPLINK_QUEUE: u64 = 250_000;

@@ -7,8 +7,8 @@ use super::{
     cost,
     fabric::Fabric,
     lane::Packed,
-    micros,
     state::{EndRef, Frame, Phase, Piece, Signal},
+    units::micros,
 };
 
 impl Fabric {

@@ -6,9 +6,10 @@ use bytes::Bytes;
 use neighbourcast_shared::transport::{CloseCode, LinkId, MAX_DATAGRAM, MAX_MESSAGE, Output};
 
 use super::{
-    Node, Sent, cost,
-    fabric::Fabric,
+    cost,
+    fabric::{Fabric, Sent},
     state::{EndRef, Event, Frame, Phase, Piece, Signal},
+    units::Node,
 };
 
 impl Frame {

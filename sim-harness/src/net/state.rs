@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     transport::{CloseCode, LinkId},
 };
 
-use super::Node;
+use super::units::Node;
 
 /// One machine, and the process on it if there is one.
 #[repr(C)] // The fields that every event touches come first, to share a cache line.

@@ -11,11 +11,11 @@ use neighbourcast_shared::transport::Protocol;
 use rayon::prelude::*;
 
 use super::{
-    Network, Node,
     fabric::Fabric,
-    lane::{Action, Arrival, LANE, Lane},
-    micros,
-    state::{Event, Phase, TransportReply},
+    lane::{Arrival, Action, LANE, Lane},
+    network::Network,
+    state::{TransportReply, Event, Phase},
+    units::{Node, micros},
 };
 
 /// About how many packets a paused host's socket buffer holds.

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Body, Sample, truth::Grid};
+use super::{
+    sample::Sample,
+    truth::{Body, Grid},
+};
 
 /// A fresh entry is shown within this share of the viewer's sight of where it is.
 const FRESH: f64 = 0.1;

@@ -1,6 +1,6 @@
 //! How long each fault was felt.
 
-use super::{Counts, SAMPLE_RATE};
+use super::counts::{Counts, SAMPLE_RATE};
 use crate::{Recovery, scenario::Fault};
 
 /// A run has recovered at this share of the consistency that it had before any fault.

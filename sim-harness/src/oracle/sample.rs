@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use neighbourcast_shared::geometry::Point;
 
-use super::Body;
+use super::truth::Body;
 
 const NOT_LIVE: u32 = u32::MAX;
 

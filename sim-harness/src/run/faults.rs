@@ -5,16 +5,8 @@ use std::collections::BTreeMap;
 use rand::{SeedableRng, seq::IteratorRandom};
 use rand_chacha::ChaCha8Rng;
 
-use super::{
-    RunError,
-    runner::{Cue, Runner},
-    to_micros,
-};
-use crate::{
-    Fault, Scenario,
-    net::{mix, queue::Queue},
-    stage::Stage,
-};
+use super::state::RunState;
+use crate::{Fault, RunError, Scenario, net::mix, stage::Stage};
 
 /// Faults may overlap, and each lifts only what it caused.
 pub(super) struct Faults {
@@ -27,55 +19,52 @@ pub(super) struct Faults {
 }
 
 impl Faults {
-    pub fn new(scenario: &Scenario, shards: usize, warmup: u64, cues: &mut Queue<Cue>) -> Self {
-        for (index, fault) in scenario.faults.iter().enumerate() {
-            cues.push(warmup + to_micros(fault.start()), Cue::Fault(index, true));
-            if let Some(end) = fault.end() {
-                cues.push(warmup + to_micros(end), Cue::Fault(index, false));
-            }
-        }
+    pub fn new(scenario: &Scenario, shards: usize) -> Self {
         let victims = vec![Vec::new(); scenario.faults.len()];
         Self { victims, downs: vec![0; shards], sides: BTreeMap::new() }
     }
-}
 
-impl<S: Stage> Runner<'_, S> {
-    pub fn switch_fault(&mut self, index: usize, begins: bool) -> Result<(), RunError> {
-        let fault = self.scenario.faults[index];
+    pub fn switch(
+        &mut self,
+        state: &mut RunState<'_, impl Stage>,
+        index: usize,
+        begins: bool,
+    ) -> Result<(), RunError> {
+        let fault = state.scenario.faults[index];
         if begins {
-            self.faults.victims[index] = self.victims_of(fault, index);
+            self.victims[index] = Self::victims_of(state, fault, index);
         }
-        for victim in self.faults.victims[index].clone() {
+        for victim in self.victims[index].clone() {
             if let Fault::Partition { .. } = fault {
-                let side = self.faults.sides.entry(victim).or_default();
+                let side = self.sides.entry(victim).or_default();
                 *side ^= 1 << (index % 8);
                 let side = *side;
-                self.stage.set_side(self.node(victim), side);
+                state.stage.set_side(state.node(victim), side);
                 continue;
             }
-            let (shard, downs) = (victim as usize, &mut self.faults.downs[victim as usize]);
+            let (shard, downs) = (victim as usize, &mut self.downs[victim as usize]);
             *downs = if begins { *downs + 1 } else { *downs - 1 };
             match *downs {
-                0 => self.start_tracker(shard)?,
-                _ => self.cluster.crash(&mut self.stage, shard),
+                0 => state.start_tracker(shard)?,
+                _ => state.cluster.crash(&mut state.stage, shard),
             }
         }
         Ok(())
     }
 
-    fn victims_of(&mut self, fault: Fault, index: usize) -> Vec<u32> {
-        let shards = 0..self.cluster.len() as u32;
+    fn victims_of(state: &mut RunState<'_, impl Stage>, fault: Fault, index: usize) -> Vec<u32> {
+        let shards = 0..state.cluster.len() as u32;
         match fault {
             Fault::TrackerDown { .. } => shards.collect(),
             // One that serves nobody would not be missed.
             Fault::ShardDown { .. } => {
-                let loads = self.cluster.loads(&mut self.stage);
+                let loads = state.cluster.loads(&mut state.stage);
                 shards.max_by_key(|&shard| loads[shard as usize]).into_iter().collect()
             }
             Fault::Partition { .. } => {
                 let mut rng =
-                    ChaCha8Rng::seed_from_u64(mix(self.scenario.seed) ^ mix(index as u64));
-                self.live.iter().copied().choose_multiple(&mut rng, self.live.len() / 2)
+                    ChaCha8Rng::seed_from_u64(mix(state.scenario.seed) ^ mix(index as u64));
+                state.live.iter().copied().choose_multiple(&mut rng, state.live.len() / 2)
             }
             Fault::Crash { .. } | Fault::Teleport { .. } => Vec::new(),
         }

@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::geometry::Rect;
 
-use super::{RunError, film::Film, runner::Runner, to_seconds};
+use super::{state::RunState, units::to_seconds};
 use crate::{
     Outcome, Second, ShardFigures,
     net::Traffic,
@@ -94,85 +94,72 @@ impl Meter {
             zones_mean: sums.zones_mean / samples,
         }
     }
-}
 
-fn rate(count: u64, seconds: f64) -> f64 {
-    if seconds > 0.0 { count as f64 / seconds } else { 0.0 }
-}
-
-impl<S: Stage> Runner<'_, S> {
-    pub fn read_uploads(&mut self) {
-        let slot = self.meter.ticks % self.meter.uploads.len();
-        self.meter.ticks += 1;
-        for &index in &self.live {
-            let sent = self.stage.sent(self.node(index)) as u32;
-            let before = std::mem::replace(&mut self.meter.uploads[slot][index as usize], sent);
-            self.meter.upload_peak = self.meter.upload_peak.max(sent.wrapping_sub(before));
+    pub fn read_uploads(&mut self, state: &RunState<'_, impl Stage>) {
+        let slot = self.ticks % self.uploads.len();
+        self.ticks += 1;
+        for &index in &state.live {
+            let sent = state.stage.sent(state.node(index)) as u32;
+            let before = std::mem::replace(&mut self.uploads[slot][index as usize], sent);
+            self.upload_peak = self.upload_peak.max(sent.wrapping_sub(before));
         }
     }
 
-    pub fn read_meter(&mut self) {
-        let traffic = self.stage.traffic();
+    pub fn read(&mut self, state: &mut RunState<'_, impl Stage>) {
+        let traffic = state.stage.traffic();
         let (messages, wire_bytes) = (traffic.all_messages(), traffic.wire_bytes);
-        let builds = self.cluster.counters(&mut self.stage).get(Counters::MST_BUILDS);
-        self.meter.readings.push(Reading { messages, wire_bytes, mst_builds: builds });
-        if self.meter.first.is_none() {
-            self.meter.first = Some((traffic, self.counters()));
+        let builds = state.cluster.counters(&mut state.stage).get(Counters::MST_BUILDS);
+        self.readings.push(Reading { messages, wire_bytes, mst_builds: builds });
+        if self.first.is_none() {
+            self.first = Some((traffic, state.counters()));
         }
     }
 
-    fn counters(&mut self) -> Counters {
-        let mut counters = self.cluster.counters(&mut self.stage);
-        counters.add_all(&self.retired);
-        for index in 0..self.actors.len() as u32 {
-            self.stage.with(self.node(index), |core, _| core.add_counters(&mut counters));
-        }
-        counters
-    }
-
-    pub fn conclude(mut self) -> Result<Outcome, RunError> {
-        let (first_traffic, first_counters) = self.meter.first.take().unwrap_or_default();
-        let traffic = self.stage.traffic().since(&first_traffic);
-        let mut counters = self.counters().since(&first_counters);
-        let (start, end) = self.measured;
-        let lives = self.actors.iter().map(|actor| actor.life);
+    /// The outcome, without the figures of quality that the oracle adds.
+    pub fn conclude(mut self, state: &mut RunState<'_, impl Stage>, samples: &[Counts]) -> Outcome {
+        let (first_traffic, first_counters) = self.first.take().unwrap_or_default();
+        let traffic = state.stage.traffic().since(&first_traffic);
+        let mut counters = state.counters().since(&first_counters);
+        let (start, end) = state.measured;
+        let lives = state.actors.iter().map(|actor| actor.life);
         let alive = lives.map(|(joins, leaves)| leaves.min(end).saturating_sub(joins.max(start)));
-        let (peer_seconds, duration) = (to_seconds(alive.sum()), self.movement.duration);
-        let (samples, handoffs) = (&self.observer.oracle.counts, counters.take(Counters::HANDOFFS));
+        let (peer_seconds, duration) = (to_seconds(alive.sum()), state.movement.duration);
+        let handoffs = counters.take(Counters::HANDOFFS);
         let mut outcome = Outcome {
             format: Outcome::FORMAT,
-            strategy: self.scenario.strategy.clone(),
-            peers: self.movement.peers,
-            seed: self.scenario.seed,
+            strategy: state.scenario.strategy.clone(),
+            peers: state.movement.peers,
+            seed: state.scenario.seed,
             duration,
             peer_seconds,
-            recoveries: recoveries(samples, &self.scenario.faults),
+            recoveries: recoveries(samples, &state.scenario.faults),
             mst_builds: counters.take(Counters::MST_BUILDS),
-            steps: (duration * self.scenario.step_rate).round() as u64,
+            steps: (duration * state.scenario.step_rate).round() as u64,
             messages: traffic.all_messages(),
             messages_per_peer_s: rate(traffic.all_messages(), peer_seconds),
             wire_bytes_per_peer_s: rate(traffic.wire_bytes, peer_seconds),
             tracker_bytes_per_peer_s: rate(traffic.tracker_bytes, peer_seconds),
-            upload_peak_per_s: rate(self.meter.upload_peak.into(), UPLOAD_WINDOW as f64),
+            upload_peak_per_s: rate(self.upload_peak.into(), UPLOAD_WINDOW as f64),
             handshakes: traffic.handshakes,
             counters: counters.into_named(),
-            shards: (self.cluster.len() > 1)
-                .then(|| self.meter.shard_figures(samples.len(), handoffs, duration)),
-            series: self.meter.series(samples, duration),
-            replay: self.observer.film.map(Film::finish),
+            shards: (state.cluster.len() > 1)
+                .then(|| self.shard_figures(samples.len(), handoffs, duration)),
+            series: self.series(samples, duration),
             ..Outcome::default()
         };
         let times: Option<Vec<f64>> = outcome.recoveries.iter().map(|one| one.seconds).collect();
         outcome.recovery_time = times.and_then(|times| times.into_iter().reduce(f64::max));
         for kind in (0..=u8::MAX).filter(|&kind| traffic.messages[usize::from(kind)] > 0) {
-            let (name, kind) = (self.system.kind_name(kind), usize::from(kind));
+            let (name, kind) = (state.system.kind_name(kind), usize::from(kind));
             *outcome.messages_by_kind.entry(name.into()).or_default() += traffic.messages[kind];
             *outcome.wire_bytes_by_kind.entry(name.into()).or_default() += traffic.payload[kind];
         }
         let added = traffic.wire_bytes.saturating_sub(traffic.payload.iter().sum());
         outcome.wire_bytes_by_kind.insert("transport".into(), added);
-        self.observer.oracle.conclude(&mut outcome);
-        self.observer.recorder.map_or(Ok(()), |out| out.finish()).map_err(RunError::Record)?;
-        Ok(outcome)
+        outcome
     }
+}
+
+fn rate(count: u64, seconds: f64) -> f64 {
+    if seconds > 0.0 { count as f64 / seconds } else { 0.0 }
 }

@@ -4,91 +4,26 @@ mod faults;
 mod film;
 mod meter;
 mod observe;
+mod options;
 mod runner;
+mod state;
 mod system;
+mod units;
 
-use std::{io, sync::atomic::AtomicBool, time::Duration};
+use std::time::Duration;
 
 use neighbourcast_node::Strategies;
-use neighbourcast_shared::spec::SpecError;
 
-use self::{runner::Runner, system::System};
+pub use self::options::{Gauges, RunOptions};
+use self::{runner::Runner, system::System, units::to_micros};
 use crate::{
-    Movement, Outcome, Scenario, Transport,
+    Movement, Outcome, RunError, Scenario, Transport,
     net::Conditions,
     stage::{Loopback, Simulated},
 };
 
 /// The most peers at once over real QUIC: each takes a socket, and each link about 80 kB.
 const MAX_REAL_PEERS: usize = 2000;
-
-/// What a run may be given besides its scenario.
-#[derive(Default)]
-#[non_exhaustive]
-pub struct RunOptions<'a> {
-    /// The strategies that the scenario may name, other than the rival designs.
-    pub strategies: Strategies,
-    /// Where to write every sample, as JSON Lines.
-    pub record: Option<&'a mut dyn io::Write>,
-    /// Whether to keep frames in [`Outcome::replay`].
-    pub replay: bool,
-    /// Told, ten times in each second of the run, the share of it that is done.
-    pub progress: Option<&'a (dyn Fn(f64) + Sync)>,
-    /// Once this is set, the run ends with [`RunError::Stopped`].
-    pub stop: Option<&'a AtomicBool>,
-    /// Told each measured second what the run holds.
-    #[doc(hidden)]
-    pub gauges: Option<&'a mut dyn FnMut(Gauges)>,
-}
-
-/// What a run holds at one moment.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug)]
-pub struct Gauges {
-    /// Seconds after the warm-up.
-    pub t: f64,
-    /// Live peers.
-    pub peers: usize,
-    /// Ends of links, open or opening.
-    pub links: usize,
-    /// The runtime's tasks; 0 on the virtual network.
-    pub tasks: usize,
-}
-
-/// Why a run gave no outcome.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum RunError {
-    /// The scenario asks for what cannot be run.
-    #[error("{0}")]
-    Refused(String),
-    /// The record could not be written.
-    #[error("cannot write the record: {0}")]
-    Record(#[source] io::Error),
-    /// A socket could not be opened, or a core broke the transport's rules.
-    #[error("{0}")]
-    Failed(String),
-    /// It was told to stop.
-    #[error("interrupted")]
-    Stopped,
-}
-
-impl RunError {
-    /// Whether the fault lies in what was asked for.
-    pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Refused(_))
-    }
-
-    pub(crate) fn refused(cause: impl ToString) -> Self {
-        Self::Refused(cause.to_string())
-    }
-}
-
-impl From<SpecError> for RunError {
-    fn from(error: SpecError) -> Self {
-        Self::refused(error)
-    }
-}
 
 /// Refuses, without running it, a scenario that [`run`] would refuse.
 pub fn check_run(
@@ -167,12 +102,4 @@ fn conditions(scenario: &Scenario) -> Conditions {
         uplink: network.uplink.map(f64::from),
         unreachable: network.unreachable,
     }
-}
-
-fn to_micros(seconds: f64) -> u64 {
-    (seconds * 1e6).round() as u64
-}
-
-fn to_seconds(micros: u64) -> f64 {
-    micros as f64 / 1e6
 }

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use neighbourcast_shared::{geometry::Point, id::PeerId};
 
-use super::{RunError, film::Film, runner::Runner, to_seconds};
+use super::{film::Film, meter::Meter, state::RunState, units::to_seconds};
 use crate::{
-    Movement, Scenario,
+    Movement, Outcome, RunError, Scenario,
     oracle::{Body, Oracle, Sample},
     record::{Header, Recorder},
     stage::Stage,
@@ -25,8 +25,8 @@ struct Look {
 
 pub(super) struct Observer<'a> {
     pub oracle: Oracle,
-    pub recorder: Option<Recorder<'a>>,
-    pub film: Option<Film>,
+    recorder: Option<Recorder<'a>>,
+    film: Option<Film>,
     sample: Sample,
 }
 
@@ -51,25 +51,27 @@ impl<'a> Observer<'a> {
             sample: Sample::default(),
         })
     }
-}
 
-impl<S: Stage> Runner<'_, S> {
     /// Notes where all are as measuring starts, so that pairs already in sight are not taken for new.
-    pub fn note_positions(&mut self) {
-        for &index in self.live.iter().filter(|_| self.measured.0 > 0) {
-            self.actors[index as usize].before =
-                self.movement.tracks[index as usize].position(to_seconds(self.now));
+    pub fn note_positions(state: &mut RunState<'_, impl Stage>) {
+        for &index in state.live.iter().filter(|_| state.measured.0 > 0) {
+            state.actors[index as usize].before =
+                state.movement.tracks[index as usize].position(to_seconds(state.now));
         }
     }
 
-    pub fn sample(&mut self) -> Result<(), RunError> {
-        let (start, trackers) = (self.measured.0, self.cluster.len() as u32);
-        let directory = self.stage.directory();
+    pub fn sample(
+        &mut self,
+        state: &mut RunState<'_, impl Stage>,
+        meter: &mut Meter,
+    ) -> Result<(), RunError> {
+        let (start, trackers) = (state.measured.0, state.cluster.len() as u32);
+        let directory = state.stage.directory();
         let index_of =
             |id| directory(id).and_then(|it| it.0.checked_sub(trackers)).unwrap_or(NOBODY);
-        let (actors, tracks, now) = (&self.actors, &self.movement.tracks, self.now);
-        let live = &self.live;
-        let looks = self.stage.with_each(|node, core, own_time, look: &mut Look| {
+        let (actors, tracks, now) = (&state.actors, &state.movement.tracks, state.now);
+        let live = &state.live;
+        let looks = state.stage.with_each(|node, core, own_time, look: &mut Look| {
             let Some(index) = node.0.checked_sub(trackers).filter(|index| live.contains(index))
             else {
                 return;
@@ -83,27 +85,34 @@ impl<S: Stage> Runner<'_, S> {
                 look.entries.drain(..).map(|(id, at)| (index_of(id), at)),
             );
         });
-        self.observer.sample.gather(to_seconds(now - start), looks.iter().map(|look| &look.part));
-        for body in &self.observer.sample.bodies {
-            self.actors[body.index as usize].before = body.at;
+        self.sample.gather(to_seconds(now - start), looks.iter().map(|look| &look.part));
+        for body in &self.sample.bodies {
+            state.actors[body.index as usize].before = body.at;
         }
 
-        let Observer { oracle, recorder, film, sample } = &mut self.observer;
+        let Self { oracle, recorder, film, sample } = self;
         oracle.judge(sample, |index| {
-            let left = self.actors.get(index as usize)?.life.1;
-            (left <= self.now).then(|| to_seconds(left) - to_seconds(start))
+            let left = state.actors.get(index as usize)?.life.1;
+            (left <= state.now).then(|| to_seconds(left) - to_seconds(start))
         });
         if let Some(recorder) = recorder {
             recorder.write(sample).map_err(RunError::Record)?;
         }
         if let Some(film) = film.as_mut().filter(|film| film.wants(oracle.counts.len() - 1)) {
-            let repairs = self.cluster.repairs(&mut self.stage).into_iter();
+            let repairs = state.cluster.repairs(&mut state.stage).into_iter();
             let mst = repairs.map(|(a, b)| (index_of(a), index_of(b)));
-            film.add(sample, &oracle.missed, mst, self.cluster.zones());
+            film.add(sample, &oracle.missed, mst, state.cluster.zones());
         }
-        if self.cluster.len() > 1 {
-            self.meter.add_shards(&self.cluster.loads(&mut self.stage), &self.cluster.zones());
+        if state.cluster.len() > 1 {
+            meter.add_shards(&state.cluster.loads(&mut state.stage), &state.cluster.zones());
         }
         Ok(())
+    }
+
+    /// Fills in the figures of quality and the replay, and ends the record.
+    pub fn conclude(self, outcome: &mut Outcome) -> Result<(), RunError> {
+        outcome.replay = self.film.map(Film::finish);
+        self.oracle.conclude(outcome);
+        self.recorder.map_or(Ok(()), Recorder::finish).map_err(RunError::Record)
     }
 }

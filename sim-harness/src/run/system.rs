@@ -17,9 +17,8 @@ use neighbourcast_shared::{
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
 
-use super::RunError;
 use crate::{
-    Scenario, Track, Zones, baseline,
+    RunError, Scenario, Track, Zones, baseline,
     design::{Design, FIRST_OWN_KIND, Spawn, Start},
     stage::{Core, Role},
 };

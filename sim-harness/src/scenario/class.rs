@@ -3,8 +3,8 @@
 use std::{fmt, str::FromStr};
 
 use super::{
-    ScenarioError,
-    parameter::{LENGTH, LENGTH_OR_ZERO},
+    error::ScenarioError,
+    range::{LENGTH, LENGTH_OR_ZERO},
     value::Value,
 };
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{ScenarioError, parameter::MAX_SECONDS};
+use super::{error::ScenarioError, range::MAX_SECONDS};
 
 /// A fault. Its times are seconds after the warm-up. As text it is what `--fault` takes.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,8 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 use super::{
-    Scenario, ScenarioError,
+    definition::Scenario,
+    error::ScenarioError,
     parameter::{self, Form, PARAMETERS},
 };
 use crate::text_file;

@@ -2,23 +2,14 @@
 
 pub(crate) use super::value::Form;
 use super::{
-    Mobility, Scenario, ScenarioError,
-    value::{Range, Value},
+    definition::{Mobility, Scenario},
+    error::ScenarioError,
+    range::{
+        ANY, BYTE_RATE, LENGTH, LENGTH_OR_ZERO, MAX_PEERS, MAX_SECONDS, MILLISECONDS, MIN_SECONDS,
+        SHARE,
+    },
+    value::Value,
 };
-
-/// The most peers in a scenario.
-pub(crate) const MAX_PEERS: usize = 250_000;
-/// The shortest measured time: one sample.
-pub(crate) const MIN_SECONDS: f64 = 0.1;
-/// The longest measured time, and the longest warm-up: a day.
-pub(crate) const MAX_SECONDS: f64 = 86_400.0;
-
-const ANY: Range = (0.0, f64::INFINITY);
-const SHARE: Range = (0.0, 1.0);
-pub(super) const LENGTH: Range = (1e-6, 1e12);
-pub(super) const LENGTH_OR_ZERO: Range = (0.0, LENGTH.1);
-const MILLISECONDS: Range = (0.0, 10_000.0);
-const BYTE_RATE: Range = (1000.0, 4e9);
 
 /// One thing that a user can set.
 pub(crate) struct Parameter {
@@ -139,6 +130,39 @@ impl Parameter {
             "churn-crashes" => scenario.churn > 0.0,
             _ => true,
         }
+    }
+}
+
+impl Scenario {
+    /// Sets the parameter that the flag `--key` sets, from the text that the flag would take.
+    ///
+    /// `none` clears an optional value or a list. On an error nothing has changed.
+    ///
+    /// ```
+    /// let mut scenario = neighbourcast_sim_harness::Scenario::default();
+    /// scenario.set("latency", "20")?;
+    /// assert!(scenario.set("loss", "2").is_err());
+    /// # Ok::<(), neighbourcast_sim_harness::ScenarioError>(())
+    /// ```
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), ScenarioError> {
+        find(key)?.set(self, value)
+    }
+
+    /// Refuses any value that is out of range. [`Movement::of`](crate::Movement::of) calls this.
+    pub fn check(&self) -> Result<(), ScenarioError> {
+        let mut copy = self.clone();
+        for parameter in PARAMETERS {
+            if let Some(text) = parameter.get(self) {
+                parameter.set(&mut copy, &text)?;
+            }
+        }
+        let shares: f64 = self.classes.iter().map(|class| class.share).sum();
+        if shares > 1.0 + 1e-9 {
+            return Err(ScenarioError::new(format!(
+                "the shares of the classes add up to {shares}, which is more than 1"
+            )));
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A scenario in a few words, for the top of a table or a report.
 
-use super::{Scenario, parameter::PARAMETERS};
+use super::{definition::Scenario, parameter::PARAMETERS};
 
 /// Parameters that are worth stating even at their defaults.
 const ALWAYS: [&str; 4] = ["sight", "world", "speed", "latency"];

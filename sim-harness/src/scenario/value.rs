@@ -1,16 +1,13 @@
 //! The kinds of value that a parameter can have, as text.
 
-use std::path::PathBuf;
+use std::{fmt::Display, path::PathBuf, str::FromStr};
 
 use neighbourcast_shared::text::printable;
 
-use super::{Class, Fault};
+use super::range::Range;
 
 /// The most faults or classes in a scenario.
 const MAX_ITEMS: usize = 64;
-
-/// The least and the greatest number allowed.
-pub(crate) type Range = (f64, f64);
 
 /// How a scenario file writes a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,29 +109,23 @@ impl<T: Value> Value for Option<T> {
     }
 }
 
-macro_rules! lists {
-    ($($item:ty),*) => {$(
-        impl Value for Vec<$item> {
-            const FORM: Form = Form::List;
+impl<T: FromStr<Err: Display> + Display> Value for Vec<T> {
+    const FORM: Form = Form::List;
 
-            fn read(text: &str, _: Range) -> Result<Self, String> {
-                let items = text.split(|c: char| c.is_whitespace() || c == ',');
-                let items = items.filter(|&item| !item.is_empty() && item != "none");
-                if items.clone().count() > MAX_ITEMS {
-                    return Err(format!("may be given at most {MAX_ITEMS} times"));
-                }
-                items.map(|item| item.parse().map_err(|why| format!("{why}"))).collect()
-            }
-
-            fn write(&self) -> Option<String> {
-                let items: Vec<_> = self.iter().map(ToString::to_string).collect();
-                (!items.is_empty()).then(|| items.join(" "))
-            }
+    fn read(text: &str, _: Range) -> Result<Self, String> {
+        let items = text.split(|c: char| c.is_whitespace() || c == ',');
+        let items = items.filter(|&item| !item.is_empty() && item != "none");
+        if items.clone().count() > MAX_ITEMS {
+            return Err(format!("may be given at most {MAX_ITEMS} times"));
         }
-    )*};
-}
+        items.map(|item| item.parse().map_err(|why| format!("{why}"))).collect()
+    }
 
-lists!(Fault, Class);
+    fn write(&self) -> Option<String> {
+        let items: Vec<_> = self.iter().map(ToString::to_string).collect();
+        (!items.is_empty()).then(|| items.join(" "))
+    }
+}
 
 /// The error for a word that is not among `words`.
 pub(super) fn not_among(text: &str, words: &[&str]) -> String {
@@ -162,7 +153,7 @@ macro_rules! choice {
         impl value::Value for $name {
             const FORM: value::Form = value::Form::Text;
 
-            fn read(text: &str, _: value::Range) -> Result<Self, String> {
+            fn read(text: &str, _: $crate::scenario::range::Range) -> Result<Self, String> {
                 match text {
                     $($word => Ok(Self::$variant),)*
                     _ => Err(value::not_among(text, &[$($word),*])),

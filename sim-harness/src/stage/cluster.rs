@@ -6,7 +6,7 @@ use neighbourcast_node::core::TrackerAddr;
 use neighbourcast_shared::{geometry::Rect, id::PeerId, time::Time, wire::ShardCard};
 use neighbourcast_tracker::core::{Member, Shard, ZoneMap};
 
-use super::{Core, Counters, Stage};
+use super::{core::Core, counters::Counters, interface::Stage};
 use crate::{
     RunError,
     net::{Node, mix},

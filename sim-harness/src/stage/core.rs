@@ -9,7 +9,7 @@ use neighbourcast_shared::{
 };
 use neighbourcast_tracker::core::Shard;
 
-use super::{Counters, game::Game};
+use super::{counters::Counters, game::Game};
 use crate::{
     Leg,
     design::{Operator, Player},

@@ -15,7 +15,7 @@ use neighbourcast_shared::{
 };
 use tokio::runtime::Runtime;
 
-use super::{Core, Stage};
+use super::{core::Core, interface::Stage};
 use crate::{
     RunError,
     net::{Conditions, Node, Paths, Traffic, cost::IP_AND_UDP, micros},

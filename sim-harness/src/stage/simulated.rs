@@ -4,7 +4,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{id::PeerId, time::Time};
 
-use super::{Core, Stage};
+use super::{core::Core, interface::Stage};
 use crate::{
     RunError,
     net::{Network, Node, Traffic, mix},

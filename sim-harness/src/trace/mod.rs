@@ -16,9 +16,9 @@ use std::fmt;
 use neighbourcast_shared::{geometry::Rect, text::printable};
 
 use crate::{
-    mobility::Route,
     scenario::{Scenario, ScenarioError},
     text_file,
+    track::Route,
 };
 
 /// The largest trace file.

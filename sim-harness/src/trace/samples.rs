@@ -9,9 +9,9 @@ use neighbourcast_shared::{
 
 use super::{Refusal, Trace, at_line, jumps::Jumps};
 use crate::{
-    mobility::{Leg, MAX_LEGS, MAX_TRACKS, Route},
     scenario::Scenario,
     text_file::excerpt,
+    track::{Leg, MAX_LEGS, MAX_TRACKS, Route},
 };
 
 const METRES_A_DEGREE: f64 = 111_195.0;

@@ -7,9 +7,14 @@ use neighbourcast_shared::{
     wire::Status,
 };
 
-use super::{Cell, Grid};
+use super::grid::Grid;
 use crate::{
-    baseline::{host::Service, links::Links, packet::Packet, view::Known},
+    baseline::{
+        host::Service,
+        links::Links,
+        packet::{Cell, Packet},
+        view::Known,
+    },
     design::Start,
 };
 

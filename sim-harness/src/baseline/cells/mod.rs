@@ -4,59 +4,19 @@
 //! subscribes to those that its sight touches.
 
 mod broker;
+mod grid;
 
-use neighbourcast_shared::{
-    geometry::{Disc, Point, Rect},
-    table::Set,
-    time::Time,
-    wire::Status,
-};
+use neighbourcast_shared::{geometry::Disc, table::Set, time::Time};
 
-pub use self::broker::Broker;
+pub use self::{broker::Broker, grid::Grid};
 use super::{
     client::{Base, Conduct},
-    packet::Packet,
+    packet::{Cell, Packet},
 };
 
-/// The most cells that a disc reaches from its centre, in any direction.
-const MAX_REACH: f64 = 100.0;
 /// A subscription is kept this share of sight beyond where it is needed, so that it does not flap.
 const SLACK: f64 = 0.1;
 const PER_MESSAGE: usize = 1024;
-
-/// A column and a row.
-pub type Cell = (i64, i64);
-
-#[derive(Clone, Copy)]
-pub struct Grid {
-    pub size: f64,
-}
-
-impl Grid {
-    fn touches(self, disc: Disc, (column, row): Cell) -> bool {
-        let min = Point::new(column as f64, row as f64) * self.size;
-        let cell = Rect { min, max: min + Point::new(self.size, self.size) };
-        cell.distance_to(disc.centre) <= disc.radius
-    }
-
-    fn touched_by(self, disc: Disc) -> impl Iterator<Item = Cell> {
-        let radius = disc.radius.min(MAX_REACH * self.size);
-        let index = move |at: f64| (at / self.size).floor() as i64;
-        let span = move |at: f64| index(at - radius)..=index(at + radius);
-        let home = (index(disc.centre.x), index(disc.centre.y));
-        span(disc.centre.x)
-            .flat_map(move |column| span(disc.centre.y).map(move |row| (column, row)))
-            .filter(move |&cell| cell == home || self.touches(disc, cell))
-    }
-
-    /// The groups to which a status is published.
-    fn groups_of(self, status: &Status) -> impl Iterator<Item = Cell> + use<> {
-        self.touched_by(Disc {
-            centre: status.mover.course.ground(),
-            radius: status.mover.interest.presence.into(),
-        })
-    }
-}
 
 pub struct Subscriber {
     grid: Grid,

@@ -7,18 +7,22 @@
 mod diagram;
 mod discovery;
 mod gateway;
+mod neighbour;
 
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{id::PeerId, motion::Mover, table::Table, time::Time, wire::Status};
-use serde::{Deserialize, Serialize};
 
 pub use self::gateway::Gateway;
-use self::{diagram::Diagram, discovery::Told};
+use self::{
+    diagram::Diagram,
+    discovery::{discover, overlap},
+    neighbour::{Neighbour, Told},
+};
 use super::{
     client::{Base, Conduct},
     links::News,
-    packet::{Contact, Packet},
+    packet::{Contact, Packet, Role},
 };
 
 /// The area of interest is the sight plus this share of it, as in VAST at a sight of 100.
@@ -31,28 +35,6 @@ const AUDIT: Duration = Duration::from_secs(10);
 /// Longer than those who missed a goodbye go on speaking of the peer that left.
 const MOURNING: Duration = Duration::from_secs(3);
 const MAX_HOPS: u16 = 1000;
-
-/// What one peer is to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Role {
-    /// Kept only while it has a use for us.
-    Unwanted,
-    /// In the area of interest, or was just now.
-    Near,
-    /// Also asked to watch for newcomers.
-    Boundary,
-    /// Its region borders ours. It watches too.
-    Enclosing,
-}
-
-struct Neighbour {
-    addr: SocketAddr,
-    /// What it is to us, and what it says we are to it.
-    ours: Role,
-    theirs: Role,
-    wanted_until: Time,
-    told: Told,
-}
 
 pub struct Node {
     /// The area of interest, as a multiple of the reach.
@@ -75,11 +57,6 @@ impl Node {
             search_interval: RETRY,
             teleports: 0,
         }
-    }
-
-    fn overlap(&self, a: &Mover, b: &Mover) -> bool {
-        a.course.ground().distance(b.course.ground())
-            <= self.ratio * a.interest.mutual_reach(b.interest)
     }
 
     fn add(&mut self, id: PeerId, addr: SocketAddr) -> &mut Neighbour {
@@ -116,7 +93,7 @@ impl Node {
         if id != base.id && !self.departed.contains_key(&id) {
             base.view.hint(now, id, course, interest);
             self.add(id, addr);
-            if self.overlap(&base.own(now), &Mover::new(course, interest)) {
+            if overlap(self.ratio, &base.own(now), &Mover::new(course, interest)) {
                 self.want(base, now, id);
             }
         }
@@ -154,7 +131,8 @@ impl Node {
     fn route(&mut self, base: &mut Base, now: Time, mut seeker: Contact, hops: u16, rtt: f64) {
         seeker.course = seeker.course.after(rtt / 2.0);
         // A query that meets a true neighbour of the seeker has found it in its place already.
-        let is_near = self.overlap(&base.own(now), &Mover::new(seeker.course, seeker.interest));
+        let is_near =
+            overlap(self.ratio, &base.own(now), &Mover::new(seeker.course, seeker.interest));
         let neighbour = self.neighbours.get(&seeker.id);
         if neighbour
             .is_some_and(|it| it.theirs > Role::Unwanted && (is_near || it.ours == Role::Enclosing))
@@ -195,7 +173,7 @@ impl Conduct for Node {
         let diagram = Diagram::new((base.id, own.course.ground()), sites, sight);
 
         for (site, mover) in movers.iter().enumerate() {
-            let (encloses, overlaps) = (diagram.encloses(site), self.overlap(&own, mover));
+            let (encloses, overlaps) = (diagram.encloses(site), overlap(self.ratio, &own, mover));
             let Some((&id, neighbour)) = self.neighbours.get_index_mut(site) else { continue };
             if encloses || overlaps {
                 neighbour.wanted_until = now + LINGER;
@@ -212,7 +190,7 @@ impl Conduct for Node {
                 base.links.send(now, id, &Packet::Move(status, role));
             }
         }
-        self.discover(base, now, &diagram, &movers);
+        discover(&mut self.neighbours, base, now, &diagram, &movers, self.ratio);
         self.neighbours.retain(|_, neighbour| neighbour.is_needed());
         base.view.known.retain(|id, _| self.neighbours.contains_key(id));
     }
@@ -252,11 +230,5 @@ impl Conduct for Node {
     fn list(&self, listed: &mut Vec<PeerId>) {
         let needed = self.neighbours.iter().filter(|(_, neighbour)| neighbour.is_needed());
         listed.extend(needed.map(|(id, _)| id));
-    }
-}
-
-impl Neighbour {
-    fn is_needed(&self) -> bool {
-        self.ours.max(self.theirs) > Role::Unwanted
     }
 }
