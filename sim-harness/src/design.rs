@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::{Point, Rect},
+    geometry::{Point, Rect, Vec3},
     id::PeerId,
     motion::Interest,
     time::Time,
@@ -16,7 +16,7 @@ pub const FIRST_OWN_KIND: u8 = 128;
 /// One player's end of a system.
 pub trait Player: Protocol + Send {
     /// Takes the true position and velocity, each step and at each change of course.
-    fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool);
+    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool);
     /// Appends those whom the game would show now, each once, and where.
     fn view(&mut self, now: Time, shown: &mut Vec<(PeerId, Point)>);
     /// Appends the other players that it talks to.
@@ -54,7 +54,7 @@ pub struct Start {
 #[derive(Clone, Copy, Debug)]
 pub struct Spawn {
     /// Where it stands.
-    pub at: Point,
+    pub at: Vec3,
     /// Its sight and presence.
     pub interest: Interest,
     /// Where the operator listens.

@@ -38,6 +38,9 @@ struct Entry<'a> {
     id: u32,
     x: f64,
     y: f64,
+    /// Only off the ground.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    z: Option<f64>,
     /// Only where it differs from the header's.
     #[serde(skip_serializing_if = "Option::is_none")]
     sight: Option<f64>,
@@ -66,6 +69,7 @@ impl<'a> Recorder<'a> {
             id: body.index,
             x: body.at.x,
             y: body.at.y,
+            z: (body.height != 0.0).then_some(body.height),
             sight: (body.sight != self.sight).then_some(body.sight),
             presence: (body.presence != self.presence).then_some(body.presence),
             list: sample.list(place),

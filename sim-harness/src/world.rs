@@ -270,7 +270,7 @@ impl World {
         let (at, game) = (self.position(node), self.game(node));
         let (velocity, jump) = (game.velocity, mem::take(&mut game.jumped));
         if game.steers {
-            self.peer(node, |peer, now| stage::steer(peer, now, at, velocity, jump));
+            self.peer(node, |peer, now| stage::steer(peer, now, at.into(), velocity.into(), jump));
         }
         self.read_events(node);
         if self.peer(node, |peer, _| peer.has_left()) {

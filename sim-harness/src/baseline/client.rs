@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::Point,
+    geometry::{Point, Vec3},
     id::PeerId,
     motion::Mover,
     motion::{Course, Interest},
@@ -161,7 +161,7 @@ impl<C: Conduct> Client<C> {
     }
 
     fn has_news(&mut self, now: Time) -> bool {
-        let moving = self.base.course.velocity.ground() != Point::ZERO;
+        let moving = self.base.course.velocity != Vec3::ZERO;
         let news = moving || self.repeats > 0 || now - self.last_news >= HEARTBEAT;
         self.repeats = self.repeats.saturating_sub(1);
         if news {
@@ -208,7 +208,7 @@ impl<C: Conduct> Protocol for Client<C> {
 }
 
 impl<C: Conduct> Player for Client<C> {
-    fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
+    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
         let course = Course::new(at, velocity);
         if course != self.base.course {
             self.repeats = REPEATS;

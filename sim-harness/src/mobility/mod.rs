@@ -83,7 +83,8 @@ impl Movement {
         if !(MIN_SECONDS..=MAX_SECONDS).contains(&duration) {
             return Err(ScenarioError::new(format!(
                 "the trace lasts {duration} s, and a run from {MIN_SECONDS} to {MAX_SECONDS} s; \
-                 give --time-scale or --duration"
+                 if its times are not in seconds, give the seconds in one unit as --time-scale; if \
+                 they are, choose how much to replay with --duration"
             )));
         }
         let begun = trace.routes.iter().filter(|route| route.legs[0].start < duration);

@@ -11,6 +11,7 @@ pub(crate) struct Body {
     /// Its index among the tracks.
     pub index: u32,
     pub at: Point,
+    pub height: f64,
     /// Where it was at the sample before; not a number if it was not live.
     pub before: Point,
     pub sight: f64,
@@ -135,7 +136,7 @@ mod tests {
                     let at = Point::new(along(width), along(height));
                     let sight = *[0.0, 5.0, 5.0, 100.0, 1e4].choose(&mut rng).unwrap();
                     let presence = *[0.0, 0.0, 0.0, 0.0, 3.0, 400.0].choose(&mut rng).unwrap();
-                    Body { index, at, before: at, sight, presence }
+                    Body { index, at, height: 0.0, before: at, sight, presence }
                 })
                 .collect();
             grid.rebuild(&bodies);

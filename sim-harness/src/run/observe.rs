@@ -78,9 +78,10 @@ impl<'a> Observer<'a> {
             };
             core.look(own_time, &mut look.ids, &mut look.entries);
             let (track, before) = (&tracks[index as usize], actors[index as usize].before);
-            let at = track.position(to_seconds(now));
+            let place = track.position_3d(to_seconds(now));
+            let (at, height) = (place.ground(), place.z);
             look.part.push(
-                Body { index, at, before, sight: track.sight, presence: track.presence },
+                Body { index, at, height, before, sight: track.sight, presence: track.presence },
                 look.ids.drain(..).map(index_of),
                 look.entries.drain(..).map(|(id, at)| (index_of(id), at)),
             );

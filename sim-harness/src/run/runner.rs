@@ -155,7 +155,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         let trackers = self.state.cluster.addresses(&self.state.stage, index as usize);
         let (system, step) = (self.state.system, self.step);
         self.state.stage.start(node, |now, elapsed| {
-            let place = track.position(elapsed.as_secs_f64());
+            let place = track.position_3d(elapsed.as_secs_f64());
             let player = system.player(now, id, seed, trackers, place, track)?;
             Ok(player.following(&track.legs, now, micros(elapsed), step))
         })?;

@@ -7,7 +7,7 @@ use neighbourcast_node::{
     core::{Peer, Settings, TrackerAddr},
 };
 use neighbourcast_shared::{
-    geometry::{Point, Rect},
+    geometry::{Rect, Vec3},
     id::PeerId,
     motion::Interest,
     quic::Quic,
@@ -80,12 +80,12 @@ impl System {
         id: PeerId,
         seed: u64,
         trackers: Vec<TrackerAddr>,
-        at: Point,
+        at: Vec3,
         &Track { sight, presence, .. }: &Track,
     ) -> Result<Core, RunError> {
         match *self {
             Self::Neighbourcast { ref peer, .. } => {
-                let at = Position::new(at.x, at.y);
+                let at = Position::from(at);
                 let settings = Settings { at, sight, presence, ..Settings::clone(peer) };
                 let peer = Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())

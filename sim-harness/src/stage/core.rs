@@ -2,7 +2,7 @@
 
 use neighbourcast_node::{Position, Velocity, core::Peer};
 use neighbourcast_shared::{
-    geometry::Point,
+    geometry::{Point, Vec3},
     id::PeerId,
     time::Time,
     transport::{Input, Output, Protocol},
@@ -73,8 +73,8 @@ impl Protocol for Core {
 
 /// Tells a peer where it is and where it is going.
 #[inline]
-pub(crate) fn steer(peer: &mut Peer, now: Time, at: Point, velocity: Point, jump: bool) {
-    let (at, velocity) = (Position::new(at.x, at.y), Velocity::new(velocity.x, velocity.y));
+pub(crate) fn steer(peer: &mut Peer, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
+    let (at, velocity) = (Position::from(at), Velocity::from(velocity));
     // A place out of range is refused, as it would be in a game, and the oracle counts the result.
     if jump {
         let _ = peer.teleport(now, at);
@@ -115,7 +115,7 @@ impl Core {
     }
 
     #[inline]
-    fn steer(&mut self, now: Time, at: Point, velocity: Point, jump: bool) {
+    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
         match &mut self.role {
             Role::Peer(peer) => steer(peer, now, at, velocity, jump),
             Role::Player(player) => player.steer(now, at, velocity, jump),

@@ -1,6 +1,6 @@
 //! The game on a peer's host, which moves it along its track.
 
-use neighbourcast_shared::{geometry::Point, time::Time};
+use neighbourcast_shared::{geometry::Vec3, time::Time};
 
 use crate::Leg;
 
@@ -35,7 +35,7 @@ impl Game {
 
     /// The position, the velocity and whether it jumped, if a frame is due.
     #[inline]
-    pub fn frame(&mut self, now: Time) -> Option<(Point, Point, bool)> {
+    pub fn frame(&mut self, now: Time) -> Option<(Vec3, Vec3, bool)> {
         if now < self.deadline() {
             return None;
         }
@@ -51,6 +51,6 @@ impl Game {
         if now.0 >= self.next_step {
             self.next_step += ((now.0 - self.next_step) / self.step + 1) * self.step;
         }
-        Some((self.leg.position(elapsed as f64 / 1e6), self.leg.velocity, jump))
+        Some((self.leg.position_3d(elapsed as f64 / 1e6), self.leg.velocity_3d(), jump))
     }
 }

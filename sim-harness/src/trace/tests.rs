@@ -130,7 +130,7 @@ fn what_is_broken_or_ambiguous_is_refused_with_its_line() {
         (with("2,3,\"1,234.5\",1"), "without thousands separators"),
         (with("2,3,\"1,1"), "line 8: a quote is never closed"),
         (with("2.0,1,5,5"), "line 8: `2` is somewhere else at the same time on line 6"),
-        (with("2,1e9,5,5"), "give --time-scale or --duration"),
+        (with("2,1e9,5,5"), "the trace lasts 1000000000 s"),
         (
             "id\tt\tx\ty\n1\t0\t999\t0\n1\t1\t1,001\t0".into(),
             "line 3: the comma in `1,001` may mark",

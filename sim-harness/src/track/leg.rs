@@ -1,8 +1,8 @@
 //! Movement in straight stretches.
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::geometry::{Point, Vec3};
 
-/// The most legs in all tracks together, at 48 bytes each.
+/// The most legs in all tracks together, at 64 bytes each.
 pub(crate) const MAX_LEGS: f64 = 12e6;
 
 /// A stretch of movement at one velocity, which lasts until the next begins.
@@ -11,23 +11,43 @@ pub(crate) const MAX_LEGS: f64 = 12e6;
 pub struct Leg {
     /// When it begins.
     pub start: f64,
-    /// Where it begins.
+    /// Where it begins, on the ground plane.
     pub from: Point,
-    /// Units a second.
+    /// Units a second over the ground.
     pub velocity: Point,
+    /// The height at which it begins.
+    pub height: f64,
+    /// Units a second upwards.
+    pub climb: f64,
     /// Whether it begins with a teleport.
     pub jump: bool,
 }
 
 impl Leg {
-    pub(crate) fn new(start: f64, from: Point, velocity: Point) -> Self {
-        Self { start, from, velocity, jump: false }
+    /// A leg from a [`Point`] on the ground, or from a [`Vec3`] in space.
+    pub(crate) fn new(start: f64, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Self {
+        let (from, velocity) = (from.into(), velocity.into());
+        let (height, climb) = (from.z, velocity.z);
+        Self { start, from: from.ground(), velocity: velocity.ground(), height, climb, jump: false }
     }
 
-    /// Where this leg has led by time `t`.
+    /// Where this leg has led by time `t`, on the ground plane.
     #[inline]
     pub fn position(&self, t: f64) -> Point {
         self.from + self.velocity * (t - self.start)
+    }
+
+    /// Where this leg has led by time `t`, with the height.
+    #[inline]
+    pub fn position_3d(&self, t: f64) -> Vec3 {
+        let ground = self.position(t);
+        Vec3::new(ground.x, ground.y, self.height + self.climb * (t - self.start))
+    }
+
+    /// The velocity, with the climb.
+    #[inline]
+    pub fn velocity_3d(&self) -> Vec3 {
+        Vec3::new(self.velocity.x, self.velocity.y, self.climb)
     }
 }
 
@@ -39,7 +59,7 @@ pub(crate) fn leg_index(legs: &[Leg], t: f64) -> usize {
 /// The part of `legs` between two times, with a leg that starts exactly at the first.
 pub(crate) fn between(legs: &[Leg], from: f64, until: f64) -> impl Iterator<Item = Leg> {
     let first = leg_index(legs, from);
-    let opening = Leg::new(from, legs[first].position(from), legs[first].velocity);
+    let opening = Leg::new(from, legs[first].position_3d(from), legs[first].velocity_3d());
     let rest = legs[first + 1..].iter().take_while(move |leg| leg.start <= until);
     std::iter::once(opening).chain(rest.copied())
 }

@@ -1,6 +1,6 @@
 //! A peer's movement from joining to leaving.
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::geometry::{Point, Vec3};
 
 use super::leg::{Leg, leg_index};
 
@@ -33,9 +33,14 @@ impl Track {
         &self.legs[leg_index(&self.legs, t)]
     }
 
-    /// The position at time `t`.
+    /// The position at time `t`, on the ground plane.
     pub fn position(&self, t: f64) -> Point {
         self.leg_at(t).position(t.max(self.joins))
+    }
+
+    /// The position at time `t`, with the height.
+    pub fn position_3d(&self, t: f64) -> Vec3 {
+        self.leg_at(t).position_3d(t.max(self.joins))
     }
 
     /// Whether it has joined and not yet gone.

@@ -21,7 +21,7 @@ impl Route {
     pub fn after(&self, seconds: f64) -> Self {
         let first = self.legs[0];
         let waits = first.start == 0.0 && seconds > 0.0;
-        let wait = waits.then(|| Leg::new(0.0, first.from, Point::ZERO));
+        let wait = waits.then(|| Leg::new(0.0, first.position_3d(0.0), Point::ZERO));
         let later = self.legs.iter().map(|&leg| Leg { start: leg.start + seconds, ..leg });
         let legs = wait.into_iter().chain(later).collect();
         Self { name: self.name.clone(), legs, ends: self.ends.map(|ends| ends + seconds) }
