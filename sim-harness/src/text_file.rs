@@ -28,14 +28,19 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
         return Err("this is an archive or a spreadsheet; unpack it, or save it as text".into());
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    detector.feed(&sample(bytes), false);
     let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
-    if let Some(offset) = text.find("\0\0").or_else(|| text.find(|c| matches!(c, '\x01'..='\x06')))
-    {
+    if let Some(offset) = text.find("\0\0") {
         let line = line_at(&text, offset);
         return Err(format!("line {line}: this is not a text file; save it as UTF-8"));
     }
     Ok(with_plain_lines(text))
+}
+
+/// The first lines that are not plain ASCII. The detector is too slow for a whole trace.
+fn sample(bytes: &[u8]) -> Vec<u8> {
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
+    lines.flatten().copied().take(64 << 10).collect()
 }
 
 /// Without padding NULs, the Ctrl-Z that ends a DOS file, and the bare CRs of old Mac programs.
