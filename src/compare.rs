@@ -10,7 +10,8 @@ use crate::{failure::Failure, process::print_line};
 #[command(after_help = "Example:
   neighbourcast compare --report report.html
   neighbourcast compare --strategies predictive,voronoi --seeds 5 --sweep latency=1,20,100
-  neighbourcast compare --strategies probabilistic --sweep t=2,10,50 --csv t.csv")]
+  neighbourcast compare --strategies probabilistic --sweep t=2,10,50 --csv t.csv
+  neighbourcast compare --seeds 30 --keep study.jsonl --table table.tex")]
 pub struct Args {
     #[command(flatten)]
     compare: Compare,

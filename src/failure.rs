@@ -6,7 +6,7 @@ use std::{
     process::ExitCode,
 };
 
-use neighbourcast_sim_harness::RunError;
+use neighbourcast_sim_harness::{RunError, command::exit_code};
 
 /// Why a subcommand stopped early.
 #[derive(Debug)]
@@ -15,6 +15,8 @@ pub enum Failure {
     Input(String),
     /// A failure at run time: exit 1.
     Runtime(String),
+    /// Ctrl-C came before the work was done: exit 130.
+    Interrupted,
     /// Whoever read standard output has gone, as after `| head`: exit 0, quietly.
     OutputClosed,
 }
@@ -43,6 +45,7 @@ impl Failure {
         let (code, cause) = match self {
             Self::Input(cause) => (2, cause),
             Self::Runtime(cause) => (1, cause),
+            Self::Interrupted => (exit_code(&RunError::Stopped), RunError::Stopped.to_string()),
             Self::OutputClosed => return ExitCode::SUCCESS,
         };
         // With standard error closed too, the exit code is all that is left to say.
@@ -53,6 +56,10 @@ impl Failure {
 
 impl From<RunError> for Failure {
     fn from(error: RunError) -> Self {
-        if error.is_bad_input() { Self::input(error) } else { Self::runtime(error) }
+        match error {
+            RunError::Stopped => Self::Interrupted,
+            _ if error.is_bad_input() => Self::input(error),
+            _ => Self::runtime(error),
+        }
     }
 }

@@ -102,7 +102,7 @@ impl Args {
         let findings =
             if runs.len() == 1 { first.clone() } else { merged(&runs, &commands, &common) };
         let mut parts: Vec<_> = compare.tables(&findings).iter().map(markdown).collect();
-        let plots = report::plots(&findings);
+        let plots = report::plots(&findings, compare.shown());
         for line in recipe.lines().filter_map(|line| line.strip_prefix("plot ")) {
             let [name, path, about] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
                 return Err(format!("`plot {line}` needs a name, a path and a description").into());

@@ -1,12 +1,12 @@
 //! Frames of a run, for a report to draw.
 
 use neighbourcast_shared::geometry::Rect;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Evenly spaced frames of the measured time.
 ///
 /// The bigger the run, the fewer the frames, so that the whole stays within a few megabytes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Replay {
     /// The frames, in order.
@@ -14,7 +14,7 @@ pub struct Replay {
 }
 
 /// The world at one of the oracle's samples. Peers are named by their index among the tracks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Frame {
     /// Seconds after the warm-up.

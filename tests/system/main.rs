@@ -17,5 +17,6 @@ mod report;
 mod research;
 mod scrape;
 mod stdio;
+mod studies;
 mod support;
 mod views;

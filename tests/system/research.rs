@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::support::{BINARY, Exit, Process, neighbourcast};
 
-const SMALL: &str = "--peers 12 --world 300 --warmup 1 --duration 3";
+pub const SMALL: &str = "--peers 12 --world 300 --warmup 1 --duration 3";
 
 /// Runs a command line, split at its blanks, in a folder.
 pub fn run_in(folder: &Path, line: &str) -> Exit {
@@ -122,6 +122,9 @@ fn bad_input_is_refused_by_name_before_anything_is_run_or_written() {
         ("compare --sweep t=5,-1", "`t` must be a number"),
         ("compare --sweep loss=0 --sweep loss=1", "swept twice"),
         ("compare --sweep loss", "as in latency=1,20,100"),
+        ("compare --csv out.csv --show consistncy", "the nearest is `consistency`"),
+        ("compare --table out.txt", "must end in .csv or .tex"),
+        ("compare --csv out.csv --keep out.csv", "already an input or an output"),
         ("compare --seeds 0", "--seeds"),
         ("compare --seeds 9000", "more than 10000 runs"),
     ] {

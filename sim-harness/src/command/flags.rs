@@ -12,7 +12,7 @@ use crate::{
 
 const SCENARIO: &str = "scenario";
 
-fn flag(parameter: &Parameter) -> Arg {
+pub(super) fn flag(parameter: &Parameter) -> Arg {
     let usual = parameter.get(&Scenario::default());
     let usual = usual.map(|value| format!(" [classic: {value}]")).unwrap_or_default();
     Arg::new(parameter.key)

@@ -2,16 +2,20 @@
 
 mod compare;
 mod flags;
+mod interrupt;
+mod keep;
 mod output;
 mod progress;
+mod repeat;
 mod sim;
 
-use std::process::ExitCode;
+use std::{env, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use neighbourcast_node::Strategies;
 
 pub use self::{compare::Compare, sim::Sim};
+use crate::RunError;
 
 #[derive(Parser)]
 #[command(about = "Compare strategies on the same movement and faults", max_term_width = 100)]
@@ -24,6 +28,15 @@ impl Compare {
     /// Reads flags as `compare` takes them, after a program's name.
     pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, clap::Error> {
         Program::try_parse_from(words).map(|program| program.compare)
+    }
+}
+
+/// 2 for bad input, the shell's own 130 after Ctrl-C, and otherwise 1.
+pub fn exit_code(error: &RunError) -> u8 {
+    match error {
+        RunError::Stopped => 130,
+        _ if error.is_bad_input() => 2,
+        _ => 1,
     }
 }
 
@@ -40,11 +53,14 @@ impl Compare {
 /// }
 /// ```
 pub fn compare_main(strategies: Strategies) -> ExitCode {
-    let printed = Program::parse().compare.run(strategies).and_then(|text| output::print(&text));
+    let mut compare = Program::parse().compare;
+    let path = PathBuf::from(env::args_os().next().unwrap_or_default());
+    compare.program = path.file_name().map(|name| name.to_string_lossy().into_owned());
+    let printed = compare.run(strategies).and_then(|text| output::print(&text));
     printed.map_or_else(
         |error| {
             progress::tell(&format!("error: {error}"));
-            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+            ExitCode::from(exit_code(&error))
         },
         |()| ExitCode::SUCCESS,
     )

@@ -1,15 +1,25 @@
-//! The files that `sim` and `compare` can write besides what they print.
+//! Running a plan, and the files that `sim` and `compare` can write besides what they print.
 
 use std::{
     fs,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
-use super::progress::{Progress, tell};
+use neighbourcast_shared::table::Set;
+
+use super::{
+    interrupt::{Interrupt, survive_size_limit},
+    keep::Keep,
+    progress::{Progress, tell},
+};
 use crate::{
-    RunError, report,
-    study::{Extras, Findings, Plan},
+    RunError,
+    report::{self, Origin},
+    study::{
+        Extras, Findings, Plan, digest,
+        draft::{Draft, destination, unwritable},
+    },
 };
 
 #[derive(clap::Args, Clone, Debug)]
@@ -21,6 +31,9 @@ pub(super) struct Output {
     /// Write a row for each run
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Write the table of means and intervals, as CSV or LaTeX by the file's ending; repeatable
+    #[arg(long, value_name = "FILE.csv|FILE.tex")]
+    table: Vec<PathBuf>,
     /// Write one page with tables, plots and a replay, which works offline
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -32,31 +45,111 @@ pub(super) struct Output {
     record: Option<PathBuf>,
 }
 
-fn unwritable(path: &Path, error: io::Error) -> String {
-    format!("cannot write {}: {error}", path.display())
+/// What a command asks for.
+pub(super) struct Request<'a> {
+    pub plan: Plan,
+    /// The command that repeats it.
+    pub command: String,
+    /// The keys of the figures that the user chose.
+    pub show: &'a [String],
+    /// The most threads; 0 for one on each core.
+    pub jobs: usize,
+    pub keep: Keep,
+}
+
+fn ends_in(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 impl Output {
-    /// Runs the plan and writes the files. A path that cannot be written is refused first.
-    pub fn run(&self, plan: Plan, jobs: usize) -> Result<Findings, RunError> {
-        let extras = Extras { jobs, replays: self.report.is_some(), records: self.records(&plan) };
-        let paths: Vec<_> = self.csv.iter().chain(&self.report).chain(&extras.records).collect();
-        for (index, path) in paths.iter().enumerate() {
-            if plan.reads(path) || paths[..index.min(2)].contains(path) {
+    /// Runs the plan, writes the files, and gives the findings with `describe`'s text of them.
+    ///
+    /// If anything goes wrong once a run has finished, that text is printed before the error returns.
+    pub fn run(
+        &self,
+        request: Request<'_>,
+        describe: impl Fn(&Findings) -> String,
+    ) -> Result<(Findings, String), RunError> {
+        let Request { plan, command, show, jobs, keep } = request;
+        let records = self.records(&plan);
+        self.check(&plan, &records, &keep)?;
+        let origin = self.origin(&plan, command);
+        survive_size_limit();
+        let journal = keep.open(&self.folder())?;
+        // With one run and no record, Ctrl-C leaves nothing to save or to clear away.
+        let interrupt =
+            (!matches!(keep, Keep::Nowhere) || !records.is_empty()).then(Interrupt::catch);
+        plan.notes.iter().for_each(|note| tell(note));
+        let (replays, stop) = (self.report.is_some(), interrupt.as_ref().map(Interrupt::flag));
+        let extras = Extras { jobs, replays, records, journal: journal.as_ref(), stop };
+        let ending = plan.run(&extras, &Progress::new(plan.runs()))?;
+
+        let mut unwritten = ending.unwritten;
+        unwritten.extend(ending.unkept.filter(|_| matches!(keep, Keep::In(_))));
+        unwritten.extend(ending.findings.iter().flat_map(|it| self.write(it, show, &origin)));
+        let failure = ending.halt.or_else(|| unwritten.pop().map(RunError::Failed));
+        let described = ending.findings.map(|findings| (describe(&findings), findings));
+        if let Some(((text, _), _)) = described.as_ref().zip(failure.as_ref()) {
+            unwritten.extend(print(text).err().map(|error| error.to_string()));
+        }
+        unwritten.iter().for_each(|why| tell(&format!("error: {why}")));
+        if let Some(journal) = journal {
+            keep.close(journal, failure.is_none());
+        }
+        let whole =
+            || described.map(|(text, findings)| (findings, text)).expect("every run is done");
+        failure.map_or_else(|| Ok(whole()), Err)
+    }
+
+    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.csv.iter().chain(&self.report).chain(&self.table)
+    }
+
+    /// Refuses a path that cannot be written, or that must not be.
+    fn check(&self, plan: &Plan, records: &[PathBuf], keep: &Keep) -> Result<(), RunError> {
+        if let Some(path) = self.table.iter().find(|it| !ends_in(it, "csv") && !ends_in(it, "tex"))
+        {
+            return Err(RunError::refused(format!(
+                "--table {} must end in .csv or .tex",
+                path.display()
+            )));
+        }
+        let kept = if let Keep::In(path) = keep { Some(path) } else { None };
+        let mut seen = Set::default();
+        for path in self.files().chain(records).chain(kept) {
+            let real = path.canonicalize().or_else(|_| path::absolute(path));
+            if plan.reads(path) || !seen.insert(real.unwrap_or_else(|_| path.clone())) {
                 let path = path.display();
                 return Err(RunError::refused(format!("{path} is already an input or an output")));
             }
-            try_writing(path).map_err(|error| RunError::refused(unwritable(path, error)))?;
+            Draft::check(path).map_err(|error| RunError::refused(unwritable(path, error)))?;
         }
-        if let Some(folder) = &self.plots {
-            fs::create_dir_all(folder).map_err(|e| RunError::refused(unwritable(folder, e)))?;
+        self.plots.iter().try_for_each(|folder| {
+            let tried =
+                fs::create_dir_all(folder).and_then(|()| Draft::check(&folder.join("cost.svg")));
+            tried.map_err(|error| RunError::refused(unwritable(folder, error)))
+        })
+    }
+
+    /// The folder of the first file that is written, or else the current one.
+    fn folder(&self) -> PathBuf {
+        let first = self.files().chain(&self.record).find(|path| destination(path).is_some());
+        first
+            .and_then(|path| path.parent())
+            .or(self.plots.as_deref())
+            .unwrap_or(Path::new(""))
+            .into()
+    }
+
+    /// Digests take time, so they are made only for a report.
+    fn origin(&self, plan: &Plan, command: String) -> Origin {
+        let mut origin = Origin { command, runs: plan.runs(), ..Origin::default() };
+        if self.report.is_some() {
+            origin.build = digest::of_build().map(String::from);
+            let input = |path: &Path| (path.display().to_string(), digest::of_file(path));
+            origin.inputs = plan.inputs().into_iter().map(input).collect();
         }
-        plan.notes.iter().for_each(|note| tell(note));
-        let progress = Progress::new(plan.runs());
-        let findings = plan.run(&extras, &progress)?;
-        drop(progress);
-        self.write(&findings)?;
-        Ok(findings)
+        origin
     }
 
     fn records(&self, plan: &Plan) -> Vec<PathBuf> {
@@ -69,25 +162,26 @@ impl Output {
         }
     }
 
-    fn write(&self, findings: &Findings) -> Result<(), RunError> {
+    /// Writes every file that it can, and gives a message for each that it cannot.
+    fn write(&self, findings: &Findings, show: &[String], origin: &Origin) -> Vec<String> {
         let csv = self.csv.iter().map(|path| (path.clone(), findings.to_csv()));
-        let page = self.report.iter().map(|path| (path.clone(), report::page(findings).into()));
+        let tables = self.table.iter().map(|path| {
+            let metrics = findings.columns(show).concat();
+            match ends_in(path, "csv") {
+                true => (path.clone(), findings.means_csv(&metrics)),
+                false => (path.clone(), findings.to_latex(&metrics, &origin.command).into()),
+            }
+        });
+        let page = self.report.iter();
+        let page = page.map(|path| (path.clone(), report::page(findings, show, origin).into()));
         let plots = self.plots.iter().flat_map(|folder| {
-            let plots = report::plots(findings).into_iter();
+            let plots = report::plots(findings, show).into_iter();
             plots.map(|plot| (folder.join(format!("{}.svg", plot.name)), plot.svg().into()))
         });
-        csv.chain(page).chain(plots).try_for_each(|(path, bytes)| {
-            fs::write(&path, bytes).map_err(|error| RunError::Failed(unwritable(&path, error)))
-        })
-    }
-}
-
-/// Opens a file for writing and leaves it as it was. Pipes and devices are taken on trust.
-fn try_writing(path: &Path) -> io::Result<()> {
-    match fs::metadata(path) {
-        Ok(found) if !found.is_file() && !found.is_dir() => Ok(()),
-        Ok(_) => fs::File::options().append(true).open(path).map(drop),
-        Err(_) => fs::File::create(path).and_then(|_| fs::remove_file(path.canonicalize()?)),
+        let failures = csv.chain(tables).chain(page).chain(plots).filter_map(|(path, bytes)| {
+            Draft::replace(&path, &bytes).err().map(|error| unwritable(&path, error))
+        });
+        failures.collect()
     }
 }
 

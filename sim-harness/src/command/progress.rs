@@ -50,4 +50,13 @@ impl Watcher for Progress {
             tell(&format!("{count}: {}, seed {}", outcome.strategy, outcome.seed));
         }
     }
+
+    fn resumed(&self, run: usize) {
+        self.advanced(run, 1.0);
+        self.finished.fetch_add(1, Relaxed);
+    }
+
+    fn remark(&self, line: &str) {
+        self.bar.suspend(|| tell(line));
+    }
 }

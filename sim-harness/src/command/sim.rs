@@ -3,7 +3,11 @@
 use neighbourcast_node::Strategies;
 use neighbourcast_shared::text::printable;
 
-use super::output::Output;
+use super::{
+    keep::Keep,
+    output::{Output, Request},
+    repeat::CommandLine,
+};
 use crate::{
     Outcome, RunError,
     study::{Cell, Findings, Plan, Setup, Style, Table},
@@ -28,21 +32,29 @@ impl Sim {
             let scenario = self.setup.scenario().map_err(RunError::refused)?;
             return Ok(scenario.to_toml().trim_end().into());
         }
-        let findings = self.output.run(Plan::new(&self.setup, &[], &[], 1, strategies)?, 0)?;
+        let plan = Plan::new(&self.setup, &[], &[], 1, strategies)?;
+        let mut line = CommandLine::new(&["neighbourcast", "sim"], &self.setup, &[], &plan);
+        line.push("strategy", &plan.base().strategy);
+        let request =
+            Request { plan, command: line.text(), show: &[], jobs: 0, keep: Keep::Nowhere };
+        self.output.run(request, |findings| self.text(findings)).map(|(_, text)| text)
+    }
+
+    fn text(&self, findings: &Findings) -> String {
         let outcome = &findings.rows[0].outcomes[0];
         if self.output.json {
-            return Ok(serde_json::to_string(outcome).expect("every key is a string"));
+            return serde_json::to_string(outcome).expect("every key is a string");
         }
         let conditions = printable(&findings.conditions().join(", "));
-        let tables = [Some(figures(&findings, outcome)), Some(traffic(outcome)), faults(outcome)];
+        let tables = [Some(figures(findings, outcome)), Some(traffic(outcome)), faults(outcome)];
         let tables: Vec<_> = tables.iter().flatten().map(Table::to_string).collect();
-        Ok(format!("{conditions}\n\n{}", tables.join("\n").trim_end()))
+        format!("{conditions}\n\n{}", tables.join("\n").trim_end())
     }
 }
 
 fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Table {
     let rows = rows.map(|row| row.iter().map(|text| Cell::new(text)).collect()).collect();
-    Table { labels: 1, head: head.map(Cell::new).into(), rows }
+    Table { labels: 1, head: head.map(Cell::new).into(), rows, left_out: 0 }
 }
 
 fn figures(findings: &Findings, outcome: &Outcome) -> Table {

@@ -31,6 +31,7 @@ struct Still {
     /// The links that have come or gone since the frame before.
     toggled: Vec<u32>,
     mst: Vec<u32>,
+    /// The pairs in which either peer misses the other, each once.
     missed: Vec<u32>,
     /// Two corners and the shard, or -1; left out if they have not changed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,12 +59,14 @@ impl<'a> Film<'a> {
                 let [x, y] = place(Point::new(x, y));
                 [index as i32, x, y]
             });
+            let missed: BTreeSet<_> =
+                frame.missed.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect();
             Still {
                 t: frame.t as f32,
                 peers: peers.collect(),
                 toggled: flat(before.symmetric_difference(&links)),
                 mst: flat(&frame.mst),
-                missed: flat(&frame.missed),
+                missed: flat(&missed),
                 zones: redrawn.then(|| frame.zones.iter().map(zone).collect()),
             }
         });
@@ -77,13 +80,13 @@ impl<'a> Film<'a> {
     }
 }
 
-/// The replays as JSON that can stand inside a `<script>`; `None` if there are none.
-pub(super) fn films(findings: &Findings) -> Option<String> {
+/// How many replays there are, and their JSON, which can stand inside a `<script>`; `None` if there are none.
+pub(super) fn films(findings: &Findings) -> Option<(usize, String)> {
     let films = findings.rows.iter().filter_map(|row| {
         let replay = row.outcomes[0].replay.as_ref().filter(|replay| !replay.frames.is_empty())?;
         Some(Film::new(row.case.label(&findings.swept), row.cast.as_ref()?, replay))
     });
     let films: Vec<_> = films.collect();
     let json = serde_json::to_string(&films).expect("every key is a string");
-    (!films.is_empty()).then(|| json.replace('<', "\\u003c"))
+    (!films.is_empty()).then(|| (films.len(), json.replace('<', "\\u003c")))
 }

@@ -1,19 +1,24 @@
 //! The report: one HTML page that needs nothing else, and the plots in it.
 
 mod axis;
+mod bands;
+mod canvas;
 mod figures;
 mod film;
+mod frame;
+mod labels;
+mod pen;
 mod plot;
-
-use neighbourcast_shared::text::printable;
-use quick_xml::escape::escape;
+mod seconds;
+mod series;
+mod tables;
 
 pub use self::plot::Plot;
-use crate::study::{Cell, Findings, Group, Table};
+use self::{canvas::escaped, figures::Gallery};
+use crate::{Transport, study::Findings};
 
 const STYLE: &str = include_str!("page/report.css");
 const REPLAY: &str = include_str!("page/replay.html");
-const TERMS: &str = include_str!("page/terms.html");
 const SCRIPTS: [&str; 4] = [
     include_str!("page/film.js"),
     include_str!("page/stage.js"),
@@ -24,21 +29,35 @@ const SCRIPTS: [&str; 4] = [
 const POLICY: &str =
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-/// Every plot of the report.
-pub fn plots(findings: &Findings) -> Vec<Plot> {
-    let sweeps = (0..findings.swept.len()).flat_map(|index| figures::sweep(findings, index));
-    figures::cost(findings).into_iter().chain(figures::over_time(findings)).chain(sweeps).collect()
+/// Where a report's figures come from.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// The command that gives them again.
+    pub command: String,
+    /// The SHA-256 of the program, if it could be read.
+    pub build: Option<String>,
+    /// The files that the command reads, each with its SHA-256 unless it is a pipe.
+    pub inputs: Vec<(String, Option<String>)>,
+    /// How many runs the command asks for.
+    pub runs: usize,
 }
 
-/// The whole page.
-pub fn page(findings: &Findings) -> String {
+/// Every plot of the report. `show` has the keys of the figures that the user chose, if any.
+pub fn plots(findings: &Findings, show: &[String]) -> Vec<Plot> {
+    let sweeps = (0..findings.swept.len()).map(|index| figures::sweep(findings, index, show));
+    let galleries = [figures::over_time(findings, show)].into_iter().chain(sweeps);
+    figures::cost(findings).into_iter().chain(galleries.flat_map(Gallery::into_plots)).collect()
+}
+
+/// The whole page. `show` has the keys of the figures that the user chose, if any.
+pub fn page(findings: &Findings, show: &[String], origin: &Origin) -> String {
     let conditions = findings.conditions();
     let title = findings.rows[0].case.scenario.title();
     let title = if conditions.contains(&title) { title } else { "Several scenarios".into() };
     let chips = conditions.iter().filter(|&phrase| *phrase != title);
-    let chips: String = chips.map(|phrase| format!("<li>{}</li>", text(phrase))).collect();
-    let (title, version) = (text(&title), env!("CARGO_PKG_VERSION"));
-    let (sections, script) = (sections(findings).concat(), script());
+    let chips: String = chips.map(|phrase| format!("<li>{}</li>", escaped(phrase))).collect();
+    let (title, version) = (escaped(&title), env!("CARGO_PKG_VERSION"));
+    let (sections, script) = (sections(findings, show, origin).concat(), script());
     format!(
         r#"<!doctype html>
 <html lang="en">
@@ -63,97 +82,115 @@ fn script() -> String {
     lines.filter(|line| !line.starts_with("import ")).collect()
 }
 
-fn sections(findings: &Findings) -> Vec<String> {
-    let seeds = findings.rows[0].outcomes.len();
-    let basis = match seeds {
-        1 => "One seed. Every strategy faced the same movement and faults.".into(),
-        _ => format!(
-            "Means over {seeds} seeds, ± their 95% intervals. Every strategy faced the same movement and faults."
-        ),
-    };
-    let tables =
-        |group| findings.group_table(group).map(|t| table(findings, &t)).unwrap_or_default();
-    let (main, special, detail) =
-        (tables(Group::Main), tables(Group::Special), tables(Group::Detail));
-    let more = format!("<details><summary>More figures</summary>{detail}</details>");
+fn sections(findings: &Findings, show: &[String], origin: &Origin) -> Vec<String> {
+    let cost =
+        Gallery { chosen: figures::cost(findings).into_iter().collect(), ..Gallery::default() };
     let mut sections = vec![
-        section("Results", &basis, &format!("{main}{special}{more}")),
-        section(
-            "Consistency against bytes",
-            "Up and to the left is better. Each step up leaves a tenth as many neighbours unseen.",
-            &gallery(figures::cost(findings)),
-        ),
+        results(findings, show, origin),
+        section("Consistency against bytes", "Up and to the left is better.", &gallery(cost)),
     ];
-    sections.extend(film::films(findings).map(|films| {
-        let data = format!(r#"<script type="application/json" id="films">{films}</script>"#);
-        let lead = "The first seed, as the oracle saw it. Point at a peer to see its sight.";
-        section("Replay", lead, &format!("{REPLAY}{data}"))
-    }));
+    sections.extend(replay(findings));
     sections.extend(findings.swept.iter().enumerate().map(|(index, key)| {
-        let lead = if seeds > 1 { "Bars are 95% intervals." } else { "" };
-        section(&format!("Sweep of {key}"), lead, &gallery(figures::sweep(findings, index)))
+        section(&format!("Sweep of {key}"), "", &gallery(figures::sweep(findings, index, show)))
     }));
-    let faulty = findings.rows.iter().any(|row| !row.case.scenario.faults.is_empty());
-    let remarks = [
-        (findings.rows.len() > figures::MAX_LINES, "Only the table's first rows are drawn. "),
-        (seeds > 1, "Lines are means over the seeds. "),
-        (faulty, "Faults are shaded."),
-    ];
-    let lead: String = remarks.iter().filter(|(due, _)| *due).map(|&(_, remark)| remark).collect();
-    sections.push(section("Over time", &lead, &gallery(figures::over_time(findings))));
-    let file = text_block(&findings.rows[0].case.scenario.to_toml());
-    let again =
-        format!("<details><summary>The first row's scenario, as a file</summary>{file}</details>");
-    sections.push(section("What is counted", "", &format!("{TERMS}{again}")));
+    sections.push(section("Over time", "", &gallery(figures::over_time(findings, show))));
+    sections.push(repetition(findings, origin));
+    sections.push(section("What is counted", "", &tables::glossary(findings)));
     sections
 }
 
-fn text(plain: &str) -> String {
-    escape(printable(plain)).into_owned()
+fn results(findings: &Findings, show: &[String], origin: &Origin) -> String {
+    let done = findings.runs();
+    let unfinished = (done < origin.runs)
+        .then(|| format!("This study is unfinished: {done} of {} runs are done.", origin.runs));
+    let basis = match findings.seeds() {
+        Some(1) => "One seed.".into(),
+        Some(seeds) => format!("Means over {seeds} seeds, ± their 95% intervals."),
+        None => "Means over the finished seeds, ± their 95% intervals.".into(),
+    };
+    let lead = format!("{basis} For each seed, every strategy faced the same movement and faults.");
+    let columns = findings.columns(show);
+    let mut rest = findings.metrics();
+    rest.retain(|metric| columns.iter().flatten().all(|shown| shown.key != metric.key));
+    let tables = columns.iter().zip(["results", "special-results"]);
+    let mut html: String =
+        tables.map(|(it, name)| tables::table(findings, it, name, &origin.command)).collect();
+    match unfinished {
+        Some(warning) => html.insert_str(0, &format!("<p class=\"warning\">{warning}</p>")),
+        None => html += &list("verdict", &findings.verdict(show)),
+    }
+    if !rest.is_empty() {
+        html += &folded(
+            "More figures",
+            &tables::table(findings, &rest, "more-results", &origin.command),
+        );
+    }
+    section("Results", &lead, &html)
 }
 
-fn text_block(plain: &str) -> String {
-    format!("<pre>{}</pre>", plain.lines().map(text).collect::<Vec<_>>().join("\n"))
+fn replay(findings: &Findings) -> Option<String> {
+    let (count, films) = film::films(findings)?;
+    let data = format!(r#"<script type="application/json" id="films">{films}</script>"#);
+    let lead = format!(
+        "The first seed, as the oracle saw it. A pair is missed if either peer fails to show the \
+         other. Point at a peer to see its sight. {}",
+        figures::left_out(count, findings.rows.len(), "rows").unwrap_or_default()
+    );
+    Some(section("Replay", lead.trim_end(), &format!("{REPLAY}{data}")))
+}
+
+fn repetition(findings: &Findings, origin: &Origin) -> String {
+    let is_real = findings.rows.iter().any(|row| row.case.scenario.transport == Transport::Quic);
+    let lead = match is_real {
+        true => "This command repeats the study. Runs over real QUIC differ a little each time.",
+        false => "With the same build, this command gives exactly these figures again.",
+    };
+    let digest = |digest: &Option<String>| {
+        digest.as_ref().map(|it| format!(", SHA-256 {it}")).unwrap_or_default()
+    };
+    let program = format!("Neighbourcast {}{}", env!("CARGO_PKG_VERSION"), digest(&origin.build));
+    let inputs = origin.inputs.iter().map(|(path, it)| format!("It reads {path}{}", digest(it)));
+    let facts = list("origin", &[program].into_iter().chain(inputs).collect::<Vec<_>>());
+    let file = findings.rows[0].case.scenario.to_toml();
+    let file = format!("<pre>{}</pre>", file.lines().map(escaped).collect::<Vec<_>>().join("\n"));
+    let (command, file) =
+        (escaped(&origin.command), folded("The first row's scenario, as a file", &file));
+    section("Run it again", lead, &format!("<pre id=\"command\">{command}</pre>{facts}{file}"))
 }
 
 fn section(title: &str, lead: &str, html: &str) -> String {
-    format!(
-        "\n<section><h2>{}</h2><p class=\"lead\">{}</p>{html}</section>",
-        text(title),
-        text(lead)
-    )
+    let (title, lead) = (escaped(title), escaped(lead));
+    format!("\n<section><h2>{title}</h2><p class=\"lead\">{lead}</p>{html}</section>")
 }
 
-fn gallery(plots: impl IntoIterator<Item = Plot>) -> String {
-    let figures = plots.into_iter().map(|plot| {
-        let about = text(&format!("{} against {}", plot.y.title, plot.x.title));
-        format!(
-            "<figure data-name=\"{}\" aria-label=\"{about}\">{}</figure>",
-            plot.name,
-            plot.svg()
-        )
-    });
-    format!("<div class=\"gallery\">{}</div>", figures.collect::<String>())
+fn folded(summary: &str, html: &str) -> String {
+    format!("<details><summary>{}</summary>{html}</details>", escaped(summary))
 }
 
-fn table(findings: &Findings, table: &Table) -> String {
-    let line = |tag: &str, cells: &[Cell]| {
-        let cells = cells.iter().enumerate().map(|(column, cell)| {
-            let named = findings.rows.iter().find(|row| printable(&row.case.strategy) == cell.text);
-            let swatch = named.filter(|_| column + 1 == table.labels).map(|row| {
-                format!(
-                    "<i style=\"background:#{:06x}\"></i>",
-                    figures::strategy_colour(findings, row)
-                )
-            });
-            let class = if column < table.labels { " class=\"label\"" } else { "" };
-            let (swatch, main, note) =
-                (swatch.unwrap_or_default(), text(&cell.text), text(&cell.note));
-            format!("<{tag}{class}>{swatch}{main}<small>{note}</small></{tag}>")
+fn list(id: &str, lines: &[String]) -> String {
+    let items: String = lines.iter().map(|line| format!("<li>{}</li>", escaped(line))).collect();
+    format!("<ul id=\"{id}\">{items}</ul>")
+}
+
+/// Each figure holds its plot at two widths, and the style sheet shows the one that fits.
+fn gallery(Gallery { chosen, others, flat }: Gallery) -> String {
+    let grid = |plots: &[Plot]| {
+        let figures = plots.iter().map(|plot| {
+            let about = escaped(&format!("{} against {}", plot.y.title, plot.x.title));
+            let (name, wide, narrow) = (&plot.name, plot.svg(), plot.narrow_svg());
+            format!("<figure data-name=\"{name}\" aria-label=\"{about}\">{wide}{narrow}</figure>")
         });
-        format!("<tr>{}</tr>", cells.collect::<String>())
+        format!("<div class=\"gallery\">{}</div>", figures.collect::<String>())
     };
-    let body: String = table.rows.iter().map(|row| line("td", row)).collect();
-    let head = line("th", &table.head);
-    format!("<div class=\"sheet\"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>")
+    let mut html = grid(&chosen);
+    if !others.is_empty() {
+        html += &folded("More plots", &grid(&others));
+    }
+    if !flat.is_empty() {
+        html += &format!(
+            "<p class=\"lead\">Always 0, and not plotted: {}.</p>",
+            escaped(&flat.join(", "))
+        );
+    }
+    html
 }

@@ -1,74 +1,34 @@
-//! Drawing one plot as SVG.
+//! Drawing one plot as SVG, at the size of a page or of a phone.
 
-use neighbourcast_shared::text::printable;
-use plotters::{
-    coord::Shift,
-    prelude::*,
-    style::text_anchor::{HPos, Pos, VPos},
+use super::{
+    axis::Axis,
+    bands::{self, Band},
+    canvas::{Canvas, Font, LINE, Pixel, shortened, width, wrapped},
+    frame::{Frame, PAD},
+    labels::{Labeller, Patch},
+    pen::Pen,
+    series::{Dot, Series},
 };
 
-use super::axis::Axis;
-
-/// The page's style sheet knows these three, and changes them in the dark.
-const INK: RGBColor = RGBColor(0x1F, 0x29, 0x33);
-const FAINT: RGBColor = RGBColor(0x61, 0x6E, 0x7C);
-const GRID: RGBColor = RGBColor(0xE4, 0xE7, 0xEB);
-const FAULT: RGBColor = RGBColor(0xD5, 0x5E, 0x00);
-
-/// Okabe and Ito's colours, which suit colour-blind readers, and four more.
-const COLOURS: [u32; 10] = [
-    0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0x8A63D2, 0x7B8794, 0xA6761D,
-    0x1BA3A3,
-];
-
-const FONT: &str = "Helvetica, Arial, sans-serif";
-/// About the width of a letter, and the height of a line, in pixels.
-const LETTER: i32 = 7;
-const LINE: i32 = 18;
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
-
-/// The colour of the series with this number, as `0xRRGGBB`.
-pub(super) fn colour(number: usize) -> u32 {
-    COLOURS[number % COLOURS.len()]
-}
-
-/// One of `count` shades of a colour, from light to dark. A single shade is the colour itself.
-pub(super) fn shade(colour: u32, number: usize, count: usize) -> u32 {
-    let darkness = (2.0 * number as f64 + 1.0) / count as f64 - 1.0;
-    let (towards, share) = (if darkness < 0.0 { 255.0 } else { 0.0 }, 0.7 * darkness.abs());
-    let mix = |part: u8| (f64::from(part) * (1.0 - share) + towards * share).round() as u8;
-    let [_, red, green, blue] = colour.to_be_bytes().map(mix);
-    u32::from_be_bytes([0, red, green, blue])
-}
+/// The width of a plot for a phone.
+const NARROW: f64 = 340.0;
+/// The most dots that are given a label.
+const MAX_LABELS: usize = 100;
+/// The length of a line in the legend.
+const SAMPLE: f64 = 34.0;
 
 /// How a plot's series are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Look {
-    /// Dots with each series' name beside its first, on a wide canvas.
-    Named,
-    /// Dots joined by lines.
+    /// Labelled dots, on a wide canvas.
+    Scatter {
+        /// Whether a series' dots have an order, which a thin line then shows.
+        joined: bool,
+    },
+    /// Dots at a sweep's values, side by side.
     Curves,
-    /// Lines alone.
+    /// Lines over time.
     Lines,
-}
-
-/// A point, with half the height of its error bar.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Dot {
-    pub x: f64,
-    pub y: f64,
-    pub margin: f64,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Series {
-    pub name: String,
-    pub colour: u32,
-    pub dots: Vec<Dot>,
-    /// Small print for each dot, or for none.
-    pub notes: Vec<String>,
 }
 
 /// One figure.
@@ -80,160 +40,175 @@ pub struct Plot {
     pub(super) x: Axis,
     pub(super) y: Axis,
     pub(super) series: Vec<Series>,
-    /// Stretches of x to shade.
-    pub(super) faults: Vec<(f64, f64)>,
-}
-
-fn text(size: i32, colour: &RGBColor) -> TextStyle<'static> {
-    // plotters divides a size by 1.24 on its way to SVG.
-    (FONT, f64::from(size) * 1.24).into_font().color(colour)
-}
-
-impl Series {
-    fn ink(&self) -> RGBColor {
-        let [_, red, green, blue] = self.colour.to_be_bytes();
-        RGBColor(red, green, blue)
-    }
-
-    fn label(&self) -> (String, i32) {
-        let name: String = printable(&self.name).chars().take(60).collect();
-        let width = name.chars().count() as i32 * LETTER;
-        (name, width)
-    }
+    pub(super) faults: Vec<Band>,
+    /// Sentences that stand below it, so that a saved plot explains itself.
+    pub(super) notes: Vec<String>,
 }
 
 impl Plot {
     /// The plot as an SVG document.
     pub fn svg(&self) -> String {
-        let (width, height) = if self.look == Look::Named { (820, 420) } else { (540, 320) };
-        let legend = self.legend(width);
-        let top = legend.last().map_or(0, |&(_, y)| y + LINE / 2);
-        let mut svg = String::new();
-        let size = (width as u32, (height + top) as u32);
-        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-        self.draw(&area, &legend, top).expect("drawing into a string cannot fail");
-        drop(area);
-        svg
+        match self.look {
+            Look::Scatter { .. } => self.draw(820.0, 360.0),
+            Look::Curves | Look::Lines => self.draw(540.0, 250.0),
+        }
     }
 
-    /// Where each series' entry starts, filling line after line.
-    fn legend(&self, width: i32) -> Vec<(i32, i32)> {
-        let (left, mut x, mut y) = (24, 24, LINE);
-        let listed = self.series.iter().filter(|_| self.look != Look::Named);
-        let places = listed.map(|series| {
-            let needs = series.label().1 + 30;
-            if x > left && x + needs > width {
-                (x, y) = (left, y + LINE);
+    /// The same, laid out for a narrow window.
+    pub(super) fn narrow_svg(&self) -> String {
+        self.draw(NARROW, if matches!(self.look, Look::Scatter { .. }) { 320.0 } else { 230.0 })
+    }
+
+    fn dots(&self) -> impl Iterator<Item = &Dot> {
+        self.series.iter().flat_map(|series| &series.dots).filter(|dot| !dot.y.mean.is_nan())
+    }
+
+    fn draw(&self, room: f64, height: f64) -> String {
+        let (mut canvas, mut frame) =
+            (Canvas::default(), Frame::new(&self.x, &self.y, room, height));
+        let mut notes = self.notes.clone();
+        let unnamed = bands::draw(&mut canvas, &mut frame, &self.faults);
+        notes.extend((unnamed > 0).then(|| format!("Faults with no room for a name: {unnamed}.")));
+        let mut y = frame.draw(&mut canvas) + PAD;
+        let mut marked = Vec::new();
+        for (number, series) in self.series.iter().enumerate() {
+            canvas.group("series", &series.name, |canvas| {
+                self.draw_series(canvas, &frame, number, &mut marked);
+            });
+        }
+        let unlabelled = self.label_dots(&mut canvas, &frame);
+        notes.extend(
+            (unlabelled > 0).then(|| format!("Points with no room for a label: {unlabelled}.")),
+        );
+        if self.dots().any(|dot| dot.y.ends().iter().any(|&end| self.y.excludes(end))) {
+            notes.push("An arrow marks an interval that goes on past 0% or 100%.".into());
+        }
+        let names_itself = |series: &Series| series.dots.iter().all(|dot| dot.label == series.name);
+        if unlabelled > 0 || !self.series.iter().all(names_itself) {
+            canvas.group("legend", "", |canvas| y = self.draw_legend(canvas, y, room));
+        }
+        canvas.group("notes", "", |canvas| {
+            for line in
+                wrapped(&notes.join(" "), room - 2.0 * PAD).iter().filter(|it| !it.is_empty())
+            {
+                canvas.text((PAD, y + LINE / 2.0), line, Font::NOTE);
+                y += LINE;
             }
-            x += needs;
-            (x - needs, y)
         });
-        places.collect()
+        canvas.into_svg(room, y + PAD)
     }
 
-    fn draw(&self, area: &Area<'_>, legend: &[(i32, i32)], top: i32) -> Drawn {
-        area.fill(&WHITE)?;
-        let mut chart = ChartBuilder::on(area)
-            .margin(12)
-            .margin_top(top + 12)
-            .margin_right(24)
-            .x_label_area_size(44)
-            .y_label_area_size(88)
-            .build_cartesian_2d(self.x.clone(), self.y.clone())?;
-        (chart.configure_mesh().bold_line_style(GRID).axis_style(TRANSPARENT))
-            .label_style(text(12, &FAINT))
-            .axis_desc_style(text(13, &INK))
-            .x_desc(printable(&self.x.title))
-            .y_desc(printable(&self.y.title))
-            .draw()?;
-        let (across, down) = chart.plotting_area().get_pixel_range();
-        let pixel = |x, y| chart.backend_coord(&(x, y));
-        for &(from, to) in &self.faults {
-            let corners = [(pixel(from, 0.0).0 - 1, down.start), (pixel(to, 0.0).0 + 1, down.end)];
-            area.draw(&Rectangle::new(corners, FAULT.mix(0.13).filled()))?;
-        }
-        for series in &self.series {
-            self.draw_series(area, series, pixel)?;
-        }
-        for (series, &(x, y)) in self.series.iter().zip(legend) {
-            area.draw(&Circle::new((x, y), 5, series.ink().filled()))?;
-            write(area, series, (x + 10, y))?;
-        }
-        if self.look == Look::Named {
-            let dots =
-                |series: &Series| series.dots.iter().map(|dot| pixel(dot.x, dot.y)).collect();
-            self.note_dots(area, pixel)?;
-            self.name_dots(area, &self.series.iter().map(dots).collect::<Vec<_>>(), across.end)?;
-        }
-        area.present()
-    }
-
+    /// `marked` has the dots of a scatter that are already drawn.
     fn draw_series(
         &self,
-        area: &Area<'_>,
-        series: &Series,
-        pixel: impl Fn(f64, f64) -> (i32, i32),
-    ) -> Drawn {
-        let ink = series.ink();
-        let path: Vec<_> = series.dots.iter().map(|dot| pixel(dot.x, dot.y)).collect();
-        let strength = if self.look == Look::Named { 0.35 } else { 0.9 };
-        area.draw(&PathElement::new(path, ink.mix(strength).stroke_width(2)))?;
-        let dotted = self.look != Look::Lines || series.dots.len() == 1;
-        for &Dot { x, y, margin } in series.dots.iter().filter(|_| dotted) {
-            if margin > 0.0 {
-                let bar = vec![pixel(x, y - margin), pixel(x, y + margin)];
-                area.draw(&PathElement::new(bar, ink.mix(0.3).stroke_width(3)))?;
+        canvas: &mut Canvas,
+        frame: &Frame<'_>,
+        number: usize,
+        marked: &mut Vec<Pixel>,
+    ) {
+        let (series, count) = (&self.series[number], self.series.len() as f64);
+        let is_scatter = matches!(self.look, Look::Scatter { .. });
+        let has_line = self.has_lines() && series.stretches().next().is_some();
+        let is_bare_line = self.look == Look::Lines && has_line;
+        let shift = match is_scatter || is_bare_line {
+            true => 0.0,
+            false => (number as f64 - (count - 1.0) / 2.0) * (36.0 / count).min(9.0),
+        };
+        let pixel = |dot: &Dot| (frame.across(dot.x.mean) + shift, frame.down(dot.y.mean));
+        for stretch in series.stretches().filter(|_| has_line) {
+            let path: Vec<_> = stretch.iter().map(pixel).collect();
+            series.pen.line(canvas, &path, if is_scatter { 1.0 } else { 2.0 });
+            if is_bare_line && count > 1.0 {
+                mark_along(canvas, series.pen, &path, (number as f64 + 0.5) / count);
             }
-            let radius = if self.look == Look::Named { 6 } else { 4 };
-            area.draw(&Circle::new(pixel(x, y), radius, ink.filled()))?;
         }
-        Ok(())
+        for dot in series.dots.iter().filter(|dot| !is_bare_line && !dot.y.mean.is_nan()) {
+            let at = pixel(dot);
+            let under = marked.iter().filter(|it| (it.0 - at.0).hypot(it.1 - at.1) < 4.0).count();
+            marked.extend(is_scatter.then_some(at));
+            canvas.group("dot", &dot.tip, |canvas| {
+                draw_intervals(canvas, frame, series.pen, dot, at);
+                match under {
+                    0 => series.pen.mark(canvas, at, if is_scatter { 4.5 } else { 3.2 }),
+                    _ => series.pen.ring(canvas, at, 5.0 + 3.0 * under.min(5) as f64),
+                }
+            });
+        }
     }
 
-    /// Writes each dot's note below it, unless another note is there.
-    fn note_dots(&self, area: &Area<'_>, pixel: impl Fn(f64, f64) -> (i32, i32)) -> Drawn {
-        let mut taken: Vec<(i32, i32, i32)> = Vec::new();
-        let style = text(11, &FAINT).pos(Pos::new(HPos::Center, VPos::Center));
-        for (dot, note) in self.series.iter().flat_map(|it| it.dots.iter().zip(&it.notes)) {
-            let ((x, y), half) = (pixel(dot.x, dot.y), note.chars().count() as i32 * LETTER / 2);
-            let clear = |&(at, row, other): &(i32, i32, i32)| {
-                (x - at).abs() > half + other || (y - row).abs() > 12
-            };
-            if taken.iter().all(clear) {
-                taken.push((x, y, half));
-                area.draw(&Text::new(printable(note), (x, y + LINE - 2), &style))?;
-            }
-        }
-        Ok(())
+    fn has_lines(&self) -> bool {
+        self.x.is_continuous() && self.look != Look::Scatter { joined: false }
     }
 
-    /// Puts each name in the first place beside its series where it covers no dot and no other name.
-    fn name_dots(&self, area: &Area<'_>, dots: &[Vec<(i32, i32)>], right: i32) -> Drawn {
-        let mut taken: Vec<_> = dots.iter().flatten().map(|&(x, y)| (x - 6, x + 6, y)).collect();
-        for (series, dots) in self.series.iter().zip(dots) {
-            let (Some(&(x, y)), width) = (dots.first(), series.label().1) else { continue };
-            let rows = [0, 1, -1, 2, -2, 3].map(|row| y + row * LINE);
-            let places = rows.into_iter().flat_map(|y| [(x + 11, y), (x - 9 - width, y)]);
-            let free = |&(x, y): &(i32, i32)| {
-                let covers = |&(from, to, row): &(i32, i32, i32)| {
-                    from < x + width && x < to && (row - y).abs() < LINE - 4
-                };
-                x + width < right + 20 && y > LINE / 2 && !taken.iter().any(covers)
-            };
-            let place = places.into_iter().find(free).unwrap_or((x + 11, y));
-            taken.push((place.0, place.0 + width, place.1));
-            if place.0 > x {
-                write(area, series, place)?;
-            } else {
-                let style = text(13, &INK).pos(Pos::new(HPos::Right, VPos::Center));
-                area.draw(&Text::new(series.label().0, (x - 11, place.1), style))?;
+    /// Gives how many labels found no room.
+    fn label_dots(&self, canvas: &mut Canvas, frame: &Frame<'_>) -> usize {
+        let pixel = |dot: &Dot| frame.pixel(dot.x.mean, dot.y.mean);
+        let bounds = Patch { from: (frame.left, 0.0), to: (frame.room, frame.bottom()) };
+        let mut labeller = Labeller::new(bounds, self.dots().map(pixel));
+        let labelled = || self.dots().filter(|dot| !dot.label.is_empty());
+        let mut missing = labelled().count();
+        canvas.group("labels", "", |canvas| {
+            for dot in labelled().take(MAX_LABELS) {
+                let label = shortened(&dot.label, 0.6 * frame.room);
+                missing -= usize::from(labeller.write(canvas, pixel(dot), &label));
             }
+        });
+        missing
+    }
+
+    /// Fills line after line from the height `top`, and gives the height at which it ends.
+    fn draw_legend(&self, canvas: &mut Canvas, top: f64, room: f64) -> f64 {
+        let (mut x, mut y) = (PAD, top + LINE / 2.0);
+        for (number, series) in self.series.iter().enumerate() {
+            let twin = self.series[..number].iter().find(|other| other.equals(series));
+            let twin = twin.map(|twin| format!(" (same as {})", twin.name)).unwrap_or_default();
+            let lines = wrapped(&format!("{}{twin}", series.name), room - 3.0 * PAD - SAMPLE);
+            let needs = SAMPLE + PAD + width(&lines.join(" "));
+            if x > PAD && x + needs > room - PAD {
+                (x, y) = (PAD, y + LINE + 2.0);
+            }
+            if self.has_lines() {
+                series.pen.line(canvas, &[(x, y), (x + SAMPLE, y)], 2.0);
+            }
+            series.pen.mark(canvas, (x + SAMPLE - 4.0, y), 3.2);
+            for (index, line) in lines.iter().enumerate() {
+                y += if index > 0 { LINE } else { 0.0 };
+                canvas.text((x + SAMPLE + PAD, y), line, Font::LABEL);
+            }
+            x += needs + PAD;
         }
-        Ok(())
+        y + LINE
     }
 }
 
-fn write(area: &Area<'_>, series: &Series, at: (i32, i32)) -> Drawn {
-    let style = text(13, &INK).pos(Pos::new(HPos::Left, VPos::Center));
-    area.draw(&Text::new(series.label().0, at, style))
+/// Markers on a line at places of its own, so that it shows even where another covers it.
+fn mark_along(canvas: &mut Canvas, pen: Pen, path: &[Pixel], phase: f64) {
+    const MARKERS: u8 = 3;
+    let (start, end) = (path[0].0, path[path.len() - 1].0);
+    for marker in 0..MARKERS {
+        let x = start + (end - start) * (f64::from(marker) + phase) / f64::from(MARKERS);
+        if let Some(&[from, to]) = path.windows(2).find(|two| two[0].0 < x && x <= two[1].0) {
+            pen.mark(canvas, (x, from.1 + (to.1 - from.1) * (x - from.0) / (to.0 - from.0)), 3.0);
+        }
+    }
+}
+
+fn draw_intervals(canvas: &mut Canvas, frame: &Frame<'_>, pen: Pen, dot: &Dot, (x, y): Pixel) {
+    let mut line = |class, path: &[Pixel]| canvas.line(class, path, pen.colour, 1.2, "none");
+    if dot.x.margin > 0.0 {
+        line("interval", &dot.x.ends().map(|end| (frame.across(end), y)));
+    }
+    if dot.y.margin > 0.0 {
+        line("interval", &dot.y.ends().map(|end| (x, frame.down(end))));
+        for (end, outward) in dot.y.ends().into_iter().zip([1.0, -1.0]) {
+            let y = frame.down(end);
+            match frame.y.excludes(end) {
+                true => {
+                    let (base, tip) = (y + 3.0 * outward, y + 8.0 * outward);
+                    line("arrow", &[(x, y), (x, tip), (x - 3.5, base), (x, tip), (x + 3.5, base)]);
+                }
+                false => line("cap", &[(x - 3.0, y), (x + 3.0, y)]),
+            }
+        }
+    }
 }

@@ -6,7 +6,7 @@ use neighbourcast_shared::text::printable;
 use serde::Serialize;
 use serde_json::{Number, Value};
 
-use super::{Estimate, Findings, Row};
+use super::{Estimate, Findings, Metric, Row};
 use crate::Outcome;
 
 type Swept<'a> = BTreeMap<&'a str, Value>;
@@ -79,12 +79,33 @@ impl Findings {
             names.into_iter().chain(counts).chain(rest).collect()
         };
         let lines = self.rows.iter().flat_map(|row| row.outcomes.iter().map(|o| line(row, o)));
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        for cells in [head].into_iter().chain(lines) {
-            writer.write_record(cells).expect("the rows are equally long");
-        }
-        writer.into_inner().expect("memory takes any write")
+        csv_of([head].into_iter().chain(lines))
     }
+
+    /// A row for each of the table's, with the JSON's keys and units. A figure's column has its mean,
+    /// which is `inf` for "never", and the next has half the width of its 95% interval.
+    pub fn means_csv(&self, metrics: &[Metric]) -> Vec<u8> {
+        let labels = self.swept.iter().map(String::as_str).chain(["strategy", "seeds"]).map(inert);
+        let keys = metrics.iter().flat_map(|it| [it.key.clone(), format!("{}_ci95", it.key)]);
+        let line = |row: &Row| {
+            let values = row.case.values.iter().map(|value| inert(value.as_deref().unwrap_or("")));
+            let names = [inert(&row.case.strategy), row.outcomes.len().to_string()];
+            let figures = metrics.iter().map(|metric| row.estimate(metric));
+            let figures =
+                figures.flat_map(|it| [it.map(|it| it.mean), it.and_then(|it| it.margin)]);
+            let figures = figures.map(|number| number.map(|it| it.to_string()).unwrap_or_default());
+            values.chain(names).chain(figures).collect()
+        };
+        csv_of([labels.chain(keys).collect()].into_iter().chain(self.rows.iter().map(line)))
+    }
+}
+
+fn csv_of(lines: impl Iterator<Item = Vec<String>>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for cells in lines {
+        writer.write_record(cells).expect("the rows are equally long");
+    }
+    writer.into_inner().expect("memory takes any write")
 }
 
 /// Text that a spreadsheet will not take for a formula.

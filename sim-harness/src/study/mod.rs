@@ -1,21 +1,30 @@
 //! Many runs at once: strategies, seeds and sweeps, and the figures that sum them up.
 
+pub(crate) mod digest;
+pub(crate) mod draft;
 mod estimate;
 mod export;
+mod journal;
+mod latex;
 mod metric;
 mod plan;
 mod runner;
 mod setup;
+mod swept;
 mod table;
+mod verdict;
 
 use neighbourcast_shared::geometry::Rect;
 
+pub(crate) use self::swept::SCENARIO;
 pub use self::{
     estimate::Estimate,
+    journal::Journal,
     metric::{Group, Metric, Style},
     plan::{Case, Plan, Sweep},
-    runner::{Extras, Watcher},
+    runner::{Ending, Extras, Watcher},
     setup::Setup,
+    swept::Swept,
     table::{Cell, Table},
 };
 use crate::Outcome;
@@ -25,7 +34,7 @@ use crate::Outcome;
 pub struct Findings {
     /// The parameters that were swept.
     pub swept: Vec<String>,
-    /// A row for each case, in the plan's order. There is at least one.
+    /// A row for each case that has a finished run, in the plan's order. There is at least one.
     pub rows: Vec<Row>,
 }
 
@@ -34,7 +43,7 @@ pub struct Findings {
 pub struct Row {
     /// What was run.
     pub case: Case,
-    /// An outcome for each seed, in order. There is at least one.
+    /// An outcome for each finished seed, in order. There is at least one.
     pub outcomes: Vec<Outcome>,
     /// What it takes to draw the first outcome's replay, if it has one.
     pub cast: Option<Cast>,
@@ -67,6 +76,17 @@ impl Findings {
         self.metrics().into_iter().find(|metric| metric.key == key)
     }
 
+    /// The number of finished runs.
+    pub fn runs(&self) -> usize {
+        self.rows.iter().map(|row| row.outcomes.len()).sum()
+    }
+
+    /// How many seeds each row has; `None` if they differ, as in an unfinished study.
+    pub fn seeds(&self) -> Option<usize> {
+        let first = self.rows[0].outcomes.len();
+        self.rows.iter().all(|row| row.outcomes.len() == first).then_some(first)
+    }
+
     /// What all the rows have in common, a phrase each.
     pub fn conditions(&self) -> Vec<String> {
         let mut common = self.rows[0].conditions();
@@ -86,6 +106,9 @@ impl Row {
         phrases.extend(scenario.highlights());
         phrases.push(format!("{} s", (outcome.duration * 100.0).round() / 100.0));
         phrases.push(match &self.outcomes[..] {
+            all @ [first, .., last] if last.seed.wrapping_sub(first.seed) >= all.len() as u64 => {
+                format!("{} seeds", all.len())
+            }
             [first, .., last] => format!("seeds {} to {}", first.seed, last.seed),
             _ => format!("seed {}", outcome.seed),
         });

@@ -1,6 +1,7 @@
 //! The grid of runs that a comparison asks for, all checked before any starts.
 
 use std::{
+    fmt,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -8,13 +9,14 @@ use std::{
 use neighbourcast_node::Strategies;
 use neighbourcast_shared::{spec::StrategySpec, table::Set};
 
-use super::setup::{Setup, Traces, idle_keys};
+use super::{
+    SCENARIO, Swept,
+    setup::{Setup, Traces, idle_keys},
+};
 use crate::{Movement, RunError, Scenario, check_run, scenario::parameter};
 
 /// The most runs in a plan.
 const MAX_RUNS: usize = 10_000;
-/// The sweep over whole scenarios.
-const SCENARIO: &str = "scenario";
 
 /// A parameter and the values that it takes in turn. As text: `latency=1,20,100`.
 #[derive(Clone, Debug)]
@@ -40,9 +42,20 @@ impl FromStr for Sweep {
     }
 }
 
+impl fmt::Display for Sweep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.key, self.values.join(","))
+    }
+}
+
 impl Sweep {
+    /// The parameter.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
     fn is_of_a_strategy(&self) -> bool {
-        self.key != SCENARIO && parameter::find(&self.key).is_err()
+        Swept::of(&self.key).is_of_a_strategy
     }
 
     /// The strategy with the swept parameter, which may be written `strategy.parameter`.
@@ -73,9 +86,17 @@ pub struct Case {
 impl Case {
     /// The strategy and the swept values, as in `basic, speed 20`.
     pub fn label(&self, swept: &[String]) -> String {
+        match self.setting(swept) {
+            setting if setting.is_empty() => self.strategy.clone(),
+            setting => format!("{}, {setting}", self.strategy),
+        }
+    }
+
+    /// The swept values alone, as in `speed 20, loss 0.1`.
+    pub fn setting(&self, swept: &[String]) -> String {
         let values = swept.iter().zip(&self.values);
-        let values = values.filter_map(|(key, value)| Some(format!(", {key} {}", value.as_ref()?)));
-        values.fold(self.strategy.clone(), |label, value| label + &value)
+        let values = values.filter_map(|(key, value)| Some(format!("{key} {}", value.as_ref()?)));
+        values.collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -86,6 +107,8 @@ pub struct Plan {
     pub(super) seeds: usize,
     pub(super) strategies: Strategies,
     pub(super) traces: Traces,
+    base: Scenario,
+    /// The scenario that was named, and then those that are swept.
     files: Vec<PathBuf>,
     /// Lines for the user: how traces were understood, and which flags have no effect.
     pub notes: Vec<String>,
@@ -113,7 +136,8 @@ impl Plan {
         let names = if names.is_empty() { std::slice::from_ref(&base.strategy) } else { names };
         let (cases, traces, notes) = Default::default();
         let files = vec![setup.scenario.clone()];
-        let mut plan = Self { swept, cases, seeds, strategies, traces, files, notes };
+        let mut plan =
+            Self { swept, cases, seeds, strategies, traces, base: base.clone(), files, notes };
         let mut warnings = Set::default();
         for values in grid(sweeps) {
             let scenario = plan.scenario_at(setup, &base, sweeps, &values)?;
@@ -212,6 +236,24 @@ impl Plan {
     /// The number of runs.
     pub fn runs(&self) -> usize {
         self.cases.len() * self.seeds
+    }
+
+    /// The scenario before any sweep.
+    pub fn base(&self) -> &Scenario {
+        &self.base
+    }
+
+    /// The seed that every case starts from, if they agree.
+    pub fn first_seed(&self) -> Option<u64> {
+        let seed = self.cases[0].scenario.seed;
+        self.cases.iter().all(|case| case.scenario.seed == seed).then_some(seed)
+    }
+
+    /// The files that flags cannot stand in for: traces, and scenario files that are swept.
+    pub fn inputs(&self) -> Set<&Path> {
+        let is_file = |name: &&PathBuf| Scenario::built_in(&name.to_string_lossy()).is_none();
+        let swept = self.files[1..].iter().filter(is_file).map(PathBuf::as_path);
+        swept.chain(self.traces.paths()).collect()
     }
 
     /// Whether writing to `path` would destroy a scenario file or a trace of this plan.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::digest;
 use crate::{Movement, Scenario, ScenarioError, Trace, scenario::parameter};
 
 /// A scenario as a command line gives it.
@@ -72,6 +73,17 @@ impl Traces {
         let late =
             late.map(|fault| format!("warning: the run ends too soon to recover from {fault}"));
         short.into_iter().chain(late).collect()
+    }
+
+    /// For each scenario, the digest of its trace as that was read, if it has one.
+    pub fn digests<'a>(
+        &self,
+        scenarios: impl Iterator<Item = &'a Scenario>,
+    ) -> Vec<Option<String>> {
+        let all: Vec<_> =
+            self.0.iter().map(|(_, trace)| (trace, digest::of_value(trace))).collect();
+        let of = |own: &Trace| all.iter().find(|(trace, _)| std::ptr::eq(*trace, own));
+        scenarios.map(|scenario| Some(of(self.find(scenario)?)?.1.clone())).collect()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use neighbourcast_shared::text::printable;
 
-use super::{Findings, Group, Metric, Row};
+use super::{Findings, Group, Metric, Row, Swept};
 
 /// Stands where a row has no value.
 const NOTHING: &str = "–";
@@ -36,42 +36,75 @@ pub struct Table {
     pub head: Vec<Cell>,
     /// The rows.
     pub rows: Vec<Vec<Cell>>,
+    /// How many rows are left out, as they have none of the figures.
+    pub left_out: usize,
 }
 
 impl Findings {
+    /// The figures of each table: those of `show` that some run has, or else the usual ones.
+    pub fn columns(&self, show: &[String]) -> Vec<Vec<Metric>> {
+        let chosen: Vec<_> = show.iter().filter_map(|key| self.metric(key)).collect();
+        if !chosen.is_empty() {
+            return vec![chosen];
+        }
+        let of = |group| self.metrics().into_iter().filter(|it| it.group == group).collect();
+        [Group::Main, Group::Special]
+            .map(of)
+            .into_iter()
+            .filter(|it: &Vec<_>| !it.is_empty())
+            .collect()
+    }
+
+    /// The rows that have any of these figures.
+    pub fn rows_with(&self, metrics: &[Metric]) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| metrics.iter().any(|metric| row.estimate(metric).is_some()))
+    }
+
     /// These figures, for each row that has any of them.
     pub fn table(&self, metrics: &[Metric]) -> Table {
-        let labels = self.swept.iter().map(|key| Cell::new(key)).chain([Cell::new("Strategy")]);
-        let heads = metrics.iter().map(|m| Cell { note: m.unit.into(), ..Cell::new(&m.label) });
+        let heading = |text: &str, unit: &str| Cell { note: unit.into(), ..Cell::new(text) };
+        let labels = self.swept.iter().map(|key| heading(key, Swept::of(key).unit));
+        let seeds = self.seeds().is_none().then(|| Cell::new("Seeds"));
+        let heads = metrics.iter().map(|metric| heading(&metric.label, metric.unit));
         let cells = |row: &Row| {
             let values = row.case.values.iter().map(|value| value.as_deref().unwrap_or(NOTHING));
             let labels = values.chain([&*row.case.strategy]).map(Cell::new);
-            labels.chain(metrics.iter().map(|metric| figure(row, metric))).collect()
+            let seeds = seeds.as_ref().map(|_| Cell::new(&row.outcomes.len().to_string()));
+            labels.chain(seeds).chain(metrics.iter().map(|metric| row.cell(metric))).collect()
         };
-        let filled = |row: &&Row| metrics.iter().any(|metric| row.estimate(metric).is_some());
+        let rows: Vec<_> = self.rows_with(metrics).map(cells).collect();
         Table {
             labels: self.swept.len() + 1,
-            head: labels.chain(heads).collect(),
-            rows: self.rows.iter().filter(filled).map(cells).collect(),
+            head: labels.chain([Cell::new("Strategy")]).chain(seeds).chain(heads).collect(),
+            left_out: self.rows.len() - rows.len(),
+            rows,
         }
-    }
-
-    /// The figures of one group, if there are any.
-    pub fn group_table(&self, group: Group) -> Option<Table> {
-        let mut metrics = self.metrics();
-        metrics.retain(|metric| metric.group == group);
-        (!metrics.is_empty()).then(|| self.table(&metrics))
     }
 }
 
-fn figure(row: &Row, metric: &Metric) -> Cell {
-    row.estimate(metric).map_or(Cell::new(NOTHING), |estimate| Cell {
-        text: metric.style.write(estimate.mean),
-        note: estimate.margin.map(|margin| metric.style.write_margin(margin)).unwrap_or_default(),
-    })
+impl Row {
+    /// A figure's mean with its interval. A "never" says how many of the seeds it holds for.
+    pub fn cell(&self, metric: &Metric) -> Cell {
+        let Some(estimate) = self.estimate(metric) else { return Cell::new(NOTHING) };
+        let seeds = self.outcomes.len();
+        let nevers = self.outcomes.iter().filter(|it| metric.of(it) == Some(f64::INFINITY)).count();
+        let note = match estimate.margin {
+            Some(margin) => metric.style.write_margin(margin),
+            None if nevers > 0 && seeds > 1 => format!("in {nevers} of {seeds}"),
+            None => String::new(),
+        };
+        Cell { text: metric.style.write(estimate.mean), note }
+    }
 }
 
 impl Table {
+    /// A sentence that counts the rows left out, if there are any.
+    pub fn remark(&self) -> Option<String> {
+        let (count, all) = (self.left_out, self.left_out + self.rows.len());
+        (count > 0)
+            .then(|| format!("Left out for having none of these figures: {count} of {all} rows."))
+    }
+
     fn widths(&self) -> Vec<usize> {
         let width = |column: usize| {
             let cells = self.rows.iter().chain([&self.head]).map(|row| &row[column]);
@@ -92,7 +125,8 @@ impl Table {
             let end = fits.unwrap_or(first + 1);
             let cut = |row: &Vec<Cell>| [&row[..self.labels], &row[first..end]].concat();
             let rows = self.rows.iter().map(cut).collect();
-            parts.push(Self { labels: self.labels, head: cut(&self.head), rows });
+            let left_out = if end == widths.len() { self.left_out } else { 0 };
+            parts.push(Self { labels: self.labels, head: cut(&self.head), rows, left_out });
             first = end;
         }
         parts
@@ -116,7 +150,7 @@ impl fmt::Display for Table {
         let both = |row| [line(row, |cell| &cell.text), line(row, |cell| &cell.note)];
         let rule = widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join(GAP);
         let body = self.rows.iter().flat_map(|row| both(row));
-        let lines = both(&self.head).into_iter().chain([rule]).chain(body);
+        let lines = both(&self.head).into_iter().chain([rule]).chain(body).chain(self.remark());
         lines.filter(|line| !line.is_empty()).try_for_each(|line| writeln!(f, "{line}"))
     }
 }
@@ -129,7 +163,8 @@ mod tests {
     fn a_narrow_terminal_gets_the_table_in_parts() {
         let row = |texts: [&str; 4]| texts.map(Cell::new).to_vec();
         let head = row(["Who", "a", "b", "c"]);
-        let table = Table { labels: 1, head, rows: vec![row(["Zoë", "100", "20", "3"])] };
+        let table =
+            Table { labels: 1, head, rows: vec![row(["Zoë", "100", "20", "3"])], left_out: 0 };
         let parts: Vec<_> = table.folded(12).iter().map(Table::to_string).collect();
         assert_eq!(
             parts,

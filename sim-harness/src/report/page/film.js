@@ -7,7 +7,7 @@
  * @property {number[]} peers Index, x and y.
  * @property {number[]} toggled The links that have come or gone since the frame before.
  * @property {number[]} mst
- * @property {number[]} missed
+ * @property {number[]} missed The pairs in which either peer misses the other, each once.
  * @property {number[][]} [zones] Two corners and the shard, or -1; absent if unchanged.
  *
  * @typedef {object} Reel

@@ -66,8 +66,10 @@ export class Stage {
     if (layers.has("missed")) Stage.drawPairs(brush, frame.missed, pixels, "missed", 2);
     Stage.drawPeers(brush, pixels, new Set(layers.has("missed") ? frame.missed : []));
     this.drawPointedAt(brush, pixels, scale);
-    const counts = [`${places.size} peers`, `${links.length / 2} links`];
-    this.counts.value = [...counts, `${frame.missed.length / 2} missed`].join(" · ");
+    /** @type {(count: number, noun: string) => string} */
+    const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+    const counts = [counted(places.size, "peer"), counted(links.length / 2, "link")];
+    this.counts.value = [...counts, counted(frame.missed.length / 2, "missed pair")].join(" · ");
   }
 
   /** @param {CanvasRenderingContext2D} brush

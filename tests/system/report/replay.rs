@@ -1,28 +1,19 @@
-//! The HTML report, in a real browser.
+//! The replay, and users' text in the page.
 
 use std::fs;
 
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::{assert_quiet_and_offline, open};
 use crate::{browser::Browser, research::run_in};
 
 const LEFT: &str = "document.querySelector('.stage canvas')";
 const COUNTS: &str =
     "[...document.querySelectorAll('.stage output')].map((counts) => counts.value)";
 
-fn open(folder: &TempDir) -> Option<Browser> {
-    Browser::open(&format!("file://{}/report.html", folder.path().display()))
-}
-
 fn scrub(page: &mut Browser, t: f64) {
     page.eval(&format!("time.value = {t}; time.dispatchEvent(new Event('input'))"));
-}
-
-fn assert_quiet_and_offline(page: &Browser) {
-    assert_eq!(page.problems, [""; 0]);
-    let own = |url: &&String| url.ends_with("/report.html") || url.starts_with("data:");
-    assert_eq!(page.requests.iter().find(|url| !own(url)), None);
 }
 
 #[test]
@@ -38,11 +29,12 @@ fn the_report_has_its_plots_and_a_replay_that_plays_and_scrubs() {
             page.eval(&format!("document.querySelector('[data-name={plot}] svg').textContent"));
         assert!(["basic", "predictive", "%"].iter().all(|w| labels.as_str().unwrap().contains(w)));
     }
-    // Each strategy's two lines are a light and a dark shade of its colour in the table.
-    let lines = page.eval("document.querySelector('[data-name=time-consistency]').innerHTML");
-    for shade in ["#59A3CD", "#004A74", "#EFC159", "#966700"] {
-        assert!(lines.as_str().unwrap().contains(shade), "no line in {shade}");
-    }
+    // Each strategy's two lines have its colour in the table, and differ in their dashes.
+    let lines = "all(plot('time-consistency'), '.series .line:first-of-type').map(style)";
+    let swatches = "all(document.querySelector('tbody'), 'i').map((i) => i.style.backgroundColor)";
+    assert_eq!(page.eval(&format!("{lines}.map((it) => it.stroke)")), page.eval(swatches));
+    let looks = format!("new Set({lines}.map((it) => it.stroke + it.strokeDasharray)).size");
+    assert_eq!(page.eval(&looks), 4);
 
     page.wait_for("Number(time.value) > 0.3");
     let picture = |page: &mut Browser| page.eval(&format!("{LEFT}.toDataURL()"));
@@ -52,8 +44,8 @@ fn the_report_has_its_plots_and_a_replay_that_plays_and_scrubs() {
     let ring = picture(&mut page);
     assert_ne!(chain, ring);
     let counts = page.eval(COUNTS);
-    assert_eq!(counts[0], "12 peers · 11 links · 2 missed", "basic misses the ends");
-    assert!(counts[1].as_str().unwrap().ends_with(" 0 missed"), "{counts}");
+    assert_eq!(counts[0], "12 peers · 11 links · 1 missed pair", "basic misses the ends");
+    assert!(counts[1].as_str().unwrap().ends_with(" 0 missed pairs"), "{counts}");
     for layer in ["links", "missed", "zones"] {
         let toggle = format!("document.querySelector('[name={layer}]').click()");
         page.eval(&toggle);

@@ -1,0 +1,85 @@
+//! The report's tables, their downloads, and the definitions of their columns.
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+
+use super::{canvas::escaped, figures::strategy_colour};
+use crate::study::{Cell, Findings, Metric, Swept};
+
+const STRATEGY: &str =
+    "The strategy or baseline that the peers and trackers ran, with any parameters.";
+const SEEDS: &str = "How many seeds of this row were finished.";
+
+/// A column's heading and what it means.
+struct Term {
+    id: String,
+    title: String,
+    definition: String,
+}
+
+impl Term {
+    fn new(key: &str, title: String, definition: &str) -> Self {
+        Self {
+            id: escaped(&format!("term-{key}")),
+            title: escaped(&title),
+            definition: escaped(definition),
+        }
+    }
+}
+
+/// A term for each column of the table of these figures.
+fn terms(findings: &Findings, metrics: &[Metric]) -> Vec<Term> {
+    let swept = findings.swept.iter().map(|key| {
+        let swept = Swept::of(key);
+        Term::new(&format!("swept-{key}"), swept.title(), &swept.definition)
+    });
+    let strategy = Term::new("strategy", "Strategy".into(), STRATEGY);
+    let seeds = findings.seeds().is_none().then(|| Term::new("seeds", "Seeds".into(), SEEDS));
+    let figures =
+        metrics.iter().map(|metric| Term::new(&metric.key, metric.title(), metric.definition));
+    swept.chain([strategy]).chain(seeds).chain(figures).collect()
+}
+
+/// The definition of every column.
+pub(super) fn glossary(findings: &Findings) -> String {
+    let entries = terms(findings, &findings.metrics()).into_iter().map(|term| {
+        let Term { id, title, definition } = term;
+        format!("<div id=\"{id}\"><dt>{title}</dt><dd>{definition}</dd></div>")
+    });
+    format!("<dl>{}</dl>", entries.collect::<String>())
+}
+
+fn download(label: &str, file: &str, kind: &str, bytes: &[u8]) -> String {
+    let data = STANDARD.encode(bytes);
+    format!("<a download=\"{file}\" href=\"data:{kind};charset=utf-8;base64,{data}\">{label}</a>")
+}
+
+/// The table of these figures. Its downloads are called `name`, and cite `command`.
+pub(super) fn table(findings: &Findings, metrics: &[Metric], name: &str, command: &str) -> String {
+    let table = findings.table(metrics);
+    let class = |column: usize| if column < table.labels { " class=\"label\"" } else { "" };
+    let parts =
+        |cell: &Cell| format!("{}<small>{}</small>", escaped(&cell.text), escaped(&cell.note));
+    let head = table.head.iter().zip(terms(findings, metrics)).enumerate();
+    let head = head.map(|(column, (cell, Term { id, definition, .. }))| {
+        let (class, parts) = (class(column), parts(cell));
+        format!("<th{class}><a href=\"#{id}\" title=\"{definition}\">{parts}</a></th>")
+    });
+    let body = findings.rows_with(metrics).zip(&table.rows).map(|(row, cells)| {
+        let swatch = format!("<i style=\"background:{}\"></i>", strategy_colour(findings, row));
+        let cells = cells.iter().enumerate().map(|(column, cell)| {
+            let swatch = if column + 1 == table.labels { &*swatch } else { "" };
+            format!("<td{}>{swatch}{}</td>", class(column), parts(cell))
+        });
+        format!("<tr>{}</tr>", cells.collect::<String>())
+    });
+    let (head, body) = (head.collect::<String>(), body.collect::<String>());
+    let csv =
+        download("Save CSV", &format!("{name}.csv"), "text/csv", &findings.means_csv(metrics));
+    let latex = findings.to_latex(metrics, command);
+    let latex = download("Save LaTeX", &format!("{name}.tex"), "text/x-tex", latex.as_bytes());
+    let left_out = table.remark().unwrap_or_default();
+    format!(
+        "<div class=\"sheet\"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>\
+         <p class=\"saves\"><span>{left_out}</span>{csv}{latex}</p>"
+    )
+}
