@@ -1,7 +1,7 @@
 //! The game's command line.
 
 use std::{
-    hash::{BuildHasher, RandomState},
+    hash::BuildHasher,
     io::{self, IsTerminal},
     net::SocketAddr,
     path::PathBuf,
@@ -51,8 +51,9 @@ fn place(text: &str) -> Result<Point, &'static str> {
 }
 
 /// Within earshot of all others who start so.
+#[expect(clippy::disallowed_types, reason = "each player starts somewhere else")]
 fn near_the_middle() -> Point {
-    let draw = RandomState::new().hash_one(0);
+    let draw = std::hash::RandomState::new().hash_one(0);
     Point::new((draw % 9) as f64 - 4.0, (draw / 9 % 5) as f64 - 2.0)
 }
 

@@ -146,6 +146,14 @@ impl Host {
             .unwrap_or_else(|cause| panic!("{script}\nfailed: {cause}"))
     }
 
+    /// The reply, head and all, of an HTTP server that this host can reach at `IPV4:PORT`.
+    pub fn get(&self, addr: &str, path: &str) -> String {
+        let socket = format!("/dev/tcp/{}", addr.replace(':', "/"));
+        let request = format!("GET {path} HTTP/1.1\r\nHost: {addr}\r\nConnection: close\r\n\r\n");
+        let script = r#"exec 3<>"$0"; printf %s "$1" >&3; cat <&3"#;
+        output_of(self.command("bash").args(["-ec", script, &socket, &request])).unwrap()
+    }
+
     fn wait_until(&self, test: &str) {
         self.run(&format!("for i in $(seq 200); do {test} && exit; sleep 0.1; done; exit 1"));
     }

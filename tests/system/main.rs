@@ -13,6 +13,7 @@ mod needs;
 mod operator;
 mod python;
 mod refusals;
+mod released;
 mod report;
 mod research;
 mod scrape;

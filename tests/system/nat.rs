@@ -3,11 +3,37 @@
 use serde_json::json;
 
 use crate::{
-    lab::{Cable, Host, Lab},
+    lab::{Cable, Host, Lab, Switch},
     lan::{assert_direct, relayed, shuffle},
     scrape::equal,
     support::{Node, PATIENCE, Tracker, settle, within},
 };
+
+/// A router and its LAN. All homes use the same private addresses, as real ones do.
+pub struct Home {
+    router: Host,
+    uplink: Cable,
+    lan: Switch,
+}
+
+impl Home {
+    /// Its public address is 198.18.0.`number`. [`Host::masquerade`] explains `mapping`.
+    pub fn new(lab: &mut Lab, internet: &Switch, number: u8, mapping: &str) -> Self {
+        let (router, lan) = (lab.host(), lab.switch());
+        let uplink = lab.plug(&router, internet, &[&format!("198.18.0.{number}/24")]);
+        lab.plug(&router, &lan, &["192.168.1.1/24"]);
+        router.masquerade(&uplink, mapping);
+        Self { router, uplink, lan }
+    }
+
+    /// A new host in it. Resident 0 is 192.168.1.10.
+    pub fn resident(&self, lab: &mut Lab, number: u8) -> Host {
+        let host = lab.host();
+        lab.plug(&host, &self.lan, &[&format!("192.168.1.{}/24", 10 + number)]);
+        host.run("ip route add default via 192.168.1.1");
+        host
+    }
+}
 
 struct Homes {
     /// Two in the first home, and one in the second.
@@ -16,26 +42,20 @@ struct Homes {
     routers: Vec<(Host, Cable)>,
 }
 
-/// Both homes use the same private addresses, as real ones do.
 fn homes(lab: &mut Lab, mapping: &str) -> Homes {
     let (internet, server) = (lab.switch(), lab.host());
     lab.plug(&server, &internet, &["198.18.0.1/24"]);
     let tracker = server.tracker(&["--shards", "4", "--zones", "static"]);
     let (mut nodes, mut routers) = (Vec::new(), Vec::new());
-    for (home, residents) in [(2, 2), (3, 1)] {
-        let (router, lan) = (lab.host(), lab.switch());
-        let uplink = lab.plug(&router, &internet, &[&format!("198.18.0.{home}/24")]);
-        lab.plug(&router, &lan, &["192.168.1.1/24"]);
-        router.masquerade(&uplink, mapping);
+    for (number, residents) in [(2, 2), (3, 1)] {
+        let home = Home::new(lab, &internet, number, mapping);
         for resident in 0..residents {
-            let host = lab.host();
-            lab.plug(&host, &lan, &[&format!("192.168.1.{}/24", 10 + resident)]);
-            host.run("ip route add default via 192.168.1.1");
+            let host = home.resident(lab, resident);
             // The homes are in different shards' zones, so calls and relays must cross shards.
-            let at = (380.0 + 50.0 * f64::from(home), 100.0 + 20.0 * f64::from(resident));
+            let at = (380.0 + 50.0 * f64::from(number), 100.0 + 20.0 * f64::from(resident));
             nodes.push(host.node(at, &["--tracker", &tracker.pinned(), "--listen", "4100"]));
         }
-        routers.push((router, uplink));
+        routers.push((home.router, home.uplink));
     }
     settle(&mut nodes, PATIENCE);
     Homes { nodes, tracker, routers }

@@ -46,11 +46,18 @@ impl Tracker {
 
     /// The sum of a metric over all of its labels.
     pub fn metric(&self, name: &str) -> u64 {
-        let (text, name) = (self.get("/metrics").body, format!("neighbourcast_{name}"));
-        let samples = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(&name));
-        let values = samples.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
-        values.reduce(|sum, value| sum + value).unwrap_or_else(|| panic!("no {name} in {text}"))
+        samples(&self.get("/metrics").body, name).iter().sum()
     }
+}
+
+/// A metric's value for each of its labels, from the text of `/metrics`.
+pub fn samples(text: &str, name: &str) -> Vec<u64> {
+    let name = format!("neighbourcast_{name}");
+    let lines = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(&name));
+    let values =
+        Vec::from_iter(lines.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()));
+    assert!(!values.is_empty(), "no {name} in {text}");
+    values
 }
 
 /// For `within`: whether a figure has the value wanted.

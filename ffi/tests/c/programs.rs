@@ -24,7 +24,12 @@ struct Bench {
 
 impl Bench {
     fn new(source: &str, linking: Linking, secret: Option<&[u8]>) -> Self {
-        let (folder, root) = (TempDir::new().unwrap(), Path::new(CRATE));
+        Self::of_crate(Path::new(CRATE), source, linking, secret)
+    }
+
+    /// The source and the header are those under `root`. The library is always this checkout's.
+    fn of_crate(root: &Path, source: &str, linking: Linking, secret: Option<&[u8]>) -> Self {
+        let folder = TempDir::new().unwrap();
         // Cargo puts the libraries beside the test.
         let libraries: PathBuf = env::current_exe().unwrap().parent().unwrap().into();
         let mut cc = Command::new(env::var_os("CC").unwrap_or("cc".into()));
@@ -65,7 +70,10 @@ fn finish(program: Child) -> String {
 
 #[test]
 fn two_copies_of_the_example_greet_each_other() {
-    let bench = Bench::new("examples/hello.c", Linking::Static, None);
+    greet(&Bench::new("examples/hello.c", Linking::Static, None));
+}
+
+fn greet(bench: &Bench) {
     let [ada, bob] = ["Ada", "Bob\x1b"].map(|name| bench.start(&[name]));
     for (program, other) in [(ada, "met Bob?"), (bob, "met Ada")] {
         let printed = finish(program);
@@ -85,4 +93,21 @@ fn the_whole_api_works_from_c() {
 fn mistakes_are_errors_that_name_their_cause() {
     let bench = Bench::new("tests/c/mistakes.c", Linking::Shared, Some(b"open sesame"));
     assert_eq!(finish(bench.start(&[])), "");
+}
+
+/// Programs of a release, compiled with its header, as if only the shared library were replaced.
+mod released {
+    use super::*;
+
+    fn bench(source: &str, secret: Option<&[u8]>) -> Bench {
+        let release = env::var_os("NEIGHBOURCAST_RELEASE").expect("run .ci/check-releases");
+        Bench::of_crate(&Path::new(&release).join("ffi"), source, Linking::Shared, secret)
+    }
+
+    #[test]
+    #[ignore = "needs a release; .ci/check-releases runs it"]
+    fn its_example_and_its_tour_of_the_api_run_on_this_library() {
+        greet(&bench("examples/hello.c", None));
+        assert_eq!(finish(bench("tests/c/play.c", Some(b"open sesame")).start(&[])), "");
+    }
 }
