@@ -1,207 +1,180 @@
-//! A quadtree of moving points, kept up to date one move at a time.
+//! A quadtree over a flat world, which is an octree over a world with height.
+//!
+//! [`Tree`] is the subdivision itself. The tracker's zones keep an owner in each of its leaves, and
+//! [`Quadtree`] keeps moving points there.
 
+mod bounds;
+mod points;
 mod query;
 #[cfg(test)]
 mod tests;
 
-use crate::geometry::{Point, Rect};
+use std::ops::{Index, IndexMut};
 
-const ROOT: usize = 0;
-const FAR: f64 = f64::INFINITY;
-const PLANE: Rect = Rect { min: Point::new(-FAR, -FAR), max: Point::new(FAR, FAR) };
+pub use self::{bounds::Bounds, points::Quadtree};
 
-/// Points, each under a small index that the caller picks, such as a slot in its own table.
-///
-/// A leaf over its capacity splits in four, unless it is at the depth limit, which is what stops
-/// many points on one spot. A subtree collapses at half the capacity, so that one point going to
-/// and fro does not rebuild it each time. Points outside the world belong to the nearest leaf.
-/// Coordinates must not be NaN.
+/// Names a node of one [`Tree`], until its parent merges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// The whole world.
+    pub const ROOT: Self = Self(0);
+}
+
+/// A node's place, which is the same in every tree over the same world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    /// The least Z-order code in it. See [`Bounds::code_of`].
+    pub code: u32,
+    /// How many splits made it.
+    pub depth: u8,
+}
+
+/// A part of the world, and what is kept there.
 #[derive(Clone, Debug)]
-pub struct Quadtree {
-    nodes: Vec<Node>,
-    /// The first nodes of groups of four that collapsed, for reuse.
-    spare: Vec<usize>,
-    places: Vec<Option<Place>>,
-    capacity: usize,
-    max_depth: u8,
+pub struct Node<T> {
+    /// Its place in the tree.
+    pub cell: Cell,
+    /// Its place in the world.
+    pub bounds: Bounds,
+    /// What it holds.
+    pub value: T,
+    parent: Option<NodeId>,
+    /// The children are consecutive.
+    first_child: Option<NodeId>,
 }
 
-/// An item and where it is.
-pub type Entry = (usize, Point);
-
-#[derive(Clone, Copy, Debug)]
-struct Place {
-    leaf: u32,
-    slot: u32,
+impl<T> Node<T> {
+    /// Whether it has no children.
+    #[inline]
+    pub fn is_leaf(&self) -> bool {
+        self.first_child.is_none()
+    }
 }
 
+/// A world that is halved along each of its axes, again and again where that is needed.
 #[derive(Clone, Debug)]
-struct Node {
-    area: Rect,
-    /// `area`, stretched to infinity wherever it touches the edge of the world.
-    reach: Rect,
-    parent: usize,
-    /// The first of four consecutive nodes, or [`ROOT`] in a leaf.
-    children: usize,
-    depth: u8,
-    /// The points in the whole subtree.
-    count: usize,
-    entries: Vec<Entry>,
+pub struct Tree<T> {
+    nodes: Vec<Node<T>>,
+    /// The first of each group of children that was merged away, for reuse.
+    spare: Vec<NodeId>,
+    axes: u32,
 }
 
-impl Node {
-    fn leaf(area: Rect, reach: Rect, parent: usize, depth: u8, entries: Vec<Entry>) -> Self {
-        Self { area, reach, parent, children: ROOT, depth, count: 0, entries }
+impl<T: Default> Tree<T> {
+    /// A tree whose one leaf is the whole world.
+    pub fn new(world: Bounds) -> Self {
+        let (cell, value) = (Cell { code: 0, depth: 0 }, T::default());
+        let root = Node { cell, bounds: world, value, parent: None, first_child: None };
+        Self { nodes: vec![root], spare: Vec::new(), axes: world.axes() }
     }
 
-    fn is_leaf(&self) -> bool {
-        self.children == ROOT
+    /// The world.
+    pub fn world(&self) -> Bounds {
+        self[NodeId::ROOT].bounds
     }
 
-    /// Upper edges belong to the next node, as in [`Rect::quadrant_of`].
-    fn holds(&self, point: Point) -> bool {
-        let Rect { min, max } = self.reach;
-        (min.x..max.x).contains(&point.x) && (min.y..max.y).contains(&point.y)
+    /// How many children a split makes: 4, or 8 in a world with height.
+    #[inline]
+    pub fn fanout(&self) -> usize {
+        1 << self.axes
+    }
+
+    /// Whether a node is above the depth that Z-order codes reach: 16, or 10 with height.
+    #[inline]
+    pub fn can_split(&self, node: NodeId) -> bool {
+        u32::from(self[node].cell.depth) < u32::BITS / self.axes
+    }
+
+    /// Gives children to a leaf that [can split](Self::can_split). Each holds the default value.
+    pub fn split(&mut self, leaf: NodeId) {
+        let Node { cell, bounds, .. } = self[leaf];
+        let first = self.spare.pop().unwrap_or(NodeId(self.nodes.len() as u32));
+        let (depth, shift) = (cell.depth + 1, self.shift_below(cell));
+        for index in 0..self.fanout() {
+            let child = Node {
+                cell: Cell { code: cell.code | (index as u32) << shift, depth },
+                bounds: bounds.cut_at(bounds.centre(), index),
+                value: T::default(),
+                parent: Some(leaf),
+                first_child: None,
+            };
+            match self.nodes.get_mut(first.0 as usize + index) {
+                Some(spare) => *spare = child,
+                None => self.nodes.push(child),
+            }
+        }
+        self[leaf].first_child = Some(first);
+    }
+
+    /// Makes a node a leaf again, and drops all that is below it.
+    pub fn merge(&mut self, node: NodeId) {
+        self.children(node).for_each(|child| self.merge(child));
+        let first = self[node].first_child.take();
+        self.spare.extend(first);
+    }
+
+    /// A node's children in Z order; none for a leaf.
+    #[inline]
+    pub fn children(&self, node: NodeId) -> impl DoubleEndedIterator<Item = NodeId> + use<T> {
+        let first = self[node].first_child;
+        first.map_or(0..0, |first| first.0..first.0 + (1 << self.axes)).map(NodeId)
+    }
+
+    /// The leaf that holds a Z-order code.
+    pub fn leaf_at(&self, code: u32) -> &Node<T> {
+        let mut node = &self[NodeId::ROOT];
+        while let Some(first) = node.first_child {
+            let index = code >> self.shift_below(node.cell) & ((1 << self.axes) - 1);
+            node = &self[NodeId(first.0 + index)];
+        }
+        node
+    }
+
+    /// Every leaf, in Z order.
+    pub fn leaves(&self) -> Vec<NodeId> {
+        let mut leaves = Vec::new();
+        self.walk(|_| true, |leaf| leaves.push(leaf));
+        leaves
+    }
+
+    /// Visits leaves in Z order, passing over each node that `enter` refuses and all below it.
+    pub fn walk(&self, enter: impl Fn(&Node<T>) -> bool, mut visit: impl FnMut(NodeId)) {
+        self.walk_from(NodeId::ROOT, &enter, &mut visit);
+    }
+
+    fn walk_from(
+        &self,
+        node: NodeId,
+        enter: &impl Fn(&Node<T>) -> bool,
+        visit: &mut impl FnMut(NodeId),
+    ) {
+        match &self[node] {
+            refused if !enter(refused) => {}
+            leaf if leaf.is_leaf() => visit(node),
+            _ => self.children(node).for_each(|child| self.walk_from(child, enter, visit)),
+        }
+    }
+
+    /// Where in a code the choice among this cell's children stands.
+    fn shift_below(&self, cell: Cell) -> u32 {
+        u32::BITS - self.axes * (u32::from(cell.depth) + 1)
     }
 }
 
-impl Quadtree {
-    /// An empty tree whose leaves hold `capacity` points, at most `max_depth` splits below `world`.
-    pub fn new(world: Rect, capacity: usize, max_depth: u8) -> Self {
-        let nodes = vec![Node::leaf(world, PLANE, ROOT, 0, Vec::new())];
-        Self { nodes, spare: Vec::new(), places: Vec::new(), capacity, max_depth }
-    }
+impl<T> Index<NodeId> for Tree<T> {
+    type Output = Node<T>;
 
-    /// How many points it holds.
-    pub fn len(&self) -> usize {
-        self.nodes[ROOT].count
+    #[inline]
+    fn index(&self, node: NodeId) -> &Node<T> {
+        &self.nodes[node.0 as usize]
     }
+}
 
-    /// Whether it holds none.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// Where `item` is.
-    pub fn get(&self, item: usize) -> Option<Point> {
-        let (leaf, slot) = self.place_of(item)?;
-        Some(self.nodes[leaf].entries[slot].1)
-    }
-
-    /// Inserts `item`, or moves it. Memory grows with the largest index used.
-    pub fn set(&mut self, item: usize, point: Point) {
-        let Some((leaf, slot)) = self.place_of(item) else {
-            if item >= self.places.len() {
-                self.places.resize(item + 1, None);
-            }
-            return self.add_below(ROOT, (item, point));
-        };
-        if self.nodes[leaf].holds(point) {
-            self.nodes[leaf].entries[slot].1 = point;
-            return;
-        }
-        self.take(leaf, slot);
-        let ancestor = self.uncount(leaf, |node| node.holds(point));
-        self.add_below(ancestor, (item, point));
-        self.collapse_above(leaf);
-    }
-
-    /// Takes `item` out, and says where it was.
-    pub fn remove(&mut self, item: usize) -> Option<Point> {
-        let (leaf, slot) = self.place_of(item)?;
-        let point = self.take(leaf, slot);
-        self.uncount(leaf, |_| false);
-        self.collapse_above(leaf);
-        Some(point)
-    }
-
-    /// Empties the tree, and keeps its memory.
-    pub fn clear(&mut self) {
-        self.places.clear();
-        self.spare.clear();
-        self.spare.extend((1..self.nodes.len()).step_by(4).rev());
-        self.nodes.iter_mut().for_each(|node| node.entries.clear());
-        (self.nodes[ROOT].children, self.nodes[ROOT].count) = (ROOT, 0);
-    }
-
-    fn place_of(&self, item: usize) -> Option<(usize, usize)> {
-        let Place { leaf, slot } = (*self.places.get(item)?)?;
-        Some((leaf as usize, slot as usize))
-    }
-
-    fn put(&mut self, leaf: usize, entry: Entry) {
-        let entries = &mut self.nodes[leaf].entries;
-        self.places[entry.0] = Some(Place { leaf: leaf as u32, slot: entries.len() as u32 });
-        entries.push(entry);
-    }
-
-    fn take(&mut self, leaf: usize, slot: usize) -> Point {
-        let entries = &mut self.nodes[leaf].entries;
-        let (item, point) = entries.swap_remove(slot);
-        let place = self.places[item].take();
-        if let Some(&(moved, _)) = entries.get(slot) {
-            self.places[moved] = place;
-        }
-        point
-    }
-
-    /// Counts one point fewer from `node` up to the root or the first where `stop` holds.
-    fn uncount(&mut self, mut node: usize, stop: impl Fn(&Node) -> bool) -> usize {
-        loop {
-            self.nodes[node].count -= 1;
-            if node == ROOT || stop(&self.nodes[node]) {
-                return node;
-            }
-            node = self.nodes[node].parent;
-        }
-    }
-
-    fn add_below(&mut self, mut index: usize, entry: Entry) {
-        loop {
-            let node = &mut self.nodes[index];
-            node.count += 1;
-            if node.is_leaf() {
-                break;
-            }
-            index = node.children + node.area.quadrant_of(entry.1);
-        }
-        self.put(index, entry);
-        if self.nodes[index].count > self.capacity && self.nodes[index].depth < self.max_depth {
-            self.split(index);
-        }
-    }
-
-    fn split(&mut self, index: usize) {
-        let Node { area, reach, depth, .. } = self.nodes[index];
-        let first = self.spare.pop().unwrap_or(self.nodes.len());
-        for quadrant in 0..4 {
-            let (part, reach) = (area.quadrant(quadrant), reach.cut_at(area.centre(), quadrant));
-            let child = |entries| Node::leaf(part, reach, index, depth + 1, entries);
-            match self.nodes.get_mut(first + quadrant) {
-                Some(old) => *old = child(std::mem::take(&mut old.entries)),
-                None => self.nodes.push(child(Vec::new())),
-            }
-        }
-        self.nodes[index].children = first;
-        while let Some(entry) = self.nodes[index].entries.pop() {
-            self.add_below(first + area.quadrant_of(entry.1), entry);
-        }
-    }
-
-    /// An inner node holds more than half the capacity, so one that falls to half has only leaves.
-    fn collapse_above(&mut self, mut index: usize) {
-        while index != ROOT {
-            index = self.nodes[index].parent;
-            if self.nodes[index].count > self.capacity / 2 {
-                return;
-            }
-            let first = std::mem::replace(&mut self.nodes[index].children, ROOT);
-            for child in first..first + 4 {
-                while let Some(entry) = self.nodes[child].entries.pop() {
-                    self.put(index, entry);
-                }
-            }
-            self.spare.push(first);
-        }
+impl<T> IndexMut<NodeId> for Tree<T> {
+    #[inline]
+    fn index_mut(&mut self, node: NodeId) -> &mut Node<T> {
+        &mut self.nodes[node.0 as usize]
     }
 }

@@ -132,6 +132,16 @@ pub struct Services {
     pub build_notices: bool,
 }
 
+impl Services {
+    /// What the built-in strategy of this name needs; none for any other.
+    #[doc(hidden)]
+    pub fn of_built_in(name: &str) -> Option<Self> {
+        let is_built_in = ["basic", "log-ttl", "probabilistic", "predictive"].contains(&name);
+        let (introductions, build_notices) = (name == "predictive", name == "probabilistic");
+        is_built_in.then_some(Self { introductions, build_notices })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

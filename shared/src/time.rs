@@ -8,7 +8,7 @@ use std::{
 /// Microseconds on one machine's monotonic clock. No two machines share an origin.
 ///
 /// Arithmetic saturates.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(pub u64);
 
 impl Time {

@@ -1,13 +1,19 @@
 //! The Neighbourcast tracker: admits peers and keeps their overlay in one piece.
 //!
 //! Most people run it as `neighbourcast tracker`. To run one inside a program of your own, such as
-//! a game that hosts, see [`Tracker`].
+//! a game that hosts, see [`Tracker`]. It needs the default feature `server`, without which the crate
+//! does no IO. A shard's decisions go to the `tracing` crate, at the debug level.
 
 #[doc(hidden)]
 pub mod core;
+#[cfg(feature = "server")]
 mod etcd;
+#[cfg(feature = "server")]
 mod http;
+#[cfg(feature = "server")]
 mod server;
+mod tuning;
+mod zones;
 
 pub use neighbourcast_shared::{
     geometry::{Point, Rect},
@@ -16,8 +22,9 @@ pub use neighbourcast_shared::{
     spec::Services,
 };
 
+pub use self::zones::Zoning;
+#[cfg(feature = "server")]
 pub use self::{
-    core::Zoning,
     etcd::Etcd,
     server::{Config, StartError, Tracker},
 };

@@ -65,8 +65,7 @@ impl Strategies {
         factory(spec)
     }
 
-    /// What a tracker must do for a strategy.
-    #[doc(hidden)]
+    /// What a tracker must do for a strategy: the value for its `Config::services`.
     pub fn services(&self, spec: &StrategySpec) -> Result<Services, SpecError> {
         let profile = self.build(spec)?.profile();
         Ok(Services { introductions: profile.introductions, build_notices: profile.build_notices })
@@ -76,5 +75,21 @@ impl Strategies {
 impl fmt::Debug for Strategies {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.names()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tracker_knows_what_each_built_in_strategy_needs() {
+        let strategies = Strategies::default();
+        for name in strategies.names() {
+            assert_eq!(
+                strategies.services(&name.parse().unwrap()).ok(),
+                Services::of_built_in(name)
+            );
+        }
     }
 }

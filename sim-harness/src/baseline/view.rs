@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const IN_TOUCH: Duration = Duration::from_millis(1100);
 
 /// The latest word of one peer.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Known {
     status: Status,
     /// The instant that `status` describes, on our clock.
@@ -29,6 +29,15 @@ pub struct Known {
     rtt: f64,
     first_hand: bool,
     shown: bool,
+}
+
+/// A peer that has never been heard.
+impl Default for Known {
+    fn default() -> Self {
+        let (made, heard) = (Time::EARLIEST, Time::EARLIEST);
+        let (status, clock) = Default::default();
+        Self { status, made, heard, clock, rtt: 0.0, first_hand: false, shown: false }
+    }
 }
 
 impl Known {

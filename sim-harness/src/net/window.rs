@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::{
     fabric::Fabric,
-    lane::{Arrival, Action, LANE, Lane},
+    lane::{Action, Arrival, LANE, Lane},
     network::Network,
-    state::{TransportReply, Event, Phase},
+    state::{Event, Phase, TransportReply},
     units::{Node, micros},
 };
 

@@ -156,7 +156,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         let (system, step) = (self.state.system, self.step);
         self.state.stage.start(node, |now, elapsed| {
             let place = track.position_3d(elapsed.as_secs_f64());
-            let player = system.player(now, id, seed, trackers, place, track)?;
+            let player = system.player(now, (index, id), seed, trackers, place, track)?;
             Ok(player.following(&track.legs, now, micros(elapsed), step))
         })?;
         self.state.live.insert(index);

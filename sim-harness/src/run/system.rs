@@ -13,7 +13,7 @@ use neighbourcast_shared::{
     quic::Quic,
     spec::{SpecError, StrategySpec},
     time::Time,
-    wire::KINDS,
+    wire::{Capabilities, KINDS},
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
 
@@ -24,7 +24,7 @@ use crate::{
 };
 
 pub(super) enum System {
-    Neighbourcast { peer: Box<Settings>, shard: Box<ShardConfig>, shards: usize },
+    Neighbourcast { peer: Box<Settings>, shard: Box<ShardConfig>, shards: usize, released: f64 },
     Rival { design: Box<dyn Design>, step: Duration, world: Rect },
 }
 
@@ -52,11 +52,11 @@ impl System {
             max_peers: defaults.max_peers.max(2 * peak),
             ..defaults
         };
-        let &Scenario { sight, presence, budget, shards, .. } = scenario;
+        let &Scenario { sight, presence, budget, shards, released, .. } = scenario;
         let strategies = strategies.clone();
         let peer = Settings { sight, presence, step, budget, strategies, ..Settings::default() };
         peer.check().map_err(RunError::refused)?;
-        Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards })
+        Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards, released })
     }
 
     pub fn trackers(&self) -> usize {
@@ -77,16 +77,21 @@ impl System {
     pub fn player(
         &self,
         now: Time,
-        id: PeerId,
+        (index, id): (u32, PeerId),
         seed: u64,
         trackers: Vec<TrackerAddr>,
         at: Vec3,
         &Track { sight, presence, .. }: &Track,
     ) -> Result<Core, RunError> {
         match *self {
-            Self::Neighbourcast { ref peer, .. } => {
+            Self::Neighbourcast { ref peer, released, .. } => {
+                // This spreads the share evenly over the tracks.
+                let count_below = |index: u32| (f64::from(index) * released).floor();
+                let is_released = count_below(index + 1) > count_below(index);
+                let capabilities = if is_released { Capabilities::NONE } else { Capabilities::ALL };
                 let at = Position::from(at);
-                let settings = Settings { at, sight, presence, ..Settings::clone(peer) };
+                let settings =
+                    Settings { at, sight, presence, capabilities, ..Settings::clone(peer) };
                 let peer = Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }

@@ -39,6 +39,8 @@ pub struct Scenario {
     pub step_rate: f64,
     /// The bytes a second that a peer allows itself to send.
     pub budget: Option<u32>,
+    /// The share of peers that have only the first release's capabilities.
+    pub released: f64,
     /// How peers move, unless there is a trace.
     pub mobility: Mobility,
     /// The side of the square world.
@@ -173,6 +175,7 @@ impl Default for Scenario {
             classes: Vec::new(),
             step_rate: 10.0,
             budget: None,
+            released: 0.0,
             mobility: Mobility::Waypoint,
             world: 1000.0,
             speed: 50.0,

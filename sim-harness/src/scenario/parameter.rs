@@ -59,6 +59,8 @@ parameters! {
         "A share of peers that differ, as in 0.1:sight=300:presence=20; repeatable";
     "step-rate" "HZ" step_rate, (1.0, 100.0), "Steps a second";
     "budget" "BYTES_PER_S" budget, (8000.0, BYTE_RATE.1), "What a peer allows itself to upload";
+    "released" "FRACTION" released, SHARE,
+        "The share of peers that have only the capabilities of the first release";
     | "Movement":
     "mobility" "MODEL" mobility, ANY,
         "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots or still";
@@ -125,6 +127,7 @@ impl Parameter {
             "spots" => model == Some(Hotspots),
             "radius" => matches!(model, Some(Hotspots | Bounce)),
             "columns" | "time-scale" | "max-speed" => model.is_none(),
+            "released" => scenario.released > 0.0,
             "burst" => scenario.network.loss > 0.0,
             "zones" | "zone-capacity" => scenario.shards > 1,
             "churn-crashes" => scenario.churn > 0.0,

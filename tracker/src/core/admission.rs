@@ -3,194 +3,175 @@
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use neighbourcast_shared::{
-    id::{PeerId, WorldId},
+    id::PeerId,
+    motion::Estimate,
     remote_clock::RemoteClock,
     secret::Claim,
-    time::Time,
-    transport::{Binding, Cause, CloseCode, DIAL_TIMEOUT, LinkId},
+    transport::{Cause, CloseCode, DIAL_TIMEOUT, LinkId},
     wire::{Card, Greeting, Message, REPORT_PATIENCE, Welcome},
 };
+use tracing::debug;
 
 use super::{
-    Shard,
-    introduce::News,
-    limits::{JOIN_COST, MAX_STRANGERS, PeerLimits},
-    roster::{Resident, Track, rtt_seconds},
+    border::Border,
+    introduce::{News, introduce},
+    limits::PeerLimits,
+    parts::Parts,
+    peer_info::{PeerInfo, rtt_seconds},
+    roster::{Connection, Resident},
 };
+use crate::tuning::{JOIN_COST, MAX_PENDING, SWEEP_PEERS, SWEEP_TICKS};
 
-/// Housekeeping visits this many residents a tick, or a fifth of them if that is more.
-const SWEEP: usize = 2048;
-
-/// A finished handshake.
-#[derive(Clone, Copy)]
-pub struct Connection {
-    pub link: LinkId,
-    pub id: PeerId,
-    pub addr: SocketAddr,
-    pub rtt: Duration,
-    pub binding: Binding,
-    pub since: Time,
+pub fn on_connected(shard: &mut Parts, connection: Connection) {
+    let is_member = shard.cluster.siblings.contains_key(&connection.id);
+    if connection.link.is_dialled() {
+        shard.cluster.on_connected(&mut shard.cx, connection);
+    } else if shard.pending.len() >= MAX_PENDING && !is_member {
+        refuse(shard, connection, CloseCode::Full);
+    } else {
+        shard.pending.insert(connection.link, connection);
+    }
 }
 
-impl Shard {
-    pub(super) fn on_connected(&mut self, connection: Connection) {
-        if connection.link.is_dialled() {
-            return self.greet_sibling(connection);
-        }
-        if self.strangers.len() >= MAX_STRANGERS && !self.cluster.has(connection.id) {
-            return self.refuse(connection.link, CloseCode::Full);
-        }
-        self.strangers.insert(connection.link, connection);
+pub fn refuse(shard: &mut Parts, Connection { link, addr, .. }: Connection, code: CloseCode) {
+    debug!(%addr, ?code, "refusing a connection");
+    shard.cx.stats.refusals += 1;
+    shard.pending.swap_remove(&link);
+    match shard.roster.by_link.get(&link) {
+        Some(&id) => dismiss(shard, id, code),
+        None => shard.cx.out.close(link, code),
     }
+}
 
-    pub(super) fn refuse(&mut self, link: LinkId, code: CloseCode) {
-        self.stats.refusals += 1;
-        self.strangers.swap_remove(&link);
-        match self.roster.by_link.get(&link) {
-            Some(&id) => self.dismiss(id, code),
-            None => self.out.close(link, code),
-        }
+pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
+    let Connection { link, id, addr, rtt, binding, .. } = connection;
+    let Greeting { world, proof, session, name, local, status } = greeting;
+    let (config, residents) = (&shard.cx.config, &shard.roster.residents);
+    let claim = Claim { binding: &binding, world, by_dialler: true };
+    if !claim.holds(config.secret.as_ref(), proof.as_ref()) {
+        return refuse(shard, connection, CloseCode::WrongSecret);
     }
-
-    pub(super) fn join(&mut self, connection: Connection, greeting: Greeting) {
-        let Connection { link, id, addr, rtt, binding, .. } = connection;
-        let Greeting { world, proof, session, name, local, status } = greeting;
-        let claim = Claim { binding: &binding, world, by_dialler: true };
-        if !claim.holds(self.config.secret.as_ref(), proof.as_ref()) {
-            return self.refuse(link, CloseCode::WrongSecret);
-        }
-        if self.roster.residents.len() >= self.config.max_peers && !self.serves(id) {
-            return self.refuse(link, CloseCode::Full);
-        }
-        self.strangers.swap_remove(&link);
-        let is_known = self.roster.track(id).is_some_and(|known| known.card.session == session);
-        let mut limits = PeerLimits::new(&self.config);
-        if let Some(earlier) = self.release(id, false) {
-            limits = earlier.limits;
-            if earlier.link != link {
-                self.out.close(earlier.link, CloseCode::Duplicate);
-            }
-        }
-        let now = self.now;
-        limits.messages.charge(now, JOIN_COST);
-        let (card, rtt) = (Card { id, session, addr, local, name }, rtt_seconds(rtt));
-        let (course, interest) = (status.mover.course, status.mover.interest);
-        let mut peer = Box::new(Resident {
-            track: Track { card, world, course, dated: now, heard: now, interest, rtt },
-            link,
-            binding,
-            status,
-            clock: RemoteClock::default(),
-            joined: now,
-            pulsed: now,
-            list: Arc::default(),
-            told: Vec::new(),
-            limits,
-            cover: None,
-            watchers: Vec::new(),
-            astray_since: None,
-            shards_version: 0,
-        });
-        peer.observe(now, status);
-        self.roster.admit(peer);
-        self.stats.joins += 1;
-        let welcome = Welcome {
-            proof: Claim { by_dialler: false, ..claim }.prove(self.config.secret.as_ref()),
-            strategy: self.config.strategy.clone(),
-            population: self.population(world),
-            observed: addr,
-        };
-        self.out.reliable(link, &Message::Welcome(Box::new(welcome)));
-        self.tell_of_shards(id);
-        self.introduce(id, if is_known { News::Rejoined } else { News::Joined });
-        self.mirror(id);
-        self.connectivity.ask(now);
+    if residents.len() >= config.max_peers && !residents.contains_key(&id) {
+        return refuse(shard, connection, CloseCode::Full);
     }
-
-    /// The peers in a world, on all shards.
-    pub(super) fn population(&self, world: WorldId) -> u32 {
-        let here = self.roster.worlds.get(&world).map_or(0, |world| world.residents);
-        here.saturating_add(self.cluster.elsewhere(world))
-    }
-
-    pub(super) fn on_path(&mut self, link: LinkId, addr: SocketAddr, rtt: Duration) {
-        if let Some(&id) = self.roster.by_link.get(&link) {
-            let track = &mut self.roster.residents[&id].track;
-            track.rtt = rtt_seconds(rtt);
-            if std::mem::replace(&mut track.card.addr, addr) != addr {
-                self.readdress_subscriber(id);
-            }
-        } else if let Some(stranger) = self.strangers.get_mut(&link) {
-            (stranger.addr, stranger.rtt) = (addr, rtt);
-        } else if let Some(sibling) = self.cluster.on_link(link) {
-            sibling.rtt = rtt;
+    shard.pending.swap_remove(&link);
+    let is_known = shard.roster.info(id).is_some_and(|known| known.card.session == session);
+    debug!(peer = %id.short(), %addr, is_known, "admitting a peer");
+    let mut limits = PeerLimits::new(config);
+    if let Some(earlier) = release(shard, id, false) {
+        limits = earlier.limits;
+        if earlier.link != link {
+            shard.cx.out.close(earlier.link, CloseCode::Duplicate);
         }
     }
+    let Parts { cx, roster, cluster, heartbeats, border, connectivity, .. } = shard;
+    let (now, card) = (cx.now, Card { id, session, addr, local, name });
+    limits.messages.charge(now, JOIN_COST);
+    let estimate = Estimate { mover: status.mover, dated: now, heard: now };
+    let mut peer = Box::new(Resident {
+        info: PeerInfo { card, world, estimate, rtt: rtt_seconds(rtt) },
+        link,
+        binding,
+        status,
+        clock: RemoteClock::default(),
+        joined: now,
+        pulsed: now,
+        list: Arc::default(),
+        told: Vec::new(),
+        limits,
+        cover: None,
+        watchers: Vec::new(),
+        outside_since: None,
+        shards_version: 0,
+    });
+    peer.observe(now, status);
+    roster.admit(peer);
+    cx.stats.joins += 1;
+    let welcome = Welcome {
+        proof: Claim { by_dialler: false, ..claim }.prove(cx.config.secret.as_ref()),
+        strategy: cx.config.strategy.clone(),
+        population: heartbeats.population(roster, world),
+        observed: addr,
+    };
+    cx.out.reliable(link, &Message::Welcome(Box::new(welcome)));
+    cluster.tell_of_shards(cx, &mut roster.residents[&id]);
+    introduce(cx, roster, id, if is_known { News::Rejoined } else { News::Joined });
+    border.mirror(cx, cluster, &mut roster.residents[&id]);
+    connectivity.ask(now);
+}
 
-    pub(super) fn on_closed(&mut self, link: LinkId, cause: &Cause) {
-        if let Some(&id) = self.roster.by_link.get(&link) {
-            let target = self.zones.ordered_to(id);
-            let moved = *cause == Cause::Remote(CloseCode::Moved);
-            let peer = self.release(id, moved);
-            *(if moved { &mut self.stats.handoffs } else { &mut self.stats.leaves }) += 1;
-            if let Some((peer, shard)) = peer.zip(target).filter(|_| moved) {
-                self.roster.host(peer.track, shard, self.config.max_peers);
-            }
-        } else if self.strangers.swap_remove(&link).is_none() {
-            self.on_sibling_closed(link, cause);
+pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration) {
+    let Parts { cx, pending, roster, cluster, subscribers, .. } = shard;
+    if let Some(id) = roster.by_link.get(&link) {
+        let peer = &mut roster.residents[id].info;
+        peer.rtt = rtt_seconds(rtt);
+        if std::mem::replace(&mut peer.card.addr, addr) != addr {
+            subscribers.readdress(cx, cluster, peer);
         }
+    } else if let Some(connection) = pending.get_mut(&link) {
+        (connection.addr, connection.rtt) = (addr, rtt);
+    } else if let Some(sibling) = cluster.on_link(link) {
+        sibling.rtt = rtt;
     }
+}
 
-    /// Closes a resident's link and forgets it.
-    pub(super) fn dismiss(&mut self, id: PeerId, code: CloseCode) {
-        if let Some(peer) = self.release(id, false) {
-            self.out.close(peer.link, code);
+pub fn on_closed(shard: &mut Parts, link: LinkId, cause: &Cause) {
+    if let Some(&id) = shard.roster.by_link.get(&link) {
+        debug!(peer = %id.short(), %cause, "a peer's link ended");
+        let moved = *cause == Cause::Remote(CloseCode::Moved);
+        let (target, peer) = (shard.handoffs.take(id), release(shard, id, moved));
+        let Parts { cx, roster, .. } = shard;
+        *(if moved { &mut cx.stats.handoffs } else { &mut cx.stats.leaves }) += 1;
+        if let Some((peer, target)) = peer.zip(target).filter(|_| moved) {
+            roster.add_visitor(peer.info, target, cx.config.max_peers);
         }
+    } else if shard.pending.swap_remove(&link).is_none() {
+        shard.cluster.on_closed(&mut shard.cx, link, cause);
     }
+}
 
-    /// Takes a resident out of every table.
-    fn release(&mut self, id: PeerId, moved: bool) -> Option<Box<Resident>> {
-        let peer = self.roster.remove(id)?;
-        self.stats.links -= peer.list.len() as u64;
-        self.zones.forget(id);
-        self.withdraw_subscriber(id, moved);
-        if !moved {
-            self.mirror_departure(&peer);
-            self.connectivity.ask(self.now);
+/// Closes a resident's link and forgets it.
+pub fn dismiss(shard: &mut Parts, id: PeerId, code: CloseCode) {
+    if let Some(peer) = release(shard, id, false) {
+        shard.cx.out.close(peer.link, code);
+    }
+}
+
+/// Takes a resident out of every table.
+fn release(shard: &mut Parts, id: PeerId, moved: bool) -> Option<Box<Resident>> {
+    let Parts { cx, roster, cluster, connectivity, subscribers, handoffs, .. } = shard;
+    let peer = roster.remove(id)?;
+    cx.stats.links -= peer.list.len() as u64;
+    handoffs.take(id);
+    subscribers.release(cx, cluster, id, moved);
+    if !moved {
+        Border::mirror_departure(cx.now, cluster, &peer);
+        connectivity.ask(cx.now);
+    }
+    Some(peer)
+}
+
+/// Housekeeping for the connections that have yet to join, and for the next few residents.
+pub fn sweep(shard: &mut Parts, may_expire: bool) {
+    let (now, count) = (shard.cx.now, shard.roster.residents.len());
+    shard.pending.retain(|&link, connection| {
+        let has_expired = may_expire && now >= connection.since + DIAL_TIMEOUT;
+        if has_expired {
+            shard.cx.out.close(link, CloseCode::Silent);
         }
-        Some(peer)
-    }
-
-    pub(super) fn expire_strangers(&mut self) {
-        if self.now < self.patient_until {
-            return;
-        }
-        self.strangers.retain(|&link, stranger| {
-            let waiting = self.now < stranger.since + DIAL_TIMEOUT;
-            if !waiting {
-                self.out.close(link, CloseCode::Silent);
-            }
-            waiting
-        });
-    }
-
-    /// Housekeeping for the next few residents, so that no tick is long.
-    pub(super) fn sweep_residents(&mut self) {
-        let count = self.roster.residents.len();
-        for _ in 0..(count / 5).max(SWEEP).min(count) {
-            // Downwards, because a removal fills its gap from the top.
-            let top = self.roster.residents.len();
-            self.roster.sweep = self.roster.sweep.wrapping_sub(1).min(top.saturating_sub(1));
-            let Some((&id, peer)) = self.roster.residents.get_index(self.roster.sweep) else {
-                return;
-            };
-            if self.now > (peer.track.heard + REPORT_PATIENCE).max(self.patient_until) {
-                self.stats.expired += 1;
-                self.dismiss(id, CloseCode::Silent);
-            } else if self.cluster.version > 0 {
-                self.tell_of_shards(id);
-                self.consider_handoff(id);
-            }
+        !has_expired
+    });
+    for _ in 0..(count / SWEEP_TICKS).max(SWEEP_PEERS).min(count) {
+        let Parts { cx, roster, cluster, handoffs, planning, .. } = shard;
+        let Some(peer) = roster.next_to_sweep() else { return };
+        let id = peer.info.card.id;
+        if may_expire && now > peer.info.estimate.heard + REPORT_PATIENCE {
+            debug!(peer = %id.short(), "forgetting a silent peer");
+            cx.stats.expired += 1;
+            dismiss(shard, id, CloseCode::Silent);
+        } else if cluster.version > 0 {
+            cluster.tell_of_shards(cx, &mut roster.residents[&id]);
+            handoffs.consider(cx, cluster, roster, &planning.map, id);
         }
     }
 }

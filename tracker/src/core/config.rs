@@ -5,10 +5,8 @@ use std::{net::SocketAddr, time::Duration};
 use neighbourcast_shared::{
     geometry::Rect, id::PeerId, secret::Secret, spec::Services, wire::ShardCard,
 };
-use serde::{Deserialize, Serialize};
 
-/// The most shards in a cluster. Members beyond this are ignored.
-pub const MAX_SHARDS: usize = 256;
+use crate::zones::Zoning;
 
 /// How a shard behaves. All shards of a cluster should be given the same.
 #[derive(Clone, Debug)]
@@ -50,18 +48,6 @@ impl Default for ShardConfig {
             total_relay_rate: 16_000_000,
         }
     }
-}
-
-/// How the world is divided among shards.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Zoning {
-    /// Zones split, merge and change owner with the load; an empty zone has no owner.
-    #[default]
-    Dynamic,
-    /// An even grid, in which every shard always owns its part.
-    Static,
 }
 
 /// One shard of a cluster.

@@ -6,6 +6,8 @@ use neighbourcast_shared::{
     geometry::Point, id::WorldId, motion::Interest, table::Table, tuning::LINK_RATIO,
 };
 
+use crate::tuning::{GRID_LOOKAHEAD, NEAREST_BUDGET, NEAREST_WIDENING};
+
 /// How far something sees, shows and moves; or the greatest of each among many.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
@@ -27,7 +29,7 @@ impl Span {
 
     /// The power of two nearest to twice a typical range, so that a search covers about four cells.
     pub fn level(self) -> i32 {
-        let typical = (self.range(self, 1.5) * 2.0 * std::f64::consts::SQRT_2).max(1e-9);
+        let typical = (self.range(self, GRID_LOOKAHEAD) * 2.0 * std::f64::consts::SQRT_2).max(1e-9);
         (typical.to_bits() >> 52) as i32 - 1023
     }
 
@@ -171,7 +173,7 @@ impl<K: Copy + Eq + Hash> Grid<K> {
     pub fn nearest(&self, search: Search, count: usize) -> (Vec<K>, usize) {
         let (mut found, mut work) = (Vec::new(), 0);
         for (level, layer) in self.worlds.get(&search.world).into_iter().flatten() {
-            let budget = (search.budget * layer.items / self.places.len()).max(64);
+            let budget = (search.budget * layer.items / self.places.len()).max(NEAREST_BUDGET);
             let (mut range, before, mut spent) = (f64::from(*level).exp2(), found.len(), 0);
             while found.len() - before < count.min(layer.items) && spent < 2 * budget {
                 found.truncate(before);
@@ -179,7 +181,7 @@ impl<K: Copy + Eq + Hash> Grid<K> {
                     found.push((at.distance_squared(search.at), key));
                     ControlFlow::Continue(())
                 });
-                range *= 3.0;
+                range *= NEAREST_WIDENING;
             }
             work += spent;
         }

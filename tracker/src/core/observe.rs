@@ -5,10 +5,7 @@ use std::time::Duration;
 use neighbourcast_shared::{
     geometry::Point,
     id::{PeerId, WorldId},
-    time::Time,
 };
-
-use super::Shard;
 
 /// One shard's gauges, and its counters since it started. Sums over shards count nothing twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,50 +101,4 @@ pub struct Repair {
     pub positions: [Point; 2],
     /// How long ago they were told to list each other.
     pub age: Duration,
-}
-
-impl Shard {
-    /// The gauges and counters. It takes no time that grows with the number of peers.
-    pub fn stats(&self) -> ShardStats {
-        ShardStats {
-            peers: self.roster.residents.len() as u64,
-            visitors: self.roster.visitors.len() as u64,
-            strangers: self.strangers.len() as u64,
-            siblings: self.cluster.alive(self.now).count() as u64,
-            subscribers: self.subscribers.len() as u64,
-            ..self.stats
-        }
-    }
-
-    /// Whether another shard is linked and answering.
-    pub fn hears(&self, shard: PeerId) -> bool {
-        self.cluster.alive(self.now).any(|sibling| sibling.member.id == shard)
-    }
-
-    /// Whether this shard serves the peer.
-    pub fn serves(&self, peer: PeerId) -> bool {
-        self.roster.residents.contains_key(&peer)
-    }
-
-    /// The repairs of the last ten seconds, oldest first; at most 1024.
-    pub fn repairs(&self, now: Time) -> impl Iterator<Item = Repair> {
-        let aged = move |&(made, repair): &(Time, Repair)| Repair { age: now - made, ..repair };
-        self.connectivity.repairs.iter().map(aged).filter(|repair| repair.age.as_secs() < 10)
-    }
-
-    /// Copies out every peer served, and the latest repairs.
-    pub fn snapshot(&self, now: Time) -> Snapshot {
-        let peers = self.roster.residents.values().map(|peer| PeerSnapshot {
-            id: peer.track.card.id,
-            name: peer.track.card.name.clone(),
-            world: peer.track.world,
-            position: peer.track.course_at(now).ground(),
-            velocity: peer.track.course.velocity.ground(),
-            sight: peer.track.interest.sight.into(),
-            presence: peer.track.interest.presence.into(),
-            rtt: Duration::from_secs_f64(peer.track.rtt),
-            list: peer.list.to_vec(),
-        });
-        Snapshot { peers: peers.collect(), repairs: self.repairs(now).collect() }
-    }
 }

@@ -1,7 +1,5 @@
 //! Calls and relayed messages, for peers that cannot reach each other.
 
-use std::time::Duration;
-
 use neighbourcast_shared::{
     id::PeerId,
     table::Table,
@@ -13,11 +11,8 @@ use neighbourcast_shared::{
     },
 };
 
-use super::{Shard, limits::RELAY_OVERHEAD};
-
-/// How long word of where a peer is served holds. It may be handed off at any time.
-const ROUTE_LIFE: Duration = Duration::from_secs(2);
-const MAX_ROUTES: usize = 65_536;
+use super::{cluster::Cluster, context::Context, roster::Roster};
+use crate::tuning::{MAX_ROUTES, RELAY_OVERHEAD, ROUTE_LIFE};
 
 /// The shards of distant peers that ours exchange messages with, and when each was learnt.
 #[derive(Default)]
@@ -36,71 +31,80 @@ impl Routes {
     }
 }
 
-impl Shard {
-    pub(super) fn on_call(&mut self, id: PeerId, to: PeerId) {
+/// The parts of a shard that one call or relayed message passes through.
+pub struct Forwarder<'a> {
+    pub cx: &'a mut Context,
+    pub cluster: &'a Cluster,
+    pub roster: &'a mut Roster,
+    pub routes: &'a Routes,
+}
+
+impl Forwarder<'_> {
+    pub fn on_call(&mut self, id: PeerId, to: PeerId) {
         let peer = &mut self.roster.residents[&id];
-        if !peer.limits.questions.take(self.now, 1.0) {
-            self.stats.limited += 1;
+        if !peer.limits.requests.take(self.cx.now, 1.0) {
+            self.cx.stats.limited += 1;
             return;
         }
-        let (world, cargo) = (peer.track.world, Cargo::Call(peer.track.card.clone()));
+        let (world, cargo) = (peer.info.world, Cargo::Call(peer.info.card.clone()));
         self.route(id, Forward { world, to, searching: false, cargo }, false);
     }
 
-    pub(super) fn on_relay(&mut self, id: PeerId, relay: Relay, reliable: bool) {
-        let (now, peer, length) = (self.now, &mut self.roster.residents[&id], relay.payload.len());
+    pub fn on_relay(&mut self, id: PeerId, relay: Relay, reliable: bool) {
+        let (now, peer, length) =
+            (self.cx.now, &mut self.roster.residents[&id], relay.payload.len());
         let cost = (length + RELAY_OVERHEAD) as f64;
-        if !(peer.limits.relay_sent.take(now, cost) && self.limits.relay.take(now, cost)) {
-            self.stats.limited += 1;
+        if !(peer.limits.relay_sent.take(now, cost) && self.cx.limits.relay.take(now, cost)) {
+            self.cx.stats.limited += 1;
             return;
         }
-        self.stats.relayed += 1;
-        self.stats.relayed_bytes += length as u64;
-        let (world, to) = (peer.track.world, relay.peer);
+        self.cx.stats.relayed += 1;
+        self.cx.stats.relayed_bytes += length as u64;
+        let (world, to) = (peer.info.world, relay.peer);
         let cargo = Cargo::Relay(Relay { peer: id, ..relay });
         self.route(id, Forward { world, to, searching: false, cargo }, reliable);
     }
 
     fn route(&mut self, from: PeerId, forward: Forward, reliable: bool) {
-        if self.serves(forward.to) {
+        if self.roster.residents.contains_key(&forward.to) {
             return self.deliver(forward, reliable);
         }
         let visiting = self.roster.visitors.get(&forward.to).map(|visitor| visitor.shard);
-        let known = visiting.or_else(|| self.routes.get(self.now, forward.to));
-        if let Some(shard) = known.filter(|&shard| self.cluster.is_alive(self.now, shard)) {
+        let known = visiting.or_else(|| self.routes.get(self.cx.now, forward.to));
+        if let Some(shard) = known.filter(|&shard| self.cluster.is_alive(self.cx.now, shard)) {
             return self.forward_to(shard, forward, reliable);
         }
         // The sender pays for every copy, so that a search is no cheaper than the traffic it makes.
         let copies = self.cluster.siblings.len().saturating_sub(1);
         let cost = copies * encoded_len(&forward);
-        self.roster.residents[&from].limits.relay_sent.charge(self.now, cost as f64);
+        self.roster.residents[&from].limits.relay_sent.charge(self.cx.now, cost as f64);
         self.search_for(forward, reliable);
     }
 
     fn search_for(&mut self, forward: Forward, reliable: bool) {
-        if !self.limits.broadcasts.take(self.now, 1.0) {
-            self.stats.limited += 1;
+        if !self.cx.limits.broadcasts.take(self.cx.now, 1.0) {
+            self.cx.stats.limited += 1;
             return;
         }
-        for shard in self.cluster.alive_ids(self.now) {
+        for shard in self.cluster.alive(self.cx.now).map(|sibling| sibling.member.id) {
             self.forward_to(shard, Forward { searching: true, ..forward.clone() }, reliable);
         }
     }
 
     fn forward_to(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
-        let Some(link) = self.cluster.ready_link(shard) else { return };
+        let Some(link) = self.cluster.siblings[&shard].ready_link() else { return };
         let message = Message::Shard(Box::new(ShardMessage::Forward(forward)));
         if reliable || encoded_len(&message) > MAX_DATAGRAM {
-            self.out.reliable(link, &message);
+            self.cx.out.reliable(link, &message);
         } else {
-            self.out.datagram(link, &message);
+            self.cx.out.datagram(link, &message);
         }
     }
 
-    pub(super) fn on_forward(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
-        if self.serves(forward.to) {
+    pub fn on_forward(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
+        if self.roster.residents.contains_key(&forward.to) {
             if forward.searching {
-                self.send_sibling(shard, ShardMessage::Serving(forward.to));
+                self.cluster.send(self.cx, shard, ShardMessage::Serving(forward.to));
             }
             self.deliver(forward, reliable);
         } else if !forward.searching {
@@ -112,20 +116,20 @@ impl Shard {
     fn deliver(&mut self, Forward { world, to, cargo, .. }: Forward, reliable: bool) {
         let peer = &mut self.roster.residents[&to];
         let message = match cargo {
-            _ if peer.track.world != world => None,
-            Cargo::Call(card) => card.for_receiver(peer.track.card.addr.ip()).map(Message::Called),
+            _ if peer.info.world != world => None,
+            Cargo::Call(card) => card.for_receiver(peer.info.card.addr.ip()).map(Message::Called),
             Cargo::Relay(relay) => Some(Message::Relay(relay)),
         };
         let Some(message) = message else { return };
         let length = encoded_len(&message);
-        if !peer.limits.relay_received.take(self.now, (length + RELAY_OVERHEAD) as f64) {
-            self.stats.limited += 1;
+        if !peer.limits.relay_received.take(self.cx.now, (length + RELAY_OVERHEAD) as f64) {
+            self.cx.stats.limited += 1;
         } else if reliable {
-            self.out.reliable(peer.link, &message);
+            self.cx.out.reliable(peer.link, &message);
         } else if length <= MAX_DATAGRAM {
-            self.out.datagram(peer.link, &message);
+            self.cx.out.datagram(peer.link, &message);
         } else {
-            self.stats.dropped += 1;
+            self.cx.stats.dropped += 1;
         }
     }
 }

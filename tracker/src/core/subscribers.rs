@@ -1,6 +1,6 @@
 //! Who listens to which areas and groups. Every shard knows every subscriber.
 
-use std::{ops::ControlFlow, time::Duration};
+use std::ops::ControlFlow;
 
 use neighbourcast_shared::{
     id::{GroupId, PeerId, WorldId},
@@ -13,12 +13,13 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    Shard,
+    cluster::Cluster,
+    context::Context,
     grid::{Grid, Search, Span},
+    peer_info::PeerInfo,
+    roster::Resident,
 };
-
-/// How long subscriptions outlive their shard's word, while the peer settles on another.
-const LINGER: Duration = Duration::from_secs(6);
+use crate::tuning::{SUBSCRIPTION_LINGER, WORK_PER_CARD, WORK_PER_RESULT};
 
 /// One shard's word on a peer. During a hand-off there are two, and the later counts.
 struct Entry {
@@ -40,13 +41,13 @@ impl Subscribers {
         self.entries.len()
     }
 
-    /// All that `shard` vouches for.
+    /// The subscribers that `shard` serves.
     pub fn of_shard(&self, shard: PeerId) -> impl Iterator<Item = &Subscriber> {
         let peers = self.entries.keys();
-        peers.filter_map(move |&peer| self.vouched(peer, shard))
+        peers.filter_map(move |&peer| self.served_by(peer, shard))
     }
 
-    fn vouched(&self, peer: PeerId, shard: PeerId) -> Option<&Subscriber> {
+    fn served_by(&self, peer: PeerId, shard: PeerId) -> Option<&Subscriber> {
         let entry = self.entries.get(&peer)?.iter().find(|entry| entry.shard == shard)?;
         (!self.lapsing.contains_key(&(peer, shard))).then_some(&entry.subscriber)
     }
@@ -71,7 +72,7 @@ impl Subscribers {
     pub fn withdraw(&mut self, now: Time, peer: PeerId, shard: PeerId, linger: bool) {
         let is_alone = self.entries.get(&peer).is_some_and(|entries| entries.len() == 1);
         if linger && is_alone && self.entries[&peer][0].shard == shard {
-            self.lapsing.entry((peer, shard)).or_insert(now + LINGER);
+            self.lapsing.entry((peer, shard)).or_insert(now + SUBSCRIPTION_LINGER);
         } else {
             self.lapsing.swap_remove(&(peer, shard));
             self.edit(peer, |entries| entries.retain(|entry| entry.shard != shard));
@@ -138,52 +139,57 @@ impl Subscribers {
         });
         (found, work)
     }
-}
 
-impl Shard {
-    pub(super) fn on_subscriptions(&mut self, id: PeerId, subscriptions: Subscriptions) {
-        if subscriptions == Subscriptions::default() && self.subscribers.current(id).is_none() {
+    /// Takes a resident's subscriptions, and tells the other shards.
+    pub fn announce(
+        &mut self,
+        cx: &mut Context,
+        cluster: &mut Cluster,
+        peer: &PeerInfo,
+        subscriptions: Subscriptions,
+    ) {
+        if subscriptions == Subscriptions::default() && self.current(peer.card.id).is_none() {
             return;
         }
-        let track = &self.roster.residents[&id].track;
-        let subscriber = Subscriber { world: track.world, card: track.card.clone(), subscriptions };
-        self.queue_for_all(ShardMessage::Subscribed(subscriber.clone()));
-        self.subscribers.set(self.id, subscriber);
+        let subscriber = Subscriber { world: peer.world, card: peer.card.clone(), subscriptions };
+        cluster.queue_for_all(cx, ShardMessage::Subscribed(subscriber.clone()));
+        self.set(cx.id, subscriber);
     }
 
-    pub(super) fn readdress_subscriber(&mut self, id: PeerId) {
-        if let Some(subscriber) = self.subscribers.vouched(id, self.id) {
-            self.on_subscriptions(id, subscriber.subscriptions.clone());
+    /// A resident has a new address.
+    pub fn readdress(&mut self, cx: &mut Context, cluster: &mut Cluster, peer: &PeerInfo) {
+        if let Some(subscriber) = self.served_by(peer.card.id, cx.id) {
+            self.announce(cx, cluster, peer, subscriber.subscriptions.clone());
         }
     }
 
-    pub(super) fn withdraw_subscriber(&mut self, peer: PeerId, moved: bool) {
-        if self.subscribers.vouched(peer, self.id).is_some() {
-            self.subscribers.withdraw(self.now, peer, self.id, moved);
-            self.queue_for_all(ShardMessage::Unsubscribed { peer, moved });
+    /// A resident has left, or has moved to another shard.
+    pub fn release(&mut self, cx: &mut Context, cluster: &mut Cluster, peer: PeerId, moved: bool) {
+        if self.served_by(peer, cx.id).is_some() {
+            self.withdraw(cx.now, peer, cx.id, moved);
+            cluster.queue_for_all(cx, ShardMessage::Unsubscribed { peer, moved });
         }
     }
 
-    pub(super) fn on_lookup(&mut self, id: PeerId, Lookup { ticket, audience }: Lookup) {
-        let (now, peer) = (self.now, &mut self.roster.residents[&id]);
+    pub fn on_lookup(&self, cx: &mut Context, peer: &mut Resident, lookup: Lookup) {
+        let (now, id, Lookup { ticket, audience }) = (cx.now, peer.info.card.id, lookup);
         let mut subscribers = Err(LookupRefusal::Busy);
-        if peer.limits.questions.take(now, 1.0)
+        if peer.limits.requests.take(now, 1.0)
             && peer.limits.cards.available(now) > 0.0
-            && self.limits.lookup_work.available(now) > 0.0
+            && cx.limits.lookup_work.available(now) > 0.0
         {
-            let (mut found, work) = self.subscribers.find(peer.track.world, audience);
+            let (mut found, work) = self.find(peer.info.world, audience);
             found.swap_remove(&id);
-            // A long search costs its asker too, so that one peer cannot use up the total.
-            peer.limits.cards.charge(now, (found.len() + work / 16) as f64);
-            self.limits.lookup_work.charge(now, (work + 8 * found.len()) as f64);
-            let receiver = peer.track.card.addr.ip();
-            let card = |&other| self.subscribers.current(other)?.card.for_receiver(receiver);
+            peer.limits.cards.charge(now, (found.len() + work / WORK_PER_CARD) as f64);
+            cx.limits.lookup_work.charge(now, (work + WORK_PER_RESULT * found.len()) as f64);
+            let receiver = peer.info.card.addr.ip();
+            let card = |&other| self.current(other)?.card.for_receiver(receiver);
             subscribers = match found.len() {
                 ..=MAX_AUDIENCE => Ok(found.iter().filter_map(card).collect()),
                 _ => Err(LookupRefusal::TooMany),
             };
         }
-        *(if subscribers.is_ok() { &mut self.stats.lookups } else { &mut self.stats.limited }) += 1;
-        self.out.reliable(peer.link, &Message::Found(Found { ticket, subscribers }));
+        *(if subscribers.is_ok() { &mut cx.stats.lookups } else { &mut cx.stats.limited }) += 1;
+        cx.out.reliable(peer.link, &Message::Found(Found { ticket, subscribers }));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rustls::sign::CertifiedKey;
 use ureq::{
     http::Uri,
     tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem},
@@ -50,14 +51,24 @@ impl Etcd {
             reason = "it lacks post-quantum key exchange, which needs a second library"
         )]
         let ring = rustls::crypto::ring::default_provider();
-        let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring.into());
+        let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring.clone().into());
         if let Some(file) = &self.ca_file {
             tls = tls.root_certs(RootCerts::new_with_certs(&certificates(file)?));
         }
         if let Some((chain, key_file)) = &self.client_files {
             let key = PrivateKey::from_pem(&read(key_file)?)
                 .map_err(|_| format!("{} holds no private key in PEM form", key_file.display()))?;
-            tls = tls.client_cert(Some(ClientCert::new_with_certs(&certificates(chain)?, key)));
+            let certificates = certificates(chain)?;
+            // ureq would panic on a pair that does not match.
+            let der = certificates.iter().map(|it| it.der().to_vec().into()).collect();
+            let own = key.der().to_vec().try_into().map_err(|error: &str| error.to_string());
+            own.and_then(|own| {
+                CertifiedKey::from_der(der, own, &ring).map_err(|it| it.to_string())
+            })
+            .map_err(|error| {
+                format!("{} is not the key of {}: {error}", key_file.display(), chain.display())
+            })?;
+            tls = tls.client_cert(Some(ClientCert::new_with_certs(&certificates, key)));
         }
         Ok(Gateway::new(endpoints, tls.build()))
     }

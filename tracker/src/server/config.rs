@@ -35,8 +35,8 @@ pub struct Config {
     pub secret: Option<Secret>,
     /// The strategy that peers are told to follow, as `name:key=value`. The default is `predictive`.
     pub strategy: String,
-    /// What that strategy needs of the tracker. Set the two together: the node crate's
-    /// `Strategies::services` checks the one and gives the other.
+    /// What a strategy of your own needs of the tracker, from the node crate's `Strategies::services`.
+    /// While this is left at its default, a built-in `strategy` brings its own.
     pub services: Services,
     /// How many shards to run, 1 by default and at most [`Self::MAX_SHARDS`]. Each can use one core.
     pub shards: usize,
@@ -116,9 +116,11 @@ impl Config {
     }
 
     pub(super) fn shard(&self) -> ShardConfig {
+        let is_default = self.services == ShardConfig::default().services;
+        let spec = self.strategy.parse::<StrategySpec>().ok().filter(|_| is_default);
         ShardConfig {
             strategy: self.strategy.clone(),
-            services: self.services,
+            services: spec.and_then(|it| Services::of_built_in(it.name())).unwrap_or(self.services),
             secret: self.secret.clone(),
             world: self.world,
             zones: self.zones,
@@ -138,5 +140,23 @@ impl Config {
             zones: self.zones,
             secret: self.secret.is_some(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_built_in_strategy_brings_its_services_unless_others_are_set() {
+        let services = |strategy: &str, services| {
+            Config { strategy: strategy.into(), services, ..Config::default() }.shard().services
+        };
+        let (unset, notices) =
+            (Config::default().services, Services { introductions: false, build_notices: true });
+        assert_eq!(services("basic", unset), Services::default());
+        assert_eq!(services("probabilistic:far=3", unset), notices);
+        assert_eq!(services("basic", notices), notices);
+        assert_eq!(services("mine", unset), unset);
     }
 }

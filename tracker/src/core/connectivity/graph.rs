@@ -10,7 +10,8 @@ use neighbourcast_shared::{
 };
 use petgraph::unionfind::UnionFind;
 
-use super::minimum_spanning_tree;
+use super::mst::minimum_spanning_tree;
+use crate::tuning::{BRIDGES_PER_PEER, SPARE_BRIDGES};
 
 /// A resident, as a survey needs it.
 pub struct Listing {
@@ -46,7 +47,11 @@ pub fn survey(listings: Vec<Listing>) -> Vec<Survey> {
     }
     let bridges = outward.into_iter().map(|(index, other)| (labels[index as usize], other));
     // A peer can list any ids at all. Real bridges run along borders, and are far fewer than this.
-    for bridge in bridges.collect::<Set<_>>().into_iter().take(16 * listings.len() + 4096) {
+    for bridge in bridges
+        .collect::<Set<_>>()
+        .into_iter()
+        .take(BRIDGES_PER_PEER * listings.len() + SPARE_BRIDGES)
+    {
         surveys[&listings[bridge.0 as usize].world].bridges.push(bridge);
     }
     surveys.into_values().collect()

@@ -1,6 +1,6 @@
 //! Tells both ends of each missing MST edge to list each other.
 
-use std::time::Duration;
+use std::{collections::VecDeque, time::Duration};
 
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
@@ -8,111 +8,156 @@ use neighbourcast_shared::{
     time::Time,
     wire::{
         MAX_CARDS, Message, Sighting,
-        shard::{MAX_SIGHTINGS, Mirrored, ShardMessage, TreeEdge},
+        shard::{MAX_ITEMS, MAX_SIGHTINGS, Mirrored, ShardMessage, TreeEdge},
     },
 };
+use tracing::debug;
 
-use crate::core::{
-    Repair, Shard,
-    roster::{Resident, Track},
+use super::graph::Build;
+use crate::{
+    core::{
+        cluster::Cluster, context::Context, observe::Repair, peer_info::PeerInfo, roster::Roster,
+    },
+    tuning::*,
 };
 
-/// How many edges are dealt with at a time, and the time between, in which peers are served.
-const BATCH: usize = 256;
-const BREATHER: Duration = Duration::from_millis(1);
-const REPAIRS_KEPT: usize = 1024;
+#[derive(Default)]
+pub struct Repairs {
+    /// Edges of the last builds that have yet to be compared with the lists.
+    waiting: VecDeque<(WorldId, Vec<TreeEdge>)>,
+    pub due: Option<Time>,
+    made: VecDeque<(Time, Repair)>,
+}
 
-/// Orders that are about to be sent, by receiver.
-type Orders = Table<PeerId, Vec<Sighting>>;
+impl Repairs {
+    /// The latest, oldest first.
+    pub fn recent(&self, now: Time) -> impl Iterator<Item = Repair> {
+        let aged = move |&(made, repair): &(Time, Repair)| Repair { age: now - made, ..repair };
+        self.made.iter().map(aged).filter(|repair| repair.age < REPAIR_SHOWN)
+    }
 
-impl Shard {
-    pub(in crate::core) fn on_tree(&mut self, world: WorldId, edges: Vec<TreeEdge>) {
-        let Some(known) = self.roster.worlds.get_mut(&world) else { return };
-        known.last_build = Some(self.now);
-        let state = &mut self.connectivity;
-        if state.unrepaired.len() < self.roster.worlds.len() + self.config.max_peers / 64 + 16 {
-            state.unrepaired.push_back((world, edges));
-            state.repair_at = state.repair_at.min(self.now);
+    /// Hands each shard its edges of a tree that was built here.
+    pub(super) fn announce(
+        &mut self,
+        cx: &mut Context,
+        cluster: &mut Cluster,
+        roster: &mut Roster,
+        Build { world, edges }: Build,
+    ) {
+        debug!(?world, "the overlay is in pieces, so an MST was built");
+        cx.stats.mst_builds += 1;
+        for (shard, edges) in edges {
+            for edges in edges.chunks(MAX_ITEMS).map(<[_]>::to_vec) {
+                if shard == cx.id {
+                    self.on_tree(cx, roster, world, edges);
+                } else {
+                    cluster.queue(cx, shard, ShardMessage::Tree { world, edges });
+                }
+            }
         }
     }
 
-    pub(in crate::core) fn repair_some(&mut self) {
-        if self.now < self.connectivity.repair_at {
+    pub fn on_tree(
+        &mut self,
+        cx: &Context,
+        roster: &mut Roster,
+        world: WorldId,
+        edges: Vec<TreeEdge>,
+    ) {
+        let Some(known) = roster.worlds.get_mut(&world) else { return };
+        known.last_build = Some(cx.now);
+        let room = cx.config.max_peers / PEERS_PER_WAITING_TREE + SPARE_WAITING_TREES;
+        if self.waiting.len() < roster.worlds.len() + room {
+            self.waiting.push_back((world, edges));
+            self.due = Some(cx.now);
+        }
+    }
+
+    /// Deals with a batch of edges, if one is due.
+    pub fn proceed(&mut self, cx: &mut Context, cluster: &Cluster, roster: &Roster) {
+        if self.due.is_none_or(|due| cx.now < due) {
             return;
         }
         let (mut orders, mut offers) = (Orders::default(), Table::<_, Vec<_>>::default());
         let mut done = 0;
-        while done < BATCH
-            && let Some((world, mut edges)) = self.connectivity.unrepaired.pop_front()
+        while done < REPAIR_BATCH
+            && let Some((world, mut edges)) = self.waiting.pop_front()
         {
-            if edges.len() > BATCH {
-                self.connectivity.unrepaired.push_front((world, edges.split_off(BATCH)));
+            if edges.len() > REPAIR_BATCH {
+                self.waiting.push_front((world, edges.split_off(REPAIR_BATCH)));
             }
             done += edges.len() + 1;
             for TreeEdge { near, far, far_shard } in edges {
-                let Some(peer) = self.lacking(world, near, far) else { continue };
+                let Some(peer) = lacking(roster, world, near, far) else { continue };
                 if let Some(shard) = far_shard {
-                    offers.entry(shard).or_default().push((peer.track.mirrored(self.now), far));
-                } else if let Some(other) = self.lacking(world, far, near) {
-                    self.order(&mut orders, &peer.track, &other.track);
-                    self.order(&mut orders, &other.track, &peer.track);
-                    self.record(self.repair_between(&peer.track, &other.track));
+                    offers.entry(shard).or_default().push((peer.mirrored(cx.now), far));
+                } else if let Some(other) = lacking(roster, world, far, near) {
+                    orders.add(cx.now, peer, other);
+                    orders.add(cx.now, other, peer);
+                    self.record(cx, [peer, other]);
                 }
             }
         }
-        self.send_orders(orders);
+        orders.send(cx, roster);
         for (shard, offers) in offers {
             for offers in offers.chunks(MAX_SIGHTINGS) {
-                self.send_sibling(shard, ShardMessage::Offers(offers.to_vec()));
+                cluster.send(cx, shard, ShardMessage::Offers(offers.to_vec()));
             }
         }
-        let state = &mut self.connectivity;
-        state.repair_at =
-            if state.unrepaired.is_empty() { Time::NEVER } else { self.now + BREATHER };
+        self.due = (!self.waiting.is_empty()).then(|| cx.now + REPAIR_PAUSE);
     }
 
     /// Each shard offers its end if that lacks the other, so orders go out only if both do.
-    pub(in crate::core) fn on_offers(&mut self, offers: Vec<(Mirrored, PeerId)>, delay: Duration) {
+    pub fn on_offers(
+        &mut self,
+        cx: &mut Context,
+        roster: &Roster,
+        offers: Vec<(Mirrored, PeerId)>,
+        delay: Duration,
+    ) {
         let mut orders = Orders::default();
         for (offered, id) in offers {
-            let other = Track::of_mirrored(offered, self.now, delay);
-            let Some(peer) = self.lacking(other.world, id, other.card.id) else { continue };
-            self.order(&mut orders, &peer.track, &other);
+            let other = PeerInfo::of_mirrored(offered, cx.now, delay);
+            let Some(peer) = lacking(roster, other.world, id, other.card.id) else { continue };
+            orders.add(cx.now, peer, &other);
             if id < other.card.id {
-                self.record(self.repair_between(&peer.track, &other));
+                self.record(cx, [peer, &other]);
             }
         }
-        self.send_orders(orders);
+        orders.send(cx, roster);
     }
 
-    /// The resident `id`, if it is in `world` and does not list `other`.
-    fn lacking(&self, world: WorldId, id: PeerId, other: PeerId) -> Option<&Resident> {
-        let peer = self.roster.residents.get(&id)?;
-        (peer.track.world == world && !peer.lists(other)).then_some(peer)
+    fn record(&mut self, cx: &mut Context, peers: [&PeerInfo; 2]) {
+        let (world, ends) = (peers[0].world, peers.map(|end| end.card.id));
+        debug!(a = %ends[0].short(), b = %ends[1].short(), "ordering a repair");
+        cx.stats.repairs += 1;
+        if self.made.len() == REPAIRS_KEPT {
+            self.made.pop_front();
+        }
+        let positions = peers.map(|end| end.at(cx.now).course.ground());
+        self.made.push_back((cx.now, Repair { world, ends, positions, age: Duration::ZERO }));
+    }
+}
+
+/// The resident `id`, if it is in `world` and does not list `other`.
+fn lacking(roster: &Roster, world: WorldId, id: PeerId, other: PeerId) -> Option<&PeerInfo> {
+    let peer = roster.residents.get(&id)?;
+    (peer.info.world == world && !peer.lists(other)).then_some(&peer.info)
+}
+
+/// Orders that are about to be sent, by receiver.
+#[derive(Default)]
+struct Orders(Table<PeerId, Vec<Sighting>>);
+
+impl Orders {
+    fn add(&mut self, now: Time, receiver: &PeerInfo, other: &PeerInfo) {
+        self.0.entry(receiver.card.id).or_default().extend(other.sighting_for(now, receiver));
     }
 
-    fn order(&self, orders: &mut Orders, receiver: &Track, other: &Track) {
-        orders.entry(receiver.card.id).or_default().extend(other.sighting_for(self.now, receiver));
-    }
-
-    fn send_orders(&mut self, orders: Orders) {
-        for (id, mut sightings) in orders.into_iter().filter(|(_, all)| !all.is_empty()) {
+    fn send(self, cx: &mut Context, roster: &Roster) {
+        for (id, mut sightings) in self.0.into_iter().filter(|(_, all)| !all.is_empty()) {
             sightings.truncate(MAX_CARDS);
-            self.out.reliable(self.roster.residents[&id].link, &Message::Connect(sightings));
+            cx.out.reliable(roster.residents[&id].link, &Message::Connect(sightings));
         }
-    }
-
-    fn repair_between(&self, a: &Track, b: &Track) -> Repair {
-        let positions = [a, b].map(|end| end.course_at(self.now).ground());
-        Repair { world: a.world, ends: [a.card.id, b.card.id], positions, age: Duration::ZERO }
-    }
-
-    fn record(&mut self, repair: Repair) {
-        self.stats.repairs += 1;
-        let repairs = &mut self.connectivity.repairs;
-        if repairs.len() == REPAIRS_KEPT {
-            repairs.pop_front();
-        }
-        repairs.push_back((self.now, repair));
     }
 }

@@ -1,0 +1,252 @@
+//! The cluster's members, their links, and the ways to send to them.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    id::PeerId,
+    secret::Proof,
+    table::Table,
+    time::Time,
+    transport::{Cause, CloseCode, LinkId, Output},
+    wire::{Message, Shards, shard::ShardMessage},
+};
+use tracing::{debug, warn};
+
+use super::sibling::{LinkState, Sibling, encode, proves, say_hello};
+use crate::{
+    core::{
+        config::Member,
+        context::Context,
+        roster::{Connection, Resident},
+    },
+    tuning::{FALLBACKS, FLUSH_DELAY, LINK_TIMEOUT, MAX_SHARDS, REDIAL},
+};
+
+/// What the shard's other parts must hear of.
+pub enum LinkChange {
+    /// The shard may have restarted, so it must be told all that it should know.
+    Opened(PeerId),
+    /// All that came over the link is in doubt.
+    Lost(PeerId),
+}
+
+#[derive(Default)]
+pub struct Cluster {
+    own_member: Option<Member>,
+    pub leader: Option<PeerId>,
+    /// In order of id.
+    pub siblings: Table<PeerId, Sibling>,
+    by_link: Table<LinkId, PeerId>,
+    dials: u64,
+    /// Counts changes of membership; 0 for a shard that has always been alone.
+    pub version: u32,
+    pub flush_at: Option<Time>,
+    /// They are taken after each input.
+    pub changes: Vec<LinkChange>,
+}
+
+impl Cluster {
+    pub fn on_link(&mut self, link: LinkId) -> Option<&mut Sibling> {
+        self.siblings.get_mut(self.by_link.get(&link)?)
+    }
+
+    pub fn is_alive(&self, now: Time, id: PeerId) -> bool {
+        self.siblings.get(&id).is_some_and(|sibling| sibling.is_alive(now))
+    }
+
+    pub fn alive(&self, now: Time) -> impl Iterator<Item = &Sibling> {
+        self.siblings.values().filter(move |sibling| sibling.is_alive(now))
+    }
+
+    /// The leader, or the least id while no leader answers.
+    pub fn acting_leader(&self, cx: &Context) -> PeerId {
+        let leader = self.leader.filter(|&id| id == cx.id || self.is_alive(cx.now, id));
+        leader.unwrap_or_else(|| self.alive(cx.now).map(|it| it.member.id).fold(cx.id, PeerId::min))
+    }
+
+    /// Replaces the members, which may include this shard. Says whether the others have changed.
+    pub fn set_members(&mut self, cx: &mut Context, mut members: Vec<Member>) -> bool {
+        members.sort_by_key(|member| member.id);
+        members.dedup_by_key(|member| member.id);
+        members.truncate(MAX_SHARDS);
+        self.own_member = members.extract_if(.., |member| member.id == cx.id).next();
+        let known: Vec<Member> = self.siblings.values().map(|other| other.member).collect();
+        if known == members {
+            return false;
+        }
+        debug!(others = members.len(), "the cluster's members changed");
+        for member in known.iter().filter(|member| !members.contains(member)) {
+            self.drop_link(cx, member.id, Some(CloseCode::Left));
+            self.siblings.shift_remove(&member.id);
+        }
+        for member in members {
+            self.siblings.entry(member.id).or_insert_with(|| Sibling::new(cx.now, member, cx.now));
+        }
+        self.siblings.sort_keys();
+        self.version += 1;
+        true
+    }
+
+    /// Tells a resident which shards to fall back on, unless it knows.
+    pub fn tell_of_shards(&self, cx: &mut Context, peer: &mut Resident) {
+        if std::mem::replace(&mut peer.shards_version, self.version) == self.version {
+            return;
+        }
+        // Each peer starts at another shard, so that ours would spread out if we failed.
+        let mut others: Vec<&Sibling> = self.siblings.values().collect();
+        let start = usize::from(<[u8; 16]>::from(peer.info.card.id)[15]) % others.len().max(1);
+        others.rotate_left(start);
+        // Shards on one host fail together, so hosts take turns, and ours comes last.
+        let mut turns: Table<_, u32> = self.own_member.iter().map(|m| (m.addr.ip(), 1)).collect();
+        others.sort_by_cached_key(|other| {
+            let turn = turns.entry(other.member.addr.ip()).or_default();
+            *turn += 1;
+            (!other.is_alive(cx.now), *turn)
+        });
+        let cards = others.iter().take(FALLBACKS).map(|other| other.member.card).collect();
+        cx.out.reliable(peer.link, &Message::Shards(Shards { cards }));
+    }
+
+    /// Dials the shards that are ours to dial, and gives up silent links.
+    pub fn tick(&mut self, cx: &mut Context) {
+        for id in self.ids() {
+            let sibling = &mut self.siblings[&id];
+            match sibling.link {
+                LinkState::Down { retry_at } if cx.id < id && cx.now >= retry_at => {
+                    let (link, addr) = (LinkId::dialled(self.dials), sibling.member.addr);
+                    debug!(shard = %id.short(), %addr, "dialling a shard");
+                    self.dials += 1;
+                    (sibling.link, sibling.heard) = (LinkState::Dialling(link), cx.now);
+                    self.by_link.insert(link, id);
+                    cx.out.push(Output::Dial { link, addr, expect: Some(id) });
+                }
+                _ if cx.now > sibling.heard + LINK_TIMEOUT => {
+                    self.drop_link(cx, id, Some(CloseCode::Silent));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Greets the shard that answered our dial.
+    pub fn on_connected(&mut self, cx: &mut Context, connection: Connection) {
+        let Connection { link, id, rtt, binding, .. } = connection;
+        match self.on_link(link) {
+            Some(sibling) if sibling.member.id == id => {
+                (sibling.link, sibling.rtt) = (LinkState::Greeting(link, binding), rtt);
+                say_hello(cx, link, &binding);
+            }
+            _ => cx.out.close(link, CloseCode::Idle),
+        }
+    }
+
+    /// Admits a shard that dialled us, or says why not.
+    pub fn accept(
+        &mut self,
+        cx: &mut Context,
+        connection: Connection,
+        proof: Option<Proof>,
+    ) -> Result<(), CloseCode> {
+        let Connection { link, id, rtt, binding, .. } = connection;
+        self.siblings.get(&id).ok_or(CloseCode::WrongWorld)?;
+        if !proves(cx, link, &binding, proof) {
+            return Err(CloseCode::WrongSecret);
+        }
+        self.drop_link(cx, id, Some(CloseCode::Duplicate));
+        self.by_link.insert(link, id);
+        self.siblings[&id].rtt = rtt;
+        say_hello(cx, link, &binding);
+        self.open_link(cx, id, link);
+        Ok(())
+    }
+
+    /// Takes the answer to our greeting.
+    pub fn on_hello(&mut self, cx: &mut Context, id: PeerId, proof: Option<Proof>) {
+        let LinkState::Greeting(link, binding) = self.siblings[&id].link else { return };
+        if proves(cx, link, &binding, proof) {
+            self.open_link(cx, id, link);
+        } else {
+            cx.stats.refusals += 1;
+            self.drop_link(cx, id, Some(CloseCode::WrongSecret));
+        }
+    }
+
+    fn open_link(&mut self, cx: &Context, id: PeerId, link: LinkId) {
+        debug!(shard = %id.short(), "linked to a shard");
+        let sibling = &mut self.siblings[&id];
+        (sibling.link, sibling.heard) = (LinkState::Ready(link), cx.now);
+        self.changes.push(LinkChange::Opened(id));
+    }
+
+    pub fn on_closed(&mut self, cx: &mut Context, link: LinkId, cause: &Cause) {
+        if let Some(&id) = self.by_link.get(&link) {
+            if *cause == Cause::Remote(CloseCode::WrongSecret) {
+                warn!("shard {} holds another secret", id.short());
+            }
+            self.drop_link(cx, id, None);
+        }
+    }
+
+    /// Forgets a link and all that came over it, and closes it if given a code.
+    fn drop_link(&mut self, cx: &mut Context, id: PeerId, code: Option<CloseCode>) {
+        let sibling = &mut self.siblings[&id];
+        let Some(link) = sibling.link_id() else { return };
+        debug!(shard = %id.short(), ?code, "a link to a shard ended");
+        self.changes.extend(sibling.ready_link().map(|_| LinkChange::Lost(id)));
+        *sibling = Sibling::new(cx.now, sibling.member, cx.now + REDIAL);
+        self.by_link.swap_remove(&link);
+        if let Some(code) = code {
+            cx.out.close(link, code);
+        }
+    }
+
+    /// Sends at once, if there is a link.
+    pub fn send(&self, cx: &mut Context, id: PeerId, message: ShardMessage) {
+        if let Some(sibling) = self.siblings.get(&id) {
+            sibling.send(cx, message);
+        }
+    }
+
+    /// Sends at once to every shard that answers.
+    pub fn send_all(&self, cx: &mut Context, message: ShardMessage) {
+        let bytes = encode(message);
+        for link in self.alive(cx.now).filter_map(Sibling::ready_link) {
+            cx.out.push(Output::Message(link, bytes.clone()));
+        }
+    }
+
+    /// Sends in order with other bulk messages, as the pace allows.
+    pub fn queue(&mut self, cx: &mut Context, id: PeerId, message: ShardMessage) {
+        self.queue_bytes(cx, id, encode(message));
+    }
+
+    pub fn queue_for_all(&mut self, cx: &mut Context, message: ShardMessage) {
+        let bytes = encode(message);
+        self.ids().into_iter().for_each(|id| self.queue_bytes(cx, id, bytes.clone()));
+    }
+
+    fn queue_bytes(&mut self, cx: &mut Context, id: PeerId, bytes: Bytes) {
+        let Some(sibling) = self.siblings.get_mut(&id).filter(|it| it.ready_link().is_some())
+        else {
+            return;
+        };
+        if !sibling.enqueue(bytes) {
+            self.drop_link(cx, id, Some(CloseCode::Full));
+        }
+        self.drain(cx, id);
+    }
+
+    /// Sends the bulk messages for one shard that the pace allows.
+    pub fn drain(&mut self, cx: &mut Context, id: PeerId) {
+        if self.siblings[&id].drain(cx) {
+            self.flush_soon(cx.now);
+        }
+    }
+
+    pub fn flush_soon(&mut self, now: Time) {
+        self.flush_at.get_or_insert(now + FLUSH_DELAY);
+    }
+
+    pub fn ids(&self) -> Vec<PeerId> {
+        self.siblings.keys().copied().collect()
+    }
+}

@@ -1,0 +1,128 @@
+//! Another shard, and the one authenticated link to it. The lesser id dials.
+
+use std::{collections::VecDeque, time::Duration};
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    bucket::Bucket,
+    id::{PeerId, WorldId},
+    secret::{Claim, Proof},
+    table::Set,
+    time::Time,
+    transport::{Binding, LinkId, Output},
+    wire::{
+        Message,
+        shard::{Heartbeat, ShardMessage},
+    },
+};
+
+use crate::{
+    core::{config::Member, context::Context},
+    tuning::{BULK_RATE, MAX_QUEUED, SUSPECT_AFTER},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LinkState {
+    Down { retry_at: Time },
+    Dialling(LinkId),
+    Greeting(LinkId, Binding),
+    Ready(LinkId),
+}
+
+pub struct Sibling {
+    pub member: Member,
+    pub(super) link: LinkState,
+    pub heard: Time,
+    pub rtt: Duration,
+    /// Its last heartbeat.
+    pub load: Heartbeat,
+    /// Peers that we have ordered there and that its last heartbeat may not count.
+    pub promised: u32,
+    /// Border news for the next flush.
+    pub seen: Set<PeerId>,
+    pub gone: Vec<PeerId>,
+    /// Bulk messages that wait for `pace`.
+    queue: VecDeque<Bytes>,
+    queued_bytes: usize,
+    pace: Bucket,
+}
+
+impl Sibling {
+    pub(super) fn new(now: Time, member: Member, retry_at: Time) -> Self {
+        Self {
+            member,
+            link: LinkState::Down { retry_at },
+            heard: now,
+            rtt: Duration::ZERO,
+            load: Heartbeat::default(),
+            promised: 0,
+            seen: Set::default(),
+            gone: Vec::new(),
+            queue: VecDeque::new(),
+            queued_bytes: 0,
+            pace: BULK_RATE,
+        }
+    }
+
+    pub(super) fn link_id(&self) -> Option<LinkId> {
+        match self.link {
+            LinkState::Down { .. } => None,
+            LinkState::Dialling(link) | LinkState::Greeting(link, _) | LinkState::Ready(link) => {
+                Some(link)
+            }
+        }
+    }
+
+    pub fn ready_link(&self) -> Option<LinkId> {
+        self.link_id().filter(|&link| self.link == LinkState::Ready(link))
+    }
+
+    pub fn is_alive(&self, now: Time) -> bool {
+        self.ready_link().is_some() && now <= self.heard + SUSPECT_AFTER
+    }
+
+    /// Sends at once, if there is a link.
+    pub fn send(&self, cx: &mut Context, message: ShardMessage) {
+        if let Some(link) = self.ready_link() {
+            cx.out.push(Output::Message(link, encode(message)));
+        }
+    }
+
+    /// Queues a bulk message, and says whether the queue is still within its bound.
+    pub(super) fn enqueue(&mut self, bytes: Bytes) -> bool {
+        self.queued_bytes += bytes.len();
+        self.queue.push_back(bytes);
+        self.queued_bytes <= MAX_QUEUED
+    }
+
+    /// Sends the bulk messages that the pace allows, and says whether any still wait.
+    pub(super) fn drain(&mut self, cx: &mut Context) -> bool {
+        while let Some(link) = self.ready_link()
+            && self.pace.available(cx.now) > 0.0
+            && let Some(bytes) = self.queue.pop_front()
+        {
+            self.pace.charge(cx.now, bytes.len() as f64);
+            self.queued_bytes -= bytes.len();
+            cx.out.push(Output::Message(link, bytes));
+        }
+        !self.queue.is_empty()
+    }
+}
+
+pub(super) fn encode(message: ShardMessage) -> Bytes {
+    Message::Shard(Box::new(message)).encode()
+}
+
+fn claim(binding: &Binding, by_dialler: bool) -> Claim<'_> {
+    Claim { binding, world: WorldId(*b"<shards>"), by_dialler }
+}
+
+pub(super) fn say_hello(cx: &mut Context, link: LinkId, binding: &Binding) {
+    let proof = claim(binding, link.is_dialled()).prove(cx.config.secret.as_ref());
+    cx.out.push(Output::Message(link, encode(ShardMessage::Hello(proof))));
+}
+
+/// Whether the other end of `link` has proved that it holds our secret.
+pub(super) fn proves(cx: &Context, link: LinkId, binding: &Binding, proof: Option<Proof>) -> bool {
+    claim(binding, !link.is_dialled()).holds(cx.config.secret.as_ref(), proof.as_ref())
+}

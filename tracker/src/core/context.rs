@@ -1,0 +1,47 @@
+//! What every part of a shard works with: the time, the settings, the counters and the way out.
+
+use std::collections::VecDeque;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    time::Time,
+    transport::{CloseCode, LinkId, Output},
+    wire::Message,
+};
+
+use super::{config::ShardConfig, limits::TotalLimits, observe::ShardStats};
+
+pub struct Context {
+    pub id: PeerId,
+    pub config: ShardConfig,
+    pub now: Time,
+    pub out: Outbox,
+    pub stats: ShardStats,
+    pub limits: TotalLimits,
+}
+
+/// What the driver has yet to do.
+#[derive(Default)]
+pub struct Outbox(VecDeque<Output>);
+
+impl Outbox {
+    pub fn push(&mut self, output: Output) {
+        self.0.push_back(output);
+    }
+
+    pub fn pop(&mut self) -> Option<Output> {
+        self.0.pop_front()
+    }
+
+    pub fn datagram(&mut self, link: LinkId, message: &Message) {
+        self.push(Output::Datagram(link, message.encode()));
+    }
+
+    pub fn reliable(&mut self, link: LinkId, message: &Message) {
+        self.push(Output::Message(link, message.encode()));
+    }
+
+    pub fn close(&mut self, link: LinkId, code: CloseCode) {
+        self.push(Output::Close(link, code));
+    }
+}

@@ -1,0 +1,210 @@
+//! Sorts what arrives by sender and kind, and holds each peer to its limits.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    transport::{CloseCode, LinkId},
+    wire::{
+        Capabilities, Fields, ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage,
+    },
+};
+
+use super::{
+    admission::{dismiss, join, refuse},
+    introduce::{News, introduce},
+    parts::Parts,
+    peer_info::PeerInfo,
+    roster::{Connection, place},
+};
+use crate::tuning::{BYTES_PER_MESSAGE, CHECK_PENALTY, SUBSCRIPTION_COST};
+
+pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
+    let Parts { cx, pending, roster, cluster, .. } = shard;
+    cx.stats.messages += 1;
+    if let Some(&id) = roster.by_link.get(&link) {
+        let cost = 1.0 + bytes.len() as f64 / BYTES_PER_MESSAGE;
+        if roster.residents[&id].limits.messages.take(cx.now, cost) {
+            on_peer_message(shard, id, Message::decode(bytes), reliable);
+        } else {
+            cx.stats.limited += 1;
+            expel(shard, id, "too many messages");
+        }
+    } else if let Some(&connection) = pending.get(&link) {
+        // A datagram can overtake the first message.
+        if reliable && let Err(code) = on_first_message(shard, connection, bytes) {
+            refuse(shard, connection, code);
+        }
+    } else if let Some(id) = cluster.on_link(link).map(|sibling| sibling.member.id) {
+        match Message::decode(bytes) {
+            Ok(Message::Shard(message)) => on_shard_message(shard, id, *message, reliable),
+            _ => cx.stats.dropped += 1,
+        }
+    }
+}
+
+fn on_first_message(
+    shard: &mut Parts,
+    connection: Connection,
+    bytes: &[u8],
+) -> Result<(), CloseCode> {
+    match Message::decode(bytes) {
+        Ok(Message::Join(greeting)) => join(shard, connection, *greeting),
+        Ok(Message::Shard(message)) if let ShardMessage::Hello(proof) = *message => {
+            shard.cluster.accept(&mut shard.cx, connection, proof)?;
+            shard.pending.swap_remove(&connection.link);
+        }
+        _ => {
+            shard.cx.stats.dropped += 1;
+            return Err(CloseCode::Abuse);
+        }
+    }
+    Ok(())
+}
+
+fn on_peer_message(
+    shard: &mut Parts,
+    id: PeerId,
+    message: Result<Message, WireError>,
+    reliable: bool,
+) {
+    let Parts { cx, roster, cluster, subscribers, .. } = shard;
+    let peer = &mut roster.residents[&id];
+    match message {
+        Ok(Message::Report(report)) => on_report(shard, id, report),
+        Ok(Message::Call(other)) => shard.forwarder().on_call(id, other),
+        Ok(Message::Relay(relay)) => shard.forwarder().on_relay(id, relay, reliable),
+        Ok(Message::ListChanges(changes)) if reliable => on_list_changes(shard, id, changes),
+        Ok(Message::Lookup(lookup)) if reliable => subscribers.on_lookup(cx, peer, lookup),
+        Ok(Message::Subscriptions(subscriptions)) if reliable => {
+            peer.limits.messages.charge(cx.now, SUBSCRIPTION_COST);
+            subscribers.announce(cx, cluster, &peer.info, subscriptions);
+        }
+        Ok(Message::Join(greeting)) if reliable => {
+            let (link, binding, addr) = (peer.link, peer.binding, peer.info.card.addr);
+            let (rtt, since) = (Duration::from_secs_f64(peer.info.rtt), cx.now);
+            join(shard, Connection { link, id, addr, rtt, binding, since }, *greeting);
+        }
+        Ok(Message::Capabilities(..)) if reliable => {
+            cx.out
+                .reliable(peer.link, &Message::Capabilities(Capabilities::ALL, Fields::default()));
+        }
+        // A later version may send kinds that this one does not know.
+        Err(WireError::UnknownKind(_)) => cx.stats.dropped += 1,
+        Ok(_) | Err(_) => {
+            cx.stats.dropped += 1;
+            if !peer.limits.malformed.take(cx.now, 1.0) {
+                expel(shard, id, "malformed messages");
+            }
+        }
+    }
+}
+
+fn expel(shard: &mut Parts, id: PeerId, why: &str) {
+    tracing::debug!(peer = %id.short(), why, "expelling a peer");
+    shard.cx.stats.expelled += 1;
+    dismiss(shard, id, CloseCode::Abuse);
+}
+
+fn on_report(shard: &mut Parts, id: PeerId, Report { status, answer }: Report) {
+    let Parts { cx, roster, cluster, heartbeats, border, .. } = shard;
+    let (now, peer) = (cx.now, &mut roster.residents[&id]);
+    peer.info.estimate.heard = now;
+    if !(peer.limits.reports.take(now, 1.0) && cx.limits.reports.take(now, 1.0)) {
+        cx.stats.limited += 1;
+        return;
+    }
+    let (world, link) = (peer.info.world, peer.link);
+    let last_build = roster.worlds[&world].last_build;
+    if answer || cx.config.services.build_notices && last_build >= Some(peer.pulsed) {
+        peer.pulsed = now;
+        let age = last_build.map(|built| (now - built).as_millis());
+        let build_age_ms = age.map(|age| age.try_into().unwrap_or(u32::MAX));
+        let pulse = Pulse { population: heartbeats.population(roster, world), build_age_ms };
+        cx.out.datagram(link, &Message::Pulse(pulse));
+    }
+    let peer = &mut roster.residents[&id];
+    if !status.is_newer_than(&peer.status) {
+        return;
+    }
+    let jumped = status.teleports != peer.status.teleports;
+    if jumped {
+        peer.told.clear();
+    }
+    let news = if jumped { News::Jumped } else { News::of(&peer.info, &status.mover.course) };
+    peer.observe(now, status);
+    place(&mut roster.grid, &peer.info);
+    introduce(cx, roster, id, news);
+    border.mirror(cx, cluster, &mut roster.residents[&id]);
+}
+
+fn on_list_changes(shard: &mut Parts, id: PeerId, mut changes: ListChanges) {
+    let Parts { cx, roster, connectivity, .. } = shard;
+    let peer = &mut roster.residents[&id];
+    cx.stats.links -= peer.list.len() as u64;
+    peer.change_list(&mut changes);
+    cx.stats.links += peer.list.len() as u64;
+    let may_search = !changes.removed.is_empty() && peer.limits.reports.take(cx.now, 1.0);
+    if changes.check && peer.limits.checks.take(cx.now, 1.0) {
+        connectivity.ask(cx.now);
+    } else if changes.check {
+        cx.stats.limited += 1;
+        connectivity.ask(cx.now + CHECK_PENALTY);
+    }
+    // Either may have turned since the peer dropped the other.
+    if may_search {
+        introduce(cx, roster, id, News::Unlisted(&changes.removed));
+    }
+}
+
+fn on_shard_message(shard: &mut Parts, id: PeerId, message: ShardMessage, reliable: bool) {
+    let Parts { cx, roster, cluster, connectivity, repairs, subscribers, .. } = shard;
+    let sibling = &mut cluster.siblings[&id];
+    if sibling.ready_link().is_none() {
+        if let ShardMessage::Hello(proof) = message {
+            cluster.on_hello(cx, id, proof);
+        }
+        return;
+    }
+    let (now, delay) = (cx.now, sibling.rtt / 2);
+    sibling.heard = now;
+    match message {
+        ShardMessage::Hello(_) => cx.stats.dropped += 1,
+        ShardMessage::Heartbeat(load) => {
+            let has_emptied = sibling.load.peers > 0 && load.peers == 0;
+            (sibling.load, sibling.promised) = (load, shard.handoffs.count_to(id));
+            if has_emptied {
+                shard.planning.plan(cx, cluster, roster);
+            }
+        }
+        ShardMessage::Patches { change, patches } => {
+            shard.border.on_patches(cx, cluster, roster, id, change, patches);
+        }
+        ShardMessage::Border(peers) => {
+            for peer in peers.into_iter().map(|peer| PeerInfo::of_mirrored(peer, now, delay)) {
+                let (visitor, course) = (peer.card.id, peer.estimate.mover.course);
+                let known = roster.visitors.get(&visitor);
+                let news = known.map_or(News::Moved, |known| News::of(&known.info, &course));
+                if roster.add_visitor(peer, id, cx.config.max_peers) {
+                    introduce(cx, roster, visitor, news);
+                }
+            }
+        }
+        ShardMessage::Gone(peers) => peers.into_iter().for_each(|it| roster.forget_visitor(it, id)),
+        ShardMessage::SurveyWanted => connectivity.on_survey_wanted(now),
+        ShardMessage::Survey(part) => connectivity.on_survey(cx, id, part),
+        ShardMessage::SurveyEnd { asked } => {
+            connectivity.on_survey_end(cx, cluster, roster, id, asked)
+        }
+        ShardMessage::Tree { world, edges } => repairs.on_tree(cx, roster, world, edges),
+        ShardMessage::Offers(offers) => repairs.on_offers(cx, roster, offers, delay),
+        ShardMessage::Subscribed(subscriber) => {
+            if subscribers.len() / (cluster.siblings.len() + 1) <= cx.config.max_peers {
+                subscribers.set(id, subscriber);
+            }
+        }
+        ShardMessage::Unsubscribed { peer, moved } => subscribers.withdraw(now, peer, id, moved),
+        ShardMessage::Forward(forward) => shard.forwarder().on_forward(id, forward, reliable),
+        ShardMessage::Serving(peer) => shard.routes.learn(now, peer, id),
+    }
+}

@@ -1,0 +1,78 @@
+//! Orders peers to the shard that owns their zone.
+
+use neighbourcast_shared::{
+    id::PeerId,
+    table::Table,
+    time::Time,
+    wire::{HandOff, Message},
+};
+
+use super::{cluster::Cluster, context::Context, roster::Roster};
+use crate::{
+    tuning::{
+        HANDOFF_DELAY, HANDOFF_MARGIN, HANDOFF_MARGIN_SHARE, HANDOFF_TIMEOUT, LEAST_STAY,
+        MAX_HANDOFFS,
+    },
+    zones::{ZoneMap, Zoning, is_imbalanced},
+};
+
+/// The hand-offs under way: for each peer, the shard that it was ordered to, and when.
+#[derive(Default)]
+pub struct Handoffs(Table<PeerId, (PeerId, Time)>);
+
+impl Handoffs {
+    pub fn count_to(&self, shard: PeerId) -> u32 {
+        self.0.values().filter(|order| order.0 == shard).count() as u32
+    }
+
+    /// Forgets a peer's order, and says where to it was.
+    pub fn take(&mut self, peer: PeerId) -> Option<PeerId> {
+        self.0.swap_remove(&peer).map(|(shard, _)| shard)
+    }
+
+    pub fn expire(&mut self, now: Time) {
+        self.0.retain(|_, (_, given)| now < *given + HANDOFF_TIMEOUT);
+    }
+
+    pub fn consider(
+        &mut self,
+        cx: &mut Context,
+        cluster: &mut Cluster,
+        roster: &mut Roster,
+        map: &ZoneMap,
+        id: PeerId,
+    ) {
+        let (now, staying) = (cx.now, (roster.residents.len() - self.0.len()) as f64);
+        let peer = &mut roster.residents[&id];
+        let mover = peer.info.at(now);
+        let zone = map.zone_at(mover.course.position);
+        let owner = zone.owner.and_then(|owner| cluster.siblings.get_mut(&owner));
+        let Some(owner) = owner.filter(|owner| owner.is_alive(now)) else {
+            peer.outside_since = None;
+            return;
+        };
+        let widest = HANDOFF_MARGIN_SHARE * map.world().size().x.max(map.world().size().y);
+        let narrowest = widest / f64::from(1 << zone.depth);
+        let margin = (HANDOFF_MARGIN * f64::from(mover.interest.sight)).max(narrowest).min(widest);
+        let is_outside = !map.owns_near(cx.id, mover.course.position, margin);
+        peer.outside_since = is_outside.then(|| peer.outside_since.unwrap_or(now));
+        let has_left = peer.outside_since.is_some_and(|since| now >= since + HANDOFF_DELAY);
+        let theirs = f64::from(owner.load.peers.saturating_add(owner.promised));
+        let imbalanced = |heavy, light| is_imbalanced(heavy, light, cx.config.zone_capacity);
+        let is_due = match cx.config.zones {
+            Zoning::Static => has_left,
+            // A move that upset the balance would be undone for its sake, and so on for ever.
+            Zoning::Dynamic if has_left => !imbalanced(theirs + 1.0, staying - 1.0),
+            Zoning::Dynamic => now >= peer.joined + LEAST_STAY && imbalanced(staying, theirs),
+        };
+        let is_possible = self.0.len() < MAX_HANDOFFS && theirs < cx.config.max_peers as f64;
+        if is_due && is_possible && !self.0.contains_key(&id) && !peer.info.is_stale(now) {
+            let to = owner.member.id;
+            tracing::debug!(peer = %id.short(), to = %to.short(), has_left, "handing a peer off");
+            owner.promised += 1;
+            self.0.insert(id, (to, now));
+            let order = HandOff { epoch: map.epoch(), shard: owner.member.card };
+            cx.out.reliable(peer.link, &Message::HandOff(order));
+        }
+    }
+}

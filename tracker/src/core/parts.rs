@@ -1,0 +1,92 @@
+//! The parts of a shard, side by side so that each can be lent to another.
+
+use neighbourcast_shared::{
+    id::PeerId, table::Table, time::Time, transport::LinkId, wire::shard::ShardMessage,
+};
+
+use super::{
+    border::Border,
+    cluster::{Cluster, Heartbeats, LinkChange},
+    config::ShardConfig,
+    connectivity::{Connectivity, Repairs},
+    context::Context,
+    handoff::Handoffs,
+    limits::TotalLimits,
+    planning::Planning,
+    relay::{Forwarder, Routes},
+    roster::{Connection, Roster},
+    subscribers::Subscribers,
+};
+use crate::zones::ZoneMap;
+
+pub struct Parts {
+    pub cx: Context,
+    /// Connections that have yet to join.
+    pub pending: Table<LinkId, Connection>,
+    pub roster: Roster,
+    pub cluster: Cluster,
+    pub heartbeats: Heartbeats,
+    pub border: Border,
+    pub connectivity: Connectivity,
+    pub repairs: Repairs,
+    pub subscribers: Subscribers,
+    pub routes: Routes,
+    pub planning: Planning,
+    pub handoffs: Handoffs,
+}
+
+impl Parts {
+    pub fn new(now: Time, id: PeerId, config: ShardConfig) -> Self {
+        let (limits, map) = (TotalLimits::new(&config), ZoneMap::new(config.world));
+        let mut cluster = Cluster::default();
+        cluster.leader = Some(id);
+        Self {
+            cx: Context {
+                id,
+                config,
+                now,
+                out: Default::default(),
+                stats: Default::default(),
+                limits,
+            },
+            pending: Table::default(),
+            roster: Roster::default(),
+            cluster,
+            heartbeats: Heartbeats::default(),
+            border: Border::default(),
+            connectivity: Connectivity::new(now),
+            repairs: Repairs::default(),
+            subscribers: Subscribers::default(),
+            routes: Routes::default(),
+            planning: Planning::new(now, map),
+            handoffs: Handoffs::default(),
+        }
+    }
+
+    pub fn forwarder(&mut self) -> Forwarder<'_> {
+        let Self { cx, cluster, roster, routes, .. } = self;
+        Forwarder { cx, cluster, roster, routes }
+    }
+
+    /// Tells the parts of links to other shards that have opened or ended.
+    pub fn follow_links(&mut self) {
+        let Self { cx, cluster, roster, border, connectivity, subscribers, planning, .. } = self;
+        while !cluster.changes.is_empty() {
+            match cluster.changes.remove(0) {
+                LinkChange::Opened(shard) => {
+                    Heartbeats::send(cx, cluster, roster, &planning.map, &[shard]);
+                    border.advertise_soon();
+                    for subscriber in subscribers.of_shard(cx.id) {
+                        cluster.queue(cx, shard, ShardMessage::Subscribed(subscriber.clone()));
+                    }
+                }
+                LinkChange::Lost(shard) => {
+                    border.forget_shard(shard);
+                    connectivity.forget_shard(shard);
+                    connectivity.ask(cx.now);
+                    subscribers.doubt(cx.now, shard);
+                }
+            }
+        }
+    }
+}

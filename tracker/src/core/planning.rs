@@ -1,0 +1,77 @@
+//! The zone map that a shard follows, and the next one, if it leads.
+
+use neighbourcast_shared::time::Time;
+
+use super::{cluster::Cluster, context::Context, roster::Roster};
+use crate::{
+    tuning::{LEADER_WAIT, PLAN_INTERVAL},
+    zones::{Load, Planner, ZoneMap, Zoning, plan_even_grid},
+};
+
+/// A map was refused, because the shard has one that is as new.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the zone map of epoch {offered} is not newer than that of epoch {held}")]
+pub struct StaleMap {
+    /// The epoch of the map refused.
+    pub offered: u64,
+    /// The epoch of the map kept.
+    pub held: u64,
+}
+
+pub struct Planning {
+    pub map: ZoneMap,
+    pub proposal: Option<ZoneMap>,
+    planner: Planner,
+    plan_at: Time,
+    leading_since: Time,
+}
+
+impl Planning {
+    pub fn new(now: Time, map: ZoneMap) -> Self {
+        Self { map, proposal: None, planner: Planner::default(), plan_at: now, leading_since: now }
+    }
+
+    pub fn change_leader(&mut self, now: Time) {
+        (self.proposal, self.planner, self.leading_since) = (None, Planner::default(), now);
+    }
+
+    pub fn set_map(&mut self, map: ZoneMap) -> Result<(), StaleMap> {
+        let (offered, held) = (map.epoch(), self.map.epoch());
+        if offered <= held {
+            return Err(StaleMap { offered, held });
+        }
+        (self.map, self.proposal) = (map, None);
+        Ok(())
+    }
+
+    pub fn tick(&mut self, cx: &Context, cluster: &Cluster, roster: &Roster) {
+        if cx.now >= self.plan_at {
+            self.plan(cx, cluster, roster);
+        }
+    }
+
+    pub fn plan(&mut self, cx: &Context, cluster: &Cluster, roster: &Roster) {
+        if cluster.leader != Some(cx.id) {
+            return;
+        }
+        let (now, map, world) = (cx.now, &self.map, cx.config.world.into());
+        let (peers, sample) = (roster.residents.len() as u32, &roster.sample(now, map));
+        let mut loads = vec![Load { shard: cx.id, peers, sample }];
+        for sibling in cluster.alive(now) {
+            let (peers, sample) = (sibling.load.peers, &sibling.load.sample[..]);
+            // Until it knows that we lead, a shard sends no sample.
+            if peers == 0 || !sample.is_empty() {
+                loads.push(Load { shard: sibling.member.id, peers, sample });
+            }
+        }
+        if loads.len() <= cluster.siblings.len() && now < self.leading_since + LEADER_WAIT {
+            return;
+        }
+        loads.sort_by_key(|load| load.shard);
+        self.proposal = match cx.config.zones {
+            Zoning::Dynamic => self.planner.plan(now, map, world, &loads, cx.config.zone_capacity),
+            Zoning::Static => plan_even_grid(map, world, &loads),
+        };
+        self.plan_at = now + PLAN_INTERVAL;
+    }
+}

@@ -1,0 +1,226 @@
+//! One shard: its timers, and the contract with a driver.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    time::Time,
+    transport::{CloseCode, Input, Output, Protocol},
+    wire::REPORT_PATIENCE,
+};
+
+use super::{
+    admission,
+    config::{Member, ShardConfig},
+    dispatch,
+    observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
+    parts::Parts,
+    planning::StaleMap,
+    roster::Connection,
+};
+use crate::{
+    tuning::{PAUSE, TICK},
+    zones::ZoneMap,
+};
+
+/// One shard of a tracker. Drive it through [`Protocol`].
+///
+/// It is alone, and its own leader, until [`Self::set_cluster`] says otherwise. Membership and the
+/// zone map are kept by the driver: after each batch of calls it asks [`Self::take_proposal`],
+/// commits what it gets by compare-and-swap on the epoch, and gives every shard the result
+/// through [`Self::set_map`].
+pub struct Shard {
+    parts: Parts,
+    next_tick: Time,
+    /// Nobody is given up for silence before this, because it was we who were not listening.
+    patient_until: Time,
+    stopped: bool,
+}
+
+impl Shard {
+    /// A shard with no peers, whose key has the id `id`.
+    pub fn new(now: Time, id: PeerId, config: ShardConfig) -> Self {
+        Self {
+            parts: Parts::new(now, id, config),
+            next_tick: now,
+            patient_until: now,
+            stopped: false,
+        }
+    }
+
+    /// The id of this shard's key.
+    pub fn id(&self) -> PeerId {
+        self.parts.cx.id
+    }
+
+    /// Closes every link as a clean stop, so that peers turn to another shard at once.
+    pub fn stop(&mut self, now: Time) {
+        self.set_cluster(now, Vec::new(), None);
+        while let Some((&id, _)) = self.parts.roster.residents.last() {
+            admission::dismiss(&mut self.parts, id, CloseCode::Left);
+        }
+        for (link, _) in self.parts.pending.drain(..) {
+            self.parts.cx.out.close(link, CloseCode::Left);
+        }
+        self.stopped = true;
+    }
+
+    /// Says who is in the cluster and who leads it. `members` may include this shard.
+    ///
+    /// Only a member's key is accepted as a shard's.
+    pub fn set_cluster(&mut self, now: Time, members: Vec<Member>, leader: Option<PeerId>) {
+        self.wake(now);
+        let Parts { cx, cluster, heartbeats, planning, .. } = &mut self.parts;
+        if std::mem::replace(&mut cluster.leader, leader) != leader {
+            heartbeats.next = None;
+            planning.change_leader(now);
+        }
+        if !self.stopped && cluster.set_members(cx, members) {
+            self.next_tick = now;
+        }
+        self.parts.follow_links();
+    }
+
+    /// The latest zone map that this shard was given.
+    pub fn map(&self) -> &ZoneMap {
+        &self.parts.planning.map
+    }
+
+    /// Takes a committed map, if its epoch is later than that of the present one.
+    pub fn set_map(&mut self, now: Time, map: ZoneMap) -> Result<(), StaleMap> {
+        self.wake(now);
+        self.parts.planning.set_map(map).map(|()| self.next_tick = now)
+    }
+
+    /// The map that the leader wants for the next epoch. One that is not committed is planned again.
+    pub fn take_proposal(&mut self) -> Option<ZoneMap> {
+        self.parts.planning.proposal.take()
+    }
+
+    /// The gauges and counters. It takes no time that grows with the number of peers.
+    pub fn stats(&self) -> ShardStats {
+        let Parts { cx, pending, roster, cluster, subscribers, .. } = &self.parts;
+        ShardStats {
+            peers: roster.residents.len() as u64,
+            visitors: roster.visitors.len() as u64,
+            strangers: pending.len() as u64,
+            siblings: cluster.alive(cx.now).count() as u64,
+            subscribers: subscribers.len() as u64,
+            ..cx.stats
+        }
+    }
+
+    /// Whether another shard is linked and answering.
+    pub fn hears(&self, shard: PeerId) -> bool {
+        self.parts.cluster.is_alive(self.parts.cx.now, shard)
+    }
+
+    /// Whether this shard serves the peer.
+    pub fn serves(&self, peer: PeerId) -> bool {
+        self.parts.roster.residents.contains_key(&peer)
+    }
+
+    /// The repairs of the last ten seconds, oldest first; at most 1024.
+    pub fn repairs(&self, now: Time) -> impl Iterator<Item = Repair> {
+        self.parts.repairs.recent(now)
+    }
+
+    /// Copies out every peer served, and the latest repairs.
+    pub fn snapshot(&self, now: Time) -> Snapshot {
+        let peers = self.parts.roster.residents.iter().map(|(&id, peer)| {
+            let mover = peer.info.at(now);
+            PeerSnapshot {
+                id,
+                name: peer.info.card.name.clone(),
+                world: peer.info.world,
+                position: mover.course.ground(),
+                velocity: mover.course.velocity.ground(),
+                sight: mover.interest.sight.into(),
+                presence: mover.interest.presence.into(),
+                rtt: Duration::from_secs_f64(peer.info.rtt),
+                list: peer.list.to_vec(),
+            }
+        });
+        Snapshot { peers: peers.collect(), repairs: self.repairs(now).collect() }
+    }
+
+    fn wake(&mut self, now: Time) {
+        self.parts.cx.now = now;
+        if now > self.next_tick + PAUSE {
+            (self.patient_until, self.next_tick) = (now + REPORT_PATIENCE, now);
+            self.parts.cluster.siblings.values_mut().for_each(|sibling| sibling.heard = now);
+        }
+    }
+
+    fn tick(&mut self, now: Time) {
+        let parts = &mut self.parts;
+        admission::sweep(parts, now > self.patient_until);
+        parts.roster.expire_visitors(now);
+        parts.subscribers.expire(now);
+        parts.cluster.tick(&mut parts.cx);
+        parts.follow_links();
+        let Parts { cx, cluster, roster, planning, .. } = parts;
+        if parts.heartbeats.tick(cx, cluster, roster, &planning.map) {
+            planning.plan(cx, cluster, roster);
+        }
+        parts.border.tick(cx, cluster, roster);
+        parts.handoffs.expire(now);
+        planning.tick(cx, cluster, roster);
+        parts.connectivity.tick(cx, cluster, roster);
+    }
+}
+
+impl Protocol for Shard {
+    fn handle(&mut self, now: Time, input: Input) {
+        self.wake(now);
+        let parts = &mut self.parts;
+        match input {
+            Input::Connected { link, .. } if self.stopped => {
+                parts.cx.out.close(link, CloseCode::Left)
+            }
+            _ if self.stopped => {}
+            Input::Connected { link, id, addr, rtt, binding } => {
+                admission::on_connected(
+                    parts,
+                    Connection { link, id, addr, rtt, binding, since: now },
+                );
+            }
+            Input::Datagram(link, bytes) => dispatch::on_bytes(parts, link, &bytes, false),
+            Input::Message(link, bytes) => dispatch::on_bytes(parts, link, &bytes, true),
+            Input::Path { link, addr, rtt } => admission::on_path(parts, link, addr, rtt),
+            Input::Closed(link, cause) => admission::on_closed(parts, link, &cause),
+            Input::Done(result) => {
+                let Parts { cx, cluster, roster, connectivity, repairs, .. } = parts;
+                connectivity.on_done(cx, cluster, roster, repairs, result);
+            }
+        }
+        parts.follow_links();
+    }
+
+    fn handle_timeout(&mut self, now: Time) {
+        self.wake(now);
+        if self.stopped {
+            return;
+        }
+        if now >= self.next_tick {
+            self.next_tick = now + TICK;
+            self.tick(now);
+        }
+        let Parts { cx, cluster, roster, connectivity, repairs, border, .. } = &mut self.parts;
+        connectivity.survey_if_due(cx, cluster, roster);
+        repairs.proceed(cx, cluster, roster);
+        border.flush(cx, cluster, roster);
+        self.parts.follow_links();
+    }
+
+    fn poll_output(&mut self) -> Option<Output> {
+        self.parts.cx.out.pop()
+    }
+
+    fn poll_timeout(&self) -> Option<Time> {
+        let Parts { cx, cluster, connectivity, repairs, .. } = &self.parts;
+        let timers = [repairs.due, cluster.flush_at].into_iter().flatten();
+        let deadline = timers.fold(self.next_tick.min(connectivity.survey_at()), Time::min);
+        (!self.stopped).then_some(deadline.max(cx.now))
+    }
+}

@@ -1,0 +1,226 @@
+//! Every setting that shapes how a shard behaves, with its unit and its reason.
+//!
+//! Plain numbers that stand for a time are seconds. A `Bucket` gives a rate a second and a burst.
+//! Those that peers must share are in `neighbourcast_shared::tuning`.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{bucket::Bucket, tuning::Wait};
+
+// Timers and tables.
+
+/// Between rounds of expiry, heartbeats and hand-offs. No timeout is finer than this.
+pub const TICK: Duration = Duration::from_millis(100);
+/// A tick this late means that the process was not running, so silence is nobody's fault.
+pub const PAUSE: Duration = Duration::from_secs(1);
+/// Peers that each tick looks at, so that no tick is long.
+pub const SWEEP_PEERS: usize = 2048;
+/// Ticks within which every peer is looked at, however many there are.
+pub const SWEEP_TICKS: usize = 5;
+/// A peer that has missed two reports is neither introduced nor connected to anybody.
+pub const STALE_AFTER: Duration = Duration::from_millis(2500);
+/// Seconds that a longer round trip is taken to be, so that one bad path cannot widen searches.
+pub const MAX_RTT: f64 = 2.0;
+/// Connections that have yet to join.
+pub const MAX_PENDING: usize = 8192;
+/// Shards in a cluster, which are linked all to all. Members beyond this are ignored.
+pub const MAX_SHARDS: usize = 256;
+
+// What one peer may cost. Bursts allow for the backlog after a pause.
+
+/// Messages. Past this the peer is expelled, because a reliable message cannot just be dropped.
+pub const MESSAGES: Bucket = Bucket::new(2000.0, 4000.0);
+/// Bytes that count as one more message, since long ones take longer.
+pub const BYTES_PER_MESSAGE: f64 = 1024.0;
+/// Messages that a change of subscriptions counts as, since every shard hears of it.
+pub const SUBSCRIPTION_COST: f64 = 10.0;
+/// Messages that a join counts as, since it starts a wide search and a connectivity check.
+pub const JOIN_COST: f64 = 200.0;
+/// Malformed messages. An honest peer sends none.
+pub const MALFORMED: Bucket = Bucket::new(1.0, 32.0);
+/// Reports, each of which starts a search.
+pub const REPORTS: Bucket = Bucket::new(30.0, 60.0);
+/// Requests for a connectivity check, which reads every list.
+pub const CHECKS: Bucket = Bucket::new(10.0, 20.0);
+/// How long a check is put off for a peer that asks more often.
+pub const CHECK_PENALTY: Duration = Duration::from_secs(1);
+/// Calls and lookups, which may each involve other shards or many peers.
+pub const REQUESTS: Bucket = Bucket::new(100.0, 400.0);
+/// Cards in the answers to its lookups: 16 of the largest audiences a second.
+pub const CARDS: Bucket = Bucket::new(4096.0, 8192.0);
+/// Items searched that count as one card, so that one peer's lookups cannot use up the total.
+pub const WORK_PER_CARD: usize = 16;
+/// Introductions to one peer, and of one peer. Each may bring a dial.
+pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 512.0);
+/// Bytes charged for the packet around each relayed message.
+pub const RELAY_OVERHEAD: usize = 64;
+/// A peer may receive this many senders' relay rates, so that one sender cannot shut others out.
+pub const RELAY_SENDERS: f64 = 4.0;
+/// The least bytes a second that such a rate counts as, since calls pass even with relaying off.
+pub const LEAST_RELAY_RATE: f64 = 16_000.0;
+
+// What all peers together may cost: about what one core can do.
+
+/// Reports.
+pub const TOTAL_REPORTS: Bucket = Bucket::new(400_000.0, 400_000.0);
+/// Introductions.
+pub const TOTAL_INTRODUCTIONS: Bucket = Bucket::new(200_000.0, 400_000.0);
+/// Calls and relayed messages that go to every shard, for want of knowing the right one.
+pub const BROADCASTS: Bucket = Bucket::new(1000.0, 2000.0);
+/// Cells and items looked at in searches for neighbours.
+pub const SEARCH_WORK: Bucket = Bucket::new(8e6, 8e6);
+/// The same in searches for subscribers.
+pub const LOOKUP_WORK: Bucket = Bucket::new(2e6, 2e6);
+/// Items that each result of a search counts as, since it is sorted and sent.
+pub const WORK_PER_RESULT: usize = 8;
+/// Items that one search may look at: two full lists.
+pub const SEARCH_BUDGET: usize = 2048;
+/// The same once the total is used up. In a crush searches get shallower, but never stop.
+pub const CRUSH_SEARCH_BUDGET: usize = 96;
+
+// Introductions.
+
+/// Beyond the report interval, until an introduction made at the next report would arrive.
+pub const REPORT_SLACK: Wait = Wait::new(0.5, 0.15);
+/// How many of its nearest a newcomer is told of, however far they are, so that it is connected.
+pub const NEAREST: usize = 6;
+/// Seconds by which a meeting must have come forward to be worth another introduction.
+pub const SOONER: f64 = 0.1;
+/// A change of velocity of this share of the reach a second is a turn, which voids predictions.
+pub const TURN: f64 = 0.1;
+/// Repeats of an ignored introduction before the wait doubles. The first may just have been lost.
+pub const REPEATS_PER_DOUBLING: u8 = 2;
+/// The most seconds between repeats. Until they link, peers show each other by the last one.
+pub const SLOWEST_REPEAT: f64 = 1.5;
+/// Seconds of travel that the grid's cells are sized for: a typical search's look ahead.
+pub const GRID_LOOKAHEAD: f64 = 1.5;
+/// The least items that a search for the nearest looks at in each layer of the grid.
+pub const NEAREST_BUDGET: usize = 64;
+/// The factor by which that search widens each time, so that it takes few rounds.
+pub const NEAREST_WIDENING: f64 = 3.0;
+
+// Connectivity.
+
+/// The least time between checks, so that a step of zero does not spin.
+pub const CHECK_SPACING: Duration = Duration::from_millis(1);
+/// The same for each peer in the cluster, which holds checks to a tenth of a core or so.
+pub const CHECK_SPACING_PER_PEER: Duration = Duration::from_micros(50);
+/// The same with introductions: a repair is not urgent, and needs time to show in the lists.
+pub const CHECK_SPACING_WITH_INTRODUCTIONS: Duration = Duration::from_secs(1);
+/// With introductions, the time that a joiner is given to find its neighbours unaided.
+pub const SETTLING: Duration = Duration::from_secs(2);
+/// A check runs this often even if nobody asks, in case a request or a repair was lost.
+pub const ROUTINE_CHECK: Duration = Duration::from_secs(10);
+/// How often the checker asks for surveys while it wants them. They come for twice as long.
+pub const SURVEY_RENEWAL: Duration = Duration::from_secs(1);
+/// Links to other shards' peers in a survey, for each peer. Honest ones are far fewer.
+pub const BRIDGES_PER_PEER: usize = 16;
+/// Such links that even the smallest survey may hold.
+pub const SPARE_BRIDGES: usize = 4096;
+/// Items taken from one shard's survey, for each peer that a shard may serve.
+pub const SURVEY_ITEMS_PER_PEER: usize = 32;
+/// The least peers that this is reckoned for, since another shard's limit may be higher than ours.
+pub const LEAST_SURVEYED_PEERS: usize = 1024;
+/// MST edges that are compared with the lists at a time, so that peers are served in between.
+pub const REPAIR_BATCH: usize = 256;
+/// The time between such batches.
+pub const REPAIR_PAUSE: Duration = Duration::from_millis(1);
+/// Peers that a shard may serve for each part of a tree that may wait: about a dozen whole trees.
+pub const PEERS_PER_WAITING_TREE: usize = 64;
+/// Parts of trees that may wait beyond that, and beyond one for each world.
+pub const SPARE_WAITING_TREES: usize = 16;
+/// Repairs that are kept for the live map.
+pub const REPAIRS_KEPT: usize = 1024;
+/// How long the live map is told of one.
+pub const REPAIR_SHOWN: Duration = Duration::from_secs(10);
+
+// Links between shards.
+
+/// Between heartbeats.
+pub const HEARTBEAT: Duration = Duration::from_secs(1);
+/// A change of load by one part in this many is sent at once, so that hand-offs do not overshoot.
+pub const LOAD_CHANGE: u32 = 8;
+/// A shard that has missed two heartbeats is given no peers, zones or messages.
+pub const SUSPECT_AFTER: Duration = Duration::from_millis(2500);
+/// A link or a dial that has been silent for this long is started afresh.
+pub const LINK_TIMEOUT: Duration = Duration::from_secs(5);
+/// The wait before dialling again. Shards are few, so there is no need to back off.
+pub const REDIAL: Duration = Duration::from_millis(300);
+/// How long border news waits for more to share its packet.
+pub const FLUSH_DELAY: Duration = Duration::from_millis(15);
+/// Bytes of bulk messages to one shard, so that they neither overflow the link nor hold up news.
+pub const BULK_RATE: Bucket = Bucket::new(4e6, 256e3);
+/// Bytes of bulk messages that wait for one shard. Past it, the link starts afresh.
+pub const MAX_QUEUED: usize = 128 << 20;
+/// Other shards that a peer is told of, which is enough to outlast the loss of a machine.
+pub const FALLBACKS: usize = 8;
+/// How long word of where a peer is served holds. It may be handed off at any time.
+pub const ROUTE_LIFE: Duration = Duration::from_secs(2);
+/// Such routes. A full table is emptied, and fills again by broadcasts.
+pub const MAX_ROUTES: usize = 65_536;
+/// How long subscriptions outlive their shard's word, while the peer settles on another.
+pub const SUBSCRIPTION_LINGER: Duration = Duration::from_secs(6);
+
+// Borders.
+
+/// Between advertisements of where a shard's peers are.
+pub const ADVERTISE: Duration = Duration::from_secs(1);
+/// A patch allows for this multiple of a peer's travel until the next, so that it may speed up.
+pub const PATCH_TRAVEL: f64 = 1.2;
+/// It also allows for this share of the peer's reach, so that one at rest may set off.
+pub const PATCH_MARGIN: f64 = 0.2;
+/// Patches are made coarser until there are about this many, which is 7 kB a second to each shard.
+pub const PATCHES_WANTED: usize = 128;
+/// More for each world, since worlds share no patches.
+pub const PATCHES_PER_WORLD: usize = 4;
+/// They are made finer below one part in this many, which is more than one step multiplies them by.
+pub const PATCHES_SLACK: usize = 6;
+/// The most doublings of a patch's width. Past that it would draw most of the world's reports.
+pub const MAX_COARSENESS: i32 = 8;
+/// Urgent patches between two advertisements. The rest wait for the next.
+pub const MAX_URGENT: usize = 2048;
+/// Reports that a patch may draw from one shard, or one giant would have the whole world mirrored.
+pub const REPORTS_PER_PATCH: u32 = 128;
+/// More for each peer in the patch.
+pub const REPORTS_PER_PATCH_PEER: u32 = 32;
+/// A search among patches has this many budgets, since those of all shards may overlap.
+pub const PATCH_SEARCH_BUDGETS: usize = 4;
+
+// Zones and hand-offs.
+
+/// Between plans of the zone map.
+pub const PLAN_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a new leader waits to hear from every member before it plans without some.
+pub const LEADER_WAIT: Duration = Duration::from_secs(3);
+/// Zones in a map, which keeps its record in etcd under 100 kB.
+pub const MAX_ZONES: usize = 8192;
+/// No zone splits below one part in this many of a shard's even share. Finer ones only swell the map.
+pub const ZONES_PER_SHARD: f64 = 32.0;
+/// Zones merge at this share of the capacity, so that a crowd near the limit does not flap.
+pub const MERGE_SHARE: f64 = 0.5;
+/// How long they must stay that sparse first.
+pub const MERGE_DELAY: Duration = Duration::from_secs(3);
+/// Static zones that do not share out evenly are at least this many a shard, to be nearly even.
+pub const STATIC_ZONES_PER_SHARD: usize = 4;
+/// The peers that a zone's owner serves there count this many times over, so that owners do not flap.
+pub const OWNER_WEIGHT: f64 = 2.0;
+/// Added to the share of its peers that a shard's zones hold so far, which divides its claim to more.
+pub const CLAIM_DAMPING: f64 = 0.5;
+/// A shard sheds load only above this multiple of a zone's capacity, so small worlds keep to one.
+pub const OVERLOAD: f64 = 1.25;
+/// It must also serve this multiple of the other's peers, since each hand-off is a handshake.
+pub const IMBALANCE: f64 = 1.5;
+/// How long a zone that was transferred for balance keeps its new owner, while its peers follow.
+pub const TRANSFER_HOLD: Duration = Duration::from_millis(1500);
+/// How far outside its shard's zones a peer may walk, as a share of its sight, so it does not flap.
+pub const HANDOFF_MARGIN: f64 = 0.5;
+/// The margin is at most this share of the world's width, and at least this share of the zone's.
+pub const HANDOFF_MARGIN_SHARE: f64 = 1.0 / 16.0;
+/// How long it must stay beyond the margin, so that cutting a corner moves nobody.
+pub const HANDOFF_DELAY: Duration = Duration::from_secs(2);
+/// How long a peer stays before it is passed on for balance, so that its last move is counted.
+pub const LEAST_STAY: Duration = Duration::from_secs(1);
+/// How long a peer has to carry out an order before it may get another: a dial's timeout and more.
+pub const HANDOFF_TIMEOUT: Duration = Duration::from_secs(6);
+/// Hand-offs under way from one shard, since each is a handshake.
+pub const MAX_HANDOFFS: usize = 512;
