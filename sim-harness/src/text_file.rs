@@ -29,7 +29,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&sample(bytes), false);
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    // The domain of a western country makes Windows-1252 win when a few letters leave it open.
+    let (text, ..) = detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes);
     if let Some(offset) = text.find("\0\0") {
         let line = line_at(&text, offset);
         return Err(format!("line {line}: this is not a text file; save it as UTF-8"));

@@ -181,8 +181,9 @@ impl Overlay {
                 || view.shows(peer)
                 || subjects[peer.subject].live_belief(now).is_some();
             if !keep {
-                subjects.remove(peer.subject);
-                steering.departures.push((peer.id, LeftReason::Silent));
+                // One that quit has had no belief since, and its departure has been reported.
+                let heard = subjects.remove(peer.subject).filter(|it| it.belief().is_some());
+                steering.departures.extend(heard.map(|_| (peer.id, LeftReason::Silent)));
             }
             keep
         });

@@ -27,6 +27,7 @@ impl CommandLine {
             if Scenario::built_in(&name).is_some() {
                 line.push(SCENARIO, &name);
             } else {
+                line.push(SCENARIO, &usual.name);
                 let changed = PARAMETERS.iter().filter(|it| it.get(base) != it.get(&usual));
                 let value = |text: Option<String>| text.unwrap_or("none".into());
                 settings = changed.map(|it| (it.key.into(), value(it.get(base)))).collect();

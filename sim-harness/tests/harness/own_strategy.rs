@@ -47,7 +47,7 @@ fn a_copy_of_predictive_in_another_crate_gives_the_same_figures() {
         Strategies::default().with("copy", |spec| Ok(Box::new(predictive::Predictive::new(spec)?)));
     let flags = "--strategies predictive,copy --loss 0.05 --fault tracker-down@1..5";
     let runs = compare_among(strategies, flags).unwrap();
-    for key in ["consistency", "errors", "messages", "bytes", "handshakes"] {
+    for key in ["consistency", "errors", "messages", "wire_bytes_per_peer_s", "handshakes"] {
         assert_eq!(runs[0][key].as_f64().expect(key), runs[1][key].as_f64().unwrap(), "{key}");
     }
 }

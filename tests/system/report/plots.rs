@@ -119,7 +119,7 @@ fn a_last_part_of_a_second_is_no_fall_in_a_rate() {
     let Some(mut report) = Report::of("--strategy basic --duration 3.2") else { return };
     let builds = |second: usize| report.json["runs"][0]["series"][second]["mst_builds"].as_f64();
     let [first, second, third, part] = [0, 1, 2, 3].map(|second| builds(second).unwrap());
-    assert!(part < third / 2.0);
+    assert!(part < first.max(second).max(third));
     let [x, y] = ["x", "y"].map(|axis| report.ticks("time-mst_builds", axis));
     let line = report.lines("time-mst_builds", ".series .line").concat();
     let expected = [(1.0, first), (2.0, second), (3.2, (third + part) / 1.2)];

@@ -10,7 +10,7 @@ use neighbourcast_sim_harness::{net::Node, world::World};
 
 use super::at;
 
-/// Sends each peer the count of messages that it has sent it, and tells the test what comes.
+/// Counts to three for each peer once their route has settled, and tells the test what comes.
 struct Counter {
     sent: PerPeer<u8>,
     heard: Sender<Result<u8, LeftReason>>,
@@ -21,7 +21,10 @@ impl Strategy for Counter {
         overlay.send_status(0);
         for id in overlay.list().collect::<Vec<_>>() {
             let count = self.sent.of(overlay.peer(id).unwrap());
-            *count += u8::from(*count < 3 && overlay.send_message(id, &[*count]));
+            *count = count.saturating_add(1);
+            if (40..43).contains(count) {
+                overlay.send_message(id, &[*count - 40]);
+            }
         }
     }
 

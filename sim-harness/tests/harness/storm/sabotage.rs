@@ -54,8 +54,8 @@ impl Sabotage {
                     (*seq, *after) = (serial, 0);
                 }
                 (Self::WrongPositions, Message::Status(update)) => {
-                    let at = &mut update.status.mover.course.ground();
-                    *at = middle + (*at - middle) * 0.3;
+                    let course = &mut update.status.mover.course;
+                    course.position = (middle + (course.ground() - middle) * 0.3).into();
                 }
                 _ => {}
             }
