@@ -8,7 +8,8 @@ use std::{
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use neighbourcast_node::Strategies;
 use neighbourcast_shared::{
-    geometry::{Point, Rect},
+    geometry::{Rect, Vec3},
+    quadtree::Bounds,
     quic::read_secret,
     spec::StrategySpec,
 };
@@ -70,9 +71,10 @@ struct Sharding {
     /// How many shards to run; each has a port of its own and can use one core
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::count(1..=Config::MAX_SHARDS))]
     shards: usize,
-    /// The area to divide into zones: SIZE for a square from 0,0, or X0,Y0,X1,Y1. Peers may leave it
+    /// The area to divide into zones: SIZE for a square from 0,0, or X0,Y0,X1,Y1. With a height last,
+    /// as in 1000,1000,300 or X0,Y0,Z0,X1,Y1,Z1, the zones form an octree. Peers may leave it
     #[arg(long, value_name = "SIZE", default_value = "1000", value_parser = world, allow_hyphen_values = true)]
-    world: Rect,
+    world: Bounds,
     /// `dynamic` zones split and merge with the crowd; `static` ones are an even grid
     #[arg(long, value_name = "KIND", default_value = "dynamic", value_parser = zoning())]
     zones: Zoning,
@@ -183,7 +185,7 @@ impl Args {
         config.relay_rate = self.relay_rate;
         config.total_relay_rate = self.total_relay_rate;
         config.shards = sharding.shards;
-        config.world = sharding.world;
+        (config.world, config.heights) = (sharding.world.ground(), sharding.world.heights());
         config.zones = sharding.zones;
         config.zone_capacity = sharding.zone_capacity;
         config.max_peers = sharding.max_peers;
@@ -239,16 +241,20 @@ fn zoning() -> impl TypedValueParser<Value = Zoning> {
         .map(|kind| if kind == "static" { Zoning::Static } else { Zoning::Dynamic })
 }
 
-fn world(text: &str) -> Result<Rect, String> {
-    match text.split(',').collect::<Vec<_>>()[..] {
-        [size] => Ok(Rect::square(flags::positive(size)?)),
-        [x0, y0, x1, y1] => {
-            let point = |x, y| Ok::<_, String>(Point::new(flags::number(x)?, flags::number(y)?));
-            Ok(Rect { min: point(x0, y0)?, max: point(x1, y1)? })
-        }
-        _ => {
-            Err("it must be a size, such as 1000, or two corners, such as -500,-500,500,500".into())
-        }
+fn world(text: &str) -> Result<Bounds, String> {
+    let bounds = |[x0, y0, z0, x1, y1, z1]: [f64; 6]| Bounds {
+        min: Vec3::new(x0, y0, z0),
+        max: Vec3::new(x1, y1, z1),
+    };
+    match *text.split(',').map(flags::number).collect::<Result<Vec<_>, _>>()? {
+        [_] => Ok(Rect::square(flags::positive(text)?).into()),
+        [x0, y0, x1, y1] => Ok(bounds([x0, y0, 0.0, x1, y1, 0.0])),
+        [x, y, z] if z > 0.0 => Ok(bounds([0.0, 0.0, 0.0, x, y, z])),
+        [x0, y0, z0, x1, y1, z1] if z1 > z0 => Ok(bounds([x0, y0, z0, x1, y1, z1])),
+        [_, _, _] | [_, _, _, _, _, _] => Err("its height must be more than 0".into()),
+        _ => Err("it must be a size, such as 1000 or 1000,1000,300, or two corners, such as \
+                  -500,-500,500,500 or -500,-500,0,500,500,300"
+            .into()),
     }
 }
 

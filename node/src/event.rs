@@ -1,6 +1,6 @@
 //! What a peer tells its game.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use neighbourcast_shared::id::PeerId;
@@ -25,7 +25,7 @@ pub enum Event {
     },
     /// A peer came into view.
     Entered(Neighbour),
-    /// A peer in view sent a new position or velocity. Unread moves of one peer merge into one.
+    /// A peer in view sent a new position, velocity, facing or pose. Unread moves of one peer merge into one.
     Moved(Neighbour),
     /// The state of a peer in view: when it enters, and when it changes. Only the latest is kept.
     #[non_exhaustive]
@@ -54,6 +54,9 @@ pub enum Event {
         data: Bytes,
         /// How it was addressed.
         via: Via,
+        /// When the sender's game sent it, on the world's clock. For a sender of the first release,
+        /// which has no such clock, it is half a round trip before it arrived.
+        sent_at: Duration,
     },
     /// A reliable message was given up. It may have arrived without our hearing so.
     #[non_exhaustive]

@@ -36,8 +36,10 @@ mod tuning;
 
 pub use bytes::Bytes;
 pub use neighbourcast_shared::{
+    appearance::Pose,
     geometry::{Disc, Point},
     id::{ParseIdError, PeerId},
+    motion::Space,
     spec::{SpecError, StrategySpec},
 };
 
@@ -48,8 +50,8 @@ pub use self::{
     error::{InputError, SendError, SendFailure},
     event::{Event, LeftReason},
     message::{Delivery, MessageId, Target, Via},
-    neighbour::Neighbour,
+    neighbour::{Interpolated, Neighbour},
     overlay::{Overlay, Profile},
-    position::{Position, Velocity},
+    position::{Position, Sphere, Up, Velocity},
     strategy::{DEFAULT_STRATEGY, Strategies, Strategy},
 };

@@ -1,6 +1,6 @@
 //! The largest that a node accepts. One more is an error, and nothing is sent.
 
-use neighbourcast_shared::wire;
+use neighbourcast_shared::{appearance, wire};
 
 /// Bytes in a node's state.
 pub const MAX_STATE: usize = wire::MAX_UNRELIABLE;
@@ -10,6 +10,8 @@ pub const MAX_UNRELIABLE: usize = wire::MAX_UNRELIABLE;
 pub const MAX_RELIABLE: usize = wire::MAX_RELIABLE;
 /// Bytes in the name of a node or of a group.
 pub const MAX_NAME: usize = wire::MAX_NAME;
+/// Bytes in a pose.
+pub const MAX_POSE: usize = appearance::MAX_POSE;
 /// Areas that one node subscribes to.
 pub const MAX_AREAS: usize = wire::MAX_AREAS;
 /// Groups that one node is in.

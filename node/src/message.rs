@@ -4,6 +4,8 @@ use std::fmt;
 
 use neighbourcast_shared::geometry::Disc;
 
+use crate::position::Sphere;
+
 /// Names a reliable send, cast or publication in [`Event::SendFailed`](crate::Event::SendFailed).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MessageId(pub u64);
@@ -32,6 +34,8 @@ pub enum Target {
     Area(Disc),
     /// The members of this group.
     Group(String),
+    /// Those who subscribe to an area that meets this one, in height too if both are in 3D.
+    Sphere(Sphere),
 }
 
 /// How a received message was addressed.
@@ -46,4 +50,6 @@ pub enum Via {
     Area(Disc),
     /// To this group.
     Group(String),
+    /// To this sphere, which meets one of our areas. A node in a flat space gets `Area` instead.
+    Sphere(Sphere),
 }

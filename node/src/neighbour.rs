@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::id::PeerId;
+use neighbourcast_shared::{appearance::Pose, id::PeerId};
 
 use crate::position::{Position, Velocity};
 
@@ -17,8 +17,14 @@ pub struct Neighbour {
     pub name: Arc<str>,
     /// The best estimate of where it is now. It jumps when a status corrects it.
     pub position: Position,
-    /// Where to draw it: `position`, with corrections spread over 0.2 s. A teleport never slides.
+    /// The guess at the present for drawing: `position`, with corrections spread over 0.2 s. A teleport never slides.
     pub smoothed: Position,
+    /// Where it truly was a moment ago. Drawing this is exact, and smooth in velocity too.
+    pub interpolated: Interpolated,
+    /// Its latest facing, as a quaternion: x, y, z and w. It is no rotation until the peer sets one.
+    pub facing: [f64; 4],
+    /// Its latest pose; empty until it sets one.
+    pub pose: Pose,
     /// Its velocity.
     pub velocity: Velocity,
     /// How far it sees.
@@ -27,10 +33,28 @@ pub struct Neighbour {
     pub presence: f64,
     /// How long its messages take to reach us: half the round trip.
     pub delay: Duration,
-    /// Changes whenever it teleports.
+    /// Changes whenever it teleports or snaps.
     pub teleports: u8,
     /// Whether its traffic passes through the tracker, for want of a direct path.
     pub relayed: bool,
     /// Its latest state, once that has arrived.
     pub state: Option<Bytes>,
+}
+
+/// A neighbour as it truly was a short delay before the frame.
+///
+/// It is off by no more than the neighbour's precision, or 1% of its distance if that is more.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Interpolated {
+    /// Where it was. A teleport never slides.
+    pub position: Position,
+    /// Its velocity then.
+    pub velocity: Velocity,
+    /// Its facing then.
+    pub facing: [f64; 4],
+    /// Its pose then.
+    pub pose: Pose,
+    /// How long ago: the network's delay and about 60 ms. It follows the network, gradually.
+    pub delay: Duration,
 }

@@ -33,10 +33,10 @@ mod tests;
 
 use std::time::Duration;
 
-use neighbourcast_shared::{geometry::Point, id::PeerId, table::Table};
+use neighbourcast_shared::{geometry::Vec3, id::PeerId, table::Table};
 
 pub use self::flight::Flight;
-use crate::Position;
+use crate::{Position, Space, Up};
 
 /// Seconds over which jitter in a delay is averaged.
 const SMOOTHING: f64 = 0.5;
@@ -48,7 +48,7 @@ const BULLET_TIME_SLEW: f64 = 0.8;
 /// One player in one frame, as a [`Filter`] is told of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Player {
-    at: Point,
+    at: Vec3,
     delay: f64,
     bullet_time: f64,
     radius: f64,
@@ -57,7 +57,7 @@ pub struct Player {
 impl Player {
     /// A player at `place`, with no delay and no bullet time.
     pub fn at(place: impl Into<Position>) -> Self {
-        Self { at: place.into().ground(), delay: 0.0, bullet_time: 0.0, radius: 0.0 }
+        Self { at: place.into().into(), delay: 0.0, bullet_time: 0.0, radius: 0.0 }
     }
 
     /// Sets how late their actions reach us: half the round trip. Ignored for the local player.
@@ -105,6 +105,8 @@ impl Player {
 /// one counts, or else the first.
 #[derive(Clone, Debug)]
 pub struct Filter {
+    space: Space,
+    up: Up,
     local: Player,
     remote: Table<PeerId, Player>,
     /// The previous frame's table, kept for its memory.
@@ -120,7 +122,17 @@ impl Default for Filter {
 impl Filter {
     /// A filter with no remote players, whose offset is zero everywhere.
     pub fn new() -> Self {
-        Self { local: Player::at(Point::ZERO), remote: Table::default(), spare: Table::default() }
+        Self::in_space(Space::Flat, Up::Z)
+    }
+
+    /// The same for a game in which height counts, or is another axis than `z`.
+    pub fn in_space(space: Space, up: Up) -> Self {
+        let (remote, spare) = Default::default();
+        Self { space, up, local: Player::at(Vec3::ZERO), remote, spare }
+    }
+
+    fn project(&self, place: impl Into<Position>) -> Vec3 {
+        self.space.project(self.up.inward(place.into()))
     }
 
     /// Takes a frame: the time since the last one, the local player, and all the remote ones.
@@ -134,11 +146,15 @@ impl Filter {
         remote: impl IntoIterator<Item = (PeerId, Player)>,
     ) {
         let seconds = elapsed.as_secs_f64();
-        let at = if local.at.is_valid() { local.at } else { self.local.at };
+        let at = Some(self.project(local.at)).filter(|at| at.is_valid()).unwrap_or(self.local.at);
         self.local.follow(Player { at, delay: 0.0, ..local }, seconds);
         std::mem::swap(&mut self.remote, &mut self.spare);
         self.remote.clear();
-        for (id, target) in remote.into_iter().filter(|(_, player)| player.at.is_valid()) {
+        for (id, target) in remote {
+            let target = Player { at: self.project(target.at), ..target };
+            if !target.at.is_valid() {
+                continue;
+            }
             let mut player = self.spare.get(&id).copied().unwrap_or(target);
             player.follow(target, seconds);
             self.remote.insert(id, player);
@@ -147,10 +163,10 @@ impl Filter {
 
     /// The offset at `place`; zero if that is not finite.
     pub fn offset(&self, place: impl Into<Position>) -> Duration {
-        let place = place.into().ground();
+        let place = self.project(place);
         let (mut sum, mut weights) = (0.0, 0.0);
         for player in [&self.local].into_iter().chain(self.remote.values()) {
-            let squared = player.at.distance_squared(place);
+            let squared = (player.at - place).dot(player.at - place);
             // Nearer than this, the weight could overflow.
             if squared < 1e-200 {
                 return duration(player.offset(0.0));

@@ -5,7 +5,7 @@ use neighbourcast_shared::{
     motion::Course,
 };
 
-/// A place in world units. Sight uses `x` and `y`; the height `z` is carried along.
+/// A place in world units. `z` is the height, unless the node was told that [`Up::Y`] is.
 ///
 /// Pairs and triples convert: `(1.0, 2.0).into()`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +27,7 @@ impl Position {
         Self { x, y, z: 0.0 }
     }
 
-    /// The distance to `other` on the ground plane.
+    /// The distance to `other` in `x` and `y`: on the ground plane, if `z` is the height.
     pub fn distance(self, other: Self) -> f64 {
         self.ground().distance(other.ground())
     }
@@ -39,14 +39,52 @@ impl Position {
     pub(crate) fn moving(self, velocity: Velocity) -> Course {
         Course::new(self, velocity)
     }
+}
 
-    /// `self + other × factor`.
-    pub(crate) fn plus(self, other: Self, factor: f64) -> Self {
-        Self {
-            x: self.x + other.x * factor,
-            y: self.y + other.y * factor,
-            z: self.z + other.z * factor,
-        }
+/// Which of a game's axes is the height.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Up {
+    /// `z`, as in Unreal. The ground is `x` and `y`.
+    #[default]
+    Z,
+    /// `y`, as in Godot, Unity and Bevy. The ground is `x` and `z`.
+    Y,
+}
+
+impl Up {
+    /// From the game's axes to ours, in which `z` is the height.
+    #[inline]
+    pub(crate) fn inward(self, Position { x, y, z }: Position) -> Vec3 {
+        if self == Self::Y { Vec3::new(x, z, y) } else { Vec3::new(x, y, z) }
+    }
+
+    /// From our axes to the game's.
+    #[inline]
+    pub(crate) fn outward(self, vector: Vec3) -> Position {
+        self.inward(vector.into()).into()
+    }
+
+    /// A rotation in the other's axes. Swapping two is a reflection, which reverses every turn.
+    #[inline]
+    pub(crate) fn rotation(self, [x, y, z, w]: [f64; 4]) -> [f64; 4] {
+        if self == Self::Y { [0.0 - x, 0.0 - z, 0.0 - y, w] } else { [x, y, z, w] }
+    }
+}
+
+/// A round area with a height. To a node in a flat space it is the disc beneath it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    /// The middle.
+    pub centre: Position,
+    /// The radius.
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// The sphere about `centre`.
+    pub fn new(centre: impl Into<Position>, radius: f64) -> Self {
+        Self { centre: centre.into(), radius }
     }
 }
 

@@ -13,6 +13,8 @@ use neighbourcast_shared::{bucket::Bucket, tuning::Wait};
 pub const TICK: Duration = Duration::from_millis(100);
 /// Between rounds of forgetting peers and closing idle links, which read every table.
 pub const SWEEP: Duration = Duration::from_secs(1);
+/// The least time until a strategy's alarm, so that none can keep a core busy.
+pub const SOONEST_ALARM: Duration = Duration::from_millis(4);
 /// How long a leave waits for reliable messages to be acknowledged.
 pub const LEAVE_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -117,16 +119,15 @@ pub const DISTANCE_DOUBT: f64 = 1.05;
 /// Seconds over which a correction is spread. Longer is smoother and further from the truth.
 pub const SMOOTHING: f64 = 0.2;
 
-// Our own velocity, when the game gives only positions.
+/// Frames that are drawn further ahead than this many seconds may be corrected after the fact.
+pub const LONGEST_LEAD: f64 = 0.05;
 
-/// It is estimated over at least this many seconds, since frame times jitter.
-pub const SHORTEST_WINDOW: f64 = 0.05;
-/// Moves more than this many seconds apart are separate placements, not motion.
-pub const LONGEST_WINDOW: f64 = 1.1;
-/// It ends when no move has come for this many windows, and for `STOP_SLACK` seconds more.
-pub const STOP_WINDOWS: f64 = 1.5;
-/// See [`STOP_WINDOWS`]. It covers one slow frame.
-pub const STOP_SLACK: f64 = 0.1;
+// Our own motion.
+
+/// The default precision is at most this share of a viewer's reach, however far we see ourselves.
+pub const COARSEST_PRECISION: f64 = 0.01;
+/// A new facing or pose waits this long for the move of the same frame, to share its status.
+pub const APPEARANCE_DELAY: Duration = Duration::from_millis(2);
 
 // The upload budget. A reserve is in seconds of budget that must be left, and a negative one is debt.
 
@@ -153,8 +154,10 @@ pub const STATUS_BYTES: f64 = 50.0;
 
 // The game's data.
 
-/// The least seconds between two states to one peer. Changes in between merge.
-pub const STATE_SPACING: f64 = 0.03;
+/// Changes of state that are sent at once. Those beyond it merge.
+pub const STATE_CHANGES: Bucket = Bucket::new(33.0, 3.0);
+/// How long the last of those waits: until that bucket has another.
+pub const STATE_SPACING: Duration = Duration::from_millis(31);
 /// Before an unacknowledged state is repeated.
 pub const STATE_RETRY: Wait = Wait::new(1.0, 0.15);
 /// Bytes that a reliable message counts for beyond its data, so that empty ones are bounded too.
@@ -188,6 +191,8 @@ pub const NEXT_TRACKER: Duration = Duration::from_millis(400);
 pub const JOIN_TIMEOUT: Wait = Wait::new(4.0, 2.0);
 /// The share of sight by which the tracker's estimate of us may be off. Its margin is three times that.
 pub const REPORT_TOLERANCE: f64 = 0.05;
+/// It may always be off by this many seconds of our travel, since our sight may be next to none.
+pub const REPORT_TRAVEL: f64 = 0.05;
 /// Seconds ahead at which that error is judged, since introductions look ahead too.
 pub const REPORT_LOOKAHEAD: f64 = 0.5;
 /// The least seconds between reports that a change of course brings on.

@@ -3,16 +3,20 @@
 //! This crate is internal, and its dependants pin its exact version. Only the items that
 //! `neighbourcast-node`, `neighbourcast-tracker` and `neighbourcast-sim-harness` re-export are stable.
 
+pub mod appearance;
 pub mod bucket;
 pub mod geometry;
 pub mod id;
 pub mod meeting;
 pub mod motion;
+pub mod own_motion;
+pub mod playback;
 pub mod quadtree;
 #[cfg(feature = "quic")]
 pub mod quic;
 pub mod remote_clock;
 pub mod secret;
+mod slew;
 pub mod spec;
 pub mod table;
 pub mod text;
@@ -20,3 +24,4 @@ pub mod time;
 pub mod transport;
 pub mod tuning;
 pub mod wire;
+pub mod world_clock;

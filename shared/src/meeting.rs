@@ -3,7 +3,7 @@
 //! The tracker, the peers and the harness's baselines all use these rules.
 
 use crate::{
-    geometry::Point,
+    geometry::Vec3,
     motion::Mover,
     tuning::{ENTER_RATIO, FAST_ENTER_RATIO, LEAVE_RATIO, LINK_LEAD, LINK_RATIO, TURN_DELAY},
 };
@@ -12,22 +12,29 @@ impl Mover {
     /// The distance within which the two should be linked, whichever way they head.
     #[inline]
     pub fn link_distance(&self, other: &Self, rtt: f64) -> f64 {
-        let speeds = self.course.speed() + other.course.speed();
+        let space = self.space_with(other);
+        let speeds = space.project(self.course.velocity).length()
+            + space.project(other.course.velocity).length();
         LINK_RATIO * self.interest.mutual_reach(other.interest) + speeds * TURN_DELAY.at(rtt)
     }
 
     /// Seconds until the two are within `distance` on their present courses; 0 if they are now.
     #[inline]
     pub fn time_to_within(&self, other: &Self, distance: f64) -> Option<f64> {
-        let closing = (other.course.velocity - self.course.velocity).ground();
-        time_to_within(other.course.ground() - self.course.ground(), closing, distance)
+        let offset = self.space_with(other).project(other.course.position - self.course.position);
+        time_to_within(offset, self.closing(other), distance)
+    }
+
+    #[inline]
+    fn closing(&self, other: &Self) -> Vec3 {
+        self.space_with(other).project(other.course.velocity - self.course.velocity)
     }
 
     /// The least seconds in which the distance between the two could pass `limit`, in either
     /// direction, if they keep within `drift` of their present courses.
     #[inline]
     pub fn least_time_to(&self, other: &Self, limit: f64, drift: f64) -> f64 {
-        let closing = (other.course.velocity - self.course.velocity).ground().length();
+        let closing = self.closing(other).length();
         ((self.distance(other) - limit).abs() - drift) / closing.max(f64::MIN_POSITIVE)
     }
 
@@ -46,13 +53,14 @@ impl Mover {
             return LEAVE_RATIO * reach;
         }
         // A peer that turns right round leaves its estimate at twice its speed.
-        let unseen_travel = 2.0 * other.course.speed() * TURN_DELAY.at(rtt);
+        let unseen_travel =
+            2.0 * self.interest.space.project(other.course.velocity).length() * TURN_DELAY.at(rtt);
         (ENTER_RATIO * reach + unseen_travel).min(FAST_ENTER_RATIO * reach)
     }
 }
 
 #[inline]
-fn time_to_within(offset: Point, velocity: Point, distance: f64) -> Option<f64> {
+fn time_to_within(offset: Vec3, velocity: Vec3, distance: f64) -> Option<f64> {
     let excess = offset.dot(offset) - distance * distance;
     if excess <= 0.0 {
         return Some(0.0);
@@ -68,11 +76,11 @@ mod tests {
 
     #[test]
     fn only_courses_that_cut_the_circle_meet() {
-        let offset = Point::new(300.0, 0.0);
-        assert_eq!(time_to_within(offset, Point::new(-50.0, 0.0), 100.0), Some(4.0));
-        assert_eq!(time_to_within(offset, Point::new(50.0, 0.0), 100.0), None);
-        assert_eq!(time_to_within(offset, Point::new(-50.0, 50.0), 100.0), None);
-        assert_eq!(time_to_within(offset, Point::ZERO, 100.0), None);
-        assert_eq!(time_to_within(offset, Point::ZERO, 300.0), Some(0.0));
+        let offset = Vec3::new(300.0, 0.0, 0.0);
+        assert_eq!(time_to_within(offset, Vec3::new(-50.0, 0.0, 0.0), 100.0), Some(4.0));
+        assert_eq!(time_to_within(offset, Vec3::new(50.0, 0.0, 0.0), 100.0), None);
+        assert_eq!(time_to_within(offset, Vec3::new(-50.0, 50.0, 0.0), 100.0), None);
+        assert_eq!(time_to_within(offset, Vec3::ZERO, 100.0), None);
+        assert_eq!(time_to_within(offset, Vec3::ZERO, 300.0), Some(0.0));
     }
 }

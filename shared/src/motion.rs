@@ -70,6 +70,25 @@ impl From<PackedCourse> for Course {
     }
 }
 
+/// Whether height counts for sight, casts and areas.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// It does not: a sight is a disc on the ground, at any height.
+    #[default]
+    Flat,
+    /// It does: a sight is a sphere.
+    ThreeD,
+}
+
+impl Space {
+    /// The part of a vector that counts.
+    #[inline]
+    pub fn project(self, vector: Vec3) -> Vec3 {
+        if self == Self::Flat { vector.ground().into() } else { vector }
+    }
+}
+
 /// How far a peer sees, and how far out it can be seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -78,12 +97,15 @@ pub struct Interest {
     pub sight: f32,
     /// How far beyond their own sight others see it.
     pub presence: f32,
+    /// Whether its sight is a disc or a sphere. It says so once, with its capabilities.
+    #[serde(skip)]
+    pub space: Space,
 }
 
 impl Interest {
-    /// The interest with these radii.
+    /// The interest with these radii, in a flat space.
     pub const fn new(sight: f32, presence: f32) -> Self {
-        Self { sight, presence }
+        Self { sight, presence, space: Space::Flat }
     }
 
     /// The distance within which this peer sees `other`.
@@ -136,10 +158,30 @@ impl Mover {
         Self { course: self.course.after(seconds), ..*self }
     }
 
-    /// The distance between the two, as sight measures it.
+    /// The same mover with its sight in another space.
+    #[inline]
+    #[must_use]
+    pub fn in_space(mut self, space: Space) -> Self {
+        self.interest.space = space;
+        self
+    }
+
+    /// The space in which the two must meet: flat if either's sight is, since a disc holds its sphere.
+    #[inline]
+    pub fn space_with(&self, other: &Self) -> Space {
+        if self.interest.space == Space::Flat { Space::Flat } else { other.interest.space }
+    }
+
+    /// The distance between the two, in the [space that they share](Self::space_with).
     #[inline]
     pub fn distance(&self, other: &Self) -> f64 {
-        self.course.ground().distance(other.course.ground())
+        self.space_with(other).project(other.course.position - self.course.position).length()
+    }
+
+    /// The distance to `other` as this one's own sight measures it.
+    #[inline]
+    pub fn sight_distance(&self, other: &Self) -> f64 {
+        self.interest.space.project(other.course.position - self.course.position).length()
     }
 
     /// That distance as a multiple of the one at which either sees the other. In range is 1 or less.

@@ -31,6 +31,11 @@ impl Time {
         Self(self.0.saturating_add_signed((seconds * 1e6) as i64))
     }
 
+    /// The wrapping microsecond clock that a request for the world's time carries.
+    pub fn wire_micros(self) -> u32 {
+        self.0 as u32
+    }
+
     /// The wrapping millisecond clock that statuses carry.
     #[inline]
     pub fn wire_clock(self) -> u32 {

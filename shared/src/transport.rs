@@ -120,7 +120,7 @@ pub enum Input {
     Datagram(LinkId, Bytes),
     /// A reliable message, in the order sent.
     Message(LinkId, Bytes),
-    /// The other end's address changed, or the round trip changed by more than a fifth.
+    /// The other end's address changed, or the round trip changed by more than a sixteenth.
     Path {
         /// The link.
         link: LinkId,

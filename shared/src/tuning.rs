@@ -50,3 +50,72 @@ pub const CLOCK_SLIP: f64 = 1e-3;
 pub const VERY_LATE: Duration = Duration::from_millis(150);
 /// After this long with nothing but very late stamps, the path or the remote clock has changed.
 pub const REANCHOR_AFTER: Duration = Duration::from_millis(900);
+/// The seconds a second by which a delay or a clock is corrected. Motion that much off looks right.
+pub const SLEW: f64 = 0.05;
+
+// A player's own velocity, when the game gives only positions. Plain times are seconds.
+
+/// The default precision, as a share of the sight: 5 cm for 100 m.
+pub const PRECISION_SHARE: f64 = 1.0 / 2000.0;
+/// How much later than another a frame's call may come, without that counting as a change of speed.
+pub const CALL_JITTER: f64 = 0.004;
+/// The least time over which a velocity is estimated, since calls can come in a burst.
+pub const SHORTEST_WINDOW: f64 = 0.01;
+/// The most. A longer one would take out no more jitter worth having.
+pub const LONGEST_WINDOW: f64 = 0.25;
+/// The most moves that are remembered for it.
+pub const MAX_MOVES: usize = 64;
+/// Moves further apart than this are separate placements, not motion.
+pub const LONGEST_FRAME: f64 = 1.1;
+/// Motion ends when no move has come for this many frames…
+pub const STOP_FRAMES: f64 = 1.5;
+/// …and for this long besides, which covers one slow frame.
+pub const STOP_SLACK: f64 = 0.02;
+/// A step this many times as long as expected is no velocity, until the next one is like it.
+pub const SNAP_RATIO: f64 = 3.0;
+/// Such a step counts as a teleport if it is also this many precisions long.
+pub const SNAP_PRECISIONS: f64 = 20.0;
+/// Motion that resumes this soon had not stopped: the game's physics is just slower than its frames.
+pub const LONGEST_TICK: f64 = 0.11;
+/// For this long after that, a repeated position is not taken for a stop.
+pub const TICK_MEMORY: f64 = 1.0;
+
+// Playing another player's path back. Plain times are seconds.
+
+/// The delay beyond the network's: a frame to notice a turn, and the repeat of a lost status.
+pub const PLAYBACK_MARGIN: f64 = 0.055;
+/// The delay also has this many mean deviations of the arrival times, which covers nearly all.
+pub const PLAYBACK_JITTERS: f64 = 3.0;
+/// The longest delay, however bad the path.
+pub const LONGEST_PLAYBACK_DELAY: f64 = 2.0;
+/// The statuses over which arrival times are averaged.
+pub const ARRIVALS_AVERAGED: u32 = 32;
+/// The most by which the mean arrival may trail the quickest. Anything later is a stall, not jitter.
+pub const MOST_LATENESS: f64 = 0.1;
+/// The share of a change in the round trip that each status brings in, since that estimate is noisy.
+pub const DELAY_GAIN: f64 = 0.25;
+/// A corner is rounded over this long on either side, at least and at most. Rounding costs accuracy.
+pub const CORNER: (f64, f64) = (0.015, 0.04);
+/// A correction that came late is spread over this multiple of its lateness, so that it stays gentle.
+pub const LATE_BLEND: f64 = 1.5;
+/// The longest that any correction is spread over.
+pub const LONGEST_BLEND: f64 = 0.3;
+/// The time over which a new facing is turned to.
+pub const FACING_BLEND: f64 = 0.08;
+/// How much of the path is kept behind the point being drawn, for frames that look back.
+pub const PATH_KEPT: f64 = 0.5;
+/// The most statuses in that path.
+pub const MAX_SEGMENTS: usize = 24;
+
+// The world's clock.
+
+/// Readings that are taken in quick succession on joining: enough to average jitter out.
+pub const FIRST_READINGS: usize = 12;
+/// Between later readings, which follow the drift of a quartz clock closely enough.
+pub const READING_INTERVAL: Duration = Duration::from_millis(1900);
+/// The readings that are kept. The slowest quarter of them is left out, as having queued.
+pub const READINGS_KEPT: usize = 24;
+/// A reading whose answer took longer is of no use.
+pub const SLOWEST_READING: Duration = Duration::from_secs(3);
+/// A clock that is wrong by more seconds than this is set at once, and not slewed.
+pub const CLOCK_STEP: f64 = 0.05;

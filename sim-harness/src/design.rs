@@ -3,22 +3,43 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::{Point, Rect, Vec3},
-    id::PeerId,
-    motion::Interest,
-    time::Time,
+    geometry::Vec3, id::PeerId, motion::Interest, playback::Drawn, quadtree::Bounds, time::Time,
     transport::Protocol,
 };
 
 /// The first byte of a design's first kind of message. Lower ones are Neighbourcast's.
 pub const FIRST_OWN_KIND: u8 = 128;
 
+/// What a game says of its player in one frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    /// The position.
+    pub at: Vec3,
+    /// The exact velocity, if the game gives it.
+    pub velocity: Option<Vec3>,
+    /// Whether the game says that this is a teleport.
+    pub jump: bool,
+    /// The facing and the pose, if the player has them.
+    pub look: Option<([f64; 4], &'static str)>,
+}
+
+/// Another player, as a game would show it now.
+#[derive(Clone, Copy, Debug)]
+pub struct Shown {
+    /// Who.
+    pub id: PeerId,
+    /// The estimate of where it is.
+    pub at: Vec3,
+    /// Where it is drawn, a short delay late.
+    pub drawn: Drawn,
+}
+
 /// One player's end of a system.
 pub trait Player: Protocol + Send {
-    /// Takes the true position and velocity, each step and at each change of course.
-    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool);
+    /// Takes a move from the game.
+    fn steer(&mut self, now: Time, to: Move);
     /// Appends those whom the game would show now, each once, and where.
-    fn view(&mut self, now: Time, shown: &mut Vec<(PeerId, Point)>);
+    fn view(&mut self, now: Time, shown: &mut Vec<Shown>);
     /// Appends the other players that it talks to.
     fn list(&self, listed: &mut Vec<PeerId>);
     /// Starts a clean leave.
@@ -47,7 +68,7 @@ pub struct Start {
     /// The length of a step.
     pub step: Duration,
     /// Where the players move.
-    pub world: Rect,
+    pub world: Bounds,
 }
 
 /// What a player is told besides.
@@ -57,6 +78,8 @@ pub struct Spawn {
     pub at: Vec3,
     /// Its sight and presence.
     pub interest: Interest,
+    /// The error allowed beside it.
+    pub precision: f64,
     /// Where the operator listens.
     pub operator: SocketAddr,
 }

@@ -34,7 +34,9 @@ pub use self::{
     replay::{Frame, Replay},
     run::{Gauges, RunOptions, check_run, run},
     run_error::RunError,
-    scenario::{Class, Fault, Mobility, Network, Scenario, ScenarioError, Transport, Zones},
+    scenario::{
+        Axis, Class, Fault, Mobility, Network, Scenario, ScenarioError, Space, Transport, Zones,
+    },
     trace::Trace,
     track::{Leg, Track},
 };

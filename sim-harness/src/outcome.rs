@@ -34,12 +34,25 @@ pub struct Outcome {
     pub errors: u64,
     /// One-sided list entries, summed over samples.
     pub inconsistencies: u64,
+    /// Those of them between peers in range, of whom either sees the other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inconsistencies_in_range: Option<u64>,
     /// The share of shown entries that are gone, or beyond 1.25 times the distance of sight.
     pub ghosts: f64,
     /// The mean position error over the true pairs shown, in world units.
     pub drift_mean: f64,
     /// Its 99th percentile, to within 1%.
     pub drift_p99: f64,
+    /// The 99th percentile, over the true pairs shown, of how far b is drawn from where it truly
+    /// was at the drawing's delay. Results of the first release have none of these three.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw_error_p99: Option<f64>,
+    /// The same for pairs within a tenth of a's sight; 0 if there are none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw_error_near_p99: Option<f64>,
+    /// The mean of that delay.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub draw_delay_mean: Option<f64>,
     /// The mean time from b coming into a's sight until a shows it.
     pub discovery_delay_mean: f64,
     /// Its 99th percentile.

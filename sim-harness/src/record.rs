@@ -4,13 +4,16 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
-use crate::oracle::Sample;
+use crate::oracle::{self, Sample};
 
 /// The version of the file.
 const FORMAT: u32 = 1;
 
 #[derive(Serialize)]
 pub(crate) struct Header<'a> {
+    /// Only if height counts for sight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub space: Option<&'static str>,
     pub sight: f64,
     pub presence: f64,
     pub strategy: &'a str,
@@ -47,24 +50,37 @@ struct Entry<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     presence: Option<f64>,
     list: &'a [u32],
-    shows: Vec<(u32, f64, f64)>,
+    shows: Vec<Shown>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shown {
+    Flat(u32, f64, f64),
+    ThreeD(u32, f64, f64, f64),
 }
 
 pub(crate) struct Recorder<'a> {
     out: BufWriter<&'a mut dyn Write>,
     sight: f64,
     presence: f64,
+    is_flat: bool,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(out: &'a mut dyn Write, header: &Header) -> io::Result<Self> {
         let (sight, presence) = (header.sight, header.presence);
-        let mut recorder = Self { out: BufWriter::new(out), sight, presence };
+        let mut recorder =
+            Self { out: BufWriter::new(out), sight, presence, is_flat: header.space.is_none() };
         recorder.write_line(&Versioned { format: FORMAT, header })?;
         Ok(recorder)
     }
 
     pub fn write(&mut self, sample: &Sample) -> io::Result<()> {
+        let shown = |&oracle::Entry { index, at, .. }| match self.is_flat {
+            true => Shown::Flat(index, at.x, at.y),
+            false => Shown::ThreeD(index, at.x, at.y, at.z),
+        };
         let entries = sample.bodies.iter().enumerate().map(|(place, body)| Entry {
             id: body.index,
             x: body.at.x,
@@ -73,7 +89,7 @@ impl<'a> Recorder<'a> {
             sight: (body.sight != self.sight).then_some(body.sight),
             presence: (body.presence != self.presence).then_some(body.presence),
             list: sample.list(place),
-            shows: sample.view(place).iter().map(|(id, at)| (*id, at.x, at.y)).collect(),
+            shows: sample.view(place).iter().map(shown).collect(),
         });
         let line = Line { t: sample.t, peers: entries.collect() };
         self.write_line(&line)

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use flate2::bufread::MultiGzDecoder;
 
 /// The bytes of a file or a pipe. More than `limit` are refused.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
@@ -20,6 +21,20 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
         return Err(too_large());
     }
     Ok(bytes)
+}
+
+/// The content of a gzip file, or any other bytes as they are. More than `limit` are refused.
+pub(crate) fn unpack(bytes: &[u8], limit: u64) -> Result<Cow<'_, [u8]>, String> {
+    let decoder = MultiGzDecoder::new(bytes);
+    if decoder.header().is_none() {
+        return Ok(bytes.into());
+    }
+    let mut content = Vec::new();
+    let read = decoder.take(limit + 1).read_to_end(&mut content);
+    match read.map_err(|error| format!("the gzip file is damaged: {error}"))? as u64 {
+        size if size <= limit => Ok(content.into()),
+        _ => Err(format!("unpacked, the file is larger than the limit of {} MiB", limit >> 20)),
+    }
 }
 
 /// The text in these bytes, with every line ending as `\n` or `\r\n`.

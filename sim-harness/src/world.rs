@@ -11,6 +11,7 @@ use neighbourcast_tracker::core::{Shard, ShardConfig, ZoneMap};
 
 pub use crate::stage::Core;
 use crate::{
+    design::Move,
     net::{Conditions, Network, Node, micros, mix, queue::Queue},
     stage::{self, Cluster, Role, Stage},
 };
@@ -270,7 +271,13 @@ impl World {
         let (at, game) = (self.position(node), self.game(node));
         let (velocity, jump) = (game.velocity, mem::take(&mut game.jumped));
         if game.steers {
-            self.peer(node, |peer, now| stage::steer(peer, now, at.into(), velocity.into(), jump));
+            self.peer(node, |peer, now| {
+                stage::steer(
+                    peer,
+                    now,
+                    Move { at: at.into(), velocity: Some(velocity.into()), jump, look: None },
+                )
+            });
         }
         self.read_events(node);
         if self.peer(node, |peer, _| peer.has_left()) {

@@ -1,76 +1,29 @@
-//! What a game asks of its peer.
+//! What a game has its peer send, and listen to.
 
 use bytes::Bytes;
 use neighbourcast_shared::{
     geometry::Disc,
     id::{GroupId, PeerId},
+    motion::Space,
     time::Time,
-    wire::{Addressed, Audience, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE, Message},
+    wire::{Addressed, Audience, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE},
 };
 
 use super::{
+    parcel::{Parcel, Stamp},
     peer::{Life, Peer},
     settings::{check_motion, check_radius},
+    subscriptions::Area,
 };
 use crate::{
     error::{InputError, SendError},
     message::{Delivery, MessageId, Target},
     overlay::{Overlay, outbox::Channel},
-    position::{Position, Velocity},
+    position::Sphere,
     tuning::{LEAVE_TIMEOUT, MAX_PUBLICATIONS},
 };
 
 impl Peer {
-    /// Moves this peer. Without a velocity one is estimated; a given one holds until the next move.
-    pub fn move_to(
-        &mut self,
-        now: Time,
-        to: Position,
-        velocity: Option<Velocity>,
-    ) -> Result<(), InputError> {
-        check_motion(to, velocity)?;
-        self.overlay.cx.own.move_to(now, to, velocity);
-        self.moved(now);
-        Ok(())
-    }
-
-    /// Puts this peer at rest somewhere else, in a way that is never shown as a slide.
-    pub fn teleport(&mut self, now: Time, to: Position) -> Result<(), InputError> {
-        check_motion(to, None)?;
-        self.overlay.cx.own.teleport(now, to);
-        self.moved(now);
-        Ok(())
-    }
-
-    /// Sets how far this peer sees.
-    pub fn set_sight(&mut self, now: Time, sight: f64) -> Result<(), InputError> {
-        check_radius("sight", sight)?;
-        self.overlay.cx.own.interest.sight = sight as f32;
-        self.moved(now);
-        Ok(())
-    }
-
-    /// Sets how far out this peer can be seen.
-    pub fn set_presence(&mut self, now: Time, presence: f64) -> Result<(), InputError> {
-        check_radius("presence", presence)?;
-        self.overlay.cx.own.interest.presence = presence as f32;
-        self.moved(now);
-        Ok(())
-    }
-
-    fn moved(&mut self, now: Time) {
-        self.overlay.cx.now = now;
-        if self.life != Life::Left {
-            self.consult(|strategy, overlay| strategy.on_move(overlay));
-            self.reporter.on_move(&mut self.overlay);
-        }
-    }
-
-    /// Where this peer is, as others are told.
-    pub fn position(&self, now: Time) -> Position {
-        self.overlay.cx.own.course(now).position.into()
-    }
-
     /// Sets this peer's latest-wins state.
     pub fn set_state(&mut self, now: Time, data: &[u8]) -> Result<(), InputError> {
         InputError::if_longer("the state", data.len(), MAX_UNRELIABLE)?;
@@ -86,13 +39,8 @@ impl Peer {
         if !self.reliable_out.has_room(to, data.len()) {
             return Err(SendError::Full);
         }
-        self.reliable_out.push(
-            &mut self.overlay,
-            to,
-            id,
-            Addressed::Direct,
-            Bytes::copy_from_slice(data),
-        );
+        let parcel = self.parcel(data, None);
+        self.reliable_out.push(&mut self.overlay, to, id, Addressed::Direct, parcel);
         Ok(id)
     }
 
@@ -106,33 +54,28 @@ impl Peer {
     ) -> Result<MessageId, SendError> {
         radius.map_or(Ok(()), |radius| check_radius("the radius", radius))?;
         let id = self.begin_message(now, data, delivery)?;
-        let overlay = &mut self.overlay;
+        let (parcel, overlay) = (self.parcel(data, None), &mut self.overlay);
         overlay.review_view();
         let Overlay { cx, peers, subjects, view, .. } = &*overlay;
         let me = cx.mover();
-        let mut receivers: Vec<_> = (peers
-            .entries()
-            .filter(|&(_, it)| view.may_see_us(&peers[it])))
-        .map(|(_, handle)| (me.distance(&subjects[peers[handle].subject].last_known(now)), handle))
-        .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
-        .collect();
+        let mut receivers: Vec<_> =
+            (peers.entries().filter(|&(_, it)| view.may_see_us(&peers[it])))
+                .map(|(_, handle)| {
+                    (me.sight_distance(&subjects[peers[handle].subject].last_known(now)), handle)
+                })
+                .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
+                .collect();
         // If the budget runs out, it is the furthest who go without.
         receivers.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-        let data = Bytes::copy_from_slice(data);
-        let datagram = (delivery == Delivery::Unreliable)
-            .then(|| Message::Data(Data::Cast(data.clone())).encode());
         for (_, handle) in receivers {
             let peer = &mut overlay.peers[handle];
-            match &datagram {
-                None => {
-                    let peer = peer.id;
-                    self.reliable_out.push(overlay, peer, id, Addressed::Cast, data.clone())
-                }
-                Some(bytes) if overlay.cx.has_budget(0.0) => {
-                    peer.route.send(&mut overlay.cx, Channel::Datagram, bytes.clone())
-                }
-                Some(_) => break,
+            if delivery == Delivery::Reliable {
+                let peer = peer.id;
+                self.reliable_out.push(overlay, peer, id, Addressed::Cast, parcel.clone());
+            } else if overlay.cx.has_budget(0.0) {
+                let bytes = parcel.stamp.encode(Data::Cast(parcel.data.clone()), peer.capabilities);
+                peer.route.send(&mut overlay.cx, Channel::Datagram, bytes);
             }
         }
         Ok(id)
@@ -145,19 +88,34 @@ impl Peer {
         target: Target,
         data: &[u8],
     ) -> Result<MessageId, SendError> {
-        let audience = match target {
-            Target::Area(area) => check_area(area).map(|()| Audience::Area(area)),
+        let (audience, height) = match target {
+            Target::Area(disc) => check_area(disc).map(|()| (Audience::Area(disc), None)),
+            Target::Sphere(sphere) => {
+                self.area_of(sphere).map(|it| (Audience::Area(it.disc), it.height))
+            }
             Target::Group(name) => {
-                check_group(&name).map(|()| Audience::Group(GroupId::named(&name)))
+                check_group(&name).map(|()| (Audience::Group(GroupId::named(&name)), None))
             }
         }?;
         let id = self.begin_message(now, data, Delivery::Reliable)?;
         if self.publications.len() >= MAX_PUBLICATIONS {
             return Err(SendError::Full);
         }
-        self.publications.push(now, id, audience, Bytes::copy_from_slice(data));
+        self.publications.push(now, id, audience, self.parcel(data, height));
         self.publications.pump(&mut self.overlay, &mut self.reliable_out);
         Ok(id)
+    }
+
+    fn parcel(&self, data: &[u8], height: Option<f64>) -> Parcel {
+        let stamp = Stamp { sent_at: self.world_time(self.overlay.cx.now), height };
+        Parcel { data: Bytes::copy_from_slice(data), stamp }
+    }
+
+    fn area_of(&self, Sphere { centre, radius }: Sphere) -> Result<Area, InputError> {
+        let (at, space) = (self.overlay.cx.up.inward(centre), self.overlay.cx.own.interest.space);
+        let disc = Disc { centre: at.ground(), radius };
+        check_area(disc).and(check_motion(centre, None))?;
+        Ok(Area { disc, height: (space != Space::Flat).then_some(at.z) })
     }
 
     fn begin_message(
@@ -186,15 +144,30 @@ impl Peer {
     /// Listens for publications to areas that meet this one.
     pub fn subscribe(&mut self, now: Time, area: Disc) -> Result<(), InputError> {
         check_area(area)?;
-        self.subscriptions.subscribe(area)?;
+        self.subscriptions.subscribe(Area { disc: area, height: None })?;
         self.subscriptions_changed(now);
         Ok(())
     }
 
     /// Undoes a [`Self::subscribe`] with the same area.
     pub fn unsubscribe(&mut self, now: Time, area: Disc) {
-        self.subscriptions.unsubscribe(area);
+        self.subscriptions.unsubscribe(Area { disc: area, height: None });
         self.subscriptions_changed(now);
+    }
+
+    /// Listens for publications to areas that meet this sphere.
+    pub fn subscribe_sphere(&mut self, now: Time, sphere: Sphere) -> Result<(), InputError> {
+        self.subscriptions.subscribe(self.area_of(sphere)?)?;
+        self.subscriptions_changed(now);
+        Ok(())
+    }
+
+    /// Undoes a [`Self::subscribe_sphere`] with the same sphere.
+    pub fn unsubscribe_sphere(&mut self, now: Time, sphere: Sphere) {
+        if let Ok(area) = self.area_of(sphere) {
+            self.subscriptions.unsubscribe(area);
+            self.subscriptions_changed(now);
+        }
     }
 
     /// Listens for publications to a group.

@@ -1,7 +1,10 @@
 //! Sorts what arrives, from the tracker and from other peers.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use neighbourcast_shared::{
+    appearance::Appearance,
     spec::StrategySpec,
     transport::{Input, LinkId},
     wire::{
@@ -10,7 +13,7 @@ use neighbourcast_shared::{
     },
 };
 
-use super::peer::Peer;
+use super::{parcel::Stamp, peer::Peer};
 use crate::{
     event::{Event, LeftReason},
     message::Via,
@@ -23,11 +26,15 @@ use crate::{
 /// What a message takes from its link's allowance.
 fn points(message: &Message) -> f64 {
     match message {
-        Message::Status(_) => STATUS_POINTS,
+        Message::Status(_) | Message::Motion(..) => STATUS_POINTS,
         Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
-        Message::Data(Data::State { .. } | Data::Cast(_)) | Message::Strategy(..) => DATA_POINTS,
-        // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
-        Message::Data(Data::Reliable { .. } | Data::ReliableAck(_)) => 0.0,
+        Message::Strategy(..) => DATA_POINTS,
+        Message::Data(data) | Message::Stamped(data, ..) => match data {
+            Data::State { .. } | Data::Cast(_) => DATA_POINTS,
+            // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
+            Data::Reliable { .. } | Data::ReliableAck(_) => 0.0,
+            Data::StateAck(_) | Data::Goodbye => 1.0,
+        },
         _ => 1.0,
     }
 }
@@ -92,8 +99,8 @@ impl Peer {
             if !self.on_peer_message(from, message) {
                 greeting::on_malformed(&mut self.overlay, id);
             }
-        } else if let Message::Capabilities(theirs, _) = message {
-            link.capabilities = Some(theirs);
+        } else if let Message::Capabilities(theirs, fields) = message {
+            link.capabilities = Some((theirs, fields.space()));
         } else if let Message::Hello(hello) = message
             && let Some(handle) = greeting::on_hello(&mut self.overlay, id, &hello)
         {
@@ -111,12 +118,26 @@ impl Peer {
     /// Says whether the message was of a kind that peers send.
     fn on_peer_message(&mut self, from: PeerHandle, message: Message) -> bool {
         match message {
-            Message::Status(message) => self.on_status(from, &message),
+            Message::Status(message) => self.on_status(from, &message, Appearance::default()),
+            Message::Motion(message, appearance, _) => self.on_status(from, &message, appearance),
             Message::Forwarded(forwarded) => self.on_forwarded(from, forwarded),
             Message::Hints(hints) => self.on_introductions(&hints, Some(from)),
-            Message::Data(data) => self.on_data(from, data),
-            Message::Capabilities(theirs, _) => {
-                self.overlay.peers[from].capabilities = self.shared_with(theirs)
+            Message::Data(data) => {
+                let delay = Duration::from_secs_f64(self.overlay.peers[from].route.rtt / 2.0);
+                let sent_at = self.world_time(self.overlay.cx.now).saturating_sub(delay);
+                self.on_data(from, data, Stamp { sent_at, height: None });
+            }
+            Message::Stamped(data, micros, fields) => {
+                self.on_data(from, data, Stamp::of(micros, &fields))
+            }
+            Message::Capabilities(theirs, fields) => {
+                let (shared, peer) = (self.shared_with(theirs), &mut self.overlay.peers[from]);
+                (peer.capabilities, peer.space) = (shared, fields.space());
+                // What we have sent it so far lacked our facing and pose.
+                if self.overlay.cx.own.appearance != Appearance::default() {
+                    peer.doubt_last_status();
+                    self.overlay.peers.wake(from);
+                }
             }
             Message::Strategy(data, _) => {
                 let from = self.overlay.peers[from].id;
@@ -131,9 +152,15 @@ impl Peer {
         theirs.common(self.overlay.cx.me.capabilities)
     }
 
-    fn on_status(&mut self, from: PeerHandle, message: &StatusMessage) {
+    fn on_status(&mut self, from: PeerHandle, message: &StatusMessage, appearance: Appearance) {
         let StatusMessage { status, hops, signals, next } = *message;
-        let newest = learning::first_hand(&mut self.overlay, from, &status, f64::from(next) / 10.0);
+        let newest = learning::first_hand(
+            &mut self.overlay,
+            from,
+            &status,
+            Some(appearance),
+            f64::from(next) / 10.0,
+        );
         let (peer, forwarding) =
             (&mut self.overlay.peers[from], self.overlay.steering.profile.forwarding);
         if newest {
@@ -186,7 +213,7 @@ impl Peer {
         }
     }
 
-    fn on_data(&mut self, from: PeerHandle, data: Data) {
+    fn on_data(&mut self, from: PeerHandle, data: Data, stamp: Stamp) {
         let overlay = &mut self.overlay;
         let (id, session, now) =
             (overlay.peers[from].id, overlay.peers[from].session, overlay.cx.now);
@@ -198,16 +225,16 @@ impl Peer {
                 if !overlay.cx.events.has_room_for_message(data.len()) {
                     overlay.cx.events.note_lag();
                 } else if overlay.view.shows(&overlay.peers[from]) {
-                    self.deliver(from, data, Via::Cast);
+                    self.deliver(from, data, Via::Cast, stamp);
                 }
             }
             Data::Reliable { seq, after, session: meant_for, to, data } => {
                 let room = overlay.cx.events.has_room_for_message(data.len());
                 if meant_for == overlay.cx.me.session
                     && self.reliable_in.accept(now, (id, session), seq, after, room)
-                    && let Some(via) = self.via(from, to)
+                    && let Some(via) = self.via(from, to, stamp)
                 {
-                    self.deliver(from, data, via);
+                    self.deliver(from, data, via, stamp);
                 }
             }
             Data::ReliableAck(seq) => self.reliable_out.on_ack(overlay, id, seq),
@@ -216,7 +243,7 @@ impl Peer {
     }
 
     /// How a reliable message reaches the game; none if we are no longer among its audience.
-    fn via(&mut self, from: PeerHandle, to: Addressed) -> Option<Via> {
+    fn via(&mut self, from: PeerHandle, to: Addressed, stamp: Stamp) -> Option<Via> {
         match to {
             Addressed::Direct => Some(Via::Direct),
             Addressed::Cast => {
@@ -225,13 +252,15 @@ impl Peer {
                 let last_shown = self.overlay.view.last_shown(&self.overlay.peers[from])?;
                 (self.overlay.cx.now - last_shown <= DELIVERY_TIMEOUT).then_some(Via::Cast)
             }
-            Addressed::Published(audience) => self.subscriptions.via(audience),
+            Addressed::Published(audience) => {
+                self.subscriptions.via(&self.overlay.cx, audience, stamp.height)
+            }
         }
     }
 
-    fn deliver(&mut self, from: PeerHandle, data: Bytes, via: Via) {
+    fn deliver(&mut self, from: PeerHandle, data: Bytes, via: Via, Stamp { sent_at, .. }: Stamp) {
         let from = self.overlay.peers[from].id;
-        self.overlay.cx.events.push(Event::Message { from, data, via });
+        self.overlay.cx.events.push(Event::Message { from, data, via, sent_at });
     }
 
     fn on_welcome(&mut self, welcome: &Welcome) {
@@ -283,6 +312,7 @@ impl Peer {
                 let heard = overlay.subject(handle).belief().map(|belief| belief.estimate.heard);
                 overlay.router.on_called(&mut overlay.cx, &mut overlay.peers, handle, &card, heard);
             }
+            Message::ClockReply(asked, time, _) => overlay.cx.clock.on_reply(now, asked, time),
             Message::Relay(relay) => self.on_relayed(channel, &relay),
             Message::Found(found) => {
                 self.publications.on_found(now, &found);

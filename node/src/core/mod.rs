@@ -2,6 +2,8 @@
 
 mod commands;
 mod dispatch;
+mod moving;
+mod parcel;
 mod peer;
 mod publishing;
 mod reading;

@@ -8,6 +8,7 @@ use neighbourcast_shared::{
     time::Time,
     transport::{CloseCode, Input, Output, Protocol, Transport},
     wire::MAX_LOCAL_ADDRS,
+    world_clock::WorldClock,
 };
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -100,6 +101,10 @@ impl Peer {
             at,
             sight,
             presence,
+            precision,
+            space,
+            up,
+            first_step,
             step,
             budget,
             strategies,
@@ -108,8 +113,12 @@ impl Peer {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         // Peers that start together must not step together.
         let phase: f64 = rng.random();
-        let timer = |period: Duration| Timer { next: now + period.mul_f64(phase), period };
-        let interest = Interest::new(sight as f32, presence as f32);
+        let timer = |period: Duration| Timer {
+            next: now + first_step.unwrap_or(period.mul_f64(phase)),
+            period,
+        };
+        let mut interest = Interest::new(sight as f32, presence as f32);
+        interest.space = space;
         let world = WorldId::named(&world);
         let cx = Context {
             now,
@@ -122,7 +131,9 @@ impl Peer {
                 local: Vec::new(),
                 capabilities,
             },
-            own: Own::new(now, at, interest, rng.random()),
+            own: Own::new(now, up.inward(at), interest, precision, rng.random()),
+            up,
+            clock: WorldClock::new(now, now - Time::EARLIEST),
             transport,
             tracker: Default::default(),
             out: Outbox::new(budget, transport.costs()),
@@ -136,7 +147,7 @@ impl Peer {
             strategies,
             tracker: TrackerLink::default(),
             reporter: Reporter::default(),
-            state: OwnState::default(),
+            state: OwnState::new(),
             reliable_out: ReliableOut::default(),
             reliable_in: ReliableIn::default(),
             subscriptions: OwnSubscriptions::new(),
@@ -230,6 +241,15 @@ impl Protocol for Peer {
         if self.reliable_in.due.is_some_and(|due| due <= now) {
             self.reliable_in.acknowledge(&mut self.overlay);
         }
+        if self.overlay.cx.own.changes_at.is_some_and(|due| due <= now) {
+            self.moved(now);
+        }
+        if self.overlay.steering.alarm.take_if(|due| *due <= now).is_some() {
+            self.consult(|strategy, overlay| strategy.on_alarm(overlay));
+        }
+        if self.state.due.is_some_and(|due| due <= now) {
+            self.state.spread(&mut self.overlay);
+        }
         let (tick, overlay) = (self.tick.fire(now), &mut self.overlay);
         if tick {
             overlay.tick();
@@ -261,8 +281,13 @@ impl Protocol for Peer {
 
     #[inline]
     fn poll_timeout(&self) -> Option<Time> {
-        let next =
-            self.step.next.min(self.tick.next).min(self.reliable_in.due.unwrap_or(Time::NEVER));
+        let timers = [
+            self.reliable_in.due,
+            self.overlay.cx.own.changes_at,
+            self.overlay.steering.alarm,
+            self.state.due,
+        ];
+        let next = timers.into_iter().flatten().fold(self.step.next.min(self.tick.next), Time::min);
         (self.life != Life::Left).then_some(next)
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 
-use bytes::Bytes;
 use neighbourcast_shared::{
     time::Time,
     wire::{Addressed, Audience, Card, Found, Lookup, LookupRefusal, Message},
 };
 
-use super::reliable_out::ReliableOut;
+use super::{parcel::Parcel, reliable_out::ReliableOut};
 use crate::{
     error::SendFailure,
     event::Event,
@@ -21,7 +20,7 @@ use crate::{
 struct Publication {
     id: MessageId,
     audience: Audience,
-    data: Bytes,
+    parcel: Parcel,
     made: Time,
     request: Option<u32>,
     receivers: Option<Result<Vec<Card>, SendFailure>>,
@@ -40,11 +39,11 @@ impl Publications {
         self.waiting.len()
     }
 
-    pub fn push(&mut self, now: Time, id: MessageId, audience: Audience, data: Bytes) {
+    pub fn push(&mut self, now: Time, id: MessageId, audience: Audience, parcel: Parcel) {
         self.waiting.push_back(Publication {
             id,
             audience,
-            data,
+            parcel,
             made: now,
             request: None,
             receivers: None,
@@ -76,7 +75,7 @@ impl Publications {
         let now = overlay.cx.now;
         let settled =
             |it: &mut Publication| it.receivers.is_some() || now - it.made > DELIVERY_TIMEOUT;
-        while let Some(Publication { id, audience, data, receivers, .. }) =
+        while let Some(Publication { id, audience, parcel, receivers, .. }) =
             self.waiting.pop_front_if(settled)
         {
             let cards = receivers.unwrap_or(Err(SendFailure::NoTracker)).unwrap_or_else(|reason| {
@@ -92,7 +91,7 @@ impl Publications {
                 if !overlay.peers[handle].is_current(now) {
                     overlay.adopt_card(handle, card, None);
                 }
-                reliable.push(overlay, card.id, id, Addressed::Published(audience), data.clone());
+                reliable.push(overlay, card.id, id, Addressed::Published(audience), parcel.clone());
             }
         }
         while self.lookups < MAX_LOOKUPS

@@ -1,12 +1,13 @@
 //! What a game reads from its peer: the view, and events.
 
-use neighbourcast_shared::{geometry::Point, id::PeerId, time::Time};
+use neighbourcast_shared::{geometry::Vec3, id::PeerId, playback::Drawn, time::Time};
 
 use super::peer::Peer;
 use crate::{
     event::Event,
     neighbour::Neighbour,
-    overlay::{Overlay, events::Queued},
+    overlay::{Overlay, events::Queued, view::Frame},
+    tuning::LONGEST_LEAD,
 };
 
 impl Peer {
@@ -18,29 +19,35 @@ impl Peer {
 
     /// The peers in view.
     pub fn view(&mut self, now: Time) -> impl Iterator<Item = Neighbour> + '_ {
-        let Overlay { peers, subjects, view, .. } = self.reviewed(now);
+        let Overlay { cx, peers, subjects, view, .. } = self.reviewed(now);
         let shown = peers.iter().filter(|peer| view.shows(peer));
-        shown.map(move |peer| view.neighbour(now, peer, &subjects[peer.subject], None))
+        shown.map(move |peer| {
+            view.neighbour(Frame::at(now, cx.up), peer, &subjects[peer.subject], None)
+        })
     }
 
-    /// Replaces an earlier view with the present one, which is cheaper than making it anew.
-    pub fn refresh_view(&mut self, now: Time, earlier: &mut Vec<Neighbour>) {
+    /// Replaces an earlier view with that for a frame `ahead` seconds from now, which is cheaper than making it anew.
+    pub fn refresh_view(&mut self, now: Time, ahead: f64, earlier: &mut Vec<Neighbour>) {
+        self.overlay.view.lead = ahead.clamp(0.0, LONGEST_LEAD);
+        let frame = Frame { now, ahead, up: self.overlay.cx.up };
         let Overlay { peers, subjects, view, .. } = self.reviewed(now);
         let mut shown = peers.iter().filter(|peer| view.shows(peer));
-        let mut next =
-            |old| shown.next().map(|peer| view.neighbour(now, peer, &subjects[peer.subject], old));
+        let mut next = |old| {
+            shown.next().map(|peer| view.neighbour(frame, peer, &subjects[peer.subject], old))
+        };
         *earlier = std::mem::take(earlier).into_iter().map_while(|old| next(Some(old))).collect();
         earlier.extend(std::iter::from_fn(|| next(None)));
     }
 
-    /// Tells of each known peer whether it is listed, and where it is shown. This reads what
+    /// Tells of each known peer whether it is listed, where it is shown and how it is drawn. This reads what
     /// [`Self::view`] and [`Self::list`] do, in one pass and without names or states.
     #[inline]
-    pub fn survey(&mut self, now: Time, mut each: impl FnMut(PeerId, bool, Option<Point>)) {
+    pub fn survey(&mut self, now: Time, mut each: impl FnMut(PeerId, bool, Option<(Vec3, Drawn)>)) {
         let Overlay { peers, subjects, view, .. } = self.reviewed(now);
         for peer in peers.iter() {
-            let shown_at =
-                view.shows(peer).then(|| subjects[peer.subject].last_known(now).course.ground());
+            let shown_at = view.shows(peer).then(|| {
+                (subjects[peer.subject].last_known(now).course.position, view.drawn(now, peer))
+            });
             each(peer.id, peer.listed.is_some(), shown_at);
         }
     }
@@ -65,7 +72,7 @@ impl Peer {
             let event = match queued {
                 Queued::Ready(event) => Some(*event),
                 Queued::Moved(id) => in_view(id).map(|(peer, subject)| {
-                    Event::Moved(view.neighbour(cx.now, peer, subject, None))
+                    Event::Moved(view.neighbour(Frame::at(cx.now, cx.up), peer, subject, None))
                 }),
                 Queued::State(peer) => in_view(peer)
                     .and_then(|(_, subject)| subject.state())

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use bytes::Bytes;
 use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    wire::{Addressed, Data, Message},
+    wire::{Addressed, Data},
 };
 
+use super::parcel::Parcel;
 use crate::{
     error::SendFailure,
     event::Event,
@@ -26,12 +26,12 @@ struct Pending {
     id: MessageId,
     seq: u64,
     to: Addressed,
-    data: Bytes,
+    parcel: Parcel,
 }
 
 impl Pending {
     fn weight(&self) -> usize {
-        self.data.len() + MESSAGE_OVERHEAD
+        self.parcel.data.len() + MESSAGE_OVERHEAD
     }
 }
 
@@ -82,12 +82,12 @@ impl ReliableOut {
         peer: PeerId,
         id: MessageId,
         to: Addressed,
-        data: Bytes,
+        parcel: Parcel,
     ) {
         let now = overlay.cx.now;
         // What was meant for an earlier session must fail without this one.
         self.pump(overlay, peer);
-        if !self.has_room(peer, data.len()) {
+        if !self.has_room(peer, parcel.data.len()) {
             return overlay.cx.events.push(Event::SendFailed {
                 id,
                 to: Some(peer),
@@ -95,7 +95,7 @@ impl ReliableOut {
             });
         }
         self.seq += 1;
-        let message = Pending { id, seq: self.seq, to, data };
+        let message = Pending { id, seq: self.seq, to, parcel };
         let fresh = || Queue {
             messages: VecDeque::new(),
             weight: 0,
@@ -155,6 +155,7 @@ impl ReliableOut {
             return self.fail(&mut overlay.cx.events, peer, SendFailure::Unreachable);
         }
         overlay.connect(peer);
+        let capabilities = overlay.peers[handle].capabilities;
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
             return;
@@ -182,10 +183,14 @@ impl ReliableOut {
                 after,
                 session,
                 to: message.to,
-                data: message.data.clone(),
+                data: message.parcel.data.clone(),
             };
             route.expect_answer(now);
-            route.send(&mut overlay.cx, Channel::Reliable, Message::Data(data).encode());
+            route.send(
+                &mut overlay.cx,
+                Channel::Reliable,
+                message.parcel.stamp.encode(data, capabilities),
+            );
             queue.progressed = if count == 0 { now } else { queue.progressed };
             (queue.in_flight, queue.session) =
                 ((count + 1, weight + message.weight()), Some(session));

@@ -4,7 +4,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Set,
     time::Time,
-    wire::{ListChanges, Message, REPORT_INTERVAL, Report, Status},
+    wire::{Capabilities, ListChanges, Message, REPORT_INTERVAL, Report, Status},
 };
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     },
     tuning::{
         REPORT_EARLY, REPORT_LOOKAHEAD, REPORT_RETRY, REPORT_SPACING, REPORT_TOLERANCE,
-        SILENT_AFTER_REPORTS,
+        REPORT_TRAVEL, SILENT_AFTER_REPORTS,
     },
 };
 
@@ -67,6 +67,12 @@ impl Reporter {
         } else {
             self.on_move(overlay);
         }
+        let cx = &mut overlay.cx;
+        if cx.tracker.capabilities.has(Capabilities::WORLD_CLOCK)
+            && let Some(request) = cx.clock.request(now, regular)
+        {
+            cx.send_to_tracker(Channel::Datagram, &request);
+        }
         if check || (list_due && overlay.peers.list_changes.any) {
             self.report_list(overlay, check);
         }
@@ -80,7 +86,9 @@ impl Reporter {
         let strays = || {
             let error =
                 last.mover.after(since + REPORT_LOOKAHEAD).distance(&me.after(REPORT_LOOKAHEAD));
-            overlay.steering.profile.introductions && error > REPORT_TOLERANCE * me.interest.scale()
+            let tolerance = (REPORT_TOLERANCE * me.interest.scale())
+                .max(REPORT_TRAVEL * me.course.velocity.length());
+            overlay.steering.profile.introductions && error > tolerance
         };
         if cx.tracker.link.is_some() && since >= REPORT_SPACING && (changed || strays()) {
             self.report(&mut overlay.cx, false);

@@ -5,13 +5,14 @@ use std::{net::SocketAddr, time::Duration};
 use neighbourcast_shared::{
     geometry::is_radius,
     id::PeerId,
+    motion::Space,
     secret::Secret,
     wire::{Capabilities, MAX_NAME},
 };
 
 use crate::{
     error::InputError,
-    position::{Position, Velocity},
+    position::{Position, Up, Velocity},
     strategy::Strategies,
 };
 
@@ -33,6 +34,14 @@ pub struct Settings {
     pub sight: f64,
     /// How far out it can be seen.
     pub presence: f64,
+    /// The error allowed beside it; none for a 2,000th of the sight.
+    pub precision: Option<f64>,
+    /// Whether height counts.
+    pub space: Space,
+    /// Which of the game's axes is the height.
+    pub up: Up,
+    /// The time until the first step; none for a random part of a step.
+    pub first_step: Option<Duration>,
     /// The time between steps of the strategy.
     pub step: Duration,
     /// The most bytes a second that it may upload, over any 5 s.
@@ -52,6 +61,10 @@ impl Default for Settings {
             at: Position::default(),
             sight: 100.0,
             presence: 0.0,
+            precision: None,
+            space: Space::Flat,
+            up: Up::Z,
+            first_step: None,
             step: Duration::from_millis(100),
             budget: None,
             strategies: Strategies::default(),
@@ -67,6 +80,7 @@ impl Settings {
         check_motion(self.at, None)?;
         check_radius("sight", self.sight)?;
         check_radius("presence", self.presence)?;
+        self.precision.map_or(Ok(()), |precision| check_radius("the precision", precision))?;
         let steps = Duration::from_millis(10)..=Duration::from_secs(1);
         InputError::unless(steps.contains(&self.step), "the step", "from 10 ms to 1 s")?;
         let enough = self.budget.is_none_or(|budget| budget >= MIN_BUDGET);

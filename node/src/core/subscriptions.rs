@@ -2,8 +2,9 @@
 
 use neighbourcast_shared::{
     bucket::Bucket,
-    geometry::Disc,
+    geometry::{Disc, Vec3},
     id::GroupId,
+    motion::Space,
     wire::{Audience, MAX_AREAS, MAX_GROUPS, Message, Subscriptions},
 };
 
@@ -11,12 +12,31 @@ use crate::{
     error::InputError,
     message::Via,
     overlay::{context::Context, outbox::Channel},
+    position::Sphere,
     tuning::SUBSCRIPTION_CHANGES,
 };
+
+/// A sphere, or without a height a disc at every height. The tracker knows only the disc.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Area {
+    pub disc: Disc,
+    pub height: Option<f64>,
+}
+
+impl Area {
+    fn meets(self, other: Self) -> bool {
+        let Some((a, b)) = self.height.zip(other.height) else {
+            return self.disc.meets(other.disc);
+        };
+        let reach = self.disc.radius + other.disc.radius;
+        self.disc.centre.distance_squared(other.disc.centre) + (a - b) * (a - b) <= reach * reach
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct OwnSubscriptions {
     wire: Subscriptions,
+    areas: Vec<Area>,
     /// The names of `wire.groups`, in the same order.
     names: Vec<String>,
     changed: bool,
@@ -26,20 +46,26 @@ pub(super) struct OwnSubscriptions {
 impl OwnSubscriptions {
     pub fn new() -> Self {
         let updates = SUBSCRIPTION_CHANGES;
-        Self { wire: Subscriptions::default(), names: Vec::new(), changed: false, updates }
+        Self {
+            wire: Subscriptions::default(),
+            areas: Vec::new(),
+            names: Vec::new(),
+            changed: false,
+            updates,
+        }
     }
 
-    pub fn subscribe(&mut self, area: Disc) -> Result<(), InputError> {
-        if !self.wire.areas.contains(&area) {
-            room_for_one_more("areas", self.wire.areas.len(), MAX_AREAS)?;
-            self.wire.areas.push(area);
+    pub fn subscribe(&mut self, area: Area) -> Result<(), InputError> {
+        if !self.areas.contains(&area) {
+            room_for_one_more("areas", self.areas.len(), MAX_AREAS)?;
+            self.areas.push(area);
             self.changed = true;
         }
         Ok(())
     }
 
-    pub fn unsubscribe(&mut self, area: Disc) {
-        self.changed |= self.wire.areas.extract_if(.., |own| *own == area).count() > 0;
+    pub fn unsubscribe(&mut self, area: Area) {
+        self.changed |= self.areas.extract_if(.., |own| *own == area).count() > 0;
     }
 
     pub fn join(&mut self, group: &str) -> Result<(), InputError> {
@@ -61,9 +87,18 @@ impl OwnSubscriptions {
     }
 
     /// How a publication reaches the game; none if we no longer listen to its audience.
-    pub fn via(&self, audience: Audience) -> Option<Via> {
+    pub fn via(&self, cx: &Context, audience: Audience, height: Option<f64>) -> Option<Via> {
         match audience {
-            Audience::Area(area) => self.wire.include(audience).then_some(Via::Area(area)),
+            Audience::Area(disc) => {
+                self.areas.iter().find(|own| own.meets(Area { disc, height }))?;
+                Some(match height.filter(|_| cx.own.interest.space != Space::Flat) {
+                    Some(z) => {
+                        let centre = cx.up.outward(Vec3 { z, ..disc.centre.into() });
+                        Via::Sphere(Sphere { centre, radius: disc.radius })
+                    }
+                    None => Via::Area(disc),
+                })
+            }
             Audience::Group(group) => {
                 let index = self.wire.groups.iter().position(|&own| own == group)?;
                 Some(Via::Group(self.names[index].clone()))
@@ -72,13 +107,14 @@ impl OwnSubscriptions {
     }
 
     pub fn on_new_tracker(&mut self) {
-        self.changed = self.wire != Subscriptions::default();
+        self.changed = !(self.areas.is_empty() && self.names.is_empty());
     }
 
     /// Tells the tracker of changes.
     pub fn sync(&mut self, cx: &mut Context) {
         if self.changed && cx.tracker.link.is_some() && self.updates.take(cx.now, 1.0) {
-            self.changed = false;
+            (self.changed, self.wire.areas) =
+                (false, self.areas.iter().map(|it| it.disc).collect());
             cx.send_to_tracker(Channel::Reliable, &Message::Subscriptions(self.wire.clone()));
         }
     }

@@ -14,7 +14,7 @@ use neighbourcast_shared::{
 };
 
 use super::JoinError;
-use crate::{Position, Strategies, core::Settings};
+use crate::{Position, Space, Strategies, Up, core::Settings};
 
 /// What a node needs to join. Only the tracker has no default, and all is checked on joining.
 ///
@@ -114,6 +114,27 @@ impl Config {
     /// Sets how far beyond their own sight others see this node, as they would a giant. Default: 0.
     pub fn presence(mut self, radius: f64) -> Self {
         self.settings.presence = radius;
+        self
+    }
+
+    /// Sets the error that others' drawing of this node may have right beside it, in world units.
+    /// Default: a 2,000th of the sight. Further off, 1% of the distance is allowed.
+    pub fn precision(mut self, distance: f64) -> Self {
+        self.settings.precision = Some(distance);
+        self
+    }
+
+    /// Sets whether height counts for this node's sight, casts and spheres. Default: flat.
+    pub fn space(mut self, space: Space) -> Self {
+        self.settings.space = space;
+        self
+    }
+
+    /// Sets which axis is the height, in all that goes into the node and comes out. Default: `z`.
+    ///
+    /// A [`Disc`](crate::Disc) is always on the ground, so with [`Up::Y`] its centre is `x` and `z`.
+    pub fn up(mut self, up: Up) -> Self {
+        self.settings.up = up;
         self
     }
 

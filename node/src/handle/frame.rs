@@ -30,7 +30,7 @@ use crate::Event;
 ///         }
 ///     }
 ///     for peer in node.view() {
-///         println!("draw {} at {:?}", peer.id, peer.smoothed);
+///         println!("draw {} at {:?}", peer.id, peer.interpolated.position);
 ///     }
 ///     std::thread::sleep(std::time::Duration::from_millis(16));
 /// }

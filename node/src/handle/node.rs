@@ -1,11 +1,16 @@
 //! The handle on a running peer.
 
-use std::{fmt, net::SocketAddr, sync::Arc, time::Instant};
+use std::{
+    fmt,
+    net::SocketAddr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use neighbourcast_shared::{
     geometry::Disc,
     id::PeerId,
-    quic::{Driver, Limits, Quic, Socket, random},
+    quic::{Driver, Limits, Quic, Socket, random, system_time},
     time::Time,
 };
 use tokio::sync::{Notify, watch};
@@ -17,8 +22,8 @@ use super::{
     trackers::Trackers,
 };
 use crate::{
-    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, Stats, Target,
-    Velocity,
+    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, Space, Sphere, Stats,
+    Target, Up, Velocity,
     core::{Peer, TrackerState},
 };
 
@@ -49,6 +54,7 @@ use crate::{
 pub struct Node {
     driver: Driver<Peer>,
     id: PeerId,
+    axes: (Space, Up),
     leave: Arc<Notify>,
     pub(super) outcome: watch::Receiver<Outcome>,
 }
@@ -71,11 +77,20 @@ impl Node {
         let socket = Socket::bind(listen, &identity, Limits::PEER).map_err(JoinError::listen)?;
         let trackers = Trackers::new(trackers, discover.then(|| socket.local_addr()));
         let (id, seed, local) = (identity.id(), u64::from_le_bytes(random()), socket.local_addrs());
-        let driver =
-            socket.try_drive(|now| Peer::new(now, &Quic, id, seed, Vec::new(), local, settings))?;
+        let axes = (settings.space, settings.up);
+        let driver = socket.try_drive(|now| {
+            let mut peer = Peer::new(now, &Quic, id, seed, Vec::new(), local, settings)?;
+            peer.set_clock(now, system_time());
+            Ok::<_, InputError>(peer)
+        })?;
         let (outcome, leave) = (watch::Sender::new(None), Arc::<Notify>::default());
-        let node =
-            Self { driver: driver.clone(), id, leave: leave.clone(), outcome: outcome.subscribe() };
+        let node = Self {
+            driver: driver.clone(),
+            id,
+            axes,
+            leave: leave.clone(),
+            outcome: outcome.subscribe(),
+        };
         Ok((node, Supervisor { driver, trackers, join_timeout, outcome }.run(leave)))
     }
 
@@ -100,6 +115,24 @@ impl Node {
     /// The id by which others know this node.
     pub fn id(&self) -> PeerId {
         self.id
+    }
+
+    /// Whether height counts for it.
+    pub fn space(&self) -> Space {
+        self.axes.0
+    }
+
+    /// Which axis is its height.
+    pub fn up(&self) -> Up {
+        self.axes.1
+    }
+
+    /// The world's clock, which all peers of a tracker share: the time since 1970.
+    ///
+    /// It is this machine's clock until the tracker's has been read, just after joining. From then
+    /// on it is corrected gradually, and jumps only if it is found to be more than 50 ms off.
+    pub fn world_time(&self) -> Duration {
+        self.driver.with(|peer, now| peer.world_time(now))
     }
 
     /// The UDP address that it listens on.
@@ -127,7 +160,7 @@ impl Node {
         self.driver.with(|peer, _| peer.poll_event())
     }
 
-    /// The peers in sight, as they are now. Draw each at [`Neighbour::smoothed`].
+    /// The peers in sight, as they are now. Draw each at [`Neighbour::interpolated`].
     pub fn view(&self) -> Vec<Neighbour> {
         let mut view = Vec::new();
         self.view_into(&mut view);
@@ -136,26 +169,23 @@ impl Node {
 
     /// Replaces `view` with [`Self::view`]. Given the last frame's, it is the faster of the two.
     pub fn view_into(&self, view: &mut Vec<Neighbour>) {
-        self.call(|peer, now| peer.refresh_view(now, view));
+        self.call(|peer, now| peer.refresh_view(now, 0.0, view));
     }
 
-    /// The peers in sight now, each moved along its course to where it is at `frame_time`: for
+    /// The peers in sight now, each as it is to be drawn at `frame_time`: for
     /// instance, when the frame will be on screen. It looks at most a second ahead or back.
     pub fn view_at(&self, frame_time: Instant) -> Vec<Neighbour> {
-        let (mut view, now) = (self.view(), tokio::time::Instant::now().into_std());
+        let (mut view, now) = (Vec::new(), tokio::time::Instant::now().into_std());
         let [ahead, back] =
             [frame_time - now, now - frame_time].map(|it| it.as_secs_f64().min(1.0));
-        for peer in &mut view {
-            peer.position = peer.position.plus(peer.velocity, ahead - back);
-            peer.smoothed = peer.smoothed.plus(peer.velocity, ahead - back);
-        }
+        self.call(|peer, now| peer.refresh_view(now, ahead - back, &mut view));
         view
     }
 
     /// Says where the player is. Call it every frame if you like: only a change of course is sent.
     ///
-    /// The velocity is estimated from successive moves, and falls to zero when they stop. A move
-    /// further than the node's sight counts as a [teleport](Self::teleport).
+    /// The velocity is estimated from successive moves, and falls to zero when they stop. A step
+    /// far out of line with those before it is a snap: others see a jump, and no velocity.
     pub fn move_to(&self, to: impl Into<Position>) -> Result<(), InputError> {
         self.call(|peer, now| peer.move_to(now, to.into(), None))
     }
@@ -174,6 +204,19 @@ impl Node {
         self.call(|peer, now| peer.teleport(now, to.into()))
     }
 
+    /// Sets which way the player faces, as a quaternion: x, y, z and w. Call it every frame if you like.
+    ///
+    /// It travels with the moves, to within 3° beside the player and more coarsely further off.
+    pub fn set_facing(&self, facing: [f64; 4]) -> Result<(), InputError> {
+        self.call(|peer, now| peer.set_facing(now, facing))
+    }
+
+    /// Sets the player's pose: at most [`MAX_POSE`](crate::limits::MAX_POSE) bytes, such as the name
+    /// of an animation. It travels with the moves, and a distant viewer may miss a brief one.
+    pub fn set_pose(&self, pose: &str) -> Result<(), InputError> {
+        self.call(|peer, now| peer.set_pose(now, pose))
+    }
+
     /// Sets how far this node sees. It sees a peer within its own sight plus that peer's presence.
     pub fn set_sight(&self, radius: f64) -> Result<(), InputError> {
         self.call(|peer, now| peer.set_sight(now, radius))
@@ -185,7 +228,8 @@ impl Node {
     }
 
     /// Sets the node's state, of at most [`MAX_STATE`](crate::limits::MAX_STATE) bytes. All who see
-    /// the node get the latest one, newcomers too; they may miss those in between.
+    /// the node get the latest one, newcomers too; they may miss those in between. Setting the same
+    /// state again sends nothing.
     pub fn set_state(&self, data: impl AsRef<[u8]>) -> Result<(), InputError> {
         self.call(|peer, now| peer.set_state(now, data.as_ref()))
     }
@@ -223,6 +267,16 @@ impl Node {
     /// Undoes a [`Self::subscribe`] with the same area.
     pub fn unsubscribe(&self, area: Disc) {
         self.call(|peer, now| peer.unsubscribe(now, area));
+    }
+
+    /// As [`Self::subscribe`], for an area with a height.
+    pub fn subscribe_sphere(&self, sphere: Sphere) -> Result<(), InputError> {
+        self.call(|peer, now| peer.subscribe_sphere(now, sphere))
+    }
+
+    /// Undoes a [`Self::subscribe_sphere`] with the same sphere.
+    pub fn unsubscribe_sphere(&self, sphere: Sphere) {
+        self.call(|peer, now| peer.unsubscribe_sphere(now, sphere));
     }
 
     /// Listens for publications to a group, such as a party. Anyone in the world may join any group.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use neighbourcast_shared::{
+    appearance::Appearance,
     id::PeerId,
     motion::Mover,
     time::Time,
@@ -14,7 +15,7 @@ use neighbourcast_shared::{
 use rand::Rng;
 
 use super::{outbox::Channel, remote::Remote, state::Overlay, statuses};
-use crate::position::Position;
+use crate::{position::Position, tuning::SOONEST_ALARM};
 
 /// This peer's status at one instant, from [`Overlay::status`]. One can go to many peers.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +40,7 @@ impl Overlay {
         self.steering.step
     }
 
-    /// Where this peer is.
+    /// Where this peer is. For a strategy `z` is always the height, whatever the game's axes are.
     pub fn position(&self) -> Position {
         self.mover().course.position.into()
     }
@@ -50,7 +51,27 @@ impl Overlay {
         self.cx.mover()
     }
 
-    /// Changes whenever this peer teleports.
+    /// This peer's facing and pose. Each status carries them, to peers that understand them.
+    #[inline]
+    pub fn appearance(&self) -> &Appearance {
+        &self.cx.own.appearance
+    }
+
+    /// The error that the game allows right beside this peer, for a viewer whose reach is `reach`.
+    #[inline]
+    pub fn precision(&self, reach: f64) -> f64 {
+        self.cx.own.precision_for(reach)
+    }
+
+    /// Has [`Strategy::on_alarm`](crate::Strategy::on_alarm) called at `time`, for what cannot wait
+    /// for a step. There is one alarm, and the earliest time that is asked for counts.
+    #[inline]
+    pub fn set_alarm(&mut self, time: Time) {
+        let time = time.max(self.cx.now + SOONEST_ALARM);
+        self.steering.alarm = Some(self.steering.alarm.map_or(time, |set| set.min(time)));
+    }
+
+    /// Changes whenever this peer teleports or snaps.
     #[inline]
     pub fn teleports(&self) -> u8 {
         self.cx.own.teleports
@@ -190,10 +211,9 @@ impl Overlay {
         self.view.review(&mut self.cx, &me, peer, subject);
         if let Some(belief) = subject.live_belief(now) {
             let them = belief.estimate.at(now);
-            let [shown, seen] = self
-                .view
-                .limits(peer, &me, &them)
-                .map(|limit| me.least_time_to(&them, limit, drift));
+            let [shown, seen] = self.view.limits(peer, &me, &them);
+            let shown = me.least_time_to(&them.in_space(me.interest.space), shown, drift);
+            let seen = them.least_time_to(&me.in_space(them.interest.space), seen, drift);
             until = until.min(belief.expires).min(now.plus_secs(shown.min(seen)));
         }
         let unsettled = peer.route.awaited_since().is_some()

@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
-    motion::Mover,
+    motion::{Mover, Space},
     secret::{Claim, Secret},
     time::Time,
     transport::{Binding, LinkId, Transport},
     wire::{Capabilities, Fields, Greeting, Message},
+    world_clock::WorldClock,
 };
 
 use super::{
@@ -16,11 +17,15 @@ use super::{
     outbox::{Channel, Outbox},
     own::Own,
 };
+use crate::position::Up;
 
 pub(crate) struct Context {
     pub now: Time,
     pub me: Identity,
     pub own: Own,
+    /// The height among the game's axes.
+    pub up: Up,
+    pub clock: WorldClock,
     pub transport: &'static dyn Transport,
     pub tracker: TrackerFacts,
     pub out: Outbox,
@@ -84,7 +89,11 @@ impl Context {
     /// What we understand. A peer with no capabilities says nothing, as the first release does.
     pub fn capabilities(&self) -> Option<Message> {
         let ours = self.me.capabilities;
-        (ours != Capabilities::NONE).then(|| Message::Capabilities(ours, Fields::default()))
+        let fields = match self.own.interest.space {
+            Space::Flat => Fields::default(),
+            _ => Fields::default().with(Fields::THREE_D, &()),
+        };
+        (ours != Capabilities::NONE).then_some(Message::Capabilities(ours, fields))
     }
 
     pub fn announce_capabilities(&mut self, link: LinkId) {

@@ -4,8 +4,9 @@ use std::net::SocketAddr;
 
 use neighbourcast_shared::{
     id::PeerId,
+    motion::Space,
     transport::{Cause, CloseCode, LinkId},
-    wire::{Card, Greeting, Message},
+    wire::{Capabilities, Card, Greeting, Message},
 };
 
 use super::{learning, outbox::Channel, peer::StateDelivery, peers::PeerHandle, state::Overlay};
@@ -32,7 +33,8 @@ pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> O
     link.open(cx, id);
     peer.set_addresses(&card, None);
     (peer.name, peer.route.rtt) = (card.name.into(), link.rtt);
-    peer.capabilities = link.capabilities.unwrap_or_default().common(cx.me.capabilities);
+    let (theirs, space) = link.capabilities.unwrap_or_default();
+    (peer.capabilities, peer.space) = (theirs.common(cx.me.capabilities), space);
     tracing::debug!(peer = %card.id.short(), addr = %card.addr, capabilities = peer.capabilities.0, "link open");
     peer.route.heard_on(cx, id);
     router.links.close_duplicates(cx, peers, card.id, id);
@@ -64,6 +66,9 @@ pub(crate) fn on_relayed_hello(
         route.relay(cx, Channel::Reliable, capabilities.encode());
     }
     route.allow_relay(cx);
+    if overlay.peers[handle].capabilities == Capabilities::NONE {
+        overlay.peers[handle].space = Space::Flat;
+    }
     on_greeted(overlay, handle, hello);
     Some(handle)
 }
@@ -72,7 +77,7 @@ fn on_greeted(overlay: &mut Overlay, handle: PeerHandle, hello: &Greeting) {
     // It may have forgotten us since the last greeting.
     overlay.peers[handle].our_state = StateDelivery::default();
     overlay.peers[handle].doubt_last_status();
-    learning::first_hand(overlay, handle, &hello.status, 0.0);
+    learning::first_hand(overlay, handle, &hello.status, None, 0.0);
 }
 
 fn card_of(id: PeerId, addr: SocketAddr, hello: &Greeting) -> Card {

@@ -1,7 +1,9 @@
 //! Takes in word of where other peers are, and decides whose word stands.
 
 use neighbourcast_shared::{
+    appearance::Appearance,
     motion::Estimate,
+    time::Time,
     wire::{Forwarded, Sighting, Status},
 };
 
@@ -18,6 +20,7 @@ pub(crate) fn first_hand(
     overlay: &mut Overlay,
     handle: PeerHandle,
     status: &Status,
+    appearance: Option<Appearance>,
     promise: f64,
 ) -> bool {
     let (now, peer) = (overlay.cx.now, &mut overlay.peers[handle]);
@@ -25,12 +28,14 @@ pub(crate) fn first_hand(
     if !subject.is_news(status) {
         return false;
     }
-    let (promise, arrived) = (promise.min(LONGEST_PROMISE), subject.note_first_hand(now, status));
+    let (arrived, dated) = subject.note_first_hand(now, status, peer.route.rtt);
+    let promise = promise.min(LONGEST_PROMISE);
     peer.promised = Some(now.plus_secs(promise));
     let made = arrived.plus_secs(-peer.route.rtt / 2.0);
     let expires = (arrived + overlay.steering.profile.patience)
         .max(arrived.plus_secs(promise + PROMISE_SLACK));
-    adopt(overlay, handle, Belief::of(status, made, expires, Source::Author));
+    let belief = Belief { appearance, ..Belief::of(status, made, expires, Source::Author) };
+    adopt_dated(overlay, handle, belief, dated);
     true
 }
 
@@ -83,6 +88,7 @@ pub(crate) fn sighting(
         source: if referrer.is_some() { Source::Hint } else { Source::Tracker },
         expires: heard + overlay.steering.profile.patience,
         teleports: None,
+        appearance: None,
     };
     if now >= belief.expires || !overlay.cx.transport.can_dial(sighting.card.addr) {
         return None;
@@ -105,9 +111,15 @@ fn may_replace(overlay: &Overlay, handle: PeerHandle, new: &Belief) -> bool {
     !peer.is_current(overlay.cx.now) && !outranked && overlay.subject(handle).is_improved_by(new)
 }
 
-#[inline]
 fn adopt(overlay: &mut Overlay, handle: PeerHandle, belief: Belief) {
+    adopt_dated(overlay, handle, belief, belief.estimate.dated);
+}
+
+/// `dated` is the belief's instant as the playback reckons it.
+#[inline]
+fn adopt_dated(overlay: &mut Overlay, handle: PeerHandle, mut belief: Belief, dated: Time) {
+    belief.estimate.mover.interest.space = overlay.peers[handle].space;
     let Overlay { cx, peers, subjects, view, .. } = overlay;
     peers.wake(handle);
-    view.correct(cx, &peers[handle], &mut subjects[peers[handle].subject], belief);
+    view.correct(cx, &peers[handle], &mut subjects[peers[handle].subject], belief, dated);
 }

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
+    motion::Space,
     secret::Claim,
     table::{Set, Table},
     time::Time,
@@ -34,8 +35,8 @@ pub(crate) struct Link {
     since: Time,
     pub addr: SocketAddr,
     pub rtt: f64,
-    /// What the other end said that it understands, before its greeting.
-    pub capabilities: Option<Capabilities>,
+    /// What the other end said that it understands, before its greeting, and the space of its sight.
+    pub capabilities: Option<(Capabilities, Space)>,
     /// The points that it may still spend on messages.
     pub allowance: Bucket,
     /// The malformed messages that it may still send before it is cut off.

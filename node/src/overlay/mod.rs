@@ -22,7 +22,7 @@ mod router;
 mod state;
 pub(crate) mod statuses;
 mod subjects;
-mod view;
+pub(crate) mod view;
 
 pub use self::{
     api::OwnStatus,

@@ -1,57 +1,53 @@
-//! This peer's own motion, and the statuses made from it.
+//! This peer's own player, and the statuses made from it.
 
 use neighbourcast_shared::{
-    motion::Mover,
-    motion::{Course, Interest},
+    appearance::Appearance,
+    geometry::Vec3,
+    motion::{Course, Interest, Mover},
+    own_motion::OwnMotion,
     time::Time,
+    tuning::PRECISION_SHARE,
     wire::Status,
 };
 
-use crate::{
-    position::{Position, Velocity},
-    tuning::{LONGEST_WINDOW, SHORTEST_WINDOW, STOP_SLACK, STOP_WINDOWS},
-};
+use crate::tuning::{APPEARANCE_DELAY, COARSEST_PRECISION};
 
 #[derive(Debug)]
 pub(crate) struct Own {
     pub interest: Interest,
+    /// As the game set it.
+    pub precision: Option<f64>,
     pub teleports: u8,
-    course: Course,
-    moved: Time,
-    /// An estimated velocity ends here, unless another move comes first.
-    stops: Time,
-    /// The start of the window over which velocity is being estimated.
-    anchor: (Option<Time>, Position),
-    /// Whether the window before this one also held motion.
-    under_way: bool,
+    pub appearance: Appearance,
+    pub motion: OwnMotion,
+    /// When the strategy must hear of a change that comes with no move.
+    pub changes_at: Option<Time>,
     seq: u16,
 }
 
 impl Own {
-    pub fn new(now: Time, at: Position, interest: Interest, seq: u16) -> Self {
-        Self {
-            interest,
-            teleports: 0,
-            course: at.moving(Velocity::default()),
-            moved: now,
-            stops: now,
-            anchor: (None, at),
-            under_way: false,
-            seq,
-        }
+    pub fn new(now: Time, at: Vec3, interest: Interest, precision: Option<f64>, seq: u16) -> Self {
+        let (appearance, motion) = (Appearance::default(), OwnMotion::new(now, at));
+        Self { interest, precision, teleports: 0, appearance, motion, changes_at: None, seq }
     }
 
     #[inline]
     pub fn course(&self, now: Time) -> Course {
-        if now >= self.stops {
-            return Course::new(self.course.position, Velocity::default());
-        }
-        self.course.after(now.secs_since(self.moved))
+        self.motion.course(now)
     }
 
     #[inline]
     pub fn mover(&self, now: Time) -> Mover {
         Mover::new(self.course(now), self.interest)
+    }
+
+    /// The error allowed beside us, for a viewer that sees us from as far as `reach`.
+    #[inline]
+    pub fn precision_for(&self, reach: f64) -> f64 {
+        self.precision.unwrap_or_else(|| match self.interest.scale() {
+            0.0 => PRECISION_SHARE * reach,
+            scale => (PRECISION_SHARE * scale).min(COARSEST_PRECISION * reach),
+        })
     }
 
     pub fn status(&mut self, now: Time) -> Status {
@@ -64,45 +60,32 @@ impl Own {
         }
     }
 
-    pub fn teleport(&mut self, now: Time, to: Position) {
-        let teleports = self.teleports.wrapping_add(1);
-        *self = Self { teleports, ..Self::new(now, to, self.interest, self.seq) };
+    pub fn teleport(&mut self, now: Time, to: Vec3) {
+        (self.motion, self.teleports) = (OwnMotion::new(now, to), self.teleports.wrapping_add(1));
     }
 
-    pub fn move_to(&mut self, now: Time, to: Position, velocity: Option<Velocity>) {
-        let leap = self
-            .course(now)
-            .ground()
-            .distance(to.ground())
-            .min(self.course.ground().distance(to.ground()));
-        if leap > self.interest.scale() && self.interest.scale() > 0.0 {
+    pub fn move_to(&mut self, now: Time, to: Vec3, velocity: Option<Vec3>) {
+        let (scale, space) = (self.interest.scale(), self.interest.space);
+        let leap = |from: Vec3| space.project(to - from).length();
+        if scale > 0.0
+            && leap(self.course(now).position).min(leap(self.motion.last_position())) > scale
+        {
             self.teleport(now, to);
         }
-        self.course = match velocity {
-            Some(velocity) => {
-                (self.stops, self.anchor, self.under_way) = (Time::NEVER, (Some(now), to), true);
-                to.moving(velocity)
+        match velocity {
+            Some(velocity) => self.motion.set(now, to, velocity),
+            None if self.motion.move_to(now, to, self.precision_for(scale)) => {
+                self.teleports = self.teleports.wrapping_add(1);
             }
-            None => self.estimate(now, to),
-        };
-        self.moved = now;
+            None => {}
+        }
     }
 
-    fn estimate(&mut self, now: Time, to: Position) -> Course {
-        let window = self.anchor.0.map_or(f64::INFINITY, |start| now.secs_since(start));
-        if window < SHORTEST_WINDOW {
-            let velocity = self.course(now).velocity;
-            self.stops = self.stops.min(now.plus_secs(LONGEST_WINDOW));
-            return Course::new(to, velocity);
+    pub fn set_appearance(&mut self, now: Time, appearance: Appearance) {
+        if std::mem::replace(&mut self.appearance, appearance) != appearance {
+            self.changes_at =
+                Some(self.changes_at.unwrap_or(Time::NEVER).min(now + APPEARANCE_DELAY));
         }
-        let in_motion = window <= LONGEST_WINDOW;
-        let velocity = Velocity::default().plus(to.plus(self.anchor.1, -1.0), 1.0 / window);
-        let course = to.moving(velocity);
-        // One window alone may be two placements in quick succession.
-        let trusted = in_motion && self.under_way && course.is_valid();
-        self.stops = if trusted { now.plus_secs(STOP_WINDOWS * window + STOP_SLACK) } else { now };
-        (self.anchor, self.under_way) = ((Some(now), to), in_motion);
-        if trusted { course } else { to.moving(Velocity::default()) }
     }
 }
 
@@ -111,40 +94,21 @@ mod tests {
     use super::*;
 
     fn own() -> Own {
-        let interest = Interest::new(100.0, 0.0);
-        Own::new(Time::START, Position::default(), interest, u16::MAX)
-    }
-
-    fn at(seconds: f64) -> Time {
-        Time::START.plus_secs(seconds)
+        Own::new(Time::START, Vec3::ZERO, Interest::new(100.0, 0.0), None, u16::MAX)
     }
 
     #[test]
-    fn velocity_is_estimated_from_frames_and_falls_to_zero_when_they_stop() {
-        let mut own = own();
-        for frame in 0..=60 {
-            let t = f64::from(frame) / 60.0;
-            own.move_to(at(t), Position::new(30.0 * t, 0.0), None);
-        }
-        assert!((own.course(at(1.0)).speed() - 30.0).abs() < 0.01);
-        assert_eq!(own.course(at(1.3)), Position::new(30.0, 0.0).moving(Velocity::default()));
-    }
-
-    #[test]
-    fn two_placements_are_not_motion() {
-        let mut own = own();
-        own.move_to(at(5.0), Position::new(10.0, 0.0), None);
-        own.move_to(at(5.1), Position::new(60.0, 0.0), None);
-        assert_eq!(own.course(at(5.15)).speed(), 0.0);
-    }
-
-    #[test]
-    fn a_leap_beyond_sight_is_a_teleport() {
-        let mut own = own();
-        own.move_to(at(1.0), Position::new(99.0, 0.0), None);
+    fn a_leap_beyond_sight_is_a_teleport_even_with_a_velocity() {
+        let (mut own, velocity) = (own(), Some(Vec3::new(1.0, 0.0, 0.0)));
+        own.move_to(Time::START, Vec3::new(99.0, 0.0, 0.0), velocity);
         assert_eq!(own.teleports, 0);
-        own.move_to(at(1.1), Position::new(500.0, 0.0), None);
-        assert_eq!((own.teleports, own.course(at(1.1)).speed()), (1, 0.0));
+        own.move_to(Time::START, Vec3::new(500.0, 0.0, 0.0), velocity);
+        assert_eq!(own.teleports, 1);
+    }
+
+    #[test]
+    fn the_default_precision_suits_a_short_sighted_viewer() {
+        assert_eq!([100.0, 2.0].map(|reach| own().precision_for(reach)), [0.05, 0.02]);
     }
 
     #[test]

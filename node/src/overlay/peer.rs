@@ -3,9 +3,10 @@
 use std::{net::SocketAddr, sync::Arc};
 
 use neighbourcast_shared::{
+    appearance::Appearance,
     bucket::Bucket,
     id::PeerId,
-    motion::Mover,
+    motion::{Mover, Space},
     time::Time,
     wire::{Capabilities, Card, Signals},
 };
@@ -32,6 +33,8 @@ pub(crate) struct PeerRecord {
     pub our_state: StateDelivery,
     /// What it and we both understand.
     pub capabilities: Capabilities,
+    /// The space of its sight. Until it says, we link by our own; if it needs more, it dials us.
+    pub space: Space,
     pub session: u32,
     pub addr: SocketAddr,
     pub local: Vec<SocketAddr>,
@@ -53,6 +56,8 @@ pub(crate) struct PeerLimits {
 pub struct Told {
     /// Our course and interest then.
     pub mover: Mover,
+    /// Our facing and pose then.
+    pub appearance: Appearance,
     /// Our count of teleports then.
     pub teleports: u8,
     /// When it was sent.
@@ -90,6 +95,7 @@ impl PeerRecord {
             told: None,
             our_state: StateDelivery::default(),
             capabilities: Capabilities::NONE,
+            space: Space::ThreeD,
             session: card.session,
             addr: card.addr,
             local: card.local.clone(),

@@ -5,6 +5,7 @@ use std::{fmt, time::Duration};
 use neighbourcast_shared::{
     id::PeerId,
     table::Set,
+    time::Time,
     transport::CloseCode,
     wire::{Card, Data, Message},
 };
@@ -45,6 +46,7 @@ pub(crate) struct Steering {
     pub step: Duration,
     pub profile: Profile,
     pub rng: ChaCha8Rng,
+    pub alarm: Option<Time>,
     /// Those that the strategy has yet to be told of. They are taken after each input.
     pub departures: Vec<(PeerId, LeftReason)>,
 }
@@ -58,7 +60,13 @@ impl Overlay {
             subjects: Subjects::default(),
             view: View::default(),
             blocklist: Blocklist::default(),
-            steering: Steering { step, profile: Profile::default(), rng, departures: Vec::new() },
+            steering: Steering {
+                step,
+                profile: Profile::default(),
+                rng,
+                alarm: None,
+                departures: Vec::new(),
+            },
         }
     }
 

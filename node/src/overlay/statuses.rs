@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use neighbourcast_shared::wire::{Card, Forwarded, Message, Signals, Status, StatusMessage};
+use neighbourcast_shared::{
+    appearance::Appearance,
+    wire::{Capabilities, Card, Fields, Forwarded, Message, Signals, Status, StatusMessage},
+};
 
 use super::{
     context::Context,
@@ -27,20 +30,27 @@ pub(crate) fn tell(
     next: f64,
 ) {
     let message = StatusMessage { status, hops: 0, signals, next: tenths(next) };
-    send(cx, peers, to, &message, Message::Status(message).encode());
+    send(cx, peers, to, &message, None);
 }
 
+/// `plain` may be the message as a `Status`, encoded once for many.
 fn send(
     cx: &mut Context,
     peers: &mut Peers,
     to: PeerHandle,
     message: &StatusMessage,
-    bytes: Bytes,
+    plain: Option<&Bytes>,
 ) {
     let (now, &StatusMessage { status, signals, next, .. }) = (cx.now, message);
     let promised = Some(now.plus_secs(f64::from(next) / 10.0));
-    peers[to].told =
-        Some(Told { mover: status.mover, teleports: status.teleports, at: now, signals, promised });
+    let (Status { mover, teleports, .. }, appearance) = (status, cx.own.appearance);
+    peers[to].told = Some(Told { mover, appearance, teleports, at: now, signals, promised });
+    let bytes = match appearance != Appearance::default()
+        && peers[to].capabilities.has(Capabilities::MOTION)
+    {
+        true => Message::Motion(*message, appearance, Fields::default()).encode(),
+        false => plain.cloned().unwrap_or_else(|| Message::Status(*message).encode()),
+    };
     if signals.has(Signals::ASK) {
         peers[to].route.expect_answer(now);
         peers.wake(to);
@@ -92,9 +102,9 @@ pub(super) fn broadcast(overlay: &mut Overlay, mut receivers: Vec<PeerHandle>, h
         }
         if peer.route.is_late(now, ASK_AFTER + step) {
             let asking = StatusMessage { signals: Signals::ASK, ..message };
-            send(cx, peers, handle, &asking, Message::Status(asking).encode());
+            send(cx, peers, handle, &asking, None);
         } else {
-            send(cx, peers, handle, &message, bytes.clone());
+            send(cx, peers, handle, &message, Some(&bytes));
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use bytes::Bytes;
 use neighbourcast_shared::{
+    appearance::Appearance,
     motion::{Estimate, Mover},
+    playback::Arrivals,
     remote_clock::RemoteClock,
     time::Time,
     wire::Status,
@@ -36,13 +38,15 @@ pub(crate) struct Belief {
     pub expires: Time,
     /// The subject's count of teleports; sightings carry none.
     pub teleports: Option<u8>,
+    /// Only its own statuses carry this. Other word leaves it as it was.
+    pub appearance: Option<Appearance>,
 }
 
 impl Belief {
     /// What a status that was made `at` says.
     pub fn of(status: &Status, at: Time, expires: Time, source: Source) -> Self {
         let estimate = Estimate { mover: status.mover, dated: at, heard: at };
-        Self { estimate, source, expires, teleports: Some(status.teleports) }
+        Self { estimate, source, expires, teleports: Some(status.teleports), appearance: None }
     }
 }
 
@@ -54,6 +58,7 @@ pub(crate) struct Subject {
     /// The newest status that came straight from its author.
     first_hand: Option<Status>,
     clock: RemoteClock,
+    pub arrivals: Arrivals,
     pub duplicates: Duplicates,
 }
 
@@ -87,17 +92,24 @@ impl Subject {
         self.belief().and_then(|belief| belief.teleports).or_else(first_hand).unwrap_or(0)
     }
 
+    #[inline]
+    pub fn appearance(&self) -> Appearance {
+        self.belief().and_then(|belief| belief.appearance).unwrap_or_default()
+    }
+
     /// Whether a status is newer than any that its author sent us itself.
     #[inline]
     pub fn is_news(&self, status: &Status) -> bool {
         self.first_hand.is_none_or(|last| status.is_newer_than(&last))
     }
 
-    /// Notes a status straight from its author, and gives when it would have arrived at best.
+    /// Notes a status straight from its author, and gives when it would have arrived at best, and
+    /// when it was most likely made.
     #[inline]
-    pub fn note_first_hand(&mut self, now: Time, status: &Status) -> Time {
+    pub fn note_first_hand(&mut self, now: Time, status: &Status, rtt: f64) -> (Time, Time) {
         self.first_hand = Some(*status);
-        self.clock.observe(now, status.clock)
+        let best = self.clock.observe(now, status.clock);
+        (best, self.arrivals.observe(now, best, status.clock, rtt))
     }
 
     /// Whether second-hand word is better than what is believed.
@@ -110,7 +122,8 @@ impl Subject {
 
     /// Takes a new belief, and gives the old one.
     #[inline]
-    pub fn believe(&mut self, belief: Belief) -> Option<Belief> {
+    pub fn believe(&mut self, mut belief: Belief) -> Option<Belief> {
+        belief.appearance = Some(belief.appearance.unwrap_or_else(|| self.appearance()));
         self.belief.replace(belief)
     }
 

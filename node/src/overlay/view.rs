@@ -2,7 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use neighbourcast_shared::{geometry::Vec3, motion::Mover, time::Time};
+use neighbourcast_shared::{
+    appearance::Appearance,
+    geometry::Vec3,
+    motion::Mover,
+    playback::{Drawn, Keyframe, Playback},
+    time::Time,
+};
 use slotmap::SecondaryMap;
 
 use super::{
@@ -13,12 +19,32 @@ use super::{
 };
 use crate::{
     event::{Event, LeftReason},
-    neighbour::Neighbour,
+    neighbour::{Interpolated, Neighbour},
+    position::Up,
     tuning::{DISTANCE_DOUBT, SMOOTHING},
 };
 
 #[derive(Debug, Default)]
-pub(crate) struct View(SecondaryMap<SubjectHandle, Entry>);
+pub(crate) struct View {
+    entries: SecondaryMap<SubjectHandle, Entry>,
+    /// How many seconds ahead of the present the game last drew.
+    pub lead: f64,
+}
+
+/// The instant for which the game reads the view, and the axes that it reads it in.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    pub now: Time,
+    /// Seconds from now until the frame is shown.
+    pub ahead: f64,
+    pub up: Up,
+}
+
+impl Frame {
+    pub fn at(now: Time, up: Up) -> Self {
+        Self { now, ahead: 0.0, up }
+    }
+}
 
 /// One subject's place in our view, and ours in its.
 #[derive(Debug, Default)]
@@ -32,6 +58,7 @@ struct Entry {
     state_queued: bool,
     /// When the estimate was last corrected, and how far the drawn position then lay from it.
     correction: Option<(Time, Vec3)>,
+    playback: Option<Playback>,
 }
 
 impl Entry {
@@ -46,28 +73,28 @@ impl Entry {
 impl View {
     /// Starts a subject afresh, out of view.
     pub fn reset(&mut self, subject: SubjectHandle) {
-        self.0.insert(subject, Entry::default());
+        self.entries.insert(subject, Entry::default());
     }
 
     #[inline]
     pub fn shows(&self, peer: &PeerRecord) -> bool {
-        self.0[peer.subject].shown
+        self.entries[peer.subject].shown
     }
 
     /// Whether the game has been told that the peer is in view.
     #[inline]
     pub fn has_announced(&self, peer: &PeerRecord) -> bool {
-        self.0[peer.subject].announced
+        self.entries[peer.subject].announced
     }
 
     /// Whether we are near enough to be in its view. Only it knows whether we are.
     #[inline]
     pub fn may_see_us(&self, peer: &PeerRecord) -> bool {
-        self.0[peer.subject].may_see_us
+        self.entries[peer.subject].may_see_us
     }
 
     pub fn last_shown(&self, peer: &PeerRecord) -> Option<Time> {
-        self.0[peer.subject].last_shown
+        self.entries[peer.subject].last_shown
     }
 
     /// The distances within which we show it, and within which it may show us.
@@ -85,22 +112,24 @@ impl View {
     pub fn review(&mut self, cx: &mut Context, me: &Mover, peer: &PeerRecord, subject: &Subject) {
         let now = cx.now;
         let Some(belief) = subject.live_belief(now).filter(|it| it.source != Source::Hint) else {
-            self.0[peer.subject].may_see_us = false;
+            self.entries[peer.subject].may_see_us = false;
             return self.hide(&mut cx.events, peer, LeftReason::Silent);
         };
         let them = belief.estimate.at(now);
-        let (distance, [shown_within, seen_within]) =
-            (me.distance(&them), self.limits(peer, me, &them));
-        let entry = &mut self.0[peer.subject];
-        entry.may_see_us = distance <= seen_within;
-        if distance > shown_within {
+        let [shown_within, seen_within] = self.limits(peer, me, &them);
+        let entry = &mut self.entries[peer.subject];
+        entry.may_see_us = them.sight_distance(me) <= seen_within;
+        if me.sight_distance(&them) > shown_within {
             return self.hide(&mut cx.events, peer, LeftReason::OutOfSight);
         }
         (entry.shown, entry.last_shown) = (true, Some(now));
+        let up = cx.up;
         if !entry.announced
-            && cx.events.offer(|| Event::Entered(self.neighbour(now, peer, subject, None)))
+            && cx
+                .events
+                .offer(|| Event::Entered(self.neighbour(Frame::at(now, up), peer, subject, None)))
         {
-            self.0[peer.subject].announced = true;
+            self.entries[peer.subject].announced = true;
             self.announce_state(&mut cx.events, peer, subject);
         }
     }
@@ -113,18 +142,38 @@ impl View {
         peer: &PeerRecord,
         subject: &mut Subject,
         new: Belief,
+        dated: Time,
     ) {
-        let (now, old, entry) = (cx.now, subject.believe(new), &mut self.0[peer.subject]);
+        let (now, old, entry) = (cx.now, subject.believe(new), &mut self.entries[peer.subject]);
         if let Some(old) = old.filter(|_| entry.shown) {
             let drawn = entry.smoothed(now, old.estimate.at(now).course.position);
             let slides = new.teleports.is_some() && new.teleports == old.teleports;
             entry.correction = slides.then(|| (now, drawn - new.estimate.at(now).course.position));
         }
+        let (course, appearance) = (new.estimate.mover.course, subject.appearance());
+        let counts = old.and_then(|old| old.teleports).zip(new.teleports);
+        let key = Keyframe {
+            dated,
+            course,
+            appearance,
+            jumped: counts.is_some_and(|(old, new)| old != new),
+        };
+        // Word of one that is out of view may be far off, or a hint, and must not lead the path astray.
+        let is_continuous = entry.shown
+            || !key.jumped
+                && old.is_some_and(|old| old.source == Source::Author && now < old.expires);
+        let delay = subject.arrivals.delay() + self.lead;
+        match &mut entry.playback {
+            Some(playback) if is_continuous => playback.push(now, key, delay, self.lead),
+            playback => *playback = Some(Playback::new(now, key, delay)),
+        }
         let was_announced = entry.announced;
         self.review(cx, &cx.mover(), peer, subject);
 
-        let entry = &mut self.0[peer.subject];
-        let changed = old.is_none_or(|old| old.estimate.mover != new.estimate.mover);
+        let entry = &mut self.entries[peer.subject];
+        let changed = old.is_none_or(|old| {
+            (old.estimate.mover, old.appearance) != (new.estimate.mover, Some(appearance))
+        });
         if changed && was_announced && entry.announced && !entry.move_queued {
             entry.move_queued = true;
             cx.events.push_lazy(Queued::Moved(peer.id));
@@ -133,7 +182,7 @@ impl View {
 
     #[inline]
     pub fn hide(&mut self, events: &mut Events, peer: &PeerRecord, reason: LeftReason) {
-        let entry = &mut self.0[peer.subject];
+        let entry = &mut self.entries[peer.subject];
         if !std::mem::take(&mut entry.shown) {
             return;
         }
@@ -145,7 +194,7 @@ impl View {
     }
 
     pub fn announce_state(&mut self, events: &mut Events, peer: &PeerRecord, subject: &Subject) {
-        let entry = &mut self.0[peer.subject];
+        let entry = &mut self.entries[peer.subject];
         if entry.announced && subject.state().is_some() && !entry.state_queued {
             entry.state_queued = true;
             events.push_lazy(Queued::State(peer.id));
@@ -155,12 +204,22 @@ impl View {
     /// A move or a state has left the queue, so that its like may be queued again.
     #[inline]
     pub fn on_dequeued(&mut self, peer: &PeerRecord, queued: &Queued) {
-        let entry = &mut self.0[peer.subject];
+        let entry = &mut self.entries[peer.subject];
         match queued {
             Queued::Moved(_) => entry.move_queued = false,
             Queued::State(_) => entry.state_queued = false,
             Queued::Ready(_) => {}
         }
+    }
+
+    /// A subject as it truly was a short delay before `frame`.
+    #[inline]
+    pub fn drawn(&self, frame: Time, peer: &PeerRecord) -> Drawn {
+        self.entries[peer.subject]
+            .playback
+            .as_ref()
+            .expect("whatever is shown has had a belief")
+            .at(frame)
     }
 
     /// A peer as the game is shown it, keeping whatever `old` still shares with it.
@@ -169,7 +228,7 @@ impl View {
     #[inline]
     pub fn neighbour(
         &self,
-        now: Time,
+        Frame { now, ahead, up }: Frame,
         peer: &PeerRecord,
         subject: &Subject,
         old: Option<Neighbour>,
@@ -183,12 +242,24 @@ impl View {
                 .unwrap_or_else(|| new.clone())
         });
         let Mover { course, interest, .. } = subject.last_known(now);
+        let (drawn, travel) = (self.drawn(now.plus_secs(ahead), peer), course.velocity * ahead);
+        let Appearance { facing, pose, .. } = subject.appearance();
         Neighbour {
             id: peer.id,
             name: name.unwrap_or_else(|| peer.name.clone()),
-            position: course.position.into(),
-            smoothed: self.0[peer.subject].smoothed(now, course.position).into(),
-            velocity: course.velocity.into(),
+            position: up.outward(course.position + travel),
+            smoothed: up
+                .outward(self.entries[peer.subject].smoothed(now, course.position) + travel),
+            interpolated: Interpolated {
+                position: up.outward(drawn.course.position),
+                velocity: up.outward(drawn.course.velocity),
+                facing: up.rotation(drawn.appearance.facing.quaternion()),
+                pose: drawn.appearance.pose,
+                delay: Duration::from_micros((drawn.delay * 1e6) as u64),
+            },
+            facing: up.rotation(facing.quaternion()),
+            pose,
+            velocity: up.outward(course.velocity),
             sight: interest.sight.into(),
             presence: interest.presence.into(),
             delay: Duration::from_micros((peer.route.rtt * 0.5e6) as u64),

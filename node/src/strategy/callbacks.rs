@@ -38,8 +38,11 @@ pub trait Strategy: Send {
     /// Called once for each status of `from`, be it direct or forwarded, and when a link to it opens.
     fn on_status(&mut self, overlay: &mut Overlay, from: PeerId);
 
-    /// Called when the game moves this peer or changes its sight or presence.
+    /// Called when this peer moves or stops, or its sight, presence, facing or pose changes.
     fn on_move(&mut self, _overlay: &mut Overlay) {}
+
+    /// Called at the time that was given to [`Overlay::set_alarm`].
+    fn on_alarm(&mut self, _overlay: &mut Overlay) {}
 
     /// Called when the tracker orders a link to `peer`, to keep the overlay in one piece.
     fn on_repair(&mut self, overlay: &mut Overlay, peer: PeerId) {

@@ -99,13 +99,32 @@ pub(super) struct Probabilistic {
     t: f64,
     /// The most entries out of range.
     far: usize,
+    curve: Curve,
+}
+
+/// The probability that a status from out of range changes the list.
+#[derive(Clone, Copy)]
+enum Curve {
+    /// The original's: the same for adding and for dropping, and zero from `t` steps after a build.
+    Original,
+    /// Adding is certain, and an entry gives way only to a nearer one.
+    Nearest,
 }
 
 impl Probabilistic {
     pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
-        spec.allow_only(&["t", "far", "hops"])?;
+        spec.allow_only(&["t", "far", "hops", "curve"])?;
         let (t, far) = (spec.number("t", 10.0, 0.0..=1e9)?, spec.whole("far", 16, 0..=1024)?);
-        Ok(Self { basic: Basic::from_hops(spec)?, t, far: far as usize })
+        let curve = match spec.get("curve") {
+            None | Some("original") => Curve::Original,
+            Some("nearest") => Curve::Nearest,
+            Some(other) => {
+                let why =
+                    format!("probabilistic: `curve` must be original or nearest, not `{other}`");
+                return Err(SpecError::new(why));
+            }
+        };
+        Ok(Self { basic: Basic::from_hops(spec)?, t, far: far as usize, curve })
     }
 
     fn probability(&self, steps_since_build: Option<u64>) -> f64 {
@@ -144,7 +163,11 @@ impl Strategy for Probabilistic {
         if range <= 1.0 {
             return overlay.add(from);
         }
-        if overlay.random() >= self.probability(overlay.steps_since_build()) {
+        let probability = match self.curve {
+            Curve::Original => self.probability(overlay.steps_since_build()),
+            Curve::Nearest => f64::from(u8::from(!overlay.is_listed(from))),
+        };
+        if overlay.random() >= probability {
             return;
         }
         if overlay.is_listed(from) {

@@ -9,6 +9,7 @@ mod predictive;
 mod registry;
 
 pub use neighbourcast_shared::{
+    appearance::{Appearance, Facing},
     geometry::Vec3,
     motion::{Course, Interest, Mover},
     time::Time,

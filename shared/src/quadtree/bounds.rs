@@ -24,6 +24,14 @@ impl Bounds {
         Self { min: Vec3::new(min.x, min.y, low), max: Vec3::new(max.x, max.y, high) }
     }
 
+    /// The smallest box that holds all the points, if there are any.
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        points.into_iter().map(|point| Self { min: point, max: point }).reduce(|a, b| {
+            let heights = (a.min.z.min(b.min.z), a.max.z.max(b.max.z));
+            Self::new(a.ground().union(b.ground()), Some(heights))
+        })
+    }
+
     /// The rectangle that it stands on.
     #[inline]
     pub fn ground(self) -> Rect {
@@ -34,6 +42,12 @@ impl Bounds {
     #[inline]
     pub fn heights(self) -> Option<(f64, f64)> {
         (self.min.z < self.max.z).then_some((self.min.z, self.max.z))
+    }
+
+    /// This box with `margin` taken off every side. A flat one stays flat, and a low one may become so.
+    pub fn shrunk(self, margin: f64) -> Self {
+        let lift = margin.min((self.max.z - self.min.z) / 2.0);
+        Self::new(self.ground().grown(-margin), Some((self.min.z + lift, self.max.z - lift)))
     }
 
     /// The middle.

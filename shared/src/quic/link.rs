@@ -22,6 +22,8 @@ use crate::{
 
 /// A smaller change in the round trip is the scheduler's doing, and not worth telling.
 const RTT_NOISE: Duration = Duration::from_millis(1);
+/// Nor is less than one part in this many. Statuses are dated by the round trip, so it must be close.
+const RTT_CHANGE: u32 = 16;
 /// The TLS alert for ends that share no ALPN name.
 const NO_APPLICATION_PROTOCOL: u8 = 120;
 
@@ -113,7 +115,7 @@ impl Link {
         self.collect_datagrams(inputs);
         if let Phase::Open { addr: told_addr, rtt: told_rtt } = self.phase {
             let (addr, rtt) = self.path();
-            if addr != told_addr || rtt.abs_diff(told_rtt) > RTT_NOISE.max(told_rtt / 5) {
+            if addr != told_addr || rtt.abs_diff(told_rtt) > RTT_NOISE.max(told_rtt / RTT_CHANGE) {
                 self.phase = Phase::Open { addr, rtt };
                 inputs.push(Input::Path { link: id, addr, rtt });
             }

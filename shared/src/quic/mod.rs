@@ -32,3 +32,9 @@ pub use self::{
     socket::{BindError, Socket},
     transport::Quic,
 };
+
+/// The time since 1970 by this machine's clock, from which the world's clock starts.
+#[expect(clippy::disallowed_methods, reason = "a driver reads the clocks for its core")]
+pub fn system_time() -> std::time::Duration {
+    std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH).unwrap_or_default()
+}

@@ -1,7 +1,10 @@
 //! The limits that a decoded message must keep before a core sees it.
 
 use super::*;
-use crate::{spec::MAX_SPEC, transport::MAX_MESSAGE};
+use crate::{geometry::is_coordinate, spec::MAX_SPEC, transport::MAX_MESSAGE};
+
+/// Microseconds since 1970 stay below this until the year 2255, and a float holds each exactly.
+const MAX_CLOCK: u64 = 1 << 53;
 
 /// Why received bytes were dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -60,7 +63,13 @@ impl Message {
             }
             Self::Shards(shards) => at_most("list of shards", shards.cards.len(), MAX_CARDS),
             Self::Shard(message) => message.check(),
-            Self::Capabilities(_, fields) => fields.check(),
+            Self::Capabilities(_, fields) | Self::ClockRequest(_, fields) => fields.check(),
+            Self::Motion(message, _, fields) => message.status.check().and(fields.check()),
+            Self::Stamped(data, time, fields) => {
+                let is_height = fields.get(Fields::HEIGHT)?.is_none_or(is_coordinate);
+                data.check().and(fields.check()).and(numbers(is_height && *time < MAX_CLOCK))
+            }
+            Self::ClockReply(_, time, fields) => fields.check().and(numbers(*time < MAX_CLOCK)),
             Self::Strategy(data, fields) => {
                 at_most("data", data.len(), MAX_UNRELIABLE).and(fields.check())
             }

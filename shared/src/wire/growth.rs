@@ -8,6 +8,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{WireError, from_bytes, to_bytes};
+use crate::motion::Space;
 
 /// How many kinds of message the first release has.
 pub const FIRST_KINDS: usize = 21;
@@ -23,8 +24,12 @@ impl Capabilities {
     pub const NONE: Self = Self(0);
     /// [`Message::Strategy`](super::Message::Strategy).
     pub const STRATEGY_MESSAGES: Self = Self(1);
+    /// [`Message::Motion`](super::Message::Motion).
+    pub const MOTION: Self = Self(2);
+    /// [`Message::Stamped`](super::Message::Stamped), and requests for the world's clock.
+    pub const WORLD_CLOCK: Self = Self(4);
     /// All that this version understands.
-    pub const ALL: Self = Self::STRATEGY_MESSAGES;
+    pub const ALL: Self = Self(Self::STRATEGY_MESSAGES.0 | Self::MOTION.0 | Self::WORLD_CLOCK.0);
 
     /// Whether all of `wanted` are among these.
     #[inline]
@@ -43,6 +48,20 @@ impl Capabilities {
 pub struct Fields(pub(super) Vec<(u16, Bytes)>);
 
 impl Fields {
+    /// In `Capabilities`, with no value: the sender's sight is a sphere.
+    pub const THREE_D: u16 = 1;
+    /// In `Stamped`: the height of the sphere that is published to.
+    pub const HEIGHT: u16 = 2;
+
+    /// The space that a sender of `Capabilities` has announced.
+    pub fn space(&self) -> Space {
+        if self.0.iter().any(|field| field.0 == Self::THREE_D) {
+            Space::ThreeD
+        } else {
+            Space::Flat
+        }
+    }
+
     /// These fields, and one more.
     #[must_use]
     pub fn with(mut self, tag: u16, value: &impl Serialize) -> Self {

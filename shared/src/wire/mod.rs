@@ -15,7 +15,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::{card::*, check::*, codec::*, data::*, growth::*, peer::*, tracker::*};
-use crate::id::PeerId;
+use crate::{appearance::Appearance, id::PeerId};
 
 /// The protocol version, which the handshake names.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -71,10 +71,18 @@ pub enum Message {
     Capabilities(Capabilities, Fields),
     /// Peer to peer, datagram: whatever one peer's strategy has to say to another's.
     Strategy(Bytes, Fields),
+    /// Peer to peer, datagram: a `Status`, from a peer that has set a facing or a pose.
+    Motion(StatusMessage, Appearance, Fields),
+    /// Peer to peer: `Data`, with the world's clock in microseconds when the game sent it.
+    Stamped(Data, u64, Fields),
+    /// To a tracker, or between shards, datagram: asks for the world's clock. The number comes back.
+    ClockRequest(u32, Fields),
+    /// The answer: that number, and the microseconds since 1970.
+    ClockReply(u32, u64, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 23] = [
+pub const KINDS: [&str; 27] = [
     "status",
     "forwarded",
     "hello",
@@ -98,4 +106,8 @@ pub const KINDS: [&str; 23] = [
     "shard",
     "capabilities",
     "strategy",
+    "motion",
+    "stamped",
+    "clock_request",
+    "clock_reply",
 ];

@@ -8,6 +8,7 @@ use proptest::{
 
 use super::{shard::*, *};
 use crate::{
+    appearance::{Facing, Pose},
     geometry::{Disc, MAX_COORDINATE, Rect, Vec3},
     id::{GroupId, WorldId},
     motion::{Course, Interest, Mover},
@@ -17,7 +18,7 @@ use crate::{
 
 fn status() -> Status {
     let course = Course::new(Vec3::new(1.5, -2.0, 3.0), Vec3::new(4.0, -5.0, 0.25));
-    let interest = Interest { sight: 100.0, presence: 8.0 };
+    let interest = Interest::new(100.0, 8.0);
     Status { seq: 300, clock: 70_000, mover: Mover { course, interest }, teleports: 2 }
 }
 
@@ -107,7 +108,23 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
     all.extend(between_shards.map(|message| Message::Shard(Box::new(message))));
     all.extend([
         Message::Capabilities(Capabilities(1), Fields::default()),
-        Message::Strategy(data, Fields::default().with(300, &"later")),
+        Message::Strategy(data.clone(), Fields::default().with(300, &"later")),
+        Message::Capabilities(Capabilities(7), Fields::default().with(Fields::THREE_D, &())),
+        Message::Motion(
+            StatusMessage { status, hops: 0, signals: Signals::WANT, next: 10 },
+            Appearance {
+                facing: Facing::new([0.0, 0.0, 1.0, 1.0]).unwrap(),
+                pose: Pose::new("run").unwrap(),
+            },
+            Fields::default(),
+        ),
+        Message::Stamped(
+            Data::Cast(data),
+            1 << 50,
+            Fields::default().with(Fields::HEIGHT, &course.position.z),
+        ),
+        Message::ClockRequest(70_000, Fields::default()),
+        Message::ClockReply(70_000, 1 << 50, Fields::default()),
     ]);
     all
 }
@@ -217,7 +234,7 @@ prop_compose! {
         [sight, presence] in [0.0..1e9_f32, 0.0..1.0_f32],
     ) -> Status {
         let course = Course::new(Vec3::new(x, y, z.trunc()), Vec3::new(vx.into(), vy.into(), vz.into()));
-        Status { seq, clock, mover: Mover { course, interest: Interest { sight, presence } }, teleports }
+        Status { seq, clock, mover: Mover { course, interest: Interest::new(sight, presence) }, teleports }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::{Point, Vec3},
+    appearance::{Appearance, Facing, Pose},
+    geometry::Vec3,
     id::PeerId,
-    motion::Mover,
-    motion::{Course, Interest},
+    motion::{Interest, Mover},
+    own_motion::OwnMotion,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
     wire::{REPORT_INTERVAL, REPORT_PATIENCE, Status},
@@ -17,7 +18,7 @@ use super::{
     packet::Packet,
     view::View,
 };
-use crate::design::{Player, Spawn, Start};
+use crate::design::{Move, Player, Shown, Spawn, Start};
 
 /// A player at rest sends its status only this often.
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -28,6 +29,8 @@ const REPEATS: u8 = 3;
 pub trait Conduct: Send + 'static {
     /// Takes a step. `news` is false if the player is at rest and no heartbeat is due.
     fn step(&mut self, base: &mut Base, now: Time, news: bool);
+    /// The game has moved the player.
+    fn moved(&mut self, _base: &mut Base, _now: Time) {}
     /// The link to the operator is up, and the operator knows nothing of this player.
     fn admitted(&mut self, _base: &mut Base, _now: Time) {}
     /// Takes a packet from the operator.
@@ -47,8 +50,9 @@ pub struct Base {
     pub view: View,
     /// Counts teleports, and wraps.
     pub teleports: u8,
-    course: Course,
-    steered: Time,
+    pub appearance: Appearance,
+    pub precision: f64,
+    motion: OwnMotion,
     interest: Interest,
     seq: u16,
 }
@@ -56,7 +60,7 @@ pub struct Base {
 impl Base {
     /// This player, now.
     pub fn own(&self, now: Time) -> Mover {
-        Mover::new(self.course.after(now.secs_since(self.steered)), self.interest)
+        Mover::new(self.motion.course(now), self.interest)
     }
 
     /// A new status.
@@ -137,10 +141,11 @@ impl<C: Conduct> Client<C> {
             id: start.id,
             step: start.step,
             links,
-            view: View::default(),
+            view: View::new(spawn.interest.space),
             teleports: 0,
-            course: Course::new(spawn.at, Point::ZERO),
-            steered: start.now,
+            appearance: Appearance::default(),
+            precision: spawn.precision,
+            motion: OwnMotion::new(start.now, spawn.at),
             interest: spawn.interest,
             seq: 0,
         };
@@ -161,7 +166,7 @@ impl<C: Conduct> Client<C> {
     }
 
     fn has_news(&mut self, now: Time) -> bool {
-        let moving = self.base.course.velocity != Vec3::ZERO;
+        let moving = self.base.own(now).course.velocity != Vec3::ZERO;
         let news = moving || self.repeats > 0 || now - self.last_news >= HEARTBEAT;
         self.repeats = self.repeats.saturating_sub(1);
         if news {
@@ -208,16 +213,25 @@ impl<C: Conduct> Protocol for Client<C> {
 }
 
 impl<C: Conduct> Player for Client<C> {
-    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
-        let course = Course::new(at, velocity);
-        if course != self.base.course {
+    fn steer(&mut self, now: Time, Move { at, velocity, mut jump, look }: Move) {
+        let base = &mut self.base;
+        let before = (base.motion.last_position(), base.motion.course(now).velocity);
+        match velocity {
+            Some(velocity) => base.motion.set(now, at, velocity),
+            None => jump |= base.motion.move_to(now, at, base.precision),
+        }
+        if before != (at, base.motion.course(now).velocity) {
             self.repeats = REPEATS;
         }
-        (self.base.course, self.base.steered) = (course, now);
-        self.base.teleports = self.base.teleports.wrapping_add(jump.into());
+        if let Some((facing, pose)) = look {
+            base.appearance.facing = Facing::new(facing).unwrap_or_default();
+            base.appearance.pose = Pose::new(pose).unwrap_or_default();
+        }
+        base.teleports = base.teleports.wrapping_add(jump.into());
+        self.conduct.moved(base, now);
     }
 
-    fn view(&mut self, now: Time, shown: &mut Vec<(PeerId, Point)>) {
+    fn view(&mut self, now: Time, shown: &mut Vec<Shown>) {
         let viewer = self.base.own(now);
         self.base.view.show(now, viewer, shown);
     }

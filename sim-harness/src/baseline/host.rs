@@ -1,5 +1,7 @@
 //! What every baseline's operator has in common: steps, and noticing that a player has gone.
 
+use std::time::Duration;
+
 use neighbourcast_shared::{
     id::PeerId,
     time::Time,
@@ -16,6 +18,9 @@ use crate::design::{Operator, Start};
 
 /// What sets one baseline's operator apart.
 pub trait Service: Send + 'static {
+    /// The length of its step, if that is not the scenario's.
+    const STEP: Option<Duration> = None;
+
     /// A player linked, or linked again and starts afresh.
     fn joined(&mut self, links: &mut Links, now: Time, id: PeerId);
     /// A player left, or fell silent.
@@ -33,6 +38,7 @@ pub struct Host<S> {
 
 impl<S: Service> Host<S> {
     pub fn new(start: Start, service: S) -> Self {
+        let start = Start { step: S::STEP.unwrap_or(start.step), ..start };
         Self { service, start, links: Links::new(start.id), steps: Steps::new(&start) }
     }
 }

@@ -3,10 +3,13 @@
 mod cells;
 mod client;
 mod host;
+mod interest;
 mod links;
 mod mesh;
 mod packet;
+mod reckoning;
 mod server;
+pub(crate) mod snapshots;
 mod view;
 mod voronoi;
 
@@ -22,11 +25,11 @@ use self::{
 use crate::design::{Design, Operator, Player, Spawn, Start};
 
 /// The baselines' names.
-pub const NAMES: [&str; 4] = ["mesh", "server", "cells", "voronoi"];
+pub const NAMES: [&str; 5] = ["mesh", "server", "cells", "voronoi", snapshots::NAME];
 
 /// The baseline that `spec` names, for a scenario of this sight and population.
 ///
-/// `None` if the name is not among [`NAMES`].
+/// `None` if the name is not among [`NAMES`], or is `snapshots`, which is a strategy of the real peer.
 pub fn design(
     spec: &StrategySpec,
     sight: f64,
@@ -43,7 +46,10 @@ pub fn design(
         ))),
         "mesh" => spec.allow_only(&[]).map(|()| pair(mesh::Member::default, mesh::Lobby::default)),
         "server" => {
-            spec.allow_only(&[]).map(|()| pair(server::Viewer::default, server::Server::default))
+            spec.allow_only(&["reckon"]).and(spec.flag("reckon")).map(|reckons| match reckons {
+                true => pair(reckoning::Reckoner::default, reckoning::Relay::default),
+                false => pair(server::Viewer::default, server::Server::default),
+            })
         }
         "cells" => parameter("size", sight / 2.0, sight / 20.0..=MAX_COORDINATE).map(|size| {
             let grid = cells::Grid { size };

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use bytes::Bytes;
 use neighbourcast_shared::{
+    appearance::{Appearance, Facing, Pose},
     id::PeerId,
     motion::{Course, Interest},
     wire::{Status, from_bytes, to_bytes},
@@ -38,10 +39,30 @@ pub enum Packet {
     Notice(Vec<Contact>),
     /// `voronoi`, reliable: goes greedily to the peer whose region holds the seeker.
     Seek { seeker: Contact, alone: bool, hops: u16 },
+    /// `server:reckon=true`, to the server: a status, and the error that the sender allows it.
+    Reckoned { status: Status, appearance: Appearance, precision: f32, allowed: f32 },
+    /// `server:reckon=true`: the players whose courses have changed, about the receiver's place.
+    Corrections { clock: u32, origin: [f32; 3], unit: f32, players: Vec<Correction> },
+}
+
+/// One player's course in few bytes. Lengths are in the packet's unit, from its origin.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Correction {
+    pub handle: u32,
+    /// Milliseconds before the packet's clock that the course describes, and that news takes to
+    /// reach the server from this player.
+    pub age_ms: u16,
+    pub uplink_ms: u16,
+    pub teleports: u8,
+    pub position: [i64; 3],
+    pub velocity: [i64; 3],
+    /// Only if it differs from either of the last two that were sent.
+    pub facing: Option<Facing>,
+    pub pose: Option<Pose>,
 }
 
 /// The name of each variant of [`Packet`], in order.
-pub const KINDS: [&str; 12] = [
+pub const KINDS: [&str; 14] = [
     "alive",
     "position",
     "roster",
@@ -54,6 +75,8 @@ pub const KINDS: [&str; 12] = [
     "move",
     "notice",
     "seek",
+    "reckoned",
+    "corrections",
 ];
 
 /// A column and a row of the grid of `cells`.
@@ -98,6 +121,15 @@ impl Packet {
 
     pub fn is_reliable(&self) -> bool {
         use Packet::*;
-        !matches!(self, Alive | Position(_) | Snapshot(..) | Delivery(..) | Move(..))
+        !matches!(
+            self,
+            Alive
+                | Position(_)
+                | Snapshot(..)
+                | Delivery(..)
+                | Move(..)
+                | Reckoned { .. }
+                | Corrections { .. }
+        )
     }
 }

@@ -1,29 +1,26 @@
 //! `server`: a central server that sends each player, every step, those of interest to it.
 
 use neighbourcast_shared::{
-    geometry::Disc,
     id::PeerId,
-    motion::Interest,
-    motion::Mover,
-    quadtree::Quadtree,
+    motion::{Interest, Mover},
     table::{Set, Table},
     time::Time,
     transport::MAX_DATAGRAM,
-    tuning::LEAVE_RATIO,
     wire::Status,
 };
 
 use super::{
     client::{Base, Conduct},
     host::Service,
+    interest::Scene,
     links::Links,
     packet::Packet,
     view::Known,
 };
 use crate::design::Start;
 
-/// A handle and a flat course take at most 31 bytes.
-const PER_SNAPSHOT: usize = (MAX_DATAGRAM - 8) / 31;
+/// A handle and a course take at most this many bytes: on the ground, and with a height.
+const ENTRY_BYTES: (usize, usize) = (31, 43);
 const PER_MESSAGE: usize = 1024;
 
 #[derive(Default)]
@@ -120,31 +117,16 @@ impl Service for Server {
         let actors: Vec<Actor> = live
             .map(|(&id, seat)| Actor { id, handle: seat.handle, mover: seat.known.at(now) })
             .collect();
-        let mut tree = Quadtree::new(start.world, 16, 16);
-        let (mut fastest, mut largest) = (0.0_f64, 0.0_f32);
-        for (index, Actor { mover, .. }) in actors.iter().enumerate() {
-            tree.set(index, mover.course.ground());
-            fastest = fastest.max(mover.course.speed());
-            largest = largest.max(mover.interest.presence);
-        }
-        for Actor { id, mover: viewer, .. } in &actors {
+        let scene = Scene::new(start.world, actors.iter().map(|actor| actor.mover));
+        for (index, Actor { id, .. }) in actors.iter().enumerate() {
             let (Some(seat), Some(link)) = (self.seats.get_mut(id), links.get(*id)) else {
                 continue;
             };
             // Whoever will be in sight before the next snapshot arrives must be in this one.
             let lead = link.rtt / 2.0 + start.step.as_secs_f64();
-            let radius =
-                LEAVE_RATIO * f64::from(viewer.interest.sight + largest) + 2.0 * fastest * lead;
-            let mut relevant = Vec::new();
-            tree.for_each_within(Disc { centre: viewer.course.ground(), radius }, |index, _| {
-                let other = &actors[index];
-                let is_sent = seat.sees.contains(&other.handle);
-                let limit = viewer.showing_distance(&other.mover, is_sent, link.rtt);
-                let wait = viewer.time_to_within(&other.mover, limit);
-                if other.id != *id && wait.is_some_and(|wait| wait <= lead) {
-                    relevant.push(other);
-                }
-            });
+            let relevant = scene
+                .relevant_to(index, link.rtt, lead, |it| seat.sees.contains(&actors[it].handle));
+            let relevant: Vec<_> = relevant.into_iter().map(|it| &actors[it]).collect();
             for packet in seat.update(now, &relevant) {
                 links.send(now, *id, &packet);
             }
@@ -165,6 +147,12 @@ impl Seat {
             |part: &[_]| Packet::Snapshot(now.wire_clock(), part.iter().map(entry).collect());
         let despawns = gone.chunks(PER_MESSAGE).map(|part| Packet::Despawns(part.into()));
         let spawns = new.chunks(PER_MESSAGE).map(|part| Packet::Spawns(part.into()));
-        despawns.chain(spawns).chain(relevant.chunks(PER_SNAPSHOT).map(snapshot)).collect()
+        let has_height =
+            |it: &&Actor| it.mover.course.position.z != 0.0 || it.mover.course.velocity.z != 0.0;
+        let each = if relevant.iter().any(has_height) { ENTRY_BYTES.1 } else { ENTRY_BYTES.0 };
+        despawns
+            .chain(spawns)
+            .chain(relevant.chunks((MAX_DATAGRAM - 8) / each).map(snapshot))
+            .collect()
     }
 }

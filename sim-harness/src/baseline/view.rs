@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use neighbourcast_shared::{
-    geometry::Point,
+    appearance::Appearance,
     id::PeerId,
-    motion::Mover,
-    motion::{Course, Interest},
+    motion::{Course, Interest, Mover, Space},
+    playback::{Arrivals, Keyframe, Playback},
     remote_clock::RemoteClock,
     table::Table,
     time::Time,
     wire::Status,
 };
+
+use crate::design::Shown;
 
 /// A peer that is not heard of for this long is forgotten.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -26,6 +28,9 @@ pub struct Known {
     made: Time,
     heard: Time,
     clock: RemoteClock,
+    arrivals: Arrivals,
+    /// The same instant, as a playback reckons it.
+    dated: Time,
     rtt: f64,
     first_hand: bool,
     shown: bool,
@@ -35,8 +40,18 @@ pub struct Known {
 impl Default for Known {
     fn default() -> Self {
         let (made, heard) = (Time::EARLIEST, Time::EARLIEST);
-        let (status, clock) = Default::default();
-        Self { status, made, heard, clock, rtt: 0.0, first_hand: false, shown: false }
+        let (status, clock, arrivals) = Default::default();
+        Self {
+            status,
+            made,
+            heard,
+            clock,
+            arrivals,
+            dated: made,
+            rtt: 0.0,
+            first_hand: false,
+            shown: false,
+        }
     }
 }
 
@@ -45,7 +60,9 @@ impl Known {
     pub fn update(&mut self, now: Time, status: Status, rtt: f64) -> bool {
         let is_news = !self.first_hand || status.is_newer_than(&self.status);
         if is_news {
-            self.made = self.clock.observe(now, status.clock).plus_secs(-rtt / 2.0);
+            let best = self.clock.observe(now, status.clock);
+            self.made = best.plus_secs(-rtt / 2.0);
+            self.dated = self.arrivals.observe(now, best, status.clock, rtt);
             (self.status, self.heard, self.rtt, self.first_hand) = (status, now, rtt, true);
         }
         is_news
@@ -71,41 +88,90 @@ impl Known {
     }
 }
 
-#[derive(Default)]
 pub struct View {
     pub known: Table<PeerId, Known>,
+    playbacks: Table<PeerId, Playback>,
+    /// All players of a run share it, so no message carries it.
+    space: Space,
 }
 
 impl View {
+    pub fn new(space: Space) -> Self {
+        Self { known: Table::default(), playbacks: Table::default(), space }
+    }
+
     /// As [`Known::update`].
-    pub fn update(&mut self, now: Time, id: PeerId, status: Status, rtt: f64) -> bool {
-        self.known.entry(id).or_default().update(now, status, rtt)
+    pub fn update(&mut self, now: Time, id: PeerId, mut status: Status, rtt: f64) -> bool {
+        status.mover = status.mover.in_space(self.space);
+        let known = self.known.entry(id).or_default();
+        let jumped = known.first_hand && known.status.teleports != status.teleports;
+        let is_news = known.update(now, status, rtt);
+        if is_news {
+            let key = Keyframe {
+                dated: known.dated,
+                course: status.mover.course,
+                appearance: Appearance::default(),
+                jumped,
+            };
+            let delay = known.arrivals.delay();
+            self.play(now, id, key, delay);
+        }
+        is_news
+    }
+
+    /// Takes a course that the caller has dated, to be drawn with this delay.
+    pub fn take(
+        &mut self,
+        now: Time,
+        id: PeerId,
+        key: Keyframe,
+        interest: Interest,
+        delay: f64,
+        rtt: f64,
+    ) {
+        let known = self.known.entry(id).or_default();
+        known.status.mover = Mover::new(key.course, interest).in_space(self.space);
+        (known.made, known.heard, known.rtt) = (key.dated, now, rtt);
+        self.play(now, id, key, delay);
+    }
+
+    fn play(&mut self, now: Time, id: PeerId, key: Keyframe, delay: f64) {
+        let playback = self.playbacks.entry(id).and_modify(|it| it.push(now, key, delay, 0.0));
+        playback.or_insert_with(|| Playback::new(now, key, delay));
     }
 
     /// Takes second-hand word, which never overrides a peer's own.
     pub fn hint(&mut self, now: Time, id: PeerId, course: Course, interest: Interest) {
         let known = self.known.entry(id).or_default();
         if !known.first_hand {
-            known.status = Status { mover: Mover::new(course, interest), ..Status::default() };
-            (known.made, known.heard) = (now, now);
+            let key =
+                Keyframe { dated: now, course, appearance: Appearance::default(), jumped: false };
+            self.playbacks.swap_remove(&id);
+            self.take(now, id, key, interest, 0.0, 0.0);
         }
     }
 
     pub fn forget(&mut self, id: PeerId) {
         self.known.swap_remove(&id);
+        self.playbacks.swap_remove(&id);
     }
 
     pub fn expire(&mut self, now: Time) {
         self.known.retain(|_, known| known.is_live(now));
+        self.playbacks.retain(|id, _| self.known.contains_key(id));
     }
 
-    pub fn show(&mut self, now: Time, viewer: Mover, shown: &mut Vec<(PeerId, Point)>) {
+    pub fn show(&mut self, now: Time, viewer: Mover, shown: &mut Vec<Shown>) {
         for (&id, known) in &mut self.known {
             let other = known.at(now);
             let limit = viewer.showing_distance(&other, known.shown, known.rtt);
-            known.shown = viewer.course.ground().distance(other.course.ground()) <= limit;
+            known.shown = viewer.sight_distance(&other) <= limit;
             if known.shown {
-                shown.push((id, other.course.ground()));
+                shown.push(Shown {
+                    id,
+                    at: other.course.position,
+                    drawn: self.playbacks[&id].at(now),
+                });
             }
         }
     }

@@ -15,13 +15,17 @@ const SCENARIO: &str = "scenario";
 pub(super) fn flag(parameter: &Parameter) -> Arg {
     let usual = parameter.get(&Scenario::default());
     let usual = usual.map(|value| format!(" [classic: {value}]")).unwrap_or_default();
-    Arg::new(parameter.key)
+    let flag = Arg::new(parameter.key)
         .long(parameter.key)
         .value_name(parameter.value_name)
         .help(format!("{}{usual}", parameter.help))
         .help_heading(parameter.heading)
         .allow_negative_numbers(true)
-        .action(ArgAction::Append)
+        .action(ArgAction::Append);
+    match parameter.form {
+        Form::Switch => flag.num_args(0..=1).default_missing_value("true"),
+        _ => flag,
+    }
 }
 
 impl clap::Args for Setup {

@@ -1,19 +1,26 @@
-//! Equal discs that collide elastically, each collision worked out at its exact time.
+//! Balls that collide elastically, each collision worked out at its exact time. In a flat world they
+//! are equal discs, and in 3D spheres of differing size and mass.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use neighbourcast_shared::geometry::{Point, Rect};
+use neighbourcast_shared::{
+    geometry::{Rect, Vec3},
+    quadtree::Bounds,
+};
 
 use super::{
     chance::{Chance, Purpose},
     limit::check_legs,
     pairs::close_pairs,
-    walk::next_wall,
+    walk::{mirrored, next_wall},
 };
 use crate::{
     scenario::{Scenario, ScenarioError},
     track::{Leg, Route},
 };
+
+/// The radii of spheres range over these multiples of the scenario's. Mass goes with volume.
+const SIZES: (f64, f64) = (0.5, 1.5);
 
 /// A collision foreseen. It is void if either disc has begun a new leg since.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -27,9 +34,8 @@ struct Collision {
 }
 
 struct Table {
-    radius: f64,
-    /// Where a disc's centre can be.
-    room: Rect,
+    radii: Vec<f64>,
+    room: Bounds,
     legs: Vec<Vec<Leg>>,
     /// For each disc, those that it could reach in the present window of time.
     near: Vec<Vec<usize>>,
@@ -39,12 +45,22 @@ struct Table {
 pub(super) fn routes(scenario: &Scenario, end: f64) -> Result<Vec<Route>, ScenarioError> {
     let Scenario { peers, world, speed, .. } = *scenario;
     let radius = scenario.radius.unwrap_or(scenario.sight / 10.0);
-    let across = (peers as f64).sqrt().ceil();
+    let room = scenario.room();
+    let (height, largest) =
+        room.heights().map_or((0.0, radius), |(_, top)| (top, SIZES.1 * radius));
+    let layers = ((peers as f64 * (height / world).powi(2)).cbrt().floor()).max(1.0);
+    let across = (peers as f64 / layers).sqrt().ceil();
     let cell = world / across;
-    if cell < 3.0 * radius {
+    if cell < 3.0 * largest {
         return Err(ScenarioError::new(format!(
             "{peers} discs of radius {radius} need a world of at least {}",
-            3.0 * radius * across
+            3.0 * largest * across
+        )));
+    }
+    if height > 0.0 && height < 3.0 * largest * layers {
+        let least = 3.0 * largest * layers;
+        return Err(ScenarioError::new(format!(
+            "{peers} spheres of radius {radius} need a height of at least {least}"
         )));
     }
     let hits_a_unit = 8.0 * radius * peers as f64 / (world * world) + 2.0 / (world - 2.0 * radius);
@@ -53,16 +69,22 @@ pub(super) fn routes(scenario: &Scenario, end: f64) -> Result<Vec<Route>, Scenar
 
     // Each disc starts in a cell of its own, so none overlap.
     let mut chance = Chance::new(scenario.seed, Purpose::Route, 0);
-    let cells = chance.pick((0..(across * across) as usize).collect(), peers);
-    let start = |index: usize| {
-        let corner = Point::new(index as f64 % across, (index as f64 / across).floor()) * cell;
-        let at = corner + chance.in_rect(Rect::square(cell).grown(-radius));
-        vec![Leg::new(0.0, at, chance.direction() * speed)]
+    let cells = chance.pick((0..(across * across * layers) as usize).collect(), peers);
+    let size = |_| if height > 0.0 { radius * chance.between(SIZES.0, SIZES.1) } else { radius };
+    let radii: Vec<f64> = (0..peers).map(size).collect();
+    let within = Bounds::new(Rect::square(cell), Some((0.0, height / layers)));
+    let start = |(index, &radius): (usize, &f64)| {
+        let (row, layer) =
+            ((index as f64 / across).floor(), (index as f64 / (across * across)).floor());
+        let corner =
+            Vec3::new(index as f64 % across * cell, row % across * cell, layer * within.max.z);
+        let at = corner + chance.in_box(within.shrunk(radius));
+        vec![Leg::new(0.0, at, chance.heading(room) * speed)]
     };
     let mut table = Table {
-        radius,
-        room: Rect::square(world).grown(-radius),
-        legs: cells.into_iter().map(start).collect(),
+        legs: cells.into_iter().zip(&radii).map(start).collect(),
+        radii,
+        room,
         near: vec![Vec::new(); peers],
         coming: BinaryHeap::new(),
     };
@@ -82,14 +104,20 @@ impl Table {
     fn run_window(&mut self, from: f64, end: f64, reach: f64) -> f64 {
         let discs = 0..self.legs.len();
         let fastest =
-            discs.clone().map(|disc| self.leg(disc).velocity.length()).fold(0.0, f64::max);
-        // A collision can make a disc faster than any was, but hardly twice as fast.
-        let until = end.min(from + reach / (2.0 * fastest));
-        let places: Vec<_> = discs.clone().map(|disc| self.leg(disc).position(from)).collect();
+            discs.clone().map(|disc| self.leg(disc).velocity_3d().length()).fold(0.0, f64::max);
+        // A collision can make a disc faster than any was, but hardly twice as fast. A light sphere
+        // that meets a heavy one can leave three times as fast.
+        let gain = if self.room.heights().is_some() { 4.0 } else { 2.0 };
+        let until = end.min(from + reach / (gain * fastest));
+        let places: Vec<_> = discs.clone().map(|disc| self.leg(disc).position_3d(from)).collect();
         self.near.iter_mut().for_each(Vec::clear);
-        close_pairs(&places, 2.0 * (self.radius + reach), |a, b| {
-            self.near[a].push(b);
-            self.near[b].push(a);
+        let ground: Vec<_> = places.iter().map(|place| place.ground()).collect();
+        let range = 2.0 * (self.radii.iter().copied().fold(0.0, f64::max) + reach);
+        close_pairs(&ground, range, |a, b| {
+            if (places[a].z - places[b].z).abs() <= range {
+                self.near[a].push(b);
+                self.near[b].push(a);
+            }
         });
         discs.for_each(|disc| self.foresee(disc, from, until));
         while let Some(Reverse(Collision { time, disc, other })) = self.coming.pop() {
@@ -105,16 +133,18 @@ impl Table {
 
     fn foresee(&mut self, disc: usize, now: f64, until: f64) {
         let leg = self.leg(disc);
-        let at = leg.position(now);
-        let wall = (next_wall(at, leg.velocity, self.room).0, None);
+        let at = leg.position_3d(now);
+        let wall = (next_wall(at, leg.velocity_3d(), self.room.shrunk(self.radii[disc])).0, None);
         let others = self.near[disc].iter().filter_map(|&other| {
             let theirs = self.leg(other);
-            let (gap, closing) = (theirs.position(now) - at, theirs.velocity - leg.velocity);
+            let (gap, closing) =
+                (theirs.position_3d(now) - at, theirs.velocity_3d() - leg.velocity_3d());
             let approach = -gap.dot(closing);
-            let excess = (gap.dot(gap) - 4.0 * self.radius * self.radius).max(0.0);
+            let touching = self.radii[disc] + self.radii[other];
+            let excess = (gap.dot(gap) - touching * touching).max(0.0);
             let discriminant = approach * approach - closing.dot(closing) * excess;
             // Two discs that only graze would otherwise collide for ever, to no effect.
-            let meets = approach > 1e-9 * self.radius * closing.length() && discriminant > 0.0;
+            let meets = approach > 1e-9 * self.radii[disc] * closing.length() && discriminant > 0.0;
             meets.then(|| (excess / (approach + discriminant.sqrt()), Some(other)))
         });
         let stamp = |disc: usize| (disc, self.legs[disc].len());
@@ -128,16 +158,18 @@ impl Table {
     }
 
     fn collide(&mut self, now: f64, disc: usize, other: Option<usize>) {
-        let (at, velocity) = (self.leg(disc).position(now), self.leg(disc).velocity);
+        let (at, velocity) = (self.leg(disc).position_3d(now), self.leg(disc).velocity_3d());
         let Some(other) = other else {
-            let (_, mirror) = next_wall(at, velocity, self.room);
-            let velocity = Point::new(velocity.x * mirror.x, velocity.y * mirror.y);
+            let (_, mirror) = next_wall(at, velocity, self.room.shrunk(self.radii[disc]));
+            let velocity = mirrored(velocity, mirror);
             return self.legs[disc].push(Leg::new(now, at, velocity));
         };
-        let (there, theirs) = (self.leg(other).position(now), self.leg(other).velocity);
+        let (there, theirs) = (self.leg(other).position_3d(now), self.leg(other).velocity_3d());
         let line = there - at;
         let exchanged = line * ((velocity - theirs).dot(line) / line.dot(line));
-        self.legs[disc].push(Leg::new(now, at, velocity - exchanged));
-        self.legs[other].push(Leg::new(now, there, theirs + exchanged));
+        let [own_mass, their_mass] = [disc, other].map(|it| self.radii[it].powi(3));
+        let share = |mass: f64| 2.0 * mass / (own_mass + their_mass);
+        self.legs[disc].push(Leg::new(now, at, velocity - exchanged * share(their_mass)));
+        self.legs[other].push(Leg::new(now, there, theirs + exchanged * share(own_mass)));
     }
 }

@@ -1,6 +1,9 @@
 //! Seeded randomness for movement.
 
-use neighbourcast_shared::geometry::{Disc, Point, Rect};
+use neighbourcast_shared::{
+    geometry::{Disc, Point, Rect, Vec3},
+    quadtree::Bounds,
+};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -55,7 +58,35 @@ impl Chance {
         }
     }
 
-    /// A vector of length 1.
+    /// A flat box draws no height, so that it gives the places which its rectangle does.
+    pub fn in_box(&mut self, room: Bounds) -> Vec3 {
+        let ground = self.in_rect(room.ground());
+        Vec3 {
+            z: room.heights().map_or(room.min.z, |(low, high)| self.between(low, high)),
+            ..ground.into()
+        }
+    }
+
+    /// A place within `radius` of the origin: in a sphere if `room` has a height, or else in a disc.
+    pub fn in_ball(&mut self, radius: f64, room: Bounds) -> Vec3 {
+        let Some((low, high)) = room.heights() else {
+            return self.in_disc(Disc::new(0.0, 0.0, radius)).into();
+        };
+        let unit = Bounds::new(Rect::square(0.0).grown(1.0), Some((-1.0, 1.0)));
+        let places = std::iter::repeat_with(|| self.in_box(unit));
+        let at = { places }.find(|at| (1e-6..=1.0).contains(&at.length())).unwrap_or_default();
+        // It is squashed if the room is lower than it.
+        Vec3::new(at.x * radius, at.y * radius, at.z * radius.min((high - low) / 2.0))
+    }
+
+    /// A vector of length 1, which is level if `room` is flat.
+    pub fn heading(&mut self, room: Bounds) -> Vec3 {
+        let way =
+            self.in_ball(1.0, Bounds::new(room.ground(), room.heights().map(|_| (-1.0, 1.0))));
+        way * (1.0 / way.length())
+    }
+
+    /// A level vector of length 1.
     pub fn direction(&mut self) -> Point {
         let point = self.in_disc(Disc::new(0.0, 0.0, 1.0));
         point * (1.0 / point.length())

@@ -2,6 +2,7 @@
 
 mod bounce;
 mod chance;
+mod character;
 mod horseshoe;
 mod limit;
 mod lives;
@@ -13,12 +14,12 @@ mod walk;
 #[cfg(test)]
 mod tests;
 
-use neighbourcast_shared::geometry::Rect;
+use neighbourcast_shared::{geometry::Rect, quadtree::Bounds};
 
 use self::{routes::Routes, walk::Walk};
 use crate::{
     scenario::{
-        Mobility, Scenario, ScenarioError,
+        Mobility, Scenario, ScenarioError, Space,
         range::{MAX_PEERS, MAX_SECONDS, MIN_SECONDS},
     },
     trace::Trace,
@@ -36,6 +37,8 @@ const DEFAULT_DURATION: f64 = 60.0;
 pub struct Movement {
     /// The rectangle in which everything happens.
     pub world: Rect,
+    /// In 3D, the least and the greatest height that anybody reaches, if they differ.
+    pub heights: Option<(f64, f64)>,
     /// The time before measuring starts.
     pub warmup: f64,
     /// The measured time.
@@ -105,7 +108,11 @@ impl Movement {
 
     fn along(scenario: &Scenario, world: Rect, duration: f64, routes: &Routes) -> Self {
         let tracks = lives::tracks(scenario, routes, scenario.warmup + duration);
-        Self { world, warmup: scenario.warmup, duration, peers: routes.count(), tracks }
+        let places =
+            tracks.iter().flat_map(|track| &track.legs).map(|leg| leg.position_3d(leg.start));
+        let heights =
+            (scenario.space != Space::Flat).then(|| Bounds::around(places)?.heights()).flatten();
+        Self { world, heights, warmup: scenario.warmup, duration, peers: routes.count(), tracks }
     }
 
     /// When the run ends.

@@ -1,9 +1,10 @@
-//! Models in which each peer moves on its own: waypoint, erratic, crowd, hot spots and still.
+//! Models in which each peer moves on its own: waypoint, erratic, crowd, hot spots, character and still.
 
-use neighbourcast_shared::geometry::{Disc, Point, Rect};
+use neighbourcast_shared::{geometry::Vec3, quadtree::Bounds};
 
 use super::{
     chance::{Chance, Purpose},
+    character::{self, Character},
     limit::check_legs,
 };
 use crate::{
@@ -20,7 +21,7 @@ const SHARP_TURN: f64 = 0.5;
 pub(super) struct Walk {
     pub peers: usize,
     seed: u64,
-    world: Rect,
+    world: Bounds,
     speed: f64,
     pause: f64,
     style: Style,
@@ -30,14 +31,15 @@ enum Style {
     Waypoint,
     Erratic,
     Still,
-    Crowd { meeting: Disc, leaves: f64 },
+    Character,
+    Crowd { radius: f64, leaves: f64 },
     Hotspots { radius: f64, spots: Vec<Vec<Leg>> },
 }
 
 impl Walk {
     pub fn new(scenario: &Scenario, duration: f64) -> Result<Self, ScenarioError> {
         let Scenario { peers, seed, world: side, speed, pause, warmup, .. } = *scenario;
-        let (world, end) = (Rect::square(side), warmup + duration);
+        let (world, end) = (scenario.room(), warmup + duration);
         // Waypoints lie about half their area's width apart, and each may bring a pause.
         let check = |walkers: usize, width: f64, turns_a_second: f64| {
             let trips = end / (0.45 * width / speed + 0.5 * pause);
@@ -47,14 +49,19 @@ impl Walk {
         let style = match scenario.mobility {
             _ if speed == 0.0 => Style::Still,
             Mobility::Still => Style::Still,
-            Mobility::Erratic => check_legs(peers as f64 * end * (1.0 + 2.0 * speed / side))
-                .map(|()| Style::Erratic)?,
+            Mobility::Erratic => check_legs(
+                peers as f64
+                    * end
+                    * (1.0 + 2.0 * speed / side.min(scenario.height.unwrap_or(side))),
+            )
+            .map(|()| Style::Erratic)?,
             Mobility::Crowd => {
                 let width = scenario.sight.min(side);
                 check(peers, width, 0.0)?;
-                let meeting = Disc { centre: world.centre(), radius: width / 2.0 };
-                Style::Crowd { meeting, leaves: warmup + CROWD_LEAVES * duration }
+                Style::Crowd { radius: width / 2.0, leaves: warmup + CROWD_LEAVES * duration }
             }
+            Mobility::Character => check_legs(peers as f64 * end * character::TICK_RATE / 2.0)
+                .map(|()| Style::Character)?,
             Mobility::Hotspots => Style::Still,
             _ => check(peers, side, 0.0).map(|()| Style::Waypoint)?,
         };
@@ -76,29 +83,41 @@ impl Walk {
 
     fn spot(&self, index: usize, radius: f64, end: f64) -> Vec<Leg> {
         let mut chance = Chance::new(self.seed, Purpose::Spot, index);
-        let room = self.world.grown(-radius);
-        let mut walker = Walker::new(0.0, chance.in_rect(room), self.speed, 0.0);
-        walker.roam(&mut chance, end, |chance| chance.in_rect(room));
+        let room = self.world.shrunk(radius);
+        let mut walker = Walker::new(0.0, chance.in_box(room), self.speed, 0.0);
+        walker.roam(&mut chance, end, |chance| chance.in_box(room));
         walker.finish()
     }
 
     /// The legs of a route that starts at a random place at time `from`.
     pub fn legs(&self, route: usize, from: f64, until: f64) -> Vec<Leg> {
         let chance = &mut Chance::new(self.seed, Purpose::Route, route);
-        let anywhere = |chance: &mut Chance| chance.in_rect(self.world);
+        let anywhere = |chance: &mut Chance| chance.in_box(self.world);
         let mut walker = Walker::new(from, anywhere(chance), self.speed, self.pause);
         match self.style {
             Style::Still => {}
             Style::Waypoint => walker.roam(chance, until, anywhere),
             Style::Erratic => walker.dart(chance, until, self.world),
-            Style::Crowd { meeting, leaves } => {
-                walker.roam(chance, until.min(leaves), |chance| chance.in_disc(meeting));
+            Style::Character => {
+                return Character::new(
+                    chance,
+                    self.world.ground(),
+                    self.speed,
+                    from,
+                    walker.at.ground(),
+                )
+                .play(until);
+            }
+            Style::Crowd { radius, leaves } => {
+                let meeting =
+                    |chance: &mut Chance| self.world.centre() + chance.in_ball(radius, self.world);
+                walker.roam(chance, until.min(leaves), meeting);
                 walker.roam(chance, until, anywhere);
             }
             Style::Hotspots { radius, ref spots } => {
-                let within = Disc::new(0.0, 0.0, radius);
-                walker.at = chance.in_disc(within);
-                walker.roam(chance, until, |chance| chance.in_disc(within));
+                let within = |chance: &mut Chance| chance.in_ball(radius, self.world);
+                walker.at = within(chance);
+                walker.roam(chance, until, within);
                 let spot: Vec<_> = between(&spots[route % spots.len()], from, until).collect();
                 return sum(&spot, &walker.finish());
             }
@@ -114,7 +133,7 @@ fn sum(a: &[Leg], b: &[Leg]) -> Vec<Leg> {
     starts.dedup();
     let leg = |t| {
         let (a, b) = (a[leg_index(a, t)], b[leg_index(b, t)]);
-        Leg::new(t, a.position(t) + b.position(t), a.velocity + b.velocity)
+        Leg::new(t, a.position_3d(t) + b.position_3d(t), a.velocity_3d() + b.velocity_3d())
     };
     starts.into_iter().map(leg).collect()
 }
@@ -122,71 +141,80 @@ fn sum(a: &[Leg], b: &[Leg]) -> Vec<Leg> {
 /// Lays down legs one after another.
 struct Walker {
     now: f64,
-    at: Point,
+    at: Vec3,
     speed: f64,
     pause: f64,
     legs: Vec<Leg>,
 }
 
 impl Walker {
-    fn new(now: f64, at: Point, speed: f64, pause: f64) -> Self {
+    fn new(now: f64, at: Vec3, speed: f64, pause: f64) -> Self {
         Self { now, at, speed, pause, legs: Vec::new() }
     }
 
-    fn glide(&mut self, velocity: Point, seconds: f64, until: f64) {
+    fn glide(&mut self, velocity: Vec3, seconds: f64, until: f64) {
         let ends = (self.now + seconds).min(until);
         if ends > self.now {
             let leg = Leg::new(self.now, self.at, velocity);
-            (self.now, self.at) = (ends, leg.position(ends));
+            (self.now, self.at) = (ends, leg.position_3d(ends));
             self.legs.push(leg);
         }
     }
 
     /// Random waypoint, among the places that `place` draws.
-    fn roam(&mut self, chance: &mut Chance, until: f64, place: impl Fn(&mut Chance) -> Point) {
+    fn roam(&mut self, chance: &mut Chance, until: f64, place: impl Fn(&mut Chance) -> Vec3) {
         while self.now < until {
             let way = place(chance) - self.at;
             let seconds = way.length() / self.speed;
             self.glide(way * (1.0 / seconds), seconds, until);
-            self.glide(Point::ZERO, chance.between(0.0, self.pause), until);
+            self.glide(Vec3::ZERO, chance.between(0.0, self.pause), until);
         }
     }
 
     /// Turns by 60° or more every 0.5 to 1.5 s, and rebounds from the walls.
-    fn dart(&mut self, chance: &mut Chance, until: f64, world: Rect) {
-        let mut heading = chance.direction();
+    fn dart(&mut self, chance: &mut Chance, until: f64, world: Bounds) {
+        let mut heading = chance.heading(world);
         while self.now < until {
             let turns = until.min(self.now + chance.between(0.5, 1.5));
             while self.now < turns {
                 let velocity = heading * self.speed;
                 let (seconds, mirror) = next_wall(self.at, velocity, world);
                 if self.now + seconds < turns {
-                    heading = Point::new(heading.x * mirror.x, heading.y * mirror.y);
+                    heading = mirrored(heading, mirror);
                 }
                 self.glide(velocity, seconds, turns);
             }
             let before = heading;
             while heading.dot(before) > SHARP_TURN {
-                heading = chance.direction();
+                heading = chance.heading(world);
             }
         }
     }
 
     fn finish(mut self) -> Vec<Leg> {
         if self.legs.is_empty() {
-            self.legs.push(Leg::new(self.now, self.at, Point::ZERO));
+            self.legs.push(Leg::new(self.now, self.at, Vec3::ZERO));
         }
         self.legs
     }
 }
 
 /// Seconds until a point meets a wall of `room`, and the signs by which that turns its velocity.
-pub(super) fn next_wall(at: Point, velocity: Point, room: Rect) -> (f64, Point) {
+pub(super) fn next_wall(at: Vec3, velocity: Vec3, room: Bounds) -> (f64, Vec3) {
     let along = |at: f64, speed: f64, low: f64, high: f64| match speed {
         0.0 => f64::INFINITY,
         _ => ((if speed > 0.0 { high } else { low } - at) / speed).max(0.0),
     };
     let x = along(at.x, velocity.x, room.min.x, room.max.x);
     let y = along(at.y, velocity.y, room.min.y, room.max.y);
-    if x <= y { (x, Point::new(-1.0, 1.0)) } else { (y, Point::new(1.0, -1.0)) }
+    let z = along(at.z, velocity.z, room.min.z, room.max.z);
+    match x.min(y).min(z) {
+        first if first == x => (x, Vec3::new(-1.0, 1.0, 1.0)),
+        first if first == y => (y, Vec3::new(1.0, -1.0, 1.0)),
+        _ => (z, Vec3::new(1.0, 1.0, -1.0)),
+    }
+}
+
+pub(super) fn mirrored(velocity: Vec3, signs: Vec3) -> Vec3 {
+    Vec3::new(velocity.x * signs.x, velocity.y * signs.y, velocity.z * signs.z)
 }

@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::{
-    sample::Sample,
+    sample::{Entry, Sample},
     truth::{Body, Grid},
 };
 
 /// A fresh entry is shown within this share of the viewer's sight of where it is.
 const FRESH: f64 = 0.1;
+/// A near pair is within this share of the viewer's sight.
+const NEAR: f64 = 0.1;
 /// A ghost is shown though it is beyond this multiple of the distance of sight.
 const GHOST: f64 = 1.25;
 
@@ -16,6 +18,10 @@ const GHOST: f64 = 1.25;
 pub(super) struct Findings {
     /// The position error of each true pair that is shown.
     pub drifts: Vec<f64>,
+    /// How wrongly each is drawn, and each of them that is near; and the sum of their delays.
+    pub draw_errors: Vec<f64>,
+    pub near_draw_errors: Vec<f64>,
+    pub draw_delay: f64,
     /// Each true pair that is not, and whether it has just become true.
     pub missed: Vec<((u32, u32), bool)>,
     /// Those who are shown and not live.
@@ -25,6 +31,7 @@ pub(super) struct Findings {
     pub entries: u64,
     pub ghosts: u64,
     pub mutual_pairs: u64,
+    pub one_sided_in_range: u64,
 }
 
 impl Findings {
@@ -39,20 +46,26 @@ impl Findings {
         let (viewer, view, before) = (&sample.bodies[place], sample.view(place), self.drifts.len());
         grid.seen_by(viewer, |other| {
             let is_new = !viewer.saw(other);
-            let Ok(entry) = view.binary_search_by_key(&other.index, |(index, _)| *index) else {
+            let Ok(entry) = view.binary_search_by_key(&other.index, |entry| entry.index) else {
                 return self.missed.push(((viewer.index, other.index), is_new));
             };
-            let drift = view[entry].1.distance(other.at);
+            let drift = view[entry].at.distance(other.at);
+            self.draw_errors.push(view[entry].draw_error);
+            self.draw_delay += view[entry].draw_delay;
+            if viewer.at.distance(other.at) <= NEAR * viewer.sight {
+                self.near_draw_errors.push(view[entry].draw_error);
+            }
             self.drifts.push(drift);
             self.fresh += u64::from(drift <= FRESH * viewer.sight);
             self.shown_at_once += u64::from(is_new);
         });
         self.entries += view.len() as u64;
+        self.one_sided_in_range += sample.one_sided_in_range(place) as u64;
         self.mutual_pairs += sample.mutual_pairs(place) as u64;
         if self.drifts.len() - before == view.len() {
             return;
         }
-        for &(index, _) in view {
+        for &Entry { index, .. } in view {
             let other = sample.place(index).map(|place| &sample.bodies[place]);
             let near = |other: &Body| {
                 viewer.at.distance(other.at) <= GHOST * viewer.reach(other)

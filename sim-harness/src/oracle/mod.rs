@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub(crate) use self::{
     counts::{Counts, SAMPLE_RATE},
     recovery::recoveries,
-    sample::Sample,
+    sample::{Entry, Sample},
     truth::Body,
 };
 use self::{findings::Findings, histogram::Histogram, truth::Grid};
@@ -31,6 +31,10 @@ pub(crate) struct Oracle {
     pub missed: Vec<(u32, u32)>,
     grid: Grid,
     drift: Histogram,
+    draw_error: Histogram,
+    draw_error_near: Histogram,
+    draw_delay: f64,
+    one_sided_in_range: u64,
     discovery: Histogram,
     /// True pairs that have never been shown, and since when they are true.
     undiscovered: BTreeMap<(u32, u32), f64>,
@@ -44,6 +48,10 @@ impl Oracle {
             missed: Vec::new(),
             grid: Grid::default(),
             drift: Histogram::new(),
+            draw_error: Histogram::new(),
+            draw_error_near: Histogram::new(),
+            draw_delay: 0.0,
+            one_sided_in_range: 0,
             discovery: Histogram::new(),
             undiscovered: BTreeMap::new(),
             linger: 0.0,
@@ -71,6 +79,10 @@ impl Oracle {
             counts.ghosts += found.ghosts;
             counts.one_sided -= 2 * found.mutual_pairs;
             found.drifts.iter().for_each(|&drift| self.drift.add(drift));
+            found.draw_errors.iter().for_each(|&error| self.draw_error.add(error));
+            found.near_draw_errors.iter().for_each(|&error| self.draw_error_near.add(error));
+            self.draw_delay += found.draw_delay;
+            self.one_sided_in_range += found.one_sided_in_range;
             self.discovery.add_zeros(found.shown_at_once);
             for (pair, is_new) in found.missed {
                 self.missed.push(pair);
@@ -104,6 +116,11 @@ impl Oracle {
         outcome.ghosts = all.ghost_share();
         outcome.drift_mean = self.drift.mean();
         outcome.drift_p99 = self.drift.percentile(0.99);
+        outcome.inconsistencies_in_range = Some(self.one_sided_in_range);
+        outcome.draw_error_p99 = Some(self.draw_error.percentile(0.99));
+        outcome.draw_error_near_p99 = Some(self.draw_error_near.percentile(0.99));
+        outcome.draw_delay_mean =
+            Some(self.draw_delay / (all.true_pairs - all.errors).max(1) as f64);
         outcome.discovery_delay_mean = self.discovery.mean();
         outcome.discovery_delay_p99 = self.discovery.percentile(0.99);
         outcome.linger_max = self.linger;

@@ -2,11 +2,22 @@
 
 use std::ops::Range;
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::geometry::Vec3;
 
 use super::truth::Body;
 
 const NOT_LIVE: u32 = u32::MAX;
+
+/// One peer in another's view.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    pub index: u32,
+    /// Where it is estimated to be. The height is 0 unless that counts for sight.
+    pub at: Vec3,
+    /// How far it is drawn from where it truly was, `draw_delay` seconds ago.
+    pub draw_error: f64,
+    pub draw_delay: f64,
+}
 
 /// What the oracle judges. Peers are named by their index among the tracks.
 #[derive(Default)]
@@ -20,7 +31,7 @@ pub(crate) struct Sample {
     /// Where each body's list and view end.
     ends: Vec<(usize, usize)>,
     listed: Vec<u32>,
-    shown: Vec<(u32, Point)>,
+    shown: Vec<Entry>,
 }
 
 impl Sample {
@@ -29,10 +40,10 @@ impl Sample {
         &mut self,
         body: Body,
         listed: impl Iterator<Item = u32>,
-        shown: impl Iterator<Item = (u32, Point)>,
+        shown: impl Iterator<Item = Entry>,
     ) {
         append_set(&mut self.listed, listed, |index| *index);
-        append_set(&mut self.shown, shown, |(index, _)| *index);
+        append_set(&mut self.shown, shown, |entry| entry.index);
         self.bodies.push(body);
         self.ends.push((self.listed.len(), self.shown.len()));
     }
@@ -72,7 +83,7 @@ impl Sample {
 
     /// The view of the body at `place`, sorted.
     #[inline]
-    pub fn view(&self, place: usize) -> &[(u32, Point)] {
+    pub fn view(&self, place: usize) -> &[Entry] {
         &self.shown[self.span(place, |ends| ends.1)]
     }
 
@@ -88,6 +99,16 @@ impl Sample {
         let later = self.list(place).iter().filter(|&&other| other > index);
         let lists = later.filter_map(|&other| self.place(other)).map(|place| self.list(place));
         lists.filter(|list| list.contains(&index)).count()
+    }
+
+    /// The entries on the list of the body at `place` whose peer is in range and does not list it.
+    #[inline]
+    pub fn one_sided_in_range(&self, place: usize) -> usize {
+        let body = &self.bodies[place];
+        let others = self.list(place).iter().filter_map(|&other| self.place(other));
+        let in_range =
+            others.filter(|&other| body.sees(&self.bodies[other]) || self.bodies[other].sees(body));
+        in_range.filter(|&other| self.list(other).binary_search(&body.index).is_err()).count()
     }
 
     /// The entries on all lists.

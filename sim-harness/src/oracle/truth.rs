@@ -1,6 +1,6 @@
 //! Where everybody really is at one instant, and who is in whose sight.
 
-use neighbourcast_shared::geometry::{Point, Rect};
+use neighbourcast_shared::geometry::{Point, Rect, Vec3};
 
 /// So many peers of the greatest presence are tested against everybody, and widen no search.
 const GIANTS: usize = 16;
@@ -10,10 +10,11 @@ const GIANTS: usize = 16;
 pub(crate) struct Body {
     /// Its index among the tracks.
     pub index: u32,
-    pub at: Point,
+    /// Its place as sight measures it: the height is 0 in a flat space.
+    pub at: Vec3,
     pub height: f64,
     /// Where it was at the sample before; not a number if it was not live.
-    pub before: Point,
+    pub before: Vec3,
     pub sight: f64,
     pub presence: f64,
 }
@@ -28,13 +29,13 @@ impl Body {
     #[inline]
     pub fn sees(&self, other: &Self) -> bool {
         let reach = self.reach(other);
-        self.at.distance_squared(other.at) <= reach * reach && self.index != other.index
+        (self.at - other.at).dot(self.at - other.at) <= reach * reach && self.index != other.index
     }
 
     #[inline]
     pub fn saw(&self, other: &Self) -> bool {
         let reach = self.reach(other);
-        self.before.distance_squared(other.before) <= reach * reach
+        (self.before - other.before).dot(self.before - other.before) <= reach * reach
     }
 }
 
@@ -54,7 +55,9 @@ pub(super) struct Grid {
 impl Grid {
     pub fn rebuild(&mut self, bodies: &[Body]) {
         self.sorted.clear();
-        let Some(bounds) = Rect::bounding(bodies.iter().map(|body| body.at)) else { return };
+        let Some(bounds) = Rect::bounding(bodies.iter().map(|body| body.at.ground())) else {
+            return;
+        };
         let ranked = |radius: fn(&Body) -> f64, rank: usize| {
             let mut radii: Vec<f64> = bodies.iter().map(radius).collect();
             *radii.select_nth_unstable_by(rank, f64::total_cmp).1
@@ -89,7 +92,7 @@ impl Grid {
         if body.presence > self.presence {
             return self.columns * self.rows;
         }
-        let (column, row) = self.place(body.at);
+        let (column, row) = self.place(body.at.ground());
         row * self.columns + column
     }
 
@@ -105,7 +108,8 @@ impl Grid {
         // A little more, so that rounding cannot hide one who is exactly at the edge.
         let radius = (viewer.sight + self.presence) * (1.0 + 1e-9);
         let corner = Point::new(radius, radius);
-        let (low, high) = (self.place(viewer.at - corner), self.place(viewer.at + corner));
+        let (low, high) =
+            (self.place(viewer.at.ground() - corner), self.place(viewer.at.ground() + corner));
         let start = |cell: usize| self.starts[cell] as usize;
         let rows = (low.1..=high.1)
             .map(|row| start(row * self.columns + low.0)..start(row * self.columns + high.0 + 1));
@@ -133,7 +137,7 @@ mod tests {
             let bodies: Vec<Body> = (0..count)
                 .map(|index| {
                     let mut along = |side: f64| offset + (rng.random::<f64>() * side).round();
-                    let at = Point::new(along(width), along(height));
+                    let at = Vec3::new(along(width), along(height), along(height / 100.0));
                     let sight = *[0.0, 5.0, 5.0, 100.0, 1e4].choose(&mut rng).unwrap();
                     let presence = *[0.0, 0.0, 0.0, 0.0, 3.0, 400.0].choose(&mut rng).unwrap();
                     Body { index, at, height: 0.0, before: at, sight, presence }

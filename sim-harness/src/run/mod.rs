@@ -13,6 +13,7 @@ mod units;
 use std::time::Duration;
 
 use neighbourcast_node::Strategies;
+use neighbourcast_shared::quadtree::Bounds;
 
 pub use self::options::{Gauges, RunOptions};
 use self::{runner::Runner, system::System, units::to_micros};
@@ -53,7 +54,7 @@ fn prepare(
             )));
         }
     }
-    System::new(scenario, movement.world, peak, strategies)
+    System::new(scenario, Bounds::new(movement.world, movement.heights), peak, strategies)
 }
 
 /// Runs a scenario along a movement, and measures it.

@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use neighbourcast_shared::{geometry::Point, id::PeerId};
+use neighbourcast_shared::{geometry::Vec3, id::PeerId};
 
 use super::{film::Film, meter::Meter, state::RunState, units::to_seconds};
 use crate::{
-    Movement, Outcome, RunError, Scenario,
-    oracle::{Body, Oracle, Sample},
+    Movement, Outcome, RunError, Scenario, Space,
+    design::Shown,
+    oracle::{Body, Entry, Oracle, Sample},
     record::{Header, Recorder},
     stage::Stage,
 };
@@ -20,7 +21,7 @@ const NOBODY: u32 = u32::MAX;
 struct Look {
     part: Sample,
     ids: Vec<PeerId>,
-    entries: Vec<(PeerId, Point)>,
+    entries: Vec<Shown>,
 }
 
 pub(super) struct Observer<'a> {
@@ -32,7 +33,7 @@ pub(super) struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     /// Where a peer was before it was live: in nobody's sight.
-    pub const NOWHERE: Point = Point::new(f64::NAN, f64::NAN);
+    pub const NOWHERE: Vec3 = Vec3::new(f64::NAN, f64::NAN, f64::NAN);
 
     pub fn new(
         scenario: &Scenario,
@@ -42,7 +43,14 @@ impl<'a> Observer<'a> {
     ) -> Result<Self, RunError> {
         let &Scenario { sight, presence, seed, .. } = scenario;
         let names = movement.tracks.iter().map_while(|track| track.name.as_deref()).collect();
-        let header = Header { sight, presence, strategy: &scenario.strategy, seed, names };
+        let header = Header {
+            space: (scenario.space != Space::Flat).then_some("3d"),
+            sight,
+            presence,
+            strategy: &scenario.strategy,
+            seed,
+            names,
+        };
         let recorder = record.map(|out| Recorder::new(out, &header)).transpose();
         Ok(Self {
             oracle: Oracle::new(),
@@ -55,8 +63,8 @@ impl<'a> Observer<'a> {
     /// Notes where all are as measuring starts, so that pairs already in sight are not taken for new.
     pub fn note_positions(state: &mut RunState<'_, impl Stage>) {
         for &index in state.live.iter().filter(|_| state.measured.0 > 0) {
-            state.actors[index as usize].before =
-                state.movement.tracks[index as usize].position(to_seconds(state.now));
+            let place = state.movement.tracks[index as usize].position_3d(to_seconds(state.now));
+            state.actors[index as usize].before = state.scenario.sight_space().project(place);
         }
     }
 
@@ -70,7 +78,7 @@ impl<'a> Observer<'a> {
         let index_of =
             |id| directory(id).and_then(|it| it.0.checked_sub(trackers)).unwrap_or(NOBODY);
         let (actors, tracks, now) = (&state.actors, &state.movement.tracks, state.now);
-        let live = &state.live;
+        let (live, space) = (&state.live, state.scenario.sight_space());
         let looks = state.stage.with_each(|node, core, own_time, look: &mut Look| {
             let Some(index) = node.0.checked_sub(trackers).filter(|index| live.contains(index))
             else {
@@ -79,11 +87,19 @@ impl<'a> Observer<'a> {
             core.look(own_time, &mut look.ids, &mut look.entries);
             let (track, before) = (&tracks[index as usize], actors[index as usize].before);
             let place = track.position_3d(to_seconds(now));
-            let (at, height) = (place.ground(), place.z);
+            let (at, height) = (space.project(place), place.z);
+            let entry = |Shown { id, at, drawn }| {
+                let index = index_of(id);
+                let truth = tracks
+                    .get(index as usize)
+                    .map(|it| it.position_3d(to_seconds(now) - drawn.delay));
+                let draw_error = truth.map_or(0.0, |truth| truth.distance(drawn.course.position));
+                Entry { index, at: space.project(at), draw_error, draw_delay: drawn.delay }
+            };
             look.part.push(
                 Body { index, at, height, before, sight: track.sight, presence: track.presence },
                 look.ids.drain(..).map(index_of),
-                look.entries.drain(..).map(|(id, at)| (index_of(id), at)),
+                look.entries.drain(..).map(entry),
             );
         });
         self.sample.gather(to_seconds(now - start), looks.iter().map(|look| &look.part));

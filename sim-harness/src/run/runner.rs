@@ -15,14 +15,14 @@ use super::{
     observe::Observer,
     options::{Gauges, RunOptions},
     state::{Actor, RunState},
-    system::System,
+    system::{Arrival, System},
     units::{to_micros, to_seconds},
 };
 use crate::{
     Movement, Outcome, RunError, Scenario, Transport,
     net::{micros, mix, queue::Queue},
     oracle::SAMPLE_RATE,
-    stage::{Cluster, Counters, Stage},
+    stage::{Cluster, Counters, Pace, Stage},
 };
 
 /// The microseconds between the meter's readings, and the span in which each sample falls.
@@ -50,7 +50,6 @@ pub(super) struct Runner<'a, S> {
     meter: Meter,
     faults: Faults,
     cues: Queue<Cue>,
-    step: u64,
     lateness: u64,
     progress: Option<&'a (dyn Fn(f64) + Sync)>,
     stop: Option<&'a AtomicBool>,
@@ -67,7 +66,7 @@ impl<'a, S: Stage> Runner<'a, S> {
     ) -> Result<Self, RunError> {
         let cluster = Cluster::new(&mut stage, system.trackers(), scenario.seed);
         let measured = (to_micros(movement.warmup), to_micros(movement.end()));
-        let (mut cues, step) = (Queue::new(), micros(scenario.step()).max(1));
+        let mut cues = Queue::new();
         let mut rng = ChaCha8Rng::seed_from_u64(mix(scenario.seed));
         let mut actors = Vec::with_capacity(movement.tracks.len());
         for (index, track) in (0..).zip(&movement.tracks) {
@@ -108,7 +107,6 @@ impl<'a, S: Stage> Runner<'a, S> {
                 measured,
             },
             cues,
-            step,
             lateness: 0,
             progress: options.progress,
             stop: options.stop,
@@ -153,11 +151,18 @@ impl<'a, S: Stage> Runner<'a, S> {
         let (node, track) = (self.state.node(index), &self.state.movement.tracks[index as usize]);
         let (id, seed) = (self.state.stage.id(node), self.state.fresh_seed(node));
         let trackers = self.state.cluster.addresses(&self.state.stage, index as usize);
-        let (system, step) = (self.state.system, self.step);
+        let (system, scenario) = (self.state.system, self.state.scenario);
+        let step = micros(scenario.step()).max(1);
+        let pace = scenario
+            .frame_rate
+            .map_or(Pace::Steps(step), |rate| Pace::Frames(to_micros(1.0 / rate), seed));
         self.state.stage.start(node, |now, elapsed| {
             let place = track.position_3d(elapsed.as_secs_f64());
-            let player = system.player(now, (index, id), seed, trackers, place, track)?;
-            Ok(player.following(&track.legs, now, micros(elapsed), step))
+            let first_step =
+                scenario.lock_step.then(|| Duration::from_micros(step - micros(elapsed) % step));
+            let arrival = Arrival { index, id, seed, at: place, first_step };
+            let player = system.player(now, arrival, trackers, track)?;
+            Ok(player.following(&track.legs, now, micros(elapsed), pace))
         })?;
         self.state.live.insert(index);
         Ok(())

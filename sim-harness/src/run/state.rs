@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::geometry::Vec3;
 
 use super::system::System;
 use crate::{
@@ -16,7 +16,7 @@ pub(super) struct Actor {
     /// When it starts, and when it goes.
     pub life: (u64, u64),
     /// Where the oracle last saw it.
-    pub before: Point,
+    pub before: Vec3,
 }
 
 pub(super) struct RunState<'a, S> {

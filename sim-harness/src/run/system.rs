@@ -7,54 +7,98 @@ use neighbourcast_node::{
     core::{Peer, Settings, TrackerAddr},
 };
 use neighbourcast_shared::{
-    geometry::{Rect, Vec3},
+    geometry::Vec3,
     id::PeerId,
-    motion::Interest,
+    motion::{Interest, Space},
+    quadtree::Bounds,
     quic::Quic,
     spec::{SpecError, StrategySpec},
     time::Time,
+    tuning::PRECISION_SHARE,
     wire::{Capabilities, KINDS},
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
 
 use crate::{
-    RunError, Scenario, Track, Zones, baseline,
+    RunError, Scenario, Track, Zones,
+    baseline::{
+        self,
+        snapshots::{self, Snapshots},
+    },
     design::{Design, FIRST_OWN_KIND, Spawn, Start},
     stage::{Core, Role},
 };
 
 pub(super) enum System {
-    Neighbourcast { peer: Box<Settings>, shard: Box<ShardConfig>, shards: usize, released: f64 },
-    Rival { design: Box<dyn Design>, step: Duration, world: Rect },
+    Neighbourcast {
+        peer: Box<Settings>,
+        shard: Box<ShardConfig>,
+        shards: usize,
+        released: f64,
+    },
+    Rival {
+        design: Box<dyn Design>,
+        step: Duration,
+        world: Bounds,
+        space: Space,
+        precision: Option<f64>,
+    },
+}
+
+/// One player as it starts.
+pub(super) struct Arrival {
+    /// Its place among the tracks.
+    pub index: u32,
+    pub id: PeerId,
+    pub seed: u64,
+    pub at: Vec3,
+    /// In lock step, the time until the next step.
+    pub first_step: Option<Duration>,
 }
 
 impl System {
     pub fn new(
         scenario: &Scenario,
-        world: Rect,
+        world: Bounds,
         peak: usize,
         strategies: &Strategies,
     ) -> Result<Self, RunError> {
         let (spec, step): (StrategySpec, _) = (scenario.strategy.parse()?, scenario.step());
-        if !strategies.names().any(|name| name == spec.name()) {
+        let (space, precision) = (scenario.sight_space(), scenario.precision);
+        let (mut strategies, mut peer_step) = (strategies.clone(), step);
+        let is_known = |all: &Strategies| all.names().any(|name| name == spec.name());
+        if spec.name() == snapshots::NAME && !is_known(&strategies) {
+            (strategies, peer_step) =
+                (strategies.with(snapshots::NAME, Snapshots::build), snapshots::INTERVAL);
+        }
+        if !is_known(&strategies) {
             let design = baseline::design(&spec, scenario.sight, peak);
-            let design = design.unwrap_or_else(|| Err(unknown(&spec, strategies)))?;
-            return Ok(Self::Rival { design, step, world });
+            let design = design.unwrap_or_else(|| Err(unknown(&spec, &strategies)))?;
+            return Ok(Self::Rival { design, step, world, space, precision });
         }
         let defaults = ShardConfig::default();
         let shard = ShardConfig {
             strategy: spec.to_string(),
             services: strategies.services(&spec)?,
             step,
-            world,
+            world: world.ground(),
+            heights: world.heights(),
             zones: if scenario.zones == Zones::Static { Zoning::Static } else { Zoning::Dynamic },
             zone_capacity: scenario.zone_capacity.unwrap_or(defaults.zone_capacity),
             max_peers: defaults.max_peers.max(2 * peak),
             ..defaults
         };
         let &Scenario { sight, presence, budget, shards, released, .. } = scenario;
-        let strategies = strategies.clone();
-        let peer = Settings { sight, presence, step, budget, strategies, ..Settings::default() };
+        let peer = Settings {
+            sight,
+            presence,
+            precision,
+            space,
+            step: peer_step,
+            budget,
+            strategies,
+            ..Settings::default()
+        };
         peer.check().map_err(RunError::refused)?;
         Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards, released })
     }
@@ -68,7 +112,7 @@ impl System {
             Self::Neighbourcast { ref shard, .. } => {
                 Role::Shard(Box::new(Shard::new(now, id, ShardConfig::clone(shard)))).into()
             }
-            Self::Rival { ref design, step, world } => {
+            Self::Rival { ref design, step, world, .. } => {
                 Role::Operator(design.operator(Start { now, id, seed, step, world })).into()
             }
         }
@@ -77,10 +121,8 @@ impl System {
     pub fn player(
         &self,
         now: Time,
-        (index, id): (u32, PeerId),
-        seed: u64,
+        Arrival { index, id, seed, at, first_step }: Arrival,
         trackers: Vec<TrackerAddr>,
-        at: Vec3,
         &Track { sight, presence, .. }: &Track,
     ) -> Result<Core, RunError> {
         match *self {
@@ -90,14 +132,22 @@ impl System {
                 let is_released = count_below(index + 1) > count_below(index);
                 let capabilities = if is_released { Capabilities::NONE } else { Capabilities::ALL };
                 let at = Position::from(at);
-                let settings =
-                    Settings { at, sight, presence, capabilities, ..Settings::clone(peer) };
+                let settings = Settings {
+                    at,
+                    sight,
+                    presence,
+                    capabilities,
+                    first_step,
+                    ..Settings::clone(peer)
+                };
                 let peer = Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }
-            Self::Rival { ref design, step, world } => {
-                let interest = Interest::new(sight as f32, presence as f32);
-                let spawn = Spawn { at, interest, operator: trackers[0].addr };
+            Self::Rival { ref design, step, world, space, precision } => {
+                let mut interest = Interest::new(sight as f32, presence as f32);
+                interest.space = space;
+                let precision = precision.unwrap_or(PRECISION_SHARE * interest.scale());
+                let spawn = Spawn { at, interest, precision, operator: trackers[0].addr };
                 Ok(Role::Player(design.player(Start { now, id, seed, step, world }, spawn)).into())
             }
         }

@@ -2,6 +2,8 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use neighbourcast_shared::{geometry::Rect, motion, quadtree::Bounds};
+
 use super::{
     class::Class,
     fault::Fault,
@@ -35,6 +37,15 @@ pub struct Scenario {
     pub presence: f64,
     /// Shares of the peers that have another sight or presence.
     pub classes: Vec<Class>,
+    /// The error allowed beside a peer; unless given, a 2,000th of its sight.
+    pub precision: Option<f64>,
+    /// Whether height counts for sight.
+    pub space: Space,
+    /// How many times a second a peer is given its bare position, as a game would give it. Unless
+    /// given, it gets its exact velocity too, each step and at each change of course.
+    pub frame_rate: Option<f64>,
+    /// Whether all peers step at the same instants.
+    pub lock_step: bool,
     /// Steps a second.
     pub step_rate: f64,
     /// The bytes a second that a peer allows itself to send.
@@ -45,6 +56,8 @@ pub struct Scenario {
     pub mobility: Mobility,
     /// The side of the square world.
     pub world: f64,
+    /// The height of a 3D world; unless given, it is a cube.
+    pub height: Option<f64>,
     /// Units a second.
     pub speed: f64,
     /// The longest pause at a waypoint.
@@ -65,6 +78,10 @@ pub struct Scenario {
     pub time_scale: Option<f64>,
     /// The speed above which a move in a trace is a teleport; unless given, it is inferred.
     pub max_speed: Option<f64>,
+    /// Whether a trace's x and y are longitude and latitude; unless given, as the file says.
+    pub degrees: Option<bool>,
+    /// Which of a trace's axes is the height; unless given, z.
+    pub up: Option<Axis>,
     /// The virtual network.
     pub network: Network,
     /// The number of tracker shards.
@@ -124,6 +141,26 @@ choice! {
 }
 
 choice! {
+    /// Whether height counts for sight.
+    Space {
+        /// It does not.
+        Flat = "flat",
+        /// It does, and peers whose model allows it move up and down.
+        ThreeD = "3d",
+    }
+}
+
+choice! {
+    /// The axis that points up.
+    Axis {
+        /// As in Godot, Unity and Bevy.
+        Y = "y",
+        /// As in Unreal, and on maps.
+        Z = "z",
+    }
+}
+
+choice! {
     /// A model of movement.
     Mobility {
         /// Straight to a random place, a pause, and again.
@@ -136,12 +173,14 @@ choice! {
         Crowd = "crowd",
         /// Flocking prey, and predators who catch them.
         PredatorPrey = "predator-prey",
-        /// Equal discs that collide elastically with each other and the walls.
+        /// Equal discs, or in 3D unequal spheres, that collide with each other and the walls.
         Bounce = "bounce",
         /// A few crowded spots that wander.
         Hotspots = "hotspots",
         /// Nobody moves.
         Still = "still",
+        /// A game's character, who runs, stops, circles, strafes, jumps and now and then snaps.
+        Character = "character",
     }
 }
 
@@ -173,11 +212,16 @@ impl Default for Scenario {
             sight: 100.0,
             presence: 0.0,
             classes: Vec::new(),
+            precision: None,
+            space: Space::Flat,
+            frame_rate: None,
+            lock_step: false,
             step_rate: 10.0,
             budget: None,
             released: 0.0,
             mobility: Mobility::Waypoint,
             world: 1000.0,
+            height: None,
             speed: 50.0,
             pause: 0.0,
             spacing: 80.0,
@@ -188,6 +232,8 @@ impl Default for Scenario {
             columns: None,
             time_scale: None,
             max_speed: None,
+            degrees: None,
+            up: None,
             network: Network::default(),
             shards: 1,
             zones: Zones::Dynamic,
@@ -200,6 +246,18 @@ impl Default for Scenario {
 }
 
 impl Scenario {
+    /// The box in which a model moves its peers.
+    pub(crate) fn room(&self) -> Bounds {
+        let heights =
+            (self.space == Space::ThreeD).then_some((0.0, self.height.unwrap_or(self.world)));
+        Bounds::new(Rect::square(self.world), heights)
+    }
+
+    /// The space as the cores name it.
+    pub(crate) fn sight_space(&self) -> motion::Space {
+        if self.space == Space::Flat { motion::Space::Flat } else { motion::Space::ThreeD }
+    }
+
     /// The length of a step.
     pub fn step(&self) -> Duration {
         Duration::from_micros((1e6 / self.step_rate).round() as u64)

@@ -22,7 +22,7 @@ macro_rules! built_in {
     };
 }
 
-const BUILT_IN: [(&str, &str); 8] = built_in!(
+const BUILT_IN: [(&str, &str); 10] = built_in!(
     "classic",
     "sparse",
     "town",
@@ -30,7 +30,9 @@ const BUILT_IN: [(&str, &str); 8] = built_in!(
     "crowd",
     "predator-prey",
     "bounce",
-    "hotspots"
+    "hotspots",
+    "game",
+    "original"
 );
 
 impl Scenario {
@@ -89,7 +91,7 @@ impl Scenario {
                 Form::Number if text.parse().is_ok_and(|n: u64| n > i64::MAX as u64) => {
                     quoted(&text)
                 }
-                Form::Number => text,
+                Form::Number | Form::Switch => text,
                 Form::Text => quoted(&text),
                 Form::List => {
                     format!("[{}]", text.split(' ').map(quoted).collect::<Vec<_>>().join(", "))
@@ -155,6 +157,7 @@ fn apply(
     };
     let wanted = match parameter.form {
         Form::Number => "a number",
+        Form::Switch => "true or false",
         Form::Text => "text in quotes",
         Form::List => "a list of texts in quotes",
     };
@@ -165,6 +168,7 @@ fn apply(
 fn scalar(value: &DeValue<'_>) -> Option<String> {
     match value {
         DeValue::String(text) => Some(text.to_string()),
+        DeValue::Boolean(value) => Some(value.to_string()),
         DeValue::Float(number) => Some(number.as_str().into()),
         DeValue::Integer(number) => {
             i128::from_str_radix(number.as_str(), number.radix()).ok().map(|n| n.to_string())

@@ -15,7 +15,7 @@ mod tests;
 
 pub use self::{
     class::Class,
-    definition::{Mobility, Network, Scenario, Transport, Zones},
+    definition::{Axis, Mobility, Network, Scenario, Space, Transport, Zones},
     error::ScenarioError,
     fault::Fault,
 };

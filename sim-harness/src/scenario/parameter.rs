@@ -2,7 +2,7 @@
 
 pub(crate) use super::value::Form;
 use super::{
-    definition::{Mobility, Scenario},
+    definition::{Mobility, Scenario, Space},
     error::ScenarioError,
     range::{
         ANY, BYTE_RATE, LENGTH, LENGTH_OR_ZERO, MAX_PEERS, MAX_SECONDS, MILLISECONDS, MIN_SECONDS,
@@ -57,14 +57,21 @@ parameters! {
     "presence" "R" presence, LENGTH_OR_ZERO, "How far out a peer can be seen";
     "class" "SPEC" classes, ANY,
         "A share of peers that differ, as in 0.1:sight=300:presence=20; repeatable";
+    "precision" "DISTANCE" precision, LENGTH_OR_ZERO,
+        "The error allowed beside a peer; unless given, a 2,000th of its sight";
+    "space" "flat|3d" space, ANY, "Whether height counts for sight, and the world has a height";
+    "frame-rate" "HZ" frame_rate, (1.0, 1000.0),
+        "Give each peer its bare position this often, with jitter, as a game would; unless given, its exact velocity too";
+    "lock-step" "true|false" lock_step, ANY, "All peers step at the same instants";
     "step-rate" "HZ" step_rate, (1.0, 100.0), "Steps a second";
     "budget" "BYTES_PER_S" budget, (8000.0, BYTE_RATE.1), "What a peer allows itself to upload";
     "released" "FRACTION" released, SHARE,
         "The share of peers that have only the capabilities of the first release";
     | "Movement":
     "mobility" "MODEL" mobility, ANY,
-        "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots or still";
+        "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots, character or still";
     "world" "SIZE" world, LENGTH, "The side of the square world";
+    "height" "SIZE" height, LENGTH, "The height of a 3D world; unless given, it is a cube";
     "speed" "UNITS_PER_S" speed, LENGTH_OR_ZERO, "How fast peers move";
     "pause" "S" pause, (0.0, MAX_SECONDS), "The longest pause at a waypoint";
     "spacing" "DISTANCE" spacing, LENGTH, "The distance between neighbours in a horseshoe";
@@ -73,11 +80,14 @@ parameters! {
     "radius" "R" radius, LENGTH,
         "The radius of a hot spot (unless given, a twelfth of the world) or a bouncing disc (a tenth of sight)";
     | "Recorded movement":
-    "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion or SUMO FCD file";
+    "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion, ONE or SUMO FCD file; it may be gzipped";
     "columns" "id,t,x,y" columns, ANY, "A table's column order, where _ skips one; or header names, as in id=player,t=frame";
     "time-scale" "S" time_scale, (1e-12, 1e6), "Seconds in one unit of the trace's time";
     "max-speed" "UNITS_PER_S" max_speed, LENGTH,
         "A faster move is a teleport; unless given, inferred from the trace";
+    "degrees" "true|false" degrees, ANY,
+        "The trace's x and y are longitude and latitude, to be turned into metres";
+    "up" "z|y" up, ANY, "Which of the trace's axes is the height; unless given, z";
     | "Network":
     "latency" "MS" network.latency, MILLISECONDS, "The delay one way";
     "jitter" "MS" network.jitter, MILLISECONDS, "By how much a packet's delay varies";
@@ -126,8 +136,11 @@ impl Parameter {
             "predators" => model == Some(PredatorPrey),
             "spots" => model == Some(Hotspots),
             "radius" => matches!(model, Some(Hotspots | Bounce)),
-            "columns" | "time-scale" | "max-speed" => model.is_none(),
-            "released" => scenario.released > 0.0,
+            "columns" | "time-scale" | "max-speed" | "degrees" | "up" => model.is_none(),
+            "height" => {
+                scenario.space != Space::Flat
+                    && model.is_some_and(|it| !matches!(it, Horseshoe | PredatorPrey | Character))
+            }
             "burst" => scenario.network.loss > 0.0,
             "zones" | "zone-capacity" => scenario.shards > 1,
             "churn-crashes" => scenario.churn > 0.0,

@@ -13,6 +13,7 @@ const MAX_ITEMS: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
     Number,
+    Switch,
     Text,
     List,
 }
@@ -72,6 +73,18 @@ macro_rules! whole_numbers {
 }
 
 whole_numbers!(u32, u64, usize);
+
+impl Value for bool {
+    const FORM: Form = Form::Switch;
+
+    fn read(text: &str, _: Range) -> Result<Self, String> {
+        text.parse().map_err(|_| not_among(text, &["true", "false"]))
+    }
+
+    fn write(&self) -> Option<String> {
+        Some(self.to_string())
+    }
+}
 
 impl Value for String {
     const FORM: Form = Form::Text;

@@ -1,18 +1,20 @@
 //! Any of the cores that a host may run.
 
-use neighbourcast_node::{Position, Velocity, core::Peer};
+use neighbourcast_node::core::Peer;
 use neighbourcast_shared::{
-    geometry::{Point, Vec3},
     id::PeerId,
     time::Time,
     transport::{Input, Output, Protocol},
 };
 use neighbourcast_tracker::core::Shard;
 
-use super::{counters::Counters, game::Game};
+use super::{
+    counters::Counters,
+    game::{Game, Pace},
+};
 use crate::{
     Leg,
-    design::{Operator, Player},
+    design::{Move, Operator, Player, Shown},
 };
 
 /// What runs on a host.
@@ -52,8 +54,8 @@ impl Protocol for Core {
 
     #[inline]
     fn handle_timeout(&mut self, now: Time) {
-        if let Some((at, velocity, jump)) = self.game.as_mut().and_then(|game| game.frame(now)) {
-            self.steer(now, at, velocity, jump);
+        if let Some(to) = self.game.as_mut().and_then(|game| game.frame(now)) {
+            self.steer(now, to);
         }
         on_any!(&mut self.role, core => core.handle_timeout(now));
         self.read_events();
@@ -73,13 +75,15 @@ impl Protocol for Core {
 
 /// Tells a peer where it is and where it is going.
 #[inline]
-pub(crate) fn steer(peer: &mut Peer, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
-    let (at, velocity) = (Position::from(at), Velocity::from(velocity));
+pub(crate) fn steer(peer: &mut Peer, now: Time, to: Move) {
     // A place out of range is refused, as it would be in a game, and the oracle counts the result.
-    if jump {
-        let _ = peer.teleport(now, at);
+    if to.jump {
+        let _ = peer.teleport(now, to.at.into());
     }
-    let _ = peer.move_to(now, at, Some(velocity));
+    if let Some((facing, pose)) = to.look {
+        let _ = (peer.set_facing(now, facing), peer.set_pose(now, pose));
+    }
+    let _ = peer.move_to(now, to.at.into(), to.velocity.map(Into::into));
 }
 
 impl From<Role> for Core {
@@ -90,10 +94,11 @@ impl From<Role> for Core {
 
 impl Core {
     /// This player, moved along `legs` from `elapsed` microseconds into the run.
-    pub(crate) fn following(self, legs: &[Leg], now: Time, elapsed: u64, step: u64) -> Self {
+    pub(crate) fn following(self, legs: &[Leg], now: Time, elapsed: u64, pace: Pace) -> Self {
+        let (Pace::Steps(step) | Pace::Frames(step, _)) = pace;
         // Frames keep the phase that the player drew for its own steps.
         let first_step = self.poll_timeout().unwrap_or(now).min(Time(now.0 + step));
-        Self { game: Some(Game::new(legs, now, elapsed, first_step, step)), ..self }
+        Self { game: Some(Game::new(legs, now, elapsed, first_step, pace)), ..self }
     }
 
     /// The peer, if that is what this is.
@@ -115,26 +120,21 @@ impl Core {
     }
 
     #[inline]
-    fn steer(&mut self, now: Time, at: Vec3, velocity: Vec3, jump: bool) {
+    fn steer(&mut self, now: Time, to: Move) {
         match &mut self.role {
-            Role::Peer(peer) => steer(peer, now, at, velocity, jump),
-            Role::Player(player) => player.steer(now, at, velocity, jump),
+            Role::Peer(peer) => steer(peer, now, to),
+            Role::Player(player) => player.steer(now, to),
             Role::Shard(_) | Role::Operator(_) => {}
         }
     }
 
     /// Appends the list and the view.
     #[inline]
-    pub(crate) fn look(
-        &mut self,
-        now: Time,
-        listed: &mut Vec<PeerId>,
-        shown: &mut Vec<(PeerId, Point)>,
-    ) {
+    pub(crate) fn look(&mut self, now: Time, listed: &mut Vec<PeerId>, shown: &mut Vec<Shown>) {
         match &mut self.role {
             Role::Peer(peer) => peer.survey(now, |id, is_listed, shown_at| {
                 listed.extend(is_listed.then_some(id));
-                shown.extend(shown_at.map(|at| (id, at)));
+                shown.extend(shown_at.map(|(at, drawn)| Shown { id, at, drawn }));
             }),
             Role::Player(player) => {
                 player.view(now, shown);

@@ -13,6 +13,7 @@ pub(crate) use self::{
     cluster::Cluster,
     core::{Role, steer},
     counters::Counters,
+    game::Pace,
     interface::Stage,
     quic::Loopback,
     simulated::Simulated,

@@ -26,6 +26,8 @@ pub enum Group {
     Main,
     /// A second table, for what only some runs have: faults, shards and a strategy's own counts.
     Special,
+    /// The second table too, if the peers are driven frame by frame.
+    Drawing,
     /// Only where everything is listed.
     Detail,
 }
@@ -82,6 +84,10 @@ fn fixed() -> Vec<Metric> {
              miss each other count twice.";
         Main Plain inconsistencies "Inconsistencies" "entries"
             "List entries whose peer is gone or does not list the holder, summed over all samples.";
+        Main Plain inconsistencies_in_range "In range" "entries"
+            "The inconsistencies between peers of whom either sees the other. Far entries are \
+             one-sided by design, and this leaves them out."
+            |o, _| Some(o.inconsistencies_in_range? as f64);
         Main Plain mst_builds "MST builds" "in all"
             "The minimum spanning trees that the trackers built.";
         Detail Plain steps "Steps" "in all" "The steps that the measured time holds.";
@@ -101,6 +107,16 @@ fn fixed() -> Vec<Metric> {
             "The mean distance between where a peer in sight is shown and where it is.";
         Detail Plain drift_p99 "Drift" "units, p99"
             "The 99th percentile of the distance between where a peer is shown and where it is.";
+        Drawing Plain draw_error_near_p99 "Drawn error, near" "units, p99"
+            "The same as the drawn error, for pairs within a tenth of sight."
+            |o, _| o.draw_error_near_p99;
+        Drawing Plain draw_error_p99 "Drawn error" "units, p99"
+            "The 99th percentile of how far a peer in sight is drawn from where it truly was, at the \
+             delay of the drawing."
+            |o, _| o.draw_error_p99;
+        Drawing Milli draw_delay_mean "Drawn delay" "ms"
+            "The mean delay with which a peer in sight is drawn, the network's included."
+            |o, _| o.draw_delay_mean;
         Main Milli discovery_delay_mean "Discovery" "ms"
             "The mean time from a peer coming into sight until it is shown, or is out of sight again.";
         Detail Milli discovery_delay_p99 "Discovery" "ms, p99"

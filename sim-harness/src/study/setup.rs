@@ -44,8 +44,9 @@ pub(super) struct Traces(Vec<(Scenario, Trace)>);
 
 impl Traces {
     fn find(&self, scenario: &Scenario) -> Option<&Trace> {
-        let reading =
-            |s: &Scenario| (s.trace.clone(), s.columns.clone(), s.time_scale, s.max_speed);
+        let reading = |s: &Scenario| {
+            (s.trace.clone(), s.columns.clone(), s.time_scale, s.max_speed, s.degrees, s.up)
+        };
         self.0.iter().find(|(known, _)| reading(known) == reading(scenario)).map(|(_, trace)| trace)
     }
 

@@ -1,23 +1,18 @@
 //! BonnMotion's own format: a line for each node, of `t x y` waypoints, or `t x y z` after `#3D`.
 
-use neighbourcast_shared::geometry::Point;
-
 use super::{
-    Refusal, at_line, comment,
-    number::{coordinate, instant},
+    Refusal, at_line, comment, data_lines,
+    number::{instant, place},
     numbered_lines,
-    samples::{Meaning, Sample, Samples},
+    sample::Sample,
+    samples::{Meaning, Samples},
 };
 
 /// The widest headerless table that could be mistaken for waypoints.
 const WIDEST_TABLE: usize = 12;
 
-fn nodes(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    numbered_lines(text).filter(|(_, line)| comment(line).is_none())
-}
-
 fn widths(text: &str) -> Vec<usize> {
-    nodes(text).take(1000).map(|(_, line)| line.split_whitespace().count()).collect()
+    data_lines(text).take(1000).map(|(_, line)| line.split_whitespace().count()).collect()
 }
 
 /// The numbers in a waypoint, if a comment at the top says.
@@ -30,7 +25,8 @@ fn declared(text: &str) -> Option<usize> {
 }
 
 pub(super) fn recognises(text: &str) -> bool {
-    let mut first = nodes(text).take(1).flat_map(|(_, line)| line.split_whitespace()).peekable();
+    let mut first =
+        data_lines(text).take(1).flat_map(|(_, line)| line.split_whitespace()).peekable();
     if first.peek().is_none() || !first.take(6).all(|word| word.parse::<f64>().is_ok()) {
         return false;
     }
@@ -47,11 +43,12 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
     let could_be_table = widths[0] <= WIDEST_TABLE && widths.iter().all(|&w| w == widths[0]);
     if declared(text).is_none() && could_be_table && !share_a_time(text, widths[0]) {
         let why = "this may be a table without a header, or BonnMotion waypoints; give a table's \
-                   --columns, as in id,t,x,y, or begin a BonnMotion file with the line #2D";
-        return Err(at_line(nodes(text).next().map_or(1, |(line, _)| line), why));
+                   --columns, as in id,t,x,y, or begin a BonnMotion file with the line #2D, \
+                   or #3D if it has heights";
+        return Err(at_line(data_lines(text).next().map_or(1, |(line, _)| line), why));
     }
     let mut samples = Samples::new("BonnMotion", Meaning::Waypoints);
-    for (node, (line, waypoints)) in nodes(text).enumerate() {
+    for (node, (line, waypoints)) in data_lines(text).enumerate() {
         let (name, mut words) = (node.to_string(), waypoints.split_whitespace());
         let count = words.clone().count();
         if !count.is_multiple_of(stride) {
@@ -60,14 +57,14 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
         }
         let mut before = f64::NEG_INFINITY;
         while let (Some(t), Some(x), Some(y)) = (words.next(), words.next(), words.next()) {
-            words.by_ref().take(stride - 3).try_for_each(|z| coordinate(z, "z", line).map(drop))?;
+            let z = words.by_ref().take(stride - 3).next();
             let t = instant(t, line)?;
             if t < before {
                 let why = format!("BonnMotion's time runs backwards, from {before} to {t}");
                 return Err(at_line(line, why));
             }
             before = t;
-            let at = Point::new(coordinate(x, "x", line)?, coordinate(y, "y", line)?);
+            let at = place(x, y, z, line)?;
             samples.push(&name, Sample { t, at, line })?;
         }
     }
@@ -77,7 +74,7 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
 /// Whether all lines start at one time or end at one time, as nodes do and rows do not.
 fn share_a_time(text: &str, width: usize) -> bool {
     [0, width.saturating_sub(3)].into_iter().any(|column| {
-        let mut times = nodes(text).map(|(_, line)| line.split_whitespace().nth(column));
+        let mut times = data_lines(text).map(|(_, line)| line.split_whitespace().nth(column));
         let first = times.next();
         times.all(|time| Some(time) == first)
     })

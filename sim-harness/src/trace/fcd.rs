@@ -1,6 +1,5 @@
 //! SUMO's floating car data: `<timestep>` elements that hold vehicles, persons and containers.
 
-use neighbourcast_shared::geometry::Point;
 use quick_xml::{
     Reader,
     events::{BytesStart, Event},
@@ -8,14 +7,17 @@ use quick_xml::{
 
 use super::{
     Refusal, at_line,
-    number::{coordinate, instant},
-    samples::{Meaning, Sample, Samples},
+    number::{instant, place},
+    sample::Sample,
+    samples::{Meaning, Samples},
 };
 use crate::text_file::{excerpt, line_at};
 
 const ROOT: &str = "fcd-export";
-/// SUMO lists its options in a comment, and nothing else says that x and y are degrees.
-const GEO_OPTION: &str = r#"<fcd-output.geo value="true""#;
+/// SUMO lists its options in a comment or as metadata. Nothing else says that x and y are degrees.
+const GEO_OPTION: &str = "fcd-output.geo";
+/// The ways in which SUMO lets an option be turned on, in either case.
+const ON: [&str; 6] = ["true", "1", "yes", "on", "x", "t"];
 /// Far deeper than any real file; the XML reader keeps every open name.
 const MAX_DEPTH: usize = 64;
 
@@ -44,13 +46,14 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
                 (_, kind @ ("vehicle" | "person" | "container")) => {
                     let outside = || at_line(line, format!("this {kind} is in no timestep"));
                     let t = time.filter(|_| depth > 1).ok_or_else(outside)?;
-                    let (x, y) = (value("x")?, value("y")?);
-                    let at = Point::new(coordinate(&x, "x", line)?, coordinate(&y, "y", line)?);
+                    let (x, y, z) = (value("x")?, value("y")?, value("z").ok());
+                    let at = place(&x, &y, z.as_deref(), line)?;
                     // Each kind numbers its own ids.
                     let id = value("id")?;
                     let name = if kind == "vehicle" { id } else { format!("{kind} {id}") };
                     samples.push(&name, Sample { t, at, line })?;
                 }
+                (_, GEO_OPTION) => samples.degrees |= is_geo_on(element),
                 (MAX_DEPTH.., _) => return Err(at_line(line, "elements are nested too deeply")),
                 _ => {}
             }
@@ -59,13 +62,23 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
             Event::Start(_) => depth += 1,
             Event::End(_) => depth = depth.saturating_sub(1),
             Event::Comment(remark) => {
-                samples.degrees |= String::from_utf8_lossy(&remark).contains(GEO_OPTION);
+                let remark = String::from_utf8_lossy(&remark);
+                let option = remark.find(&format!("<{GEO_OPTION}")).map(|start| &remark[start..]);
+                if let Some(Ok(Event::Empty(option))) =
+                    option.map(|it| Reader::from_str(it).read_event())
+                {
+                    samples.degrees |= is_geo_on(&option);
+                }
             }
             Event::Eof if depth == 0 => return Ok(samples),
             Event::Eof => return Err(at_line(line, format!("the file ends before `</{ROOT}>`"))),
             _ => {}
         }
     }
+}
+
+fn is_geo_on(option: &BytesStart<'_>) -> bool {
+    attribute(option, "value", 0).is_ok_and(|value| ON.contains(&&*value.to_lowercase()))
 }
 
 fn attribute(element: &BytesStart<'_>, name: &str, line: usize) -> Result<String, Refusal> {

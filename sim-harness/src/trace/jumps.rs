@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::geometry::{MAX_COORDINATE, Rect};
 
-use super::samples::Sample;
+use super::sample::Sample;
 
 /// A jump is this many times faster than the trace's median move.
 const TIMES_MEDIAN: f64 = 20.0;

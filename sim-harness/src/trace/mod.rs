@@ -1,10 +1,16 @@
-//! Recorded movement: delimited tables, ns-2 `setdest`, BonnMotion and SUMO FCD.
+//! Recorded movement: delimited tables, ns-2 `setdest`, BonnMotion, the ONE and SUMO FCD.
 
 mod bonnmotion;
+mod dates;
+mod degrees;
+mod disaster_area;
 mod fcd;
+mod heights;
 mod jumps;
 mod ns2;
 mod number;
+mod one;
+mod sample;
 mod samples;
 mod table;
 
@@ -49,6 +55,11 @@ fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
+/// The same, without comments.
+fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    numbered_lines(text).filter(|(_, line)| comment(line).is_none())
+}
+
 /// The rest of a line that is a comment.
 fn comment(line: &str) -> Option<&str> {
     ["#", "//", "%"].iter().find_map(|mark| line.trim_start_matches(' ').strip_prefix(mark))
@@ -64,18 +75,23 @@ impl Trace {
             .map_err(|why| ScenarioError::new(format!("{}: {why}", path.display())))
     }
 
-    /// Reads the content of a trace, by the scenario's `columns`, `time_scale` and `max_speed`.
+    /// Reads the content of a trace, as the scenario's `columns`, `time_scale` and the like say.
     pub fn from_bytes(bytes: &[u8], scenario: &Scenario) -> Result<Self, ScenarioError> {
         parse(bytes, scenario).map_err(ScenarioError::new)
     }
 }
 
 fn parse(bytes: &[u8], scenario: &Scenario) -> Result<Trace, Refusal> {
-    let text = text_file::decode(bytes)?;
+    let bytes = text_file::unpack(bytes, MAX_BYTES)?;
+    let text = text_file::decode(&bytes)?;
     let samples = if fcd::recognises(&text) {
         fcd::read(&text)
     } else if ns2::recognises(&text) {
         ns2::read(&text)
+    } else if one::recognises(&text) {
+        one::read(&text)
+    } else if disaster_area::recognises(&text) {
+        disaster_area::read(&text)
     } else if scenario.columns.is_none() && bonnmotion::recognises(&text) {
         bonnmotion::read(&text)
     } else {

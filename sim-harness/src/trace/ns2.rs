@@ -1,28 +1,31 @@
 //! ns-2 movement scripts, as `setdest` writes them. They are parsed, never run.
 
-use neighbourcast_shared::{geometry::Point, table::Table};
+use neighbourcast_shared::{geometry::Vec3, table::Table};
 
 use super::{
     Refusal, at_line,
-    number::{coordinate, instant},
+    number::{coordinate, instant, place},
     numbered_lines,
-    samples::{Meaning, Sample, Samples, check_size},
+    sample::Sample,
+    samples::{Meaning, Samples, check_size},
 };
 use crate::text_file::excerpt;
 
 #[derive(Clone, Copy)]
 enum Order {
-    /// Sets x (0) or y (1).
+    /// Sets x (0), y (1) or z (2).
     Place(usize, f64),
     Head {
-        to: Point,
+        to: Vec3,
+        /// Otherwise the node stays at its height.
+        has_height: bool,
         speed: f64,
     },
 }
 
 #[derive(Default)]
 struct Node {
-    start: [Option<f64>; 2],
+    start: [Option<f64>; 3],
     /// Each with its time and its line.
     orders: Vec<(f64, usize, Order)>,
     first_line: usize,
@@ -40,20 +43,21 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
     for (line, whole) in numbered_lines(text) {
         let command = whole.split('#').next().unwrap_or_default();
         let words = command.split(|c: char| c.is_whitespace() || "\"{};".contains(c));
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(9).collect();
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).take(10).collect();
         let (time, words) = match &words[..] {
             [_, "at", time, rest @ ..] if !rest.is_empty() => (Some(instant(time, line)?), rest),
             words => (None, words),
         };
         let number = |text, what| coordinate(text, what, line);
         let (name, order) = match *words {
-            [] | ["$god_" | "$god", ..] | ["set", "god_", ..] | [_, "set", "Z_", _] => continue,
+            [] | ["$god_" | "$god", ..] | ["set", "god_", ..] => continue,
             [_, "random-motion", "0"] => continue,
             [name, "set", "X_", x] => (name, Order::Place(0, number(x, "x")?)),
             [name, "set", "Y_", y] => (name, Order::Place(1, number(y, "y")?)),
-            [name, "setdest", x, y, speed] => {
-                let to = Point::new(number(x, "x")?, number(y, "y")?);
-                (name, Order::Head { to, speed: number(speed, "the speed")? })
+            [name, "set", "Z_", z] => (name, Order::Place(2, number(z, "z")?)),
+            [name, "setdest", x, y, ref z @ .., speed] if z.len() <= 1 => {
+                let (to, has_height) = (place(x, y, z.first().copied(), line)?, z.len() == 1);
+                (name, Order::Head { to, has_height, speed: number(speed, "the speed")? })
             }
             _ => {
                 let why = format!("`{}` is not an ns-2 movement command", excerpt(whole));
@@ -85,20 +89,34 @@ pub(super) fn read(text: &str) -> Result<Samples, Refusal> {
 impl Node {
     /// A new order takes effect wherever the one before has led by then.
     fn waypoints(mut self, name: &str) -> Result<Vec<Sample>, Refusal> {
-        let [Some(x), Some(y)] = self.start else {
+        let [Some(x), Some(y), z] = self.start else {
             let why = format!("`{}` is given no X_ and Y_ to start from", excerpt(name));
             return Err(at_line(self.first_line, why));
         };
+        // DisasterArea's export gives no Z_, and has a speed and then a status in these places.
+        let is_climb =
+            |order: &&(f64, usize, Order)| matches!(order.2, Order::Head { has_height: true, .. });
+        if let (None, Some(&(_, line, _))) = (z, self.orders.iter().find(is_climb)) {
+            let why = format!(
+                "`{}` has a setdest of four numbers, and no Z_ to start from; if this is BonnMotion's \
+                 DisasterArea, replay its .movements.gz file instead",
+                excerpt(name)
+            );
+            return Err(at_line(line, why));
+        }
         self.orders.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut here = Sample { t: 0.0, at: Point::new(x, y), line: self.first_line };
+        let mut here =
+            Sample { t: 0.0, at: Vec3::new(x, y, z.unwrap_or(0.0)), line: self.first_line };
         let mut waypoints = vec![here];
         for (index, &(t, line, order)) in self.orders.iter().enumerate() {
             here = Sample { t, line, ..here };
             waypoints.push(here);
             match order {
                 Order::Place(0, x) => here.at.x = x,
-                Order::Place(_, y) => here.at.y = y,
-                Order::Head { to, speed } => {
+                Order::Place(1, y) => here.at.y = y,
+                Order::Place(_, z) => here.at.z = z,
+                Order::Head { to, has_height, speed } => {
+                    let to = if has_height { to } else { Vec3 { z: here.at.z, ..to } };
                     let seconds = here.at.distance(to) / speed;
                     let next = self.orders.get(index + 1).map_or(f64::INFINITY, |next| next.0);
                     if seconds > 1e15 || seconds.is_nan() {

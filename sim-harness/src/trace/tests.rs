@@ -1,4 +1,7 @@
-use neighbourcast_shared::geometry::Point;
+mod formats;
+mod units;
+
+use neighbourcast_shared::geometry::{Point, Vec3};
 
 use super::*;
 use crate::{Movement, Track};
@@ -150,6 +153,21 @@ fn what_is_broken_or_ambiguous_is_refused_with_its_line() {
         (fcd("<vehicle id=\"a\" x=\"1\"/>"), "line 3: the attribute `y` is missing"),
         (fcd("</timestep>\n"), "line 4: the file ends before `</fcd-export>`"),
         ("<?xml version=\"1.0\"?>\n<routes/>".into(), "line 2: this XML is `<routes>`"),
+        (with("2,3,\"1\"1,1"), "line 8: text follows a closing quote"),
+        (
+            with("2,01.03.2024,1,1"),
+            "line 8: the time is `01.03.2024`, which is not a number, h:mm:ss or an ISO date",
+        ),
+        (
+            "0 9 0 9 0 9\n0 a 1 1\n1 a 1 1\n2 a 1 1\n3 a 1 1\n4 a 1".into(),
+            "line 6: `4 a 1` is not `time id x y`",
+        ),
+        ("0\n1\n1\n0\n5\n2\n2\n7\n".into(), "line 8: `7` is not a DisasterArea status"),
+        (
+            "$node_(0) set X_ 1\n$node_(0) set Y_ 1\n$ns_ at 1 \"$node_(0) setdest 5 5 1.2 0\""
+                .into(),
+            "line 3: `$node_(0)` has a setdest of four numbers",
+        ),
         ("id,t\0\0,x".into(), "not a text file"),
     ] {
         let refusal = try_replay(&file, &[]).map(drop).expect_err(&file).to_string();
@@ -213,7 +231,8 @@ fn a_bonnmotion_node_waits_before_its_first_waypoint_and_after_its_last() {
     let places = [0.0, 3.0, 8.0].map(|t| node.position(t)).map(|at| (at.x, at.y));
     assert_eq!(places, [(0.0, 0.0), (5.0, 0.0), (10.0, 10.0)]);
     assert_eq!((node.joins, node.leaves, flat.duration), (0.0, None, 9.0));
-    assert_eq!(replay("#3D\n2 0 0 7 4 10 0 7 6 10 10 7\n0 50 50 1 9 50 59 1\n", &[]), flat);
+    let solid = replay("#3D\n2 0 0 7 4 10 0 9 6 10 10 9\n0 50 50 1 9 50 59 1\n", &[]);
+    assert_eq!(solid.tracks[1].position_3d(3.0), Vec3::new(5.0, 0.0, 8.0));
 }
 
 #[test]
@@ -231,5 +250,5 @@ fn fcd_has_vehicles_and_persons_whose_ids_may_be_the_same() {
     assert_eq!((names, movement.duration), (vec!["person a&b", "a&b"], 2.0));
     assert_eq!(movement.tracks[1].position(1.0), Point::new(0.0005, 0.0));
     let geo = replay(&format!("<!-- <fcd-output.geo value=\"true\"/> -->{body}"), &[]);
-    assert!((geo.world.size().y - 111.195).abs() < 1e-6);
+    assert!((geo.world.size().y - 110.574).abs() < 1e-3);
 }

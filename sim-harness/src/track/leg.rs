@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::geometry::{Point, Vec3};
 
-/// The most legs in all tracks together, at 64 bytes each.
+/// The most legs in all tracks together, at 72 bytes each.
 pub(crate) const MAX_LEGS: f64 = 12e6;
 
 /// A stretch of movement at one velocity, which lasts until the next begins.
@@ -21,6 +21,23 @@ pub struct Leg {
     pub climb: f64,
     /// Whether it begins with a teleport.
     pub jump: bool,
+    /// A character's heading in radians, and its gait.
+    pub(crate) look: Option<(f32, Gait)>,
+}
+
+/// What a character is doing, which a game would show by an animation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Gait {
+    Idle,
+    Run,
+    Strafe,
+    Jump,
+}
+
+impl Gait {
+    pub fn pose(self) -> &'static str {
+        ["idle", "run", "strafe", "jump"][self as usize]
+    }
 }
 
 impl Leg {
@@ -28,7 +45,15 @@ impl Leg {
     pub(crate) fn new(start: f64, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Self {
         let (from, velocity) = (from.into(), velocity.into());
         let (height, climb) = (from.z, velocity.z);
-        Self { start, from: from.ground(), velocity: velocity.ground(), height, climb, jump: false }
+        Self {
+            start,
+            from: from.ground(),
+            velocity: velocity.ground(),
+            height,
+            climb,
+            jump: false,
+            look: None,
+        }
     }
 
     /// Where this leg has led by time `t`, on the ground plane.
@@ -60,6 +85,7 @@ pub(crate) fn leg_index(legs: &[Leg], t: f64) -> usize {
 pub(crate) fn between(legs: &[Leg], from: f64, until: f64) -> impl Iterator<Item = Leg> {
     let first = leg_index(legs, from);
     let opening = Leg::new(from, legs[first].position_3d(from), legs[first].velocity_3d());
+    let opening = Leg { look: legs[first].look, ..opening };
     let rest = legs[first + 1..].iter().take_while(move |leg| leg.start <= until);
     std::iter::once(opening).chain(rest.copied())
 }

@@ -6,7 +6,7 @@ mod route;
 
 pub use self::{leg::Leg, life::Track};
 pub(crate) use self::{
-    leg::{MAX_LEGS, between, leg_index},
+    leg::{Gait, MAX_LEGS, between, leg_index},
     life::MAX_TRACKS,
     route::{Route, bounds},
 };

@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::Rect, id::PeerId, secret::Secret, spec::Services, wire::ShardCard,
+    geometry::Rect, id::PeerId, quadtree::Bounds, secret::Secret, spec::Services, wire::ShardCard,
 };
 
 use crate::zones::Zoning;
@@ -21,6 +21,8 @@ pub struct ShardConfig {
     pub step: Duration,
     /// The area that zones divide. Peers outside it belong to the nearest zone. Default: 1000².
     pub world: Rect,
+    /// The least and the greatest height, if zones divide that too. Default: none.
+    pub heights: Option<(f64, f64)>,
     /// Whether zones follow the load.
     pub zones: Zoning,
     /// A zone with more peers splits, and a shard with a quarter more asks for help. Default: 32.
@@ -33,6 +35,13 @@ pub struct ShardConfig {
     pub total_relay_rate: u32,
 }
 
+impl ShardConfig {
+    /// The box that zones divide.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::new(self.world, self.heights)
+    }
+}
+
 impl Default for ShardConfig {
     fn default() -> Self {
         Self {
@@ -41,6 +50,7 @@ impl Default for ShardConfig {
             secret: None,
             step: Duration::from_millis(100),
             world: Rect::square(1000.0),
+            heights: None,
             zones: Zoning::Dynamic,
             zone_capacity: 32,
             max_peers: 100_000,

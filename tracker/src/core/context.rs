@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::{CloseCode, LinkId, Output},
-    wire::Message,
+    wire::{Capabilities, Fields, Message},
 };
 
 use super::{config::ShardConfig, limits::TotalLimits, observe::ShardStats};
@@ -18,6 +18,12 @@ pub struct Context {
     pub out: Outbox,
     pub stats: ShardStats,
     pub limits: TotalLimits,
+}
+
+impl Context {
+    pub fn announce_capabilities(&mut self, link: LinkId) {
+        self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, Fields::default()));
+    }
 }
 
 /// What the driver has yet to do.

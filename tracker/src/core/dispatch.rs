@@ -5,9 +5,7 @@ use std::time::Duration;
 use neighbourcast_shared::{
     id::PeerId,
     transport::{CloseCode, LinkId},
-    wire::{
-        Capabilities, Fields, ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage,
-    },
+    wire::{ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage},
 };
 
 use super::{
@@ -35,9 +33,17 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
         if reliable && let Err(code) = on_first_message(shard, connection, bytes) {
             refuse(shard, connection, code);
         }
-    } else if let Some(id) = cluster.on_link(link).map(|sibling| sibling.member.id) {
+    } else if let Some(sibling) = cluster.on_link(link) {
+        let (id, is_ready) = (sibling.member.id, sibling.ready_link().is_some());
         match Message::decode(bytes) {
             Ok(Message::Shard(message)) => on_shard_message(shard, id, *message, reliable),
+            Ok(Message::Capabilities(theirs, _)) => sibling.capabilities = theirs,
+            Ok(Message::ClockRequest(asked, _)) if is_ready => {
+                cx.out.datagram(link, &shard.clock.reply(cx.now, asked))
+            }
+            Ok(Message::ClockReply(asked, time, _)) if is_ready => {
+                shard.clock.on_reply(cx.now, asked, time)
+            }
             _ => cx.stats.dropped += 1,
         }
     }
@@ -85,9 +91,12 @@ fn on_peer_message(
             let (rtt, since) = (Duration::from_secs_f64(peer.info.rtt), cx.now);
             join(shard, Connection { link, id, addr, rtt, binding, since }, *greeting);
         }
-        Ok(Message::Capabilities(..)) if reliable => {
-            cx.out
-                .reliable(peer.link, &Message::Capabilities(Capabilities::ALL, Fields::default()));
+        Ok(Message::Capabilities(_, fields)) if reliable => {
+            peer.info.estimate.mover.interest.space = fields.space();
+            cx.announce_capabilities(peer.link);
+        }
+        Ok(Message::ClockRequest(asked, _)) => {
+            cx.out.datagram(peer.link, &shard.clock.reply(cx.now, asked))
         }
         // A later version may send kinds that this one does not know.
         Err(WireError::UnknownKind(_)) => cx.stats.dropped += 1,

@@ -35,7 +35,7 @@ pub enum News<'a> {
 impl News<'_> {
     pub fn of(known: &PeerInfo, course: &Course) -> Self {
         let was = known.estimate.mover;
-        let change = was.course.velocity.ground().distance(course.velocity.ground());
+        let change = was.interest.space.project(was.course.velocity - course.velocity).length();
         if change > TURN * was.interest.reach(was.interest) { Self::Turned } else { Self::Moved }
     }
 }
@@ -110,7 +110,7 @@ fn meetings(cx: &mut Context, roster: &Roster, id: PeerId, news: News) -> Vec<Me
             let (rtt, theirs) = (info.rtt.max(theirs.rtt), theirs.at(now));
             let link_in = mover.time_to_link(&theirs, rtt);
             if link_in.is_some_and(|link_in| link_in <= horizon(rtt)) {
-                let distance = theirs.course.ground().distance(search.at);
+                let distance = mover.distance(&theirs);
                 let is_apart = distance > mover.link_distance(&theirs, rtt);
                 let doubts_lists = is_news_to_all && is_apart;
                 meetings.push(Meeting { other, link_in, distance, doubts_lists });

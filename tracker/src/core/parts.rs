@@ -2,6 +2,7 @@
 
 use neighbourcast_shared::{
     id::PeerId, table::Table, time::Time, transport::LinkId, wire::shard::ShardMessage,
+    world_clock::WorldClock,
 };
 
 use super::{
@@ -33,11 +34,12 @@ pub struct Parts {
     pub routes: Routes,
     pub planning: Planning,
     pub handoffs: Handoffs,
+    pub clock: WorldClock,
 }
 
 impl Parts {
     pub fn new(now: Time, id: PeerId, config: ShardConfig) -> Self {
-        let (limits, map) = (TotalLimits::new(&config), ZoneMap::new(config.world));
+        let (limits, map) = (TotalLimits::new(&config), ZoneMap::new(config.bounds()));
         let mut cluster = Cluster::default();
         cluster.leader = Some(id);
         Self {
@@ -60,6 +62,7 @@ impl Parts {
             routes: Routes::default(),
             planning: Planning::new(now, map),
             handoffs: Handoffs::default(),
+            clock: WorldClock::new(now, now - Time::EARLIEST),
         }
     }
 

@@ -54,7 +54,7 @@ impl Planning {
         if cluster.leader != Some(cx.id) {
             return;
         }
-        let (now, map, world) = (cx.now, &self.map, cx.config.world.into());
+        let (now, map, world) = (cx.now, &self.map, cx.config.bounds());
         let (peers, sample) = (roster.residents.len() as u32, &roster.sample(now, map));
         let mut loads = vec![Load { shard: cx.id, peers, sample }];
         for sibling in cluster.alive(now) {

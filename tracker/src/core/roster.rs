@@ -75,8 +75,8 @@ impl Resident {
     /// Takes a status that arrived `now` as the latest.
     pub fn observe(&mut self, now: Time, status: Status) {
         let dated = self.clock.observe(now, status.clock).plus_secs(-self.info.rtt / 2.0);
-        (self.info.estimate, self.status) =
-            (Estimate { mover: status.mover, dated, heard: now }, status);
+        let mover = status.mover.in_space(self.info.estimate.mover.interest.space);
+        (self.info.estimate, self.status) = (Estimate { mover, dated, heard: now }, status);
     }
 }
 

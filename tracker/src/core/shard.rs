@@ -6,7 +6,8 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
-    wire::REPORT_PATIENCE,
+    wire::{Capabilities, REPORT_PATIENCE},
+    world_clock::WorldClock,
 };
 
 use super::{
@@ -51,6 +52,11 @@ impl Shard {
     /// The id of this shard's key.
     pub fn id(&self) -> PeerId {
         self.parts.cx.id
+    }
+
+    /// Sets the world's clock, as the time since 1970. In a cluster every shard follows the leader's.
+    pub fn set_clock(&mut self, now: Time, time: Duration) {
+        self.parts.clock = WorldClock::new(now, time);
     }
 
     /// Closes every link as a clean stop, so that peers turn to another shard at once.
@@ -167,6 +173,14 @@ impl Shard {
         parts.handoffs.expire(now);
         planning.tick(cx, cluster, roster);
         parts.connectivity.tick(cx, cluster, roster);
+        let leader = cluster.siblings.get(&cluster.acting_leader(cx));
+        if let Some(link) = leader
+            .filter(|it| it.capabilities.has(Capabilities::WORLD_CLOCK))
+            .and_then(|it| it.ready_link())
+            && let Some(request) = parts.clock.request(now, true)
+        {
+            cx.out.datagram(link, &request);
+        }
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Terms {
     pub strategy: String,
     /// The least x and y, then the greatest.
     pub world: [f64; 4],
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heights: Option<(f64, f64)>,
     pub zones: Zoning,
     /// Only whether there is one: even a hash of it would let a reader of etcd test guesses.
     pub secret: bool,
@@ -55,6 +57,11 @@ impl Terms {
             format!("have the strategy {}, not {}", self.strategy, ours.strategy)
         } else if self.world != ours.world {
             format!("have a world {}, not {}", corners(self.world), corners(ours.world))
+        } else if self.heights != ours.heights {
+            let words = |it: Option<(f64, f64)>| {
+                it.map_or("no height".into(), |(low, high)| format!("heights from {low} to {high}"))
+            };
+            format!("have a world with {}, not {}", words(self.heights), words(ours.heights))
         } else if self.zones != ours.zones {
             format!("have {:?} zones, not {:?}", self.zones, ours.zones).to_lowercase()
         } else if self.secret != ours.secret {

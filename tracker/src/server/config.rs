@@ -6,7 +6,7 @@ use std::{
 };
 
 use neighbourcast_shared::{
-    geometry::Rect,
+    geometry::{Rect, is_coordinate},
     secret::Secret,
     spec::{Services, StrategySpec},
     wire::is_diallable,
@@ -42,6 +42,8 @@ pub struct Config {
     pub shards: usize,
     /// The area that is divided into zones, 1000 × 1000 by default. Peers may go outside it.
     pub world: Rect,
+    /// The least and the greatest height, if zones should divide that too, as an octree.
+    pub heights: Option<(f64, f64)>,
     /// How that area is divided.
     pub zones: Zoning,
     /// The peers in a dynamic zone beyond which it splits.
@@ -73,6 +75,7 @@ impl Default for Config {
             services: shard.services,
             shards: 1,
             world: shard.world,
+            heights: shard.heights,
             zones: shard.zones,
             zone_capacity: shard.zone_capacity,
             max_peers: shard.max_peers,
@@ -105,6 +108,14 @@ impl Config {
         if !(min.is_valid() && max.is_valid() && size.x > 0.0 && size.y > 0.0) {
             return refuse("the world needs a finite width and height, both more than 0".into());
         }
+        if self
+            .heights
+            .is_some_and(|(low, high)| !(is_coordinate(low) && is_coordinate(high) && low < high))
+        {
+            return refuse(
+                "the world's heights must be finite, and the first below the second".into(),
+            );
+        }
         if self.zone_capacity == 0 || self.max_peers == 0 {
             return refuse("a zone and a shard must each hold at least 1 peer".into());
         }
@@ -123,6 +134,7 @@ impl Config {
             services: spec.and_then(|it| Services::of_built_in(it.name())).unwrap_or(self.services),
             secret: self.secret.clone(),
             world: self.world,
+            heights: self.heights,
             zones: self.zones,
             zone_capacity: self.zone_capacity,
             max_peers: self.max_peers,
@@ -137,6 +149,7 @@ impl Config {
         Terms {
             strategy: self.strategy.clone(),
             world: [min.x, min.y, max.x, max.y],
+            heights: self.heights,
             zones: self.zones,
             secret: self.secret.is_some(),
         }

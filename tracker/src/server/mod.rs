@@ -9,7 +9,7 @@ use std::{fmt, net::SocketAddr, sync::Arc};
 
 use neighbourcast_shared::{
     id::PeerId,
-    quic::{Driver, Identity, Socket, mdns},
+    quic::{Driver, Identity, Socket, mdns, system_time},
 };
 use tokio::task::JoinSet;
 
@@ -86,7 +86,11 @@ impl Tracker {
         let addr =
             SocketAddr::new(config.advertise.unwrap_or(ports::outward_ip(bound)), bound.port());
         let drivers = sockets.into_iter().enumerate().map(|(index, socket)| {
-            adapt(index, socket).drive(|now| Shard::new(now, ids[index], config.shard()))
+            adapt(index, socket).drive(|now| {
+                let mut shard = Shard::new(now, ids[index], config.shard());
+                shard.set_clock(now, system_time());
+                shard
+            })
         });
         let shards = Arc::new(Shards::new(ids.clone(), drivers.collect()));
 

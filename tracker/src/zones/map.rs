@@ -1,4 +1,4 @@
-//! The zone map: the leaves of a quadtree over the world, and who owns each.
+//! The zone map: the leaves of a quadtree or an octree over the world, and who owns each.
 
 use neighbourcast_shared::{
     geometry::{Rect, Vec3},
@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::tuning::MAX_ZONES;
 
+/// The format of a quadtree. An octree has the next, which a reader of only this one must refuse.
 const FORMAT: u32 = 1;
+const OCTREE_FORMAT: u32 = 2;
 
 /// A tree with the owner of a zone in each leaf.
 pub type Owners = Tree<Option<PeerId>>;
@@ -106,7 +108,9 @@ impl PartialEq for ZoneMap {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MapError {
     /// Another version wrote it.
-    #[error("the zone map has format {0}, and this version reads format {FORMAT}")]
+    #[error(
+        "the zone map has format {0}, and this version reads formats {FORMAT} and {OCTREE_FORMAT}"
+    )]
     Format(u32),
     /// The named part makes no sense.
     #[error("the zone map is damaged: {0}")]
@@ -118,6 +122,8 @@ struct Stored {
     format: u32,
     epoch: u64,
     world: Rect,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    heights: Option<(f64, f64)>,
     owners: Vec<String>,
     /// The depth of each zone in Z order, and its owner's index.
     zones: Vec<(u8, Option<usize>)>,
@@ -129,23 +135,34 @@ impl From<ZoneMap> for Stored {
         let stored = |zone: Zone| (zone.depth, zone.owner.map(|id| owners.insert_full(id).0));
         let zones = map.zones().map(stored).collect();
         let owners = owners.iter().map(PeerId::to_string).collect();
-        Self { format: FORMAT, epoch: map.epoch, world: map.world(), owners, zones }
+        let heights = map.tree.world().heights();
+        let format = if heights.is_some() { OCTREE_FORMAT } else { FORMAT };
+        Self { format, epoch: map.epoch, world: map.world(), heights, owners, zones }
     }
 }
 
 impl TryFrom<Stored> for ZoneMap {
     type Error = MapError;
 
-    fn try_from(Stored { format, epoch, world, owners, zones }: Stored) -> Result<Self, MapError> {
+    fn try_from(
+        Stored { format, epoch, world, heights, owners, zones }: Stored,
+    ) -> Result<Self, MapError> {
         const UNTILED: &str = "its zones do not tile the world";
         let require = |holds: bool, what| if holds { Ok(()) } else { Err(MapError::Damaged(what)) };
-        if format != FORMAT {
+        if format != FORMAT && format != OCTREE_FORMAT {
             return Err(MapError::Format(format));
         }
         let is_area = world.min.is_valid() && world.max.is_valid() && world.contains(world.min);
         require(is_area, "its world is not an area")?;
+        let bounds = Bounds::new(world, heights);
+        let has_height =
+            bounds.heights().is_some() && bounds.min.is_valid() && bounds.max.is_valid();
+        require(
+            if format == FORMAT { heights.is_none() } else { has_height },
+            "its heights do not suit its format",
+        )?;
         require(zones.len() <= MAX_ZONES, "it has too many zones")?;
-        let (mut tree, mut open) = (Owners::new(world.into()), vec![NodeId::ROOT]);
+        let (mut tree, mut open) = (Owners::new(bounds), vec![NodeId::ROOT]);
         for (depth, owner) in zones {
             let leaf = loop {
                 let node = open.pop().ok_or(MapError::Damaged(UNTILED))?;

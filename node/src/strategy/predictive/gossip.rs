@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use neighbourcast_node::{
-    Overlay, PeerId, Point,
-    strategy::{LINK_LEAD, Mover, PerPeer, Signals, Time},
+    Overlay, PeerId, Space,
+    strategy::{LINK_LEAD, Mover, PerPeer, Signals, Time, Vec3},
 };
 
 use super::{
     pair::{Pair, dials_first},
-    ring::{bearing, is_delaunay},
+    ring::{bearing, is_neighbour},
     tuning::*,
 };
 
@@ -19,7 +19,7 @@ struct Known {
     arrival: usize,
     id: PeerId,
     mover: Mover,
-    offset: Point,
+    offset: Vec3,
     /// Whether it is sending us statuses. Only such a peer may displace another, or be spoken of.
     present: bool,
     signals: Signals,
@@ -63,10 +63,17 @@ impl Gossip {
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
 
         // Next to each other in our ring, two peers are neighbours too, and may not know it.
-        for (&a, &b) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+        let space = overlay.mover().interest.space;
+        let adjacent: Vec<_> = match space {
+            Space::Flat => ring.iter().zip(ring.iter().cycle().skip(1)).collect(),
+            _ => (0..ring.len())
+                .flat_map(|last| ring[..last].iter().zip(std::iter::repeat(&ring[last])))
+                .collect(),
+        };
+        for (&a, &b) in adjacent {
             let others = known.iter().filter(|other| other.present).map(|other| other.offset);
-            let from_a = others.chain([Point::ZERO]).map(|other| other - a.offset);
-            if a.id != b.id && !near(a, b) && is_delaunay(b.offset - a.offset, from_a) {
+            let from_a = others.chain([Vec3::ZERO]).map(|other| other - a.offset);
+            if a.id != b.id && !near(a, b) && is_neighbour(space, b.offset - a.offset, from_a) {
                 hints.push(if dials_first(a.id, b.id) { (a, b) } else { (b, a) });
             }
         }
@@ -128,10 +135,11 @@ impl Gossip {
 
 /// Every peer with a live position, nearest first.
 fn survey(overlay: &Overlay) -> Vec<Known> {
-    let here = overlay.mover().course.ground();
+    let me = overlay.mover();
     let live = overlay.peers().enumerate().filter_map(|(arrival, peer)| {
         let (mover, present) = (peer.mover()?, peer.listed_since().is_some() && peer.is_current());
-        let (offset, signals) = (mover.course.ground() - here, peer.signals());
+        let (offset, signals) =
+            (me.interest.space.project(mover.course.position - me.course.position), peer.signals());
         Some(Known { arrival, id: peer.id(), mover, offset, present, signals })
     });
     let mut known: Vec<_> = live.collect();
@@ -145,11 +153,11 @@ fn mark_ring<'a>(
     pairs: &mut PerPeer<Pair>,
     known: &'a [Known],
 ) -> Vec<&'a Known> {
-    let (mut ring, mut absent) = (Vec::new(), 0);
+    let (mut ring, mut absent, space) = (Vec::new(), 0, overlay.mover().interest.space);
     for peer in known {
         let others = known.iter().filter(|other| other.present).map(|other| other.offset);
         let room = if peer.present { ring.len() } else { absent } < MAX_RING;
-        let in_ring = room && peer.offset != Point::ZERO && is_delaunay(peer.offset, others);
+        let in_ring = room && peer.offset != Vec3::ZERO && is_neighbour(space, peer.offset, others);
         let Some(pair) = overlay.peer(peer.id).map(|it| pairs.of(it)) else { continue };
         pair.in_ring = in_ring;
         if in_ring {
@@ -157,6 +165,6 @@ fn mark_ring<'a>(
             if peer.present { ring.push(peer) } else { absent += 1 }
         }
     }
-    ring.sort_by(|a, b| bearing(a.offset).total_cmp(&bearing(b.offset)));
+    ring.sort_by(|a, b| bearing(a.offset.ground()).total_cmp(&bearing(b.offset.ground())));
     ring
 }

@@ -6,11 +6,12 @@ mod gossip;
 mod pacing;
 mod pair;
 mod ring;
+mod tolerance;
 mod tuning;
 
 use neighbourcast_node::{
     Overlay, PeerId, Profile, SpecError, Strategy, StrategySpec,
-    strategy::{LINK_LEAD, Mover, PerPeer, Remote, Signals, Time},
+    strategy::{Appearance, LINK_LEAD, Mover, PerPeer, Remote, Signals, Time},
 };
 
 use self::{
@@ -24,8 +25,20 @@ pub struct Predictive {
     pairs: PerPeer<Pair>,
     pacing: Pacing,
     gossip: Gossip,
-    /// When everyone was last reviewed, with this peer and its count of teleports then.
-    reviewed: Option<(Time, Mover, u8)>,
+    reviewed: Option<Reviewed>,
+}
+
+/// This peer as it was when everyone was last reviewed.
+struct Reviewed {
+    at: Time,
+    mover: Mover,
+    appearance: Appearance,
+    teleports: u8,
+}
+
+/// How far this peer may stray from its course before everyone is reviewed again.
+fn drift(overlay: &Overlay, me: &Mover) -> f64 {
+    REVIEW_SHARE * overlay.precision(me.interest.scale())
 }
 
 impl Predictive {
@@ -43,26 +56,30 @@ impl Predictive {
 
     /// Reviews the peers that are awake; all of them, if `afresh`.
     fn review_awake(&mut self, overlay: &mut Overlay, afresh: bool) {
-        let me = overlay.mover();
+        let (now, me, appearance) = (overlay.now(), overlay.mover(), *overlay.appearance());
+        if self.reviewed.as_ref().is_none_or(|then| then.appearance.pose != appearance.pose) {
+            self.pacing.posed = now;
+        }
         let chosen = overlay.peers().filter(|peer| afresh || peer.is_awake());
         for id in chosen.map(Remote::id).collect::<Vec<_>>() {
             self.review(overlay, id, &me);
         }
         self.pacing.flush(overlay, &mut self.pairs);
         if afresh {
-            self.reviewed = Some((overlay.now(), me, overlay.teleports()));
+            self.reviewed =
+                Some(Reviewed { at: now, mover: me, appearance, teleports: overlay.teleports() });
         }
     }
 
     /// Whether this peer has kept to the course on which everyone was last reviewed.
     fn is_steady(&self, overlay: &Overlay) -> bool {
         let me = overlay.mover();
-        self.reviewed.is_some_and(|(then, was, teleports)| {
-            let expected = was.course.after(overlay.now().secs_since(then));
-            let error = pacing::error(&expected, &me.course, overlay.tracker_rtt());
-            teleports == overlay.teleports()
-                && was.interest == me.interest
-                && error <= REVIEW_SHARE * self.pacing.tolerance * me.interest.scale()
+        self.reviewed.as_ref().is_some_and(|then| {
+            let expected = then.mover.course.after(overlay.now().secs_since(then.at));
+            (then.teleports, then.mover.interest) == (overlay.teleports(), me.interest)
+                && then.appearance == *overlay.appearance()
+                && tolerance::gap(&expected, &me.course, overlay.step().as_secs_f64())
+                    <= drift(overlay, &me)
         })
     }
 
@@ -74,7 +91,7 @@ impl Predictive {
     /// Decides whether a peer is wanted, dialled and listed, and whether it is due a status.
     #[inline]
     fn review(&mut self, overlay: &mut Overlay, id: PeerId, me: &Mover) {
-        let (now, drift) = (overlay.now(), self.pacing.tolerance * me.interest.scale());
+        let (now, drift) = (overlay.now(), drift(overlay, me));
         let Some(peer) = overlay.peer(id) else { return };
         let pair = self.pairs.of(peer);
         let Some(them) = peer.mover() else {
@@ -139,6 +156,10 @@ impl Strategy for Predictive {
         if !self.is_steady(overlay) {
             self.review_awake(overlay, true);
         }
+    }
+
+    fn on_alarm(&mut self, overlay: &mut Overlay) {
+        self.review_awake(overlay, true);
     }
 
     fn on_repair(&mut self, overlay: &mut Overlay, id: PeerId) {

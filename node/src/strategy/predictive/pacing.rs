@@ -2,20 +2,10 @@
 
 use neighbourcast_node::{
     Overlay, PeerId,
-    strategy::{Course, Mover, PerPeer, Remote, Signals, Time},
+    strategy::{Mover, PerPeer, Remote, Signals, Time},
 };
 
-use super::{pair::Pair, tuning::*};
-
-/// How far apart an estimate and the truth will be by the time a correction could act.
-#[inline]
-pub fn error(estimate: &Course, truth: &Course, rtt: f64) -> f64 {
-    let gap = |seconds: f64| {
-        let gap = estimate.after(seconds).position - truth.after(seconds).position;
-        gap.ground().length().max(gap.z.abs())
-    };
-    gap(0.0).max(gap(ERROR_LOOKAHEAD.at(rtt)))
-}
+use super::{pair::Pair, tolerance::Tolerance, tuning::*};
 
 /// Seconds between questions to a silent peer. They slow down as the silence lasts.
 fn ask_spacing(overlay: &Overlay, peer: Remote) -> f64 {
@@ -32,19 +22,32 @@ struct Due {
     signals: Signals,
     next: f64,
     repeats: u8,
+    /// Whether it makes the last status out of date.
+    corrects: bool,
 }
 
 pub struct Pacing {
-    /// The error allowed in a neighbour's estimate of us, as a share of its reach.
-    pub tolerance: f64,
+    /// The error allowed in a neighbour's estimate of us, as a share of its distance.
+    tolerance: f64,
+    /// When our pose last changed.
+    pub posed: Time,
     heartbeat: f64,
     lossy_until: Option<Time>,
     due: Vec<Due>,
+    /// The earliest that a viewer's error may pass its tolerance, among those just considered.
+    alarm: Option<Time>,
 }
 
 impl Pacing {
     pub fn new(tolerance: f64, heartbeat: f64) -> Self {
-        Self { tolerance, heartbeat, lossy_until: None, due: Vec::new() }
+        Self {
+            tolerance,
+            posed: Time::EARLIEST,
+            heartbeat,
+            lossy_until: None,
+            due: Vec::new(),
+            alarm: None,
+        }
     }
 
     /// Whether a promised status has gone missing lately.
@@ -74,6 +77,7 @@ impl Pacing {
             signals: Signals::NONE,
             next: 0.0,
             repeats: 0,
+            corrects: false,
         };
         let Some(listed) = peer.listed_since() else {
             // Without a last word it would go on sending, and then ask what became of us.
@@ -108,12 +112,13 @@ impl Pacing {
         };
 
         let (since, interval) = (now.secs_since(told.at), promised.secs_since(told.at));
-        let reach = me.interest.mutual_reach(them.interest);
-        let tolerance = (self.tolerance * reach + FAR_TOLERANCE * beyond).max(f64::MIN_POSITIVE);
-        let error = error(&told.mover.course.after(since), &me.course, rtt) / tolerance;
+        let tolerance = Tolerance::new(overlay, me, them, self.tolerance, beyond);
+        let (error, straying) = tolerance.error(overlay, me, told, self.posed, 1.0);
+        let superseded = pair.superseded.as_ref().filter(|_| pair.repeats > 0);
+        let (missed, repeating) = superseded.map_or((0.0, f64::INFINITY), |older| {
+            tolerance.error(overlay, me, older, self.posed, REPEAT_ERROR)
+        });
         let changed = told.teleports != overlay.teleports() || told.mover.interest != me.interest;
-        let veer = told.mover.course.velocity - me.course.velocity;
-        let divergence = veer.ground().length() + veer.z.abs();
         let turned = changed || (error > 1.0 && since >= SPACING);
         let newly_lost = pair.in_ring && !overlay.has_tracker() && !told.signals.has(Signals::LOST);
 
@@ -128,30 +133,43 @@ impl Pacing {
             SIGNAL_URGENCY
         } else if stretched && since >= EARLY_HEARTBEAT * interval {
             EARLY_URGENCY
-        } else if pair.repeats > 0 && since >= REPEAT_AFTER {
+        } else if missed > REPEAT_ERROR && since >= SPACING {
             REPEAT_URGENCY
-        } else if silent || pair.repeats > 0 {
-            return 0.0;
         } else {
+            let straying = straying.min(repeating).max(SPACING - since);
+            if straying < interval - since {
+                self.set_alarm(now.plus_secs(straying));
+            }
+            if silent {
+                return 0.0;
+            }
             let heartbeat = interval * if stretched { EARLY_HEARTBEAT } else { 1.0 };
             let silence = peer.overdue_at().map_or(0.0, |overdue| overdue.secs_since(now));
-            let speeds = me.course.speed() + them.course.speed();
-            let tightening = if beyond > 0.0 { FAR_TOLERANCE * speeds } else { 0.0 };
-            let straying =
-                tolerance * (1.0 - error) / (divergence + tightening).max(f64::MIN_POSITIVE);
             return (heartbeat - since - step / 2.0).min(silence).min(straying);
         };
-        let sharp = changed || error > SHARP_ERROR || divergence * due.next > SHARP_TURN * reach;
-        if turned && sharp && promised >= now && !stretched {
-            due.repeats = 1 + u8::from(self.is_lossy(now));
+        if turned && promised >= now && !stretched {
+            let veer = told.mover.course.velocity.distance(me.course.velocity);
+            let sharp =
+                changed || veer * due.next > SHARP_TURN * me.interest.mutual_reach(them.interest);
+            (due.corrects, due.repeats) = (true, 1 + u8::from(sharp && self.is_lossy(now)));
+        }
+        if due.repeats > 0 {
+            self.set_alarm(now.plus_secs(SPACING));
         }
         self.due.push(due);
         0.0
     }
 
+    fn set_alarm(&mut self, time: Time) {
+        self.alarm = Some(self.alarm.map_or(time, |set| set.min(time)));
+    }
+
     /// Sends what was queued, as far as the budget goes. The rest falls due again.
     #[inline]
     pub fn flush(&mut self, overlay: &mut Overlay, pairs: &mut PerPeer<Pair>) {
+        if let Some(time) = self.alarm.take() {
+            overlay.set_alarm(time);
+        }
         if self.due.is_empty() {
             return;
         }
@@ -167,10 +185,13 @@ impl Pacing {
                 _ => REPEAT_RESERVE,
             };
             if overlay.has_budget(reserve) {
-                overlay.tell(due.peer, &status, due.signals, due.next);
                 if let Some(peer) = overlay.peer(due.peer) {
-                    pairs.of(peer).repeats = due.repeats;
+                    let pair = pairs.of(peer);
+                    pair.repeats = due.repeats;
+                    pair.superseded =
+                        if due.corrects { peer.told().copied() } else { pair.superseded };
                 }
+                overlay.tell(due.peer, &status, due.signals, due.next);
             }
         }
     }

@@ -1,6 +1,9 @@
 //! What `predictive` keeps about each other peer.
 
-use neighbourcast_node::{PeerId, strategy::Time};
+use neighbourcast_node::{
+    PeerId,
+    strategy::{Time, Told},
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pair {
@@ -11,6 +14,8 @@ pub struct Pair {
     pub in_ring: bool,
     /// How many more times the last change of course is to be sent.
     pub repeats: u8,
+    /// What the peer believes if it missed that change.
+    pub superseded: Option<Told>,
 }
 
 impl Pair {

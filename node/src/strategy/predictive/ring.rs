@@ -1,13 +1,23 @@
 //! A peer's Delaunay neighbours among the peers that it knows.
 
-use neighbourcast_node::Point;
+use neighbourcast_node::{Point, Space, strategy::Vec3};
 
 use super::tuning::SLIVER;
+
+/// Whether the peer at `offset` is a ring neighbour of the one at the origin, among `others`.
+///
+/// In 3D a point has 15 Delaunay neighbours. Its 8 Gabriel neighbours hold the MST as well.
+pub fn is_neighbour(space: Space, offset: Vec3, mut others: impl Iterator<Item = Vec3>) -> bool {
+    match space {
+        Space::Flat => is_delaunay(offset.ground(), others.map(Vec3::ground)),
+        _ => others.all(|other| other.dot(other - offset) >= 0.0),
+    }
+}
 
 /// Whether some circle through the origin and `offset` holds none of `others`.
 ///
 /// It is quickest when `others` are sorted nearest first.
-pub fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
+fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
     // The centre is `offset / 2 + t × perpendicular`, and each other point bounds `t` on one side.
     let (mut low, mut high) = (-SLIVER, SLIVER);
     for other in others {

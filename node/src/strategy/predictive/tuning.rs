@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use neighbourcast_node::strategy::Wait;
 
-/// The default of the parameter `tolerance`: the error allowed, as a share of the reach.
+/// The default of the parameter `tolerance`: the error allowed, as a share of the distance.
 pub const TOLERANCE: f64 = 0.01;
 /// The default of the parameter `heartbeat`: seconds between statuses on a steady course.
 pub const HEARTBEAT: f64 = 1.0;
@@ -25,13 +25,17 @@ pub const SECOND_DIALLER_WAIT: Wait = Wait::new(1.5, 0.15);
 pub const CROWD_DIAL_WAIT: f64 = 2.0;
 /// How long a link that the tracker ordered is held, for the ring to take it over.
 pub const REPAIR_HOLD: Duration = Duration::from_secs(3);
-/// All peers are reviewed when we stray by this share of the tolerance, so that none sleeps past it.
-pub const REVIEW_SHARE: f64 = 0.5;
+/// All peers are reviewed when we stray by this share of the precision, so that none sleeps past it.
+pub const REVIEW_SHARE: f64 = 0.2;
 
 // Pacing.
 
-/// How far ahead an error is judged: until the next step's correction would arrive.
-pub const ERROR_LOOKAHEAD: Wait = Wait::new(0.5, 0.1);
+/// Seconds ahead at which an error is judged, so that corrections which are nearly due go together.
+pub const ERROR_LOOKAHEAD: f64 = 0.01;
+/// Radians by which a viewer's idea of our facing may be off: beside us, and more at its reach.
+pub const FACING_TOLERANCE: (f64, f64) = (0.05, 0.75);
+/// Seconds that a new pose may wait for a status to share, for a viewer at its reach.
+pub const POSE_DELAY: f64 = 0.4;
 /// Out of range, the tolerated error grows by this share of the distance still to go.
 pub const FAR_TOLERANCE: f64 = 0.25;
 /// Peers out of range hear from us this many times less often.
@@ -40,12 +44,10 @@ pub const FAR_HEARTBEAT: f64 = 2.0;
 pub const LONGEST_HEARTBEAT: f64 = 2.0;
 /// The least seconds between two statuses to one peer, however the game moves.
 pub const SPACING: f64 = 0.03;
-/// The least seconds before a turn is repeated, so that both do not fall in one burst of loss.
-pub const REPEAT_AFTER: f64 = 0.06;
-/// A turn is repeated if its loss would put the estimate off by this share of the reach…
+/// A correction is repeated once a viewer that missed it would be off by this many tolerances.
+pub const REPEAT_ERROR: f64 = 3.0;
+/// Amid loss it is repeated twice, if missing it would put the estimate off by this share of the reach.
 pub const SHARP_TURN: f64 = 0.2;
-/// …or if the estimate is off by this many tolerances already.
-pub const SHARP_ERROR: f64 = 3.0;
 /// Seconds for which one missing status makes a peer more careful.
 pub const LOSS_MEMORY: f64 = 10.0;
 /// Between questions to a silent peer: time for the answer to the last one.

@@ -20,6 +20,8 @@ const TIMES: &str = "t time timestamp ts seconds second secs sec datetime simtim
 const FRAMES: &str =
     "frame frames frameid frameno framenum framenumber frameindex tick step timestep";
 const PLACES: &str = "pos position coord coordinate loc location local world global center centre";
+/// Not `height`, which in tracks from video is that of a box.
+const HEIGHTS: &str = "alt altitude ele elevation";
 const LENGTH_UNITS: &str = "m cm mm km px ft yd deg metres meters";
 
 fn among(list: &str, word: &str) -> bool {
@@ -60,15 +62,47 @@ pub(super) fn is_degrees(name: &str) -> bool {
     among("lon lng long longitude lat latitude", &plain(name))
 }
 
+/// Whether a name is that of the axis with this letter, as `PosX` is of x.
+fn is_axis(name: &str, letter: &str) -> bool {
+    let mut rests = name.strip_prefix(letter).into_iter().chain(name.strip_suffix(letter));
+    rests.any(|rest| among(PLACES, rest))
+        || name.strip_suffix(letter).is_some_and(|it| among(THINGS, it))
+}
+
+/// The column of z, if there is one beside those `taken`.
+pub(super) fn height(
+    names: &[Cow<'_, str>],
+    option: Option<&str>,
+    taken: Columns,
+) -> Result<Option<usize>, Refusal> {
+    let parts: Vec<_> =
+        option.into_iter().flat_map(|option| option.split(',')).map(str::trim).collect();
+    if let Some(name) = parts.iter().find_map(|part| part.strip_prefix("z=")) {
+        return named(names, name).map(Some);
+    }
+    let is_order = option.is_some_and(|option| !option.contains('='));
+    let names: Vec<_> = if is_order {
+        parts.into_iter().map(plain).collect()
+    } else {
+        names.iter().map(|it| plain(it)).collect()
+    };
+    let rank = |name: &str| {
+        [name == "z", is_axis(name, "z"), among(HEIGHTS, name)].iter().position(|&is| is)
+    };
+    let free = names.iter().enumerate().filter(|(index, _)| !taken.contains(index));
+    Ok(free.filter_map(|(index, name)| Some((rank(name)?, index))).min().map(|(_, index)| index))
+}
+
+fn named(names: &[Cow<'_, str>], name: &str) -> Result<usize, Refusal> {
+    let index = names.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
+    index.ok_or_else(|| format!("no column is named `{name}`"))
+}
+
 /// The role that a name suggests, and how weakly: of two names for one role the lower rank wins.
 fn role(name: &str) -> Option<(usize, u8)> {
     let name = &*plain(name);
     let thing_with =
         |suffix: &str| name.strip_suffix(suffix).is_some_and(|rest| among(THINGS, rest));
-    let axis = |letter: &str| {
-        let rest = name.strip_prefix(letter).into_iter().chain(name.strip_suffix(letter));
-        rest.into_iter().any(|rest| among(PLACES, rest)) || thing_with(letter)
-    };
     Some(match name {
         "id" => (ID, 0),
         _ if thing_with("id") => (ID, 0),
@@ -78,8 +112,8 @@ fn role(name: &str) -> Option<(usize, u8)> {
         _ if among(FRAMES, name) => (TIME, 1),
         "x" => (2, 0),
         "y" => (3, 0),
-        _ if axis("x") || name == "easting" => (2, 1),
-        _ if axis("y") || name == "northing" => (3, 1),
+        _ if is_axis(name, "x") || name == "easting" => (2, 1),
+        _ if is_axis(name, "y") || name == "northing" => (3, 1),
         _ if is_degrees(name) => (if name.starts_with("lat") { 3 } else { 2 }, 2),
         _ => return None,
     })
@@ -141,12 +175,12 @@ pub(super) fn choose(
             format!("--columns {option} must name each of id, t, x and y once; _ skips a column")
         });
     }
-    for part in option.split(',') {
+    for part in option.split(',').filter(|part| !part.trim().starts_with("z=")) {
         let (what, name) = part.split_once('=').unwrap_or_default();
         let wanted = ROLES.iter().position(|&role| role == what.trim());
-        let wanted = wanted.ok_or_else(|| format!("`{part}` must start with id=, t=, x= or y="))?;
-        let index = names.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
-        given[wanted] = Some(index.ok_or_else(|| format!("no column is named `{name}`"))?);
+        let wanted =
+            wanted.ok_or_else(|| format!("`{part}` must start with id=, t=, x=, y= or z="))?;
+        given[wanted] = Some(named(names, name)?);
     }
     complete(given, names, scaled)
 }

@@ -98,7 +98,8 @@ pub(super) fn find(text: &str) -> Result<Layout<'_>, Refusal> {
     let mut plain = above.iter().filter(|line| comment(line.text).is_none());
     let Some((row, separator)) = first_row else {
         return Err(plain.next().map_or("the file holds no positions".into(), |line| {
-            let why = "begins no table of id, time, x and y, nor ns-2, BonnMotion or SUMO FCD";
+            let why =
+                "begins no table of id, time, x and y, nor ns-2, BonnMotion, the ONE or SUMO FCD";
             at_line(line.number, format!("`{}` {why}", excerpt(line.text)))
         }));
     };

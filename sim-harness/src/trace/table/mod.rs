@@ -6,7 +6,7 @@ mod guess;
 mod layout;
 mod marks;
 
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::geometry::{Vec3, is_coordinate};
 
 use self::{
     cells::Cells,
@@ -15,11 +15,15 @@ use self::{
     marks::Marks,
 };
 use super::{
-    Refusal, at_line,
-    number::{coordinate, instant, number},
-    samples::{Meaning, Sample, Samples},
+    Refusal, at_line, dates,
+    number::{coordinate, instant, number, place},
+    sample::Sample,
+    samples::{Meaning, Samples},
 };
-use crate::{scenario::Scenario, text_file::excerpt};
+use crate::{
+    scenario::{Axis, Scenario},
+    text_file::excerpt,
+};
 
 pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> {
     let layout = layout::find(text)?;
@@ -30,16 +34,26 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
     };
     let columns = choose(&layout, width, scenario).map_err(|why| at_line(layout.line, why))?;
     let name = |role: usize| names.get(columns[role]).map_or("", |name| name);
-    let mut samples = Samples::new(describe(names, columns), Meaning::Sightings);
+    let height = columns::height(names, scenario.columns.as_deref(), columns);
+    let height = height.map_err(|why| at_line(layout.line, why))?;
+    let mut samples = Samples::new(describe(names, columns, height), Meaning::Sightings);
+    for (axis, column) in samples.axes.iter_mut().zip([Some(columns[2]), Some(columns[3]), height])
+    {
+        *axis = column
+            .map_or(String::new(), |it| names.get(it).map_or(axis.clone(), |name| excerpt(name)));
+    }
     samples.time_unit = columns::time_unit(name(1));
     samples.degrees = columns::is_degrees(name(2)) && columns::is_degrees(name(3));
-    if columns::counts_frames(name(1)) && scenario.time_scale.is_none() {
+    let are_dates = samples.time_unit.is_none() && has_compact_dates(&layout, columns[1]);
+    if are_dates {
+        samples.account.push("times are read as YYYYMMDDhhmmss".into());
+    } else if columns::counts_frames(name(1)) && scenario.time_scale.is_none() {
         samples.account.push("a frame is taken to last 1 s, as there is no --time-scale".into());
     } else if names.is_empty() && scenario.time_scale.is_none() {
         samples.account.push("times are taken as seconds, as there is no --time-scale".into());
     }
 
-    let (mut marks, mut unplaced) = (Marks::default(), 0);
+    let (mut marks, mut unplaced, mut heightless) = (Marks::default(), 0, 0);
     let mut rows = layout.rows.enumerate().peekable();
     while let Some((index, row)) = rows.next() {
         let (line, cells) = row?;
@@ -58,12 +72,21 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
         if cells.len() > width || separator == ' ' && cells.len() < width {
             return Err(at_line(line, misfit(cells.len(), width, separator)));
         }
-        let t_value = instant(t, line)?;
+        let t_value =
+            dates::compact(t).filter(|_| are_dates).map_or_else(|| instant(t, line), Ok)?;
         if x.is_empty() && y.is_empty() {
             unplaced += 1;
             continue;
         }
-        let at = Point::new(coordinate(x, "x", line)?, coordinate(y, "y", line)?);
+        let z = height.map(|column| cells.get(column).map_or("", |cell| cell));
+        let z = match z {
+            Some(z) if scenario.up == Some(Axis::Y) => coordinate(z, "z", line)?,
+            // Loggers often lack a height for some rows. The entity then keeps its last.
+            Some(z) => number(z).filter(|&z| is_coordinate(z)).unwrap_or(f64::NAN),
+            None => 0.0,
+        };
+        heightless += usize::from(z.is_nan());
+        let at = Vec3 { z, ..place(x, y, None, line)? };
         [(t, false), (x, true), (y, true)].iter().for_each(|&(n, is)| marks.note(n, is, line));
         if id.is_empty() {
             return Err(at_line(line, "the id is missing"));
@@ -72,7 +95,18 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
     }
     marks.check(separator)?;
     samples.account.extend((unplaced > 0).then(|| format!("rows without a place: {unplaced}")));
+    samples
+        .account
+        .extend((heightless > 0).then(|| format!("rows without a height: {heightless}")));
     Ok(samples)
+}
+
+/// Whether every number in the column of times is a date such as 20240301100000.
+fn has_compact_dates(layout: &Layout<'_>, column: usize) -> bool {
+    let cells =
+        layout.rows.clone().flatten().filter_map(|(_, cells)| cells.into_iter().nth(column));
+    let mut numbers = cells.filter(|cell| number(cell).is_some()).peekable();
+    numbers.peek().is_some() && numbers.all(|cell| dates::compact(&cell).is_some())
 }
 
 fn choose(layout: &Layout<'_>, width: usize, scenario: &Scenario) -> Result<Columns, Refusal> {
@@ -92,8 +126,9 @@ fn choose(layout: &Layout<'_>, width: usize, scenario: &Scenario) -> Result<Colu
     })
 }
 
-fn describe(names: &Cells<'_>, columns: Columns) -> String {
-    let parts = ROLES.iter().zip(columns).map(|(role, column)| match names.get(column) {
+fn describe(names: &Cells<'_>, columns: Columns, height: Option<usize>) -> String {
+    let roles = ROLES.into_iter().zip(columns).chain(height.map(|column| ("z", column)));
+    let parts = roles.map(|(role, column)| match names.get(column) {
         Some(name) => format!("{role} = `{}`", excerpt(name)),
         None => format!("{role} = column {}", column + 1),
     });

@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     time::Time,
     transport::{Binding, LinkId, Output},
     wire::{
-        Message,
+        Capabilities, Message,
         shard::{Heartbeat, ShardMessage},
     },
 };
@@ -34,6 +34,7 @@ pub struct Sibling {
     pub(super) link: LinkState,
     pub heard: Time,
     pub rtt: Duration,
+    pub capabilities: Capabilities,
     /// Its last heartbeat.
     pub load: Heartbeat,
     /// Peers that we have ordered there and that its last heartbeat may not count.
@@ -54,6 +55,7 @@ impl Sibling {
             link: LinkState::Down { retry_at },
             heard: now,
             rtt: Duration::ZERO,
+            capabilities: Capabilities::NONE,
             load: Heartbeat::default(),
             promised: 0,
             seen: Set::default(),
@@ -120,6 +122,7 @@ fn claim(binding: &Binding, by_dialler: bool) -> Claim<'_> {
 pub(super) fn say_hello(cx: &mut Context, link: LinkId, binding: &Binding) {
     let proof = claim(binding, link.is_dialled()).prove(cx.config.secret.as_ref());
     cx.out.push(Output::Message(link, encode(ShardMessage::Hello(proof))));
+    cx.announce_capabilities(link);
 }
 
 /// Whether the other end of `link` has proved that it holds our secret.

@@ -1,0 +1,106 @@
+//! What a game tells its peer of its own player.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    appearance::{Facing, MAX_POSE, Pose},
+    time::Time,
+    world_clock::WorldClock,
+};
+
+use super::{
+    peer::{Life, Peer},
+    settings::{check_motion, check_radius},
+};
+use crate::{
+    error::InputError,
+    position::{Position, Velocity},
+};
+
+impl Peer {
+    /// Moves this peer. Without a velocity one is estimated; a given one holds until the next move.
+    pub fn move_to(
+        &mut self,
+        now: Time,
+        to: Position,
+        velocity: Option<Velocity>,
+    ) -> Result<(), InputError> {
+        check_motion(to, velocity)?;
+        let up = self.overlay.cx.up;
+        self.overlay.cx.own.move_to(now, up.inward(to), velocity.map(|it| up.inward(it)));
+        self.moved(now);
+        Ok(())
+    }
+
+    /// Puts this peer at rest somewhere else, in a way that is never shown as a slide.
+    pub fn teleport(&mut self, now: Time, to: Position) -> Result<(), InputError> {
+        check_motion(to, None)?;
+        self.overlay.cx.own.teleport(now, self.overlay.cx.up.inward(to));
+        self.moved(now);
+        Ok(())
+    }
+
+    /// Sets how far this peer sees.
+    pub fn set_sight(&mut self, now: Time, sight: f64) -> Result<(), InputError> {
+        check_radius("sight", sight)?;
+        self.overlay.cx.own.interest.sight = sight as f32;
+        self.moved(now);
+        Ok(())
+    }
+
+    /// Sets how far out this peer can be seen.
+    pub fn set_presence(&mut self, now: Time, presence: f64) -> Result<(), InputError> {
+        check_radius("presence", presence)?;
+        self.overlay.cx.own.interest.presence = presence as f32;
+        self.moved(now);
+        Ok(())
+    }
+
+    /// Sets which way this peer faces, as a quaternion: x, y, z and w.
+    pub fn set_facing(&mut self, now: Time, facing: [f64; 4]) -> Result<(), InputError> {
+        let (up, own) = (self.overlay.cx.up, &mut self.overlay.cx.own);
+        let (facing, mut appearance) = (Facing::new(up.rotation(facing)), own.appearance);
+        InputError::unless(
+            facing.is_some(),
+            "a facing",
+            "a finite quaternion that is not all zeros",
+        )?;
+        appearance.facing = facing.unwrap_or_default();
+        own.set_appearance(now, appearance);
+        Ok(())
+    }
+
+    /// Sets this peer's pose.
+    pub fn set_pose(&mut self, now: Time, pose: &str) -> Result<(), InputError> {
+        InputError::if_longer("the pose", pose.len(), MAX_POSE)?;
+        let mut appearance = self.overlay.cx.own.appearance;
+        appearance.pose = Pose::new(pose).unwrap_or_default();
+        self.overlay.cx.own.set_appearance(now, appearance);
+        Ok(())
+    }
+
+    pub(super) fn moved(&mut self, now: Time) {
+        let own = &mut self.overlay.cx.own;
+        own.changes_at = own.motion.stops().filter(|&stops| stops > now);
+        self.overlay.cx.now = now;
+        if self.life != Life::Left {
+            self.consult(|strategy, overlay| strategy.on_move(overlay));
+            self.reporter.on_move(&mut self.overlay);
+        }
+    }
+
+    /// Where this peer is, as others are told.
+    pub fn position(&self, now: Time) -> Position {
+        self.overlay.cx.up.outward(self.overlay.cx.own.course(now).position)
+    }
+
+    /// The world's clock: the time since 1970, as the tracker has it.
+    pub fn world_time(&self, now: Time) -> Duration {
+        self.overlay.cx.clock.at(now)
+    }
+
+    /// Sets what the world's clock reads until a tracker says otherwise.
+    pub fn set_clock(&mut self, now: Time, time: Duration) {
+        self.overlay.cx.clock = WorldClock::new(now, time);
+    }
+}

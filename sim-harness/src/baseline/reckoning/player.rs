@@ -1,0 +1,120 @@
+//! The player's end: it reports its own corrections, and plays back the others'.
+
+use neighbourcast_shared::{
+    appearance::Appearance,
+    geometry::Vec3,
+    id::PeerId,
+    motion::{Course, Interest},
+    playback::{Arrivals, Keyframe},
+    remote_clock::RemoteClock,
+    table::Table,
+    time::Time,
+};
+
+use super::{
+    pacing::{Allowed, Pacer, Picture, TOLERANCE},
+    relay::STEP,
+};
+use crate::baseline::{
+    client::{Base, Conduct},
+    packet::{Correction, Packet},
+};
+
+/// The share of its nearest viewer's tolerance that a player takes. The server has the rest.
+const OWN_SHARE: f64 = 0.5;
+/// A frame at 60 Hz.
+const LOOKAHEAD: f64 = 0.017;
+
+#[derive(Default)]
+pub struct Reckoner {
+    pacer: Pacer,
+    spawned: Table<u32, Spawned>,
+    clock: RemoteClock,
+    arrivals: Arrivals,
+}
+
+struct Spawned {
+    id: PeerId,
+    interest: Interest,
+    /// The clock of the packet that last corrected it, and what that said.
+    last: Option<(u32, u8, Appearance)>,
+}
+
+impl Conduct for Reckoner {
+    fn step(&mut self, base: &mut Base, now: Time, _news: bool) {
+        self.moved(base, now);
+    }
+
+    fn moved(&mut self, base: &mut Base, now: Time) {
+        let me = base.own(now);
+        let others = base.view.known.values().map(|known| me.distance(&known.at(now)));
+        let nearest = others.fold(me.interest.scale(), f64::min);
+        let distance = base.precision.max(OWN_SHARE * TOLERANCE * nearest);
+        let range = nearest / me.interest.scale().max(f64::MIN_POSITIVE);
+        let allowed = Allowed { distance, range, lookahead: LOOKAHEAD };
+        let (appearance, teleports) = (base.appearance, base.teleports);
+        let truth = Picture { dated: now, course: me.course, appearance, teleports };
+        if self.pacer.is_due(now, &truth, allowed) {
+            let (status, precision) = (base.status(now), base.precision as f32);
+            if base.tell(
+                now,
+                &Packet::Reckoned { status, appearance, precision, allowed: distance as f32 },
+            ) {
+                self.pacer.note_sent(now, truth, allowed);
+            }
+        }
+    }
+
+    fn admitted(&mut self, base: &mut Base, now: Time) {
+        // A restarted server has another clock and other handles.
+        std::mem::take(self).spawned.values().for_each(|other| base.view.forget(other.id));
+        self.moved(base, now);
+    }
+
+    fn told(&mut self, base: &mut Base, now: Time, packet: Packet) {
+        match packet {
+            Packet::Spawns(spawns) => {
+                let spawned =
+                    |(handle, id, interest)| (handle, Spawned { id, interest, last: None });
+                self.spawned.extend(spawns.into_iter().map(spawned));
+            }
+            Packet::Despawns(handles) => {
+                let gone = handles.iter().filter_map(|handle| self.spawned.swap_remove(handle));
+                gone.for_each(|other| base.view.forget(other.id));
+            }
+            Packet::Corrections { clock, origin, unit, players } => {
+                let (rtt, best) = (base.operator_rtt(), self.clock.observe(now, clock));
+                let sent = self.arrivals.observe(now, best, clock, rtt);
+                let scaled =
+                    |[x, y, z]: [i64; 3]| Vec3::new(x as f64, y as f64, z as f64) * unit.into();
+                let origin = Vec3::new(origin[0].into(), origin[1].into(), origin[2].into());
+                for player in players {
+                    let Correction { handle, age_ms, uplink_ms, teleports, .. } = player;
+                    let Some(other) = self.spawned.get_mut(&handle) else { continue };
+                    if other.last.is_some_and(|(last, ..)| (clock.wrapping_sub(last) as i32) < 0) {
+                        continue;
+                    }
+                    let mut appearance = other.last.map(|last| last.2).unwrap_or_default();
+                    appearance.facing = player.facing.unwrap_or(appearance.facing);
+                    appearance.pose = player.pose.unwrap_or(appearance.pose);
+                    let last = other.last.replace((clock, teleports, appearance));
+                    let key = Keyframe {
+                        dated: sent.plus_secs(-f64::from(age_ms) / 1e3),
+                        course: Course::new(
+                            origin + scaled(player.position),
+                            scaled(player.velocity),
+                        ),
+                        appearance,
+                        jumped: last.is_some_and(|last| last.1 != teleports),
+                    };
+                    // News also has the other leg to travel, and waits half a step for its packet.
+                    let delay = self.arrivals.delay()
+                        + f64::from(uplink_ms) / 1e3
+                        + STEP.as_secs_f64() / 2.0;
+                    base.view.take(now, other.id, key, other.interest, delay, rtt);
+                }
+            }
+            _ => {}
+        }
+    }
+}

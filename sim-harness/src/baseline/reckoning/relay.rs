@@ -1,0 +1,187 @@
+//! The server's end: it passes each player's course on to the viewers whose picture has gone wrong.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    appearance::Appearance,
+    geometry::Vec3,
+    id::PeerId,
+    motion::{Interest, Mover},
+    playback::Arrivals,
+    remote_clock::RemoteClock,
+    table::{Set, Table},
+    time::Time,
+    transport::MAX_DATAGRAM,
+    wire::{Status, encoded_len},
+};
+
+use super::pacing::{Allowed, Pacer, Picture, TOLERANCE};
+use crate::{
+    baseline::{
+        host::Service,
+        interest::Scene,
+        links::Links,
+        packet::{Correction, Packet},
+    },
+    design::Start,
+};
+
+/// 30 ticks a second, as game servers have. More would save delay and cost packets.
+pub(super) const STEP: Duration = Duration::from_micros(33_333);
+/// Lengths are sent in this share of the viewer's precision.
+const UNIT: f64 = 0.1;
+/// A player that has not reported for this long is shown to nobody.
+const PATIENCE: Duration = Duration::from_secs(3);
+const PER_MESSAGE: usize = 1024;
+
+#[derive(Default)]
+pub struct Relay {
+    seats: Table<PeerId, Seat>,
+    handles_given: u32,
+}
+
+#[derive(Default)]
+struct Seat {
+    handle: u32,
+    clock: RemoteClock,
+    arrivals: Arrivals,
+    latest: Option<(Status, Report)>,
+    /// By handle, each player that it is sent, and how many more ticks repeat its first course.
+    sees: Table<u32, (Pacer, u8)>,
+}
+
+#[derive(Clone, Copy)]
+struct Report {
+    picture: Picture,
+    interest: Interest,
+    heard: Time,
+    uplink: f64,
+    precision: f64,
+    /// The error that the player itself allows this.
+    allowed: f64,
+}
+
+impl Service for Relay {
+    const STEP: Option<Duration> = Some(STEP);
+
+    fn joined(&mut self, _links: &mut Links, _now: Time, id: PeerId) {
+        self.handles_given += 1;
+        self.seats.insert(id, Seat { handle: self.handles_given, ..Seat::default() });
+    }
+
+    fn gone(&mut self, _links: &mut Links, _now: Time, id: PeerId) {
+        self.seats.swap_remove(&id);
+    }
+
+    fn receive(&mut self, links: &mut Links, now: Time, from: PeerId, packet: Packet) {
+        if let Packet::Reckoned { status, appearance, precision, allowed } = packet
+            && let (Some(seat), Some(link)) = (self.seats.get_mut(&from), links.get(from))
+            && seat.latest.is_none_or(|(last, _)| status.is_newer_than(&last))
+        {
+            let best = seat.clock.observe(now, status.clock);
+            let dated = seat.arrivals.observe(now, best, status.clock, link.rtt);
+            let Status { mover: Mover { course, interest, .. }, teleports, .. } = status;
+            let picture = Picture { dated, course, appearance, teleports };
+            let (uplink, precision, allowed) = (link.rtt / 2.0, precision.into(), allowed.into());
+            seat.latest = Some((
+                status,
+                Report { picture, interest, heard: now, uplink, precision, allowed },
+            ));
+        }
+    }
+
+    fn step(&mut self, links: &mut Links, now: Time, start: &Start) {
+        let reports =
+            self.seats.iter().filter_map(|(&id, seat)| Some((id, seat.handle, seat.latest?.1)));
+        let live: Vec<_> = reports.filter(|(.., report)| now - report.heard < PATIENCE).collect();
+        let scene = Scene::new(
+            start.world,
+            live.iter().map(|(.., it)| Mover::new(it.picture.at(now), it.interest)),
+        );
+        for (index, (id, _, own)) in live.iter().enumerate() {
+            let (Some(seat), Some(&link)) = (self.seats.get_mut(id), links.get(*id)) else {
+                continue;
+            };
+            // A newcomer's turn may still be on its way here, and its spawn may need a repeat.
+            let lead = 3.0 * link.rtt + STEP.as_secs_f64();
+            let relevant =
+                scene.relevant_to(index, link.rtt, lead, |it| seat.sees.contains_key(&live[it].1));
+            let kept: Set<u32> = relevant.iter().map(|&other| live[other].1).collect();
+            let gone: Vec<_> = seat.sees.keys().copied().filter(|it| !kept.contains(it)).collect();
+            seat.sees.retain(|handle, _| kept.contains(handle));
+
+            let (viewer, mut spawns, mut corrections) =
+                (&scene.movers[index], Vec::new(), Vec::new());
+            let origin =
+                [viewer.course.position.x, viewer.course.position.y, viewer.course.position.z]
+                    .map(|it| it as f32);
+            let unit = (UNIT * own.precision).max(1e-6 * viewer.interest.scale()) as f32;
+            for other in relevant {
+                let (other_id, handle, report) = &live[other];
+                let (pacer, firsts) = seat.sees.entry(*handle).or_insert_with(|| {
+                    spawns.push((*handle, *other_id, report.interest));
+                    (Pacer::default(), 2)
+                });
+                let apart = viewer.distance(&scene.movers[other]);
+                let tolerance = report.precision.max(TOLERANCE * apart);
+                let allowed = Allowed {
+                    distance: (tolerance - report.allowed).max(report.precision / 2.0),
+                    range: apart / viewer.interest.reach(report.interest).max(f64::MIN_POSITIVE),
+                    lookahead: STEP.as_secs_f64(),
+                };
+                // The viewer draws the player as it was when its latest news left it.
+                let then = now.plus_secs(-report.uplink);
+                if *firsts > 0 || pacer.is_due(then, &report.picture, allowed) {
+                    corrections.push(correction(now, *handle, report, pacer, origin, unit));
+                    pacer.note_sent(then, report.picture, allowed);
+                    *firsts = firsts.saturating_sub(1);
+                }
+            }
+            let despawns = gone.chunks(PER_MESSAGE).map(|part| Packet::Despawns(part.into()));
+            let spawns = spawns.chunks(PER_MESSAGE).map(|part| Packet::Spawns(part.into()));
+            let longest = corrections.iter().map(encoded_len).max().unwrap_or(1);
+            let batch = |part: &[_]| Packet::Corrections {
+                clock: now.wire_clock(),
+                origin,
+                unit,
+                players: part.into(),
+            };
+            for packet in despawns
+                .chain(spawns)
+                .chain(corrections.chunks((MAX_DATAGRAM - 32) / longest).map(batch))
+            {
+                links.send(now, *id, &packet);
+            }
+        }
+    }
+}
+
+fn correction(
+    now: Time,
+    handle: u32,
+    report: &Report,
+    pacer: &Pacer,
+    origin: [f32; 3],
+    unit: f32,
+) -> Correction {
+    let Picture { dated, course, appearance: Appearance { facing, pose, .. }, teleports } =
+        report.picture;
+    let quantised =
+        |it: Vec3| [it.x, it.y, it.z].map(|part| (part / f64::from(unit)).round() as i64);
+    // What the viewer holds, whether or not it got the last correction. A heartbeat has everything.
+    let last =
+        pacer.told.filter(|(_, sent)| now.secs_since(*sent) < 1.0).map(|(told, _)| told.appearance);
+    let held = [last, pacer.superseded.map(|it| it.appearance).or(last)];
+    Correction {
+        handle,
+        age_ms: (now.secs_since(dated) * 1e3).round() as u16,
+        uplink_ms: (report.uplink * 1e3).round() as u16,
+        teleports,
+        position: quantised(
+            course.position - Vec3::new(origin[0].into(), origin[1].into(), origin[2].into()),
+        ),
+        velocity: quantised(course.velocity),
+        facing: held.iter().any(|it| it.is_none_or(|it| it.facing != facing)).then_some(facing),
+        pose: held.iter().any(|it| it.is_none_or(|it| it.pose != pose)).then_some(pose),
+    }
+}
