@@ -2,7 +2,8 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use neighbourcast_node::{Config, JoinError};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use neighbourcast_node::{Config, JoinError, Space, Up};
 use neighbourcast_shared::quic::{Address, AddressError, read_secret};
 
 use crate::{failure::Failure, flags};
@@ -29,6 +30,15 @@ pub struct Joining {
     /// How far beyond their own sight others see a peer
     #[arg(long, value_name = "R", default_value_t = 0.0, value_parser = flags::non_negative)]
     presence: f64,
+    /// The error allowed in how a peer is drawn right beside it [default: a 2,000th of the sight]
+    #[arg(long, value_name = "D", value_parser = flags::positive)]
+    precision: Option<f64>,
+    /// Whether height counts for sight, casts and areas
+    #[arg(long, default_value = "flat", value_parser = either(("flat", Space::Flat), ("3d", Space::ThreeD)))]
+    space: Space,
+    /// Which axis is the height, in all that goes in and comes out
+    #[arg(long, default_value = "z", value_parser = either(("z", Up::Z), ("y", Up::Y)))]
+    pub up: Up,
     /// The most that a peer may upload, headers and handshakes included
     #[arg(long, value_name = "BYTES_PER_S", value_parser = flags::count(8000..=1_000_000_000))]
     budget: Option<usize>,
@@ -41,6 +51,17 @@ fn tracker(text: &str) -> Result<String, AddressError> {
     text.parse::<Address>().map(|_| text.into())
 }
 
+fn either<T>(
+    first: (&'static str, T),
+    second: (&'static str, T),
+) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new([first.0, second.0])
+        .map(move |word| if word == first.0 { first.1 } else { second.1 })
+}
+
 impl Joining {
     pub fn config(&self) -> Result<Config, Failure> {
         let secret =
@@ -50,7 +71,10 @@ impl Joining {
             [first, others @ ..] => others.iter().fold(Config::new(first), Config::tracker),
         };
         let config = self.budget.into_iter().fold(config, |config, it| config.budget(it as u32));
+        let config = self.precision.into_iter().fold(config, Config::precision);
         Ok(config
+            .space(self.space)
+            .up(self.up)
             .loaded_secret(secret)
             .world(self.world_name.as_deref().unwrap_or_default())
             .sight(self.sight)

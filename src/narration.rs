@@ -6,7 +6,7 @@ use neighbourcast_node::{Event, LeftReason, Node, PeerId};
 use neighbourcast_shared::text::printable;
 use tokio::time::Instant;
 
-use crate::failure::Failure;
+use crate::{failure::Failure, walk::ground_and_height};
 
 /// The most characters of a message or a state to show.
 const EXCERPT: usize = 120;
@@ -39,7 +39,8 @@ impl Narrator {
                     name => format!("{} ({})", printable(name), peer.id.short()),
                 };
                 self.in_view.insert(peer.id, name.clone());
-                let (at, count) = (peer.position, self.in_view.len());
+                let ((at, _), count) =
+                    (ground_and_height(node.up(), peer.position), self.in_view.len());
                 format!("+ {name} entered at {:.1}, {:.1}; {count} in view", at.x, at.y)
             }
             Event::Left { peer, reason, .. } => {

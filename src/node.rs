@@ -29,7 +29,7 @@ pub struct Args {
     /// The name that others see
     #[arg(long, value_name = "TEXT")]
     name: Option<String>,
-    /// Where to start; a third number is the height
+    /// Where to start; a third number is z
     #[arg(long, value_name = "X,Y", default_value = "0,0", value_parser = position)]
     #[arg(allow_hyphen_values = true)]
     at: Position,
@@ -86,8 +86,8 @@ async fn wander(node: &Node, args: &Args) {
     if !args.wander {
         return pending().await;
     }
-    let (home, sight) = (Point::new(args.at.x, args.at.y), args.joining.sight);
+    let ((home, height), sight) = (walk::ground_and_height(node.up(), args.at), args.joining.sight);
     let area = Rect { min: home - Point::new(sight, sight), max: home + Point::new(sight, sight) };
     let walk = Waypoints::new(area, args.speed.unwrap_or(sight / 5.0), Some(home));
-    walk::follow(node, walk, args.at.z, || {}).await;
+    walk::follow(node, walk, height, || {}).await;
 }

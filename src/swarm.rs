@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use neighbourcast_node::{Config, JoinError, Node};
+use neighbourcast_node::{Config, JoinError, Node, Up};
 use neighbourcast_shared::geometry::Rect;
 use tokio::{
     task::JoinSet,
@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let stop = async {
             tokio::select! { () = interrupted => {}, () = over => {} }
         };
-        wander(args.peers, member, |line| process::print_line(line), stop).await
+        wander(args.peers, args.joining.up, member, |line| process::print_line(line), stop).await
     })
 }
 
@@ -78,6 +78,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
 /// `report` gets a line once all have joined, and another every few seconds.
 pub async fn wander<W: Walk>(
     count: usize,
+    up: Up,
     member: impl FnMut(usize) -> (Config, W),
     mut report: impl FnMut(&str) -> Result<(), Failure>,
     stop: impl Future<Output = ()>,
@@ -85,7 +86,7 @@ pub async fn wander<W: Walk>(
     let mut swarm = Swarm::default();
     let live = async {
         let start = Instant::now();
-        swarm.gather((0..count).map(member)).await?;
+        swarm.gather(up, (0..count).map(member)).await?;
         report(&format!("{count} peers joined in {:.1} s", start.elapsed().as_secs_f64()))?;
         loop {
             sleep(REPORT_EVERY).await;
@@ -108,12 +109,13 @@ struct Swarm {
 impl Swarm {
     async fn gather<W: Walk>(
         &mut self,
+        up: Up,
         mut members: impl Iterator<Item = (Config, W)>,
     ) -> Result<(), Failure> {
         let mut joining = JoinSet::new();
         loop {
             for (config, mut walk) in members.by_ref().take(JOINING_AT_ONCE - joining.len()) {
-                let config = config.at(walk.step(0.0).0);
+                let config = config.at(walk::placed(up, walk.step(0.0).0, 0.0));
                 joining.spawn(async { (Node::join(config).await, walk) });
             }
             let Some(joined) = joining.join_next().await else { return Ok(()) };

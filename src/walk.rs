@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_node::{Node, Point};
+use neighbourcast_node::{Node, Point, Position, Up};
 use neighbourcast_shared::{geometry::Rect, quic::random};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -19,6 +19,16 @@ pub trait Walk: Send + 'static {
     fn step(&mut self, seconds: f64) -> (Point, Point);
 }
 
+/// A place on the ground and a height, in the axes of a node.
+pub fn placed(up: Up, Point { x, y }: Point, height: f64) -> Position {
+    if up == Up::Y { (x, height, y) } else { (x, y, height) }.into()
+}
+
+/// Undoes [`placed`].
+pub fn ground_and_height(up: Up, Position { x, y, z }: Position) -> (Point, f64) {
+    if up == Up::Y { (Point::new(x, z), y) } else { (Point::new(x, y), z) }
+}
+
 /// Moves a node along a walk at one height, for ever.
 pub async fn follow(node: &Node, mut walk: impl Walk, height: f64, each_frame: impl Fn()) {
     let mut frames = interval(FRAME);
@@ -31,7 +41,8 @@ pub async fn follow(node: &Node, mut walk: impl Walk, height: f64, each_frame: i
         last += elapsed;
         // After a pause the walk goes on from where it was.
         let (at, velocity) = walk.step(elapsed.as_secs_f64().min(1.0));
-        if let Err(error) = node.move_with_velocity((at.x, at.y, height), velocity) {
+        let (at, velocity) = (placed(node.up(), at, height), placed(node.up(), velocity, 0.0));
+        if let Err(error) = node.move_with_velocity(at, velocity) {
             tracing::debug!("cannot move: {error}");
         }
     }

@@ -10,7 +10,7 @@ use neighbourcast_node::Config;
 use crate::{
     arguments::{bytes, given, hand_out, seconds, text},
     status::{Failure, NcStatus, guard, release},
-    values::NcVector,
+    values::{NcSpace, NcUp, NcVector, space_of, up_of},
 };
 
 /// What a node needs to join. Most values are checked only on joining.
@@ -107,6 +107,28 @@ pub extern "C" fn nc_config_set_sight(config: Option<&mut NcConfig>, radius: f64
 #[unsafe(no_mangle)]
 pub extern "C" fn nc_config_set_presence(config: Option<&mut NcConfig>, radius: f64) -> NcStatus {
     change(config, |config| Ok(config.presence(radius)))
+}
+
+/// Sets the error that others' drawing of the node may have right beside it. Default: a 2,000th of
+/// the sight. Further off, 1% of the distance is allowed.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_precision(
+    config: Option<&mut NcConfig>,
+    distance: f64,
+) -> NcStatus {
+    change(config, |config| Ok(config.precision(distance)))
+}
+
+/// Sets whether height counts for the node's sight, casts and spheres. Default: `NC_SPACE_FLAT`.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_space(config: Option<&mut NcConfig>, space: NcSpace) -> NcStatus {
+    change(config, |config| Ok(config.space(space_of(space)?)))
+}
+
+/// Sets which axis is the height, in all that goes into the node and comes out. Default: `NC_UP_Z`.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_up(config: Option<&mut NcConfig>, up: NcUp) -> NcStatus {
+    change(config, |config| Ok(config.up(up_of(up)?)))
 }
 
 /// Caps the upload, with headers and handshakes; at least 8,000. Default: no cap.

@@ -12,7 +12,7 @@ use crate::{
     arguments::{given, seconds},
     node::NcNode,
     status::{NcStatus, guard, release},
-    values::{NcArea, NcId},
+    values::{NcArea, NcId, NcSphere},
     view::{NcNeighbour, Storage},
 };
 
@@ -32,7 +32,7 @@ pub enum NcEventKind {
     State = 4,
     /// A peer left the view: `peer`, `name`, `reason`, `text`.
     Left = 5,
-    /// A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
+    /// A message arrived: `peer`, `data`, `via`, `sent_at`, and the `area`, the `sphere` or in `text` the group.
     Message = 6,
     /// A reliable message was given up: `message_id`, `reason`, `text`, and `peer` if it is known.
     SendFailed = 7,
@@ -60,6 +60,8 @@ pub enum NcVia {
     Area = 3,
     /// To a group.
     Group = 4,
+    /// To a sphere. A node in a flat space gets `NC_VIA_AREA` instead.
+    Sphere = 5,
 }
 
 /// Why a peer left the view, or a message was given up.
@@ -118,6 +120,10 @@ pub struct NcEvent {
     pub message_id: u64,
     /// Whether traffic with the peer now passes through the tracker.
     pub relayed: bool,
+    /// When a message was sent, on the clock of `nc_node_world_time`.
+    pub sent_at: f64,
+    /// The sphere that it was published to.
+    pub sphere: NcSphere,
 }
 
 /// An event and what it points to. C is handed the first field, which has the same address.
@@ -145,6 +151,8 @@ impl OwnedEvent {
             reason: NcReason::None,
             message_id: 0,
             relayed: false,
+            sent_at: 0.0,
+            sphere: NcSphere::default(),
         };
         if let Event::State { data, .. } | Event::Message { data, .. } = &source {
             (event.data, event.length) = (storage.keep(data), data.len());
@@ -160,8 +168,8 @@ impl OwnedEvent {
                 (event.peer, event.reason) = (peer.into(), reason.into());
                 event.text = storage.keep(reason.as_str()).cast();
             }
-            Event::Message { from, via, .. } => {
-                event.peer = from.into();
+            Event::Message { from, via, sent_at, .. } => {
+                (event.peer, event.sent_at) = (from.into(), sent_at.as_secs_f64());
                 event.via = match via {
                     Via::Direct => NcVia::Direct,
                     Via::Cast => NcVia::Cast,
@@ -169,6 +177,11 @@ impl OwnedEvent {
                         let (x, y) = (area.centre.x, area.centre.y);
                         event.area = NcArea { x, y, radius: area.radius };
                         NcVia::Area
+                    }
+                    Via::Sphere(sphere) => {
+                        event.sphere =
+                            NcSphere { centre: sphere.centre.into(), radius: sphere.radius };
+                        NcVia::Sphere
                     }
                     Via::Group(name) => {
                         event.text = storage.keep(name).cast();

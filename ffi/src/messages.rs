@@ -11,7 +11,7 @@ use crate::{
     arguments::{bytes, text},
     node::{NcNode, with},
     status::{Failure, NcStatus},
-    values::{NcArea, NcId},
+    values::{NcArea, NcId, NcSphere},
 };
 
 unsafe fn post(
@@ -84,6 +84,19 @@ pub unsafe extern "C" fn nc_node_publish_to_area(
     unsafe { post(node, (data, length), message_id, |node, data| Ok(node.publish(target, data)?)) }
 }
 
+/// As `nc_node_publish_to_area`, for an area with a height.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_publish_to_sphere(
+    node: Option<&NcNode>,
+    sphere: NcSphere,
+    data: *const c_void,
+    length: usize,
+    message_id: Option<&mut MaybeUninit<u64>>,
+) -> NcStatus {
+    let target = Target::Sphere(sphere.into());
+    unsafe { post(node, (data, length), message_id, |node, data| Ok(node.publish(target, data)?)) }
+}
+
 /// Sends reliably to the members of a group, at any distance.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nc_node_publish_to_group(
@@ -111,6 +124,21 @@ pub extern "C" fn nc_node_subscribe(node: Option<&NcNode>, area: NcArea) -> NcSt
 pub extern "C" fn nc_node_unsubscribe(node: Option<&NcNode>, area: NcArea) -> NcStatus {
     with::<Failure>(node, |node| {
         node.unsubscribe(area.into());
+        Ok(())
+    })
+}
+
+/// As `nc_node_subscribe`, for an area with a height.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_subscribe_sphere(node: Option<&NcNode>, sphere: NcSphere) -> NcStatus {
+    with(node, |node| node.subscribe_sphere(sphere.into()))
+}
+
+/// Undoes `nc_node_subscribe_sphere` with the same sphere.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_unsubscribe_sphere(node: Option<&NcNode>, sphere: NcSphere) -> NcStatus {
+    with::<Failure>(node, |node| {
+        node.unsubscribe_sphere(sphere.into());
         Ok(())
     })
 }

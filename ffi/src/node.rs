@@ -5,10 +5,10 @@ use std::{ffi::c_char, mem::MaybeUninit};
 use neighbourcast_node::FrameNode;
 
 use crate::{
-    arguments::{given, hand_out, write, write_text},
+    arguments::{given, hand_out, text, write, write_text},
     config::NcConfig,
     status::{Failure, NcStatus, guard, release},
-    values::{NcId, NcVector},
+    values::{NcId, NcRotation, NcVector},
 };
 
 /// One player's peer, with a network thread of its own.
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn nc_node_address(
 /// Says where the player is. Call it every frame if you like.
 ///
 /// `velocity` holds until the next move. If it is null, it is estimated from successive moves, and
-/// falls to zero when they stop.
+/// falls to zero when they stop. A step far out of line with those before it is seen as a jump.
 #[unsafe(no_mangle)]
 pub extern "C" fn nc_node_move(
     node: Option<&NcNode>,
@@ -111,6 +111,27 @@ pub extern "C" fn nc_node_move(
 #[unsafe(no_mangle)]
 pub extern "C" fn nc_node_teleport(node: Option<&NcNode>, position: NcVector) -> NcStatus {
     with(node, |node| node.teleport(position))
+}
+
+/// Sets which way the player faces. It travels with the moves, more coarsely to those further off.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_set_facing(node: Option<&NcNode>, facing: NcRotation) -> NcStatus {
+    with(node, |node| node.set_facing([facing.x, facing.y, facing.z, facing.w]))
+}
+
+/// Sets the player's pose: a short text, such as the name of an animation. It travels with the moves.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_set_pose(node: Option<&NcNode>, pose: *const c_char) -> NcStatus {
+    with::<Failure>(node, |node| Ok(node.set_pose(unsafe { text(pose, "pose") }?)?))
+}
+
+/// Gives the world's clock, which all peers of a tracker share: seconds since 1970.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_world_time(
+    node: Option<&NcNode>,
+    out: Option<&mut MaybeUninit<f64>>,
+) -> NcStatus {
+    with(node, |node| write(out, node.world_time().as_secs_f64()))
 }
 
 /// Sets how far the node sees. It sees a peer within its own sight plus that peer's presence.

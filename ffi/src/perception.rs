@@ -10,7 +10,7 @@ use neighbourcast_node::{
 use crate::{
     arguments::{given, hand_out, seconds, slice, write},
     status::{Failure, NcStatus, guard, release},
-    values::{NcId, NcVector},
+    values::{NcId, NcSpace, NcUp, NcVector, space_of, up_of},
 };
 
 /// How far in the past to draw a passive entity, such as a ball, at each place: not at all beside
@@ -49,6 +49,16 @@ impl NcPlayer {
 #[unsafe(no_mangle)]
 pub extern "C" fn nc_filter_new(out: Option<&mut MaybeUninit<*mut NcFilter>>) -> NcStatus {
     guard(|| hand_out(out, || Ok(NcFilter(Filter::new()))))
+}
+
+/// As `nc_filter_new`, for a game in which height counts, or is another axis than `z`.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_filter_new_in_space(
+    space: NcSpace,
+    up: NcUp,
+    out: Option<&mut MaybeUninit<*mut NcFilter>>,
+) -> NcStatus {
+    guard(|| hand_out(out, || Ok(NcFilter(Filter::in_space(space_of(space)?, up_of(up)?)))))
 }
 
 /// Frees a filter.

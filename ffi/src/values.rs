@@ -2,7 +2,7 @@
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use neighbourcast_node::{Disc, PeerId, Position, limits};
+use neighbourcast_node::{Disc, PeerId, Position, Space, Sphere, Up, limits};
 
 use crate::{
     arguments::{text, write, write_text},
@@ -12,7 +12,8 @@ use crate::{
 /// The bytes that hold any id or address as text, with its closing zero.
 pub const NC_TEXT_SIZE: usize = 64;
 
-/// A place in world units, or a velocity in units a second. Sight uses `x` and `y`.
+/// A place in world units, or a velocity in units a second. `z` is the height, unless the node
+/// is told that `y` is.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NcVector {
@@ -20,7 +21,7 @@ pub struct NcVector {
     pub x: f64,
     /// The second ground coordinate.
     pub y: f64,
-    /// The height, which is carried along.
+    /// The height.
     pub z: f64,
 }
 
@@ -51,6 +52,74 @@ pub struct NcArea {
 impl From<NcArea> for Disc {
     fn from(NcArea { x, y, radius }: NcArea) -> Self {
         Self::new(x, y, radius)
+    }
+}
+
+/// A round area with a height. To a node in a flat space it is the disc beneath it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NcSphere {
+    /// The middle.
+    pub centre: NcVector,
+    /// The radius.
+    pub radius: f64,
+}
+
+impl From<NcSphere> for Sphere {
+    fn from(NcSphere { centre, radius }: NcSphere) -> Self {
+        Self::new(centre, radius)
+    }
+}
+
+/// A rotation, as a quaternion.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct NcRotation {
+    /// The part along the first axis.
+    pub x: f64,
+    /// The part along the second axis.
+    pub y: f64,
+    /// The part along the third axis.
+    pub z: f64,
+    /// The real part: 1 for no rotation.
+    pub w: f64,
+}
+
+impl From<[f64; 4]> for NcRotation {
+    fn from([x, y, z, w]: [f64; 4]) -> Self {
+        Self { x, y, z, w }
+    }
+}
+
+// C may pass any number for an enum, so these are plain integers.
+
+/// Whether height counts for sight, casts and spheres: one of `NC_SPACE_*`.
+pub type NcSpace = u32;
+/// A sight is a disc on the ground, at any height.
+pub const NC_SPACE_FLAT: NcSpace = 0;
+/// A sight is a sphere.
+pub const NC_SPACE_3D: NcSpace = 1;
+
+/// Which axis is the height: one of `NC_UP_*`.
+pub type NcUp = u32;
+/// `z`, as in Unreal.
+pub const NC_UP_Z: NcUp = 0;
+/// `y`, as in Godot, Unity and Bevy. The `y` of an `NcArea` then lies along the game's `z`.
+pub const NC_UP_Y: NcUp = 1;
+
+pub(crate) fn space_of(space: NcSpace) -> Result<Space, Failure> {
+    match space {
+        NC_SPACE_FLAT => Ok(Space::Flat),
+        NC_SPACE_3D => Ok(Space::ThreeD),
+        _ => Err(Failure::invalid("`space` must be NC_SPACE_FLAT or NC_SPACE_3D")),
+    }
+}
+
+pub(crate) fn up_of(up: NcUp) -> Result<Up, Failure> {
+    match up {
+        NC_UP_Z => Ok(Up::Z),
+        NC_UP_Y => Ok(Up::Y),
+        _ => Err(Failure::invalid("`up` must be NC_UP_Z or NC_UP_Y")),
     }
 }
 
@@ -110,6 +179,8 @@ pub struct NcLimits {
     pub groups: usize,
     /// Receivers of one publication.
     pub audience: usize,
+    /// Bytes in a pose.
+    pub pose: usize,
 }
 
 /// The limits. Never null, and never to be freed.
@@ -123,6 +194,7 @@ pub extern "C" fn nc_limits() -> &'static NcLimits {
         areas: limits::MAX_AREAS,
         groups: limits::MAX_GROUPS,
         audience: limits::MAX_AUDIENCE,
+        pose: limits::MAX_POSE,
     }
 }
 

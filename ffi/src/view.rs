@@ -13,7 +13,7 @@ use crate::{
     arguments::{given, hand_out},
     node::NcNode,
     status::{Failure, NcStatus, guard, release},
-    values::{NcId, NcVector},
+    values::{NcId, NcRotation, NcVector},
 };
 
 /// Owns the bytes that a struct for C points to.
@@ -43,6 +43,15 @@ impl Storage {
             state_length: peer.state.as_ref().map_or(0, |state| state.len()),
             teleports: peer.teleports,
             relayed: peer.relayed,
+            facing: peer.facing.into(),
+            pose: self.keep(&*peer.pose).cast(),
+            interpolated: NcInterpolated {
+                position: peer.interpolated.position.into(),
+                velocity: peer.interpolated.velocity.into(),
+                facing: peer.interpolated.facing.into(),
+                pose: self.keep(&*peer.interpolated.pose).cast(),
+                delay: peer.interpolated.delay.as_secs_f64(),
+            },
         }
     }
 }
@@ -57,7 +66,7 @@ pub struct NcNeighbour {
     pub name: *const c_char,
     /// The best estimate of where it is.
     pub position: NcVector,
-    /// Where to draw it: corrections are spread over 0.2 s, and a teleport never slides.
+    /// The guess at the present for drawing: corrections are spread over 0.2 s, and a teleport never slides.
     pub smoothed: NcVector,
     /// Its velocity.
     pub velocity: NcVector,
@@ -71,10 +80,32 @@ pub struct NcNeighbour {
     pub state: *const u8,
     /// The bytes in `state`, without the zero.
     pub state_length: usize,
-    /// Changes whenever it teleports.
+    /// Changes whenever it teleports or snaps.
     pub teleports: u8,
     /// Whether its traffic passes through the tracker.
     pub relayed: bool,
+    /// Its latest facing.
+    pub facing: NcRotation,
+    /// Its latest pose; empty until it sets one.
+    pub pose: *const c_char,
+    /// Where it truly was a moment ago. Drawing this is exact, and smooth in velocity too.
+    pub interpolated: NcInterpolated,
+}
+
+/// A neighbour as it truly was a short delay before the frame.
+#[repr(C)]
+#[derive(Debug)]
+pub struct NcInterpolated {
+    /// Where it was. A teleport never slides.
+    pub position: NcVector,
+    /// Its velocity then.
+    pub velocity: NcVector,
+    /// Its facing then.
+    pub facing: NcRotation,
+    /// Its pose then.
+    pub pose: *const c_char,
+    /// How long ago. It follows the network's delay, gradually.
+    pub delay: f64,
 }
 
 /// The peers that were in sight at one moment.

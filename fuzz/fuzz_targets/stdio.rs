@@ -6,7 +6,7 @@ mod parse;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for line in input.split(|&byte| byte == b'\n') {
-        match parse::parse(line) {
+        match parse::parse(line, neighbourcast_node::Up::Y) {
             Some(parse::Line { command: Err(why), .. }) => assert!((1..1000).contains(&why.len())),
             Some(_) => {}
             None => {

@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use neighbourcast_node::Up;
 use neighbourcast_shared::geometry::Rect;
 use tokio::time::{Instant, sleep};
 
@@ -80,7 +81,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
                 true => process::print_line(line),
                 false => Ok(()),
             };
-            swarm::wander(args.peers, member, report, stop).await
+            swarm::wander(args.peers, Up::Z, member, report, stop).await
         };
         let outcome = show.await;
         tracker.shutdown().await;

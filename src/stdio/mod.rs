@@ -26,7 +26,7 @@ const LAST_WORDS: Duration = Duration::from_secs(2);
 
 /// Serves until `quit`, the end of input, the end of the reader, or `stop`; then leaves cleanly.
 pub async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), Failure> {
-    let (mut input, output, mut stop) = (pipes::input(), Output::start(), pin!(stop));
+    let (mut input, output, mut stop) = (pipes::input(node.up()), Output::start(), pin!(stop));
     let (events, answers) = (Allowance::new(QUEUED_EVENTS), Allowance::new(QUEUED_ANSWERS));
     let mut session = Session::new(node);
     let crashed = loop {

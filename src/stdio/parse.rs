@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use neighbourcast_node::{
-    Delivery, Disc, PeerId, Point, Position, Target, Velocity, perception::Player,
+    Delivery, Disc, PeerId, Point, Position, Sphere, Target, Up, Velocity, perception::Player,
 };
 use serde_json::{Map, Value};
 
@@ -18,11 +18,11 @@ const MAX_ITEMS: usize = 1024;
 const MAX_QUOTE: usize = 40;
 
 const COMMANDS: &str = "move, teleport, view, state, send, cast, sight, presence, subscribe, \
-    unsubscribe, join_group, leave_group, publish, perceive, limits, stats and quit";
+    unsubscribe, join_group, leave_group, publish, perceive, time, limits, stats and quit";
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
-    Move(Position, Option<Velocity>),
+    Move(Move),
     Teleport(Position),
     View { ahead: Duration },
     State(Vec<u8>),
@@ -30,15 +30,31 @@ pub enum Command {
     Cast { data: Vec<u8>, delivery: Delivery, radius: Option<f64> },
     Sight(f64),
     Presence(f64),
-    Subscribe(Disc),
-    Unsubscribe(Disc),
+    Subscribe(Area),
+    Unsubscribe(Area),
     JoinGroup(String),
     LeaveGroup(String),
     Publish(Target, Vec<u8>),
     Perceive(Frame),
+    Time,
     Limits,
     Stats,
     Quit,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Move {
+    pub to: Position,
+    pub velocity: Option<Velocity>,
+    pub facing: Option<[f64; 4]>,
+    pub pose: Option<String>,
+}
+
+/// A place with no height is a disc on the ground.
+#[derive(Debug, PartialEq)]
+pub enum Area {
+    Disc(Disc),
+    Sphere(Sphere),
 }
 
 /// One frame for the perception filter.
@@ -47,7 +63,7 @@ pub struct Frame {
     pub elapsed: Duration,
     pub local: Player,
     pub players: Vec<(PeerId, Player)>,
-    pub places: Vec<Point>,
+    pub places: Vec<Position>,
     pub flights: Vec<Throw>,
 }
 
@@ -55,8 +71,8 @@ pub struct Frame {
 #[derive(Debug, PartialEq)]
 pub struct Throw {
     pub id: String,
-    pub from: Point,
-    pub velocity: Point,
+    pub from: Position,
+    pub velocity: Velocity,
     pub age: Duration,
 }
 
@@ -69,7 +85,7 @@ pub struct Line {
 }
 
 /// Reads a line. A blank one asks for nothing.
-pub fn parse(line: &[u8]) -> Option<Line> {
+pub fn parse(line: &[u8], up: Up) -> Option<Line> {
     if line.len() > MAX_LINE {
         let command = Err(format!("the line is longer than {MAX_LINE} bytes"));
         return Some(Line { tag: None, command });
@@ -83,7 +99,7 @@ pub fn parse(line: &[u8]) -> Option<Line> {
         let json = serde_json::from_slice(line).map_err(|error| format!("not JSON: {error}"))?;
         Fields::read(json, "a line", |fields| {
             tag = fields.optional("tag", short_tag)?;
-            fields.command()
+            fields.command(up)
         })
     };
     let command = (!line.is_empty()).then(&mut command)?;
@@ -108,9 +124,14 @@ impl Fields {
             .map_or(Ok(value), |name| Err(format!("unknown field {}", quote(name))))
     }
 
-    fn command(&mut self) -> Parsed<Command> {
+    fn command(&mut self, up: Up) -> Parsed<Command> {
         Ok(match self.required("cmd", text)?.as_str() {
-            "move" => Command::Move(self.position()?, self.velocity()?),
+            "move" => Command::Move(Move {
+                to: self.position()?,
+                velocity: self.velocity()?,
+                facing: self.optional("facing", quaternion)?,
+                pose: self.optional("pose", text)?,
+            }),
             "teleport" => Command::Teleport(self.position()?),
             "view" => Command::View { ahead: self.optional("ahead", seconds)?.unwrap_or_default() },
             "state" => Command::State(self.data()?),
@@ -125,12 +146,13 @@ impl Fields {
             },
             "sight" => Command::Sight(self.required("radius", number)?),
             "presence" => Command::Presence(self.required("radius", number)?),
-            "subscribe" => Command::Subscribe(self.area()?),
-            "unsubscribe" => Command::Unsubscribe(self.area()?),
+            "subscribe" => Command::Subscribe(self.area(up)?),
+            "unsubscribe" => Command::Unsubscribe(self.area(up)?),
             "join_group" => Command::JoinGroup(self.required("group", text)?),
             "leave_group" => Command::LeaveGroup(self.required("group", text)?),
-            "publish" => Command::Publish(self.target()?, self.data()?),
+            "publish" => Command::Publish(self.target(up)?, self.data()?),
             "perceive" => Command::Perceive(self.frame()?),
+            "time" => Command::Time,
             "limits" => Command::Limits,
             "stats" => Command::Stats,
             "quit" => Command::Quit,
@@ -153,12 +175,8 @@ impl Fields {
         items.map(read).collect::<Parsed<_>>().map_err(|error| format!("in \"{name}\": {error}"))
     }
 
-    fn point(&mut self) -> Parsed<Point> {
-        Ok(Point::new(self.required("x", number)?, self.required("y", number)?))
-    }
-
     fn position(&mut self) -> Parsed<Position> {
-        let Point { x, y } = self.point()?;
+        let (x, y) = (self.required("x", number)?, self.required("y", number)?);
         Ok(Position { x, y, z: self.optional("z", number)?.unwrap_or_default() })
     }
 
@@ -169,14 +187,26 @@ impl Fields {
         Ok((parts != [None; 3]).then_some(Velocity { x, y, z }))
     }
 
-    fn area(&mut self) -> Parsed<Disc> {
-        Ok(Disc { centre: self.point()?, radius: self.required("radius", number)? })
+    fn area(&mut self, up: Up) -> Parsed<Area> {
+        let (across, upward) = if up == Up::Y { ("z", "y") } else { ("y", "z") };
+        if self.0.get(upward).is_some_and(|height| !height.is_null()) {
+            return Ok(Area::Sphere(Sphere::new(
+                self.position()?,
+                self.required("radius", number)?,
+            )));
+        }
+        self.0.remove(upward);
+        let centre = Point::new(self.required("x", number)?, self.required(across, number)?);
+        Ok(Area::Disc(Disc { centre, radius: self.required("radius", number)? }))
     }
 
-    fn target(&mut self) -> Parsed<Target> {
+    fn target(&mut self, up: Up) -> Parsed<Target> {
         match (self.optional("group", text)?, self.0.contains_key("x")) {
             (Some(group), false) => Ok(Target::Group(group)),
-            (None, true) => self.area().map(Target::Area),
+            (None, true) => Ok(match self.area(up)? {
+                Area::Disc(disc) => Target::Area(disc),
+                Area::Sphere(sphere) => Target::Sphere(sphere),
+            }),
             _ => Err("give either \"group\", or \"x\", \"y\" and \"radius\"".into()),
         }
     }
@@ -197,15 +227,16 @@ impl Fields {
                 let delay = each.required("delay", seconds)?;
                 Ok((each.required("peer", peer)?, each.player()?.with_delay(delay)))
             })?,
-            places: self.list("places", Self::point)?,
+            places: self.list("places", Self::position)?,
             flights: self.list("flights", |each| {
                 Ok(Throw {
                     id: each.required("id", text)?,
-                    from: each.point()?,
-                    velocity: Point::new(
-                        each.required("vx", number)?,
-                        each.required("vy", number)?,
-                    ),
+                    from: each.position()?,
+                    velocity: Velocity {
+                        x: each.required("vx", number)?,
+                        y: each.required("vy", number)?,
+                        z: each.optional("vz", number)?.unwrap_or_default(),
+                    },
                     age: each.optional("age", seconds)?.unwrap_or_default(),
                 })
             })?,
@@ -213,7 +244,7 @@ impl Fields {
     }
 
     fn player(&mut self) -> Parsed<Player> {
-        let player = Player::at(self.point()?);
+        let player = Player::at(self.position()?);
         match self.optional("bullet_time", seconds)? {
             Some(extra) => Ok(player.with_bullet_time(extra, self.required("radius", number)?)),
             None => Ok(player),
@@ -224,6 +255,10 @@ impl Fields {
 fn number(value: Value) -> Parsed<f64> {
     let number = value.as_f64().filter(|&number| Point::new(number, 0.0).is_valid());
     number.ok_or("a number of at most 1e15 in size".into())
+}
+
+fn quaternion(value: Value) -> Parsed<[f64; 4]> {
+    serde_json::from_value(value).map_err(|_| "a list of four numbers: x, y, z and w".into())
 }
 
 fn seconds(value: Value) -> Parsed<Duration> {
@@ -269,23 +304,23 @@ mod tests {
     use super::*;
 
     fn command(line: &str) -> Parsed<Command> {
-        parse(line.as_bytes()).unwrap().command
+        parse(line.as_bytes(), Up::Z).unwrap().command
     }
 
     #[test]
     fn marks_blanks_and_nulls_change_nothing() {
-        let plain = Ok(Command::Move((1.0, -2.5).into(), None));
+        let plain = Ok(Command::Move(Move { to: (1.0, -2.5).into(), ..Move::default() }));
         assert_eq!(command(r#"{"cmd":"move","x":1,"y":-2.5}"#), plain);
         assert_eq!(
             command("\u{feff} {\"y\":-25e-1,\"x\":1,\"vx\":null,\"cmd\":\"move\"}\r\n"),
             plain
         );
-        assert_eq!(parse(b" \r\n"), None);
+        assert_eq!(parse(b" \r\n", Up::Z), None);
     }
 
     #[test]
     fn one_part_of_a_velocity_gives_the_rest_as_zero() {
-        let moved = Command::Move((0.0, 0.0).into(), Some((0.0, 3.0).into()));
+        let moved = Command::Move(Move { velocity: Some((0.0, 3.0).into()), ..Move::default() });
         assert_eq!(command(r#"{"cmd":"move","x":0,"y":0,"vy":3}"#), Ok(moved));
     }
 
@@ -300,6 +335,7 @@ mod tests {
             (r#"{"cmd":"move","x":1}"#, "\"y\" is missing"),
             (r#"{"cmd":"move","x":"1","y":2}"#, "\"x\" must be a number"),
             (r#"{"cmd":"move","x":1e300,"y":2}"#, "\"x\" must be a number"),
+            (r#"{"cmd":"move","x":1,"y":2,"facing":[0,0,1]}"#, "four numbers"),
             (r#"{"cmd":"view","ahead":-1}"#, "\"ahead\" must be from 0"),
             (r#"{"cmd":"cast","data":"","raduis":5}"#, "unknown field \"raduis\""),
             (r#"{"cmd":"send","to":"Ada","data":""}"#, "32 hexadecimal digits"),
@@ -316,7 +352,20 @@ mod tests {
     }
 
     #[test]
+    fn an_area_is_a_sphere_only_if_it_has_a_height() {
+        let area = |up, fields: &str| {
+            let line = format!(r#"{{"cmd":"subscribe","radius":9,"x":1,{fields}}}"#);
+            parse(line.as_bytes(), up).unwrap().command
+        };
+        let disc = Ok(Command::Subscribe(Area::Disc(Disc::new(1.0, 2.0, 9.0))));
+        assert_eq!(area(Up::Z, r#""y":2,"z":null"#), disc);
+        assert_eq!(area(Up::Y, r#""z":2"#), disc);
+        let sphere = Ok(Command::Subscribe(Area::Sphere(Sphere::new((1.0, 2.0, 3.0), 9.0))));
+        assert_eq!(area(Up::Y, r#""y":2,"z":3"#), sphere);
+    }
+
+    #[test]
     fn a_bad_line_keeps_its_tag() {
-        assert_eq!(parse(br#"{"cmd":"send","tag":7}"#).unwrap().tag, Some(7.into()));
+        assert_eq!(parse(br#"{"cmd":"send","tag":7}"#, Up::Z).unwrap().tag, Some(7.into()));
     }
 }

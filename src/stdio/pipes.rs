@@ -6,6 +6,7 @@ use std::{
     thread,
 };
 
+use neighbourcast_node::Up;
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
@@ -15,11 +16,11 @@ use super::parse::{Line, MAX_LINE, parse};
 const READ_AHEAD: usize = 16;
 
 /// The lines of standard input, until it ends.
-pub fn input() -> mpsc::Receiver<Line> {
+pub fn input(up: Up) -> mpsc::Receiver<Line> {
     let (sender, lines) = mpsc::channel(READ_AHEAD);
     thread::spawn(move || {
         if let Err(error) =
-            read_lines(io::stdin().lock(), |line| sender.blocking_send(line).is_ok())
+            read_lines(io::stdin().lock(), up, |line| sender.blocking_send(line).is_ok())
         {
             tracing::warn!("cannot read standard input: {error}");
         }
@@ -28,11 +29,15 @@ pub fn input() -> mpsc::Receiver<Line> {
 }
 
 /// A line that is too long is reported as soon as it is, and its rest is never held.
-fn read_lines(mut input: impl BufRead, mut take: impl FnMut(Line) -> bool) -> io::Result<()> {
+fn read_lines(
+    mut input: impl BufRead,
+    up: Up,
+    mut take: impl FnMut(Line) -> bool,
+) -> io::Result<()> {
     let mut line = Vec::new();
     while (&mut input).take(MAX_LINE as u64 + 1).read_until(b'\n', &mut line)? > 0 {
         let cut = line.pop_if(|last| *last == b'\n').is_none() && line.len() > MAX_LINE;
-        if parse(&line).is_some_and(|line| !take(line)) {
+        if parse(&line, up).is_some_and(|line| !take(line)) {
             break;
         }
         if cut {
@@ -130,13 +135,13 @@ mod tests {
             accepted.push(line.command == Ok(Command::Quit));
             true
         };
-        read_lines(text.join("\n").as_bytes(), take).unwrap();
+        read_lines(text.join("\n").as_bytes(), Up::Z, take).unwrap();
         assert_eq!(accepted, [true, false, false, true]);
     }
 
     #[test]
     fn an_endless_line_is_refused_without_waiting_for_its_end() {
         let refused = |line: Line| !line.command.unwrap_err().contains("longer than");
-        read_lines(io::BufReader::new(io::repeat(b'x')), refused).unwrap();
+        read_lines(io::BufReader::new(io::repeat(b'x')), Up::Z, refused).unwrap();
     }
 }

@@ -1,12 +1,12 @@
 //! The lines that `node --stdio` writes.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use neighbourcast_node::{Event, Neighbour, Node, Via, limits};
+use neighbourcast_node::{Event, Interpolated, Neighbour, Node, Sphere, Up, Via, limits};
 use serde_json::{Value, json};
 
 use super::parse::MAX_LINE;
 
-pub fn event(event: &Event) -> Value {
+pub fn event(event: &Event, up: Up) -> Value {
     let (name, mut line) = match event {
         Event::Joined { id, .. } => ("joined", json!({"id": id.to_string()})),
         Event::Entered(peer) => ("entered", neighbour(peer)),
@@ -17,8 +17,9 @@ pub fn event(event: &Event) -> Value {
         Event::Left { peer, reason, .. } => {
             ("left", json!({"peer": peer.to_string(), "reason": reason.as_str()}))
         }
-        Event::Message { from, data, via, .. } => {
-            let mut line = with_data(addressing(via), data);
+        Event::Message { from, data, via, sent_at, .. } => {
+            let mut line = with_data(addressing(via, up), data);
+            line["sent_at"] = sent_at.as_secs_f64().into();
             line["from"] = from.to_string().into();
             ("message", line)
         }
@@ -48,6 +49,10 @@ pub fn view(view: &[Neighbour]) -> Value {
     json!({"event": "view", "peers": Value::from_iter(view.iter().map(entry))})
 }
 
+pub fn time(node: &Node) -> Value {
+    json!({"event": "time", "now": node.world_time().as_secs_f64()})
+}
+
 pub fn limits() -> Value {
     json!({
         "event": "limits",
@@ -55,6 +60,7 @@ pub fn limits() -> Value {
         "unreliable": limits::MAX_UNRELIABLE,
         "reliable": limits::MAX_RELIABLE,
         "name": limits::MAX_NAME,
+        "pose": limits::MAX_POSE,
         "areas": limits::MAX_AREAS,
         "groups": limits::MAX_GROUPS,
         "audience": limits::MAX_AUDIENCE,
@@ -87,6 +93,9 @@ fn neighbour(peer: &Neighbour) -> Value {
         "x": at.x, "y": at.y, "z": at.z,
         "vx": velocity.x, "vy": velocity.y, "vz": velocity.z,
         "smoothed": {"x": smoothed.x, "y": smoothed.y, "z": smoothed.z},
+        "interpolated": interpolated(&peer.interpolated),
+        "facing": peer.facing,
+        "pose": &*peer.pose,
         "sight": peer.sight,
         "presence": peer.presence,
         "delay": peer.delay.as_secs_f64(),
@@ -95,13 +104,28 @@ fn neighbour(peer: &Neighbour) -> Value {
     })
 }
 
-fn addressing(via: &Via) -> Value {
+fn interpolated(drawn: &Interpolated) -> Value {
+    let Interpolated { position: at, velocity, .. } = drawn;
+    json!({
+        "x": at.x, "y": at.y, "z": at.z,
+        "vx": velocity.x, "vy": velocity.y, "vz": velocity.z,
+        "facing": drawn.facing,
+        "pose": &*drawn.pose,
+        "delay": drawn.delay.as_secs_f64(),
+    })
+}
+
+fn addressing(via: &Via, up: Up) -> Value {
     match via {
         Via::Direct => json!({"via": "direct"}),
         Via::Cast => json!({"via": "cast"}),
         Via::Group(name) => json!({"via": "group", "group": name}),
         Via::Area(area) => {
-            json!({"via": "area", "x": area.centre.x, "y": area.centre.y, "radius": area.radius})
+            let across = if up == Up::Y { "z" } else { "y" };
+            json!({"via": "area", "x": area.centre.x, across: area.centre.y, "radius": area.radius})
+        }
+        Via::Sphere(Sphere { centre: at, radius }) => {
+            json!({"via": "area", "x": at.x, "y": at.y, "z": at.z, "radius": radius})
         }
         _ => json!({"via": "other"}),
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
-    parse::{Command, Line},
+    parse::{Area, Command, Line, Move},
     perceive::Perception,
     render,
 };
@@ -29,7 +29,7 @@ enum Effect {
 
 impl<'a> Session<'a> {
     pub fn new(node: &'a Node) -> Self {
-        Self { node, perception: Perception::default(), tags: BTreeMap::new() }
+        Self { node, perception: Perception::new(node), tags: BTreeMap::new() }
     }
 
     /// The line for an event.
@@ -38,7 +38,7 @@ impl<'a> Session<'a> {
             Event::SendFailed { id, .. } => self.tags.get(id).cloned(),
             _ => None,
         };
-        tagged(render::event(event), tag)
+        tagged(render::event(event, self.node.up()), tag)
     }
 
     /// The answer to a line, if it has one.
@@ -61,14 +61,23 @@ impl<'a> Session<'a> {
     fn run(&mut self, command: Command) -> Result<Effect, Box<dyn Error>> {
         let node = self.node;
         match command {
-            Command::Move(to, None) => node.move_to(to)?,
-            Command::Move(to, Some(velocity)) => node.move_with_velocity(to, velocity)?,
+            Command::Move(Move { to, velocity, facing, pose }) => {
+                // The move comes last, so that any status which it calls for holds all of these.
+                pose.map_or(Ok(()), |pose| node.set_pose(&pose))?;
+                facing.map_or(Ok(()), |facing| node.set_facing(facing))?;
+                match velocity {
+                    Some(velocity) => node.move_with_velocity(to, velocity)?,
+                    None => node.move_to(to)?,
+                }
+            }
             Command::Teleport(to) => node.teleport(to)?,
             Command::State(data) => node.set_state(data)?,
             Command::Sight(radius) => node.set_sight(radius)?,
             Command::Presence(radius) => node.set_presence(radius)?,
-            Command::Subscribe(area) => node.subscribe(area)?,
-            Command::Unsubscribe(area) => node.unsubscribe(area),
+            Command::Subscribe(Area::Disc(disc)) => node.subscribe(disc)?,
+            Command::Subscribe(Area::Sphere(sphere)) => node.subscribe_sphere(sphere)?,
+            Command::Unsubscribe(Area::Disc(disc)) => node.unsubscribe(disc),
+            Command::Unsubscribe(Area::Sphere(sphere)) => node.unsubscribe_sphere(sphere),
             Command::JoinGroup(name) => node.join_group(&name)?,
             Command::LeaveGroup(name) => node.leave_group(&name),
             Command::Send(to, data) => return Ok(Effect::Sent(node.send(to, data)?)),
@@ -84,6 +93,7 @@ impl<'a> Session<'a> {
                 return Ok(Effect::Answer(render::view(&view)));
             }
             Command::Perceive(frame) => return Ok(Effect::Answer(self.perception.take(frame))),
+            Command::Time => return Ok(Effect::Answer(render::time(node))),
             Command::Limits => return Ok(Effect::Answer(render::limits())),
             Command::Stats => return Ok(Effect::Answer(render::stats(node))),
             Command::Quit => {}

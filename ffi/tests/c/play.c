@@ -46,6 +46,56 @@ static void throw_a_ball(NcId catcher) {
     nc_filter_free(filter);
 }
 
+// Two nodes of a y-up game in which height counts.
+static void fly(const char *tracker) {
+    NcNode *ada, *bob;
+    NcConfig *config = configured(tracker);
+    FAILS(nc_config_set_space(config, 7), INVALID, "NC_SPACE_3D");
+    FAILS(nc_config_set_up(config, 7), INVALID, "NC_UP_Y");
+    OK(nc_config_set_space(config, NC_SPACE_3D));
+    OK(nc_config_set_up(config, NC_UP_Y));
+    OK(nc_config_set_precision(config, 0.01));
+    OK(nc_node_join(config, &bob));
+    OK(nc_config_set_position(config, (NcVector){1, 20, 3}));
+    OK(nc_node_join(config, &ada));
+    nc_config_free(config);
+    const NcNeighbour *seen = expect(bob, NC_EVENT_KIND_ENTERED)->neighbour;
+    CHECK(seen->interpolated.position.y == 20 && seen->facing.w == 1 && !*seen->pose);
+
+    FAILS(nc_node_set_facing(ada, (NcRotation){0, 0, 0, 0}), INVALID, "quaternion");
+    FAILS(nc_node_set_pose(ada, "a pose that is far longer than any may be"), OVER_LIMIT, "pose");
+    OK(nc_node_set_facing(ada, (NcRotation){0, 0.6, 0, 0.8}));
+    OK(nc_node_set_pose(ada, "glide"));
+    while (strcmp((seen = expect(bob, NC_EVENT_KIND_MOVED)->neighbour)->pose, "glide")) {}
+    CHECK(fabs(seen->facing.y - 0.6) < 0.001 && nc_limits()->pose == 32);
+
+    NcSphere cloud = {{0, 900, 0}, 10};
+    double now;
+    OK(nc_node_subscribe_sphere(bob, cloud));
+    for (int tries = 0; !(last && last->via == NC_VIA_SPHERE); tries++) {
+        CHECK(tries < 150);
+        OK(nc_node_publish_to_sphere(ada, (NcSphere){{0, 0, 0}, 10}, "ground", 6, NULL));
+        OK(nc_node_publish_to_sphere(ada, cloud, "sky", 3, NULL));
+        nc_event_free(last);
+        OK(nc_node_next_event(bob, 0.2, &last));
+    }
+    OK(nc_node_world_time(bob, &now));
+    CHECK(last->length == 3 && last->sphere.centre.y == 900 && fabs(now - last->sent_at) < 30);
+    OK(nc_node_unsubscribe_sphere(bob, cloud));
+    OK(nc_node_teleport(ada, (NcVector){1, 200, 3}));
+    CHECK(expect(bob, NC_EVENT_KIND_LEFT)->reason == NC_REASON_OUT_OF_SIGHT);
+    nc_node_free(ada);
+    nc_node_free(bob);
+
+    NcFilter *filter;
+    NcPlayer us = {0}, above = {.position = {0, 50, 0}, .delay = 0.25};
+    OK(nc_filter_new_in_space(NC_SPACE_3D, NC_UP_Y, &filter));
+    OK(nc_filter_update(filter, 0, &us, &above, 1));
+    OK(nc_filter_offset(filter, above.position, &now));
+    CHECK(now == 0.25);
+    nc_filter_free(filter);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     NcNode *ada, *bob;
@@ -141,9 +191,10 @@ int main(int argc, char **argv) {
     FAILS(nc_node_send(ada, bob_id, "late", 4, NULL), LEFT, "left");
     CHECK(expect(bob, NC_EVENT_KIND_LEFT)->reason == NC_REASON_QUIT && !strcmp(last->text, "quit"));
     CHECK(!strcmp(last->name, "Zo\xc3\xab"));
-    nc_event_free(last);
     nc_node_free(ada);
     nc_node_free(bob);
+    fly(argv[1]);
+    nc_event_free(last);
     throw_a_ball(bob_id);
     return 0;
 }

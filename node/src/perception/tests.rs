@@ -1,6 +1,7 @@
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
 use super::{flight::CATCH_UP, *};
+use crate::Point;
 
 const FRAME: Duration = Duration::from_millis(10);
 const SECOND: Duration = Duration::from_secs(1);

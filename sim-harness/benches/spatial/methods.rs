@@ -7,29 +7,29 @@ use geo_index::{
     rtree::{RTreeBuilder, RTreeIndex, sort::STRSort},
 };
 use neighbourcast_shared::{
-    geometry::{Disc, Point, Rect},
+    geometry::{Disc, Point, Vec3},
     id::WorldId,
-    quadtree::Quadtree,
+    quadtree::{Bounds, Quadtree},
 };
 use neighbourcast_tracker::core::grid::{Grid, Search, Span};
 
 pub type Pair = [usize; 2];
 /// Takes a frame's positions, and appends each close pair once.
-type Finder = Box<dyn FnMut(&[Point], &mut Vec<Pair>)>;
+pub type Finder<P = Point> = Box<dyn FnMut(&[P], &mut Vec<Pair>)>;
 
-pub struct Method {
+pub struct Method<P = Point> {
     pub name: &'static str,
     /// The sizes of node to try. The best counts.
     pub sizes: &'static [usize],
     /// Takes the world, the distance and a size.
-    pub build: fn(Rect, f64, usize) -> Finder,
+    pub build: fn(Bounds, f64, usize) -> Finder<P>,
 }
 
-const NODE_SIZES: &[usize] = &[4, 8, 16, 32, 64];
-const MAX_DEPTH: u8 = 20;
+pub const NODE_SIZES: &[usize] = &[4, 8, 16, 32, 64];
+pub const MAX_DEPTH: u8 = 20;
 
 pub const METHODS: [Method; 8] = [
-    Method { name: "all pairs", sizes: &[0], build: all_pairs },
+    Method { name: "all pairs", sizes: &[0], build: |_, distance, _| all_pairs_of(distance) },
     Method { name: "quadtree, rebuilt", sizes: NODE_SIZES, build: quadtree::<true> },
     Method { name: "quadtree, kept", sizes: NODE_SIZES, build: quadtree::<false> },
     Method { name: "uniform grid", sizes: &[0], build: uniform_grid },
@@ -39,18 +39,22 @@ pub const METHODS: [Method; 8] = [
     Method { name: "disc by disc: the tracker's grid", sizes: &[0], build: trackers_grid },
 ];
 
-fn all_pairs(_: Rect, distance: f64, _: usize) -> Finder {
+pub fn is_close(a: Vec3, b: Vec3, distance: f64) -> bool {
+    (a - b).dot(a - b) <= distance * distance
+}
+
+pub fn all_pairs_of<P: Copy + Into<Vec3>>(distance: f64) -> Finder<P> {
     Box::new(move |points, pairs| {
         for (a, &centre) in points.iter().enumerate() {
-            let disc = Disc { centre, radius: distance };
-            let near = points[..a].iter().enumerate().filter(|(_, point)| disc.contains(**point));
+            let is_near = |point: P| is_close(centre.into(), point.into(), distance);
+            let near = points[..a].iter().enumerate().filter(|(_, point)| is_near(**point));
             near.for_each(|(b, _)| pairs.push([a, b]));
         }
     })
 }
 
-fn quadtree<const REBUILT: bool>(world: Rect, distance: f64, size: usize) -> Finder {
-    let mut tree = Quadtree::new(world, size, MAX_DEPTH);
+pub fn quadtree<const REBUILT: bool>(world: Bounds, distance: f64, size: usize) -> Finder {
+    let mut tree = Quadtree::new(world.ground(), size, MAX_DEPTH);
     Box::new(move |points, pairs| {
         if REBUILT {
             tree.clear();
@@ -61,7 +65,8 @@ fn quadtree<const REBUILT: bool>(world: Rect, distance: f64, size: usize) -> Fin
 }
 
 /// A counting sort into cells as wide as the distance, then each disc against half of those around.
-fn uniform_grid(world: Rect, distance: f64, _: usize) -> Finder {
+fn uniform_grid(world: Bounds, distance: f64, _: usize) -> Finder {
+    let world = world.ground();
     // A rim of empty cells saves tests for the edge.
     let cells_along = move |length: f64| (length / distance) as usize + 1;
     let (columns, rows) = (cells_along(world.size().x) + 2, cells_along(world.size().y) + 2);
@@ -93,7 +98,7 @@ fn uniform_grid(world: Rect, distance: f64, _: usize) -> Finder {
 }
 
 /// The library's trees cannot be updated. Asking in the tree's own order keeps the cache warm.
-fn kd_tree(_: Rect, distance: f64, size: usize) -> Finder {
+fn kd_tree(_: Bounds, distance: f64, size: usize) -> Finder {
     Box::new(move |points, pairs| {
         let mut builder = KDTreeBuilder::new_with_node_size(points.len() as u32, size as u16);
         points.iter().for_each(|point| _ = builder.add(point.x, point.y));
@@ -107,7 +112,7 @@ fn kd_tree(_: Rect, distance: f64, size: usize) -> Finder {
 }
 
 /// Each disc searches only the half of its surroundings that lies to its right.
-fn r_tree(_: Rect, distance: f64, size: usize) -> Finder {
+fn r_tree(_: Bounds, distance: f64, size: usize) -> Finder {
     Box::new(move |points, pairs| {
         let mut builder = RTreeBuilder::new_with_node_size(points.len() as u32, size as u16);
         points.iter().for_each(|&Point { x, y }| _ = builder.add(x, y, x, y));
@@ -124,8 +129,8 @@ fn r_tree(_: Rect, distance: f64, size: usize) -> Finder {
 
 /// A tracker hears of one peer at a time, so it moves that one and searches around it. The discs
 /// before it have moved by then, so a pair counts when its second disc does.
-fn quadtree_by_disc(world: Rect, distance: f64, size: usize) -> Finder {
-    let mut tree = Quadtree::new(world, size, MAX_DEPTH);
+fn quadtree_by_disc(world: Bounds, distance: f64, size: usize) -> Finder {
+    let mut tree = Quadtree::new(world.ground(), size, MAX_DEPTH);
     Box::new(move |points, pairs| {
         for (a, &centre) in points.iter().enumerate() {
             tree.set(a, centre);
@@ -135,7 +140,7 @@ fn quadtree_by_disc(world: Rect, distance: f64, size: usize) -> Finder {
     })
 }
 
-fn trackers_grid(_: Rect, distance: f64, _: usize) -> Finder {
+pub fn trackers_grid(_: Bounds, distance: f64, _: usize) -> Finder {
     let (mut grid, world) = (Grid::default(), WorldId::named(""));
     Box::new(move |points, pairs| {
         for (a, &at) in points.iter().enumerate() {

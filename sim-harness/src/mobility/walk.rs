@@ -116,7 +116,7 @@ impl Walk {
             }
             Style::Hotspots { radius, ref spots } => {
                 let within = |chance: &mut Chance| chance.in_ball(radius, self.world);
-                walker.at = within(chance);
+                walker.at = chance.in_ball(radius, self.world);
                 walker.roam(chance, until, within);
                 let spot: Vec<_> = between(&spots[route % spots.len()], from, until).collect();
                 return sum(&spot, &walker.finish());

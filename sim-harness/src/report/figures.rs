@@ -10,7 +10,7 @@ use super::{
     seconds::{self, Reading},
     series::{Dot, Series, Value, dash_apart},
 };
-use crate::study::{Findings, Group, Metric, Row, Swept};
+use crate::study::{Findings, Metric, Row, Swept};
 
 const BYTES: &str = "wire_bytes_per_peer_s";
 /// The figures that a sweep plots unasked, besides the special ones.
@@ -170,7 +170,7 @@ pub(super) fn sweep(findings: &Findings, index: usize, show: &[String]) -> Galle
     let (mut plots, mut flat) = (Vec::new(), Vec::new());
     for metric in &findings.metrics() {
         let is_chosen = show.contains(&metric.key);
-        if !is_chosen && !USUAL.contains(&&*metric.key) && metric.group != Group::Special {
+        if !is_chosen && !USUAL.contains(&&*metric.key) && !findings.is_special(metric) {
             continue;
         }
         let dots = findings.rows.iter().flat_map(|row| {

@@ -47,12 +47,16 @@ impl Findings {
         if !chosen.is_empty() {
             return vec![chosen];
         }
-        let of = |group| self.metrics().into_iter().filter(|it| it.group == group).collect();
-        [Group::Main, Group::Special]
-            .map(of)
-            .into_iter()
-            .filter(|it: &Vec<_>| !it.is_empty())
-            .collect()
+        let (main, rest): (Vec<_>, Vec<_>) =
+            self.metrics().into_iter().partition(|it| it.group == Group::Main);
+        let special = rest.into_iter().filter(|it| self.is_special(it)).collect();
+        [main, special].into_iter().filter(|it: &Vec<_>| !it.is_empty()).collect()
+    }
+
+    /// Whether a figure belongs in the second table.
+    pub(crate) fn is_special(&self, metric: &Metric) -> bool {
+        let is_drawn = || self.rows.iter().any(|row| row.case.scenario.frame_rate.is_some());
+        metric.group == Group::Special || metric.group == Group::Drawing && is_drawn()
     }
 
     /// The rows that have any of these figures.
