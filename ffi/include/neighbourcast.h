@@ -64,7 +64,7 @@ typedef enum {
   NC_EVENT_KIND_STATE = 4,
   // A peer left the view: `peer`, `name`, `reason`, `text`.
   NC_EVENT_KIND_LEFT = 5,
-  // A message arrived: `peer`, `data`, `via`, and the `area` or in `text` the group.
+  // A message arrived: `peer`, `data`, `via`, `sent_at`, and the `area`, the `sphere` or in `text` the group.
   NC_EVENT_KIND_MESSAGE = 6,
   // A reliable message was given up: `message_id`, `reason`, `text`, and `peer` if it is known.
   NC_EVENT_KIND_SEND_FAILED = 7,
@@ -90,6 +90,8 @@ typedef enum {
   NC_VIA_AREA = 3,
   // To a group.
   NC_VIA_GROUP = 4,
+  // To a sphere. A node in a flat space gets `NC_VIA_AREA` instead.
+  NC_VIA_SPHERE = 5,
 } NcVia;
 
 // Why a peer left the view, or a message was given up.
@@ -134,21 +136,54 @@ typedef struct NcNode NcNode;
 // The peers that were in sight at one moment.
 typedef struct NcView NcView;
 
-// A place in world units, or a velocity in units a second. Sight uses `x` and `y`.
+// A place in world units, or a velocity in units a second. `z` is the height, unless the node
+// is told that `y` is.
 typedef struct {
   // The first ground coordinate.
   double x;
   // The second ground coordinate.
   double y;
-  // The height, which is carried along.
+  // The height.
   double z;
 } NcVector;
+
+// Whether height counts for sight, casts and spheres: one of `NC_SPACE_*`.
+typedef uint32_t NcSpace;
+
+// Which axis is the height: one of `NC_UP_*`.
+typedef uint32_t NcUp;
 
 // Identifies a peer. Compare ids with `memcmp`.
 typedef struct {
   // The start of the hash of its public key.
   uint8_t bytes[16];
 } NcId;
+
+// A rotation, as a quaternion.
+typedef struct {
+  // The part along the first axis.
+  double x;
+  // The part along the second axis.
+  double y;
+  // The part along the third axis.
+  double z;
+  // The real part: 1 for no rotation.
+  double w;
+} NcRotation;
+
+// A neighbour as it truly was a short delay before the frame.
+typedef struct {
+  // Where it was. A teleport never slides.
+  NcVector position;
+  // Its velocity then.
+  NcVector velocity;
+  // Its facing then.
+  NcRotation facing;
+  // Its pose then.
+  const char *pose;
+  // How long ago. It follows the network's delay, gradually.
+  double delay;
+} NcInterpolated;
 
 // A peer in sight. It lives as long as the view or the event that it came from.
 typedef struct {
@@ -158,7 +193,7 @@ typedef struct {
   const char *name;
   // The best estimate of where it is.
   NcVector position;
-  // Where to draw it: corrections are spread over 0.2 s, and a teleport never slides.
+  // The guess at the present for drawing: corrections are spread over 0.2 s, and a teleport never slides.
   NcVector smoothed;
   // Its velocity.
   NcVector velocity;
@@ -172,10 +207,16 @@ typedef struct {
   const uint8_t *state;
   // The bytes in `state`, without the zero.
   size_t state_length;
-  // Changes whenever it teleports.
+  // Changes whenever it teleports or snaps.
   uint8_t teleports;
   // Whether its traffic passes through the tracker.
   bool relayed;
+  // Its latest facing.
+  NcRotation facing;
+  // Its latest pose; empty until it sets one.
+  const char *pose;
+  // Where it truly was a moment ago. Drawing this is exact, and smooth in velocity too.
+  NcInterpolated interpolated;
 } NcNeighbour;
 
 // A circular area on the ground.
@@ -187,6 +228,14 @@ typedef struct {
   // The radius.
   double radius;
 } NcArea;
+
+// A round area with a height. To a node in a flat space it is the disc beneath it.
+typedef struct {
+  // The middle.
+  NcVector centre;
+  // The radius.
+  double radius;
+} NcSphere;
 
 // Something that happened. Fields that its kind does not set are zero, empty or null.
 typedef struct {
@@ -214,6 +263,10 @@ typedef struct {
   uint64_t message_id;
   // Whether traffic with the peer now passes through the tracker.
   bool relayed;
+  // When a message was sent, on the clock of `nc_node_world_time`.
+  double sent_at;
+  // The sphere that it was published to.
+  NcSphere sphere;
 } NcEvent;
 
 // A node's counters, and the sizes of its tables.
@@ -266,7 +319,21 @@ typedef struct {
   size_t groups;
   // Receivers of one publication.
   size_t audience;
+  // Bytes in a pose.
+  size_t pose;
 } NcLimits;
+
+// A sight is a disc on the ground, at any height.
+#define NC_SPACE_FLAT 0
+
+// A sight is a sphere.
+#define NC_SPACE_3D 1
+
+// `z`, as in Unreal.
+#define NC_UP_Z 0
+
+// `y`, as in Godot, Unity and Bevy. The `y` of an `NcArea` then lies along the game's `z`.
+#define NC_UP_Y 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -301,6 +368,16 @@ NcStatus nc_config_set_sight(NcConfig *config, double radius);
 
 // Sets how far beyond their own sight others see the node. Default: 0.
 NcStatus nc_config_set_presence(NcConfig *config, double radius);
+
+// Sets the error that others' drawing of the node may have right beside it. Default: a 2,000th of
+// the sight. Further off, 1% of the distance is allowed.
+NcStatus nc_config_set_precision(NcConfig *config, double distance);
+
+// Sets whether height counts for the node's sight, casts and spheres. Default: `NC_SPACE_FLAT`.
+NcStatus nc_config_set_space(NcConfig *config, NcSpace space);
+
+// Sets which axis is the height, in all that goes into the node and comes out. Default: `NC_UP_Z`.
+NcStatus nc_config_set_up(NcConfig *config, NcUp up);
 
 // Caps the upload, with headers and handshakes; at least 8,000. Default: no cap.
 NcStatus nc_config_set_budget(NcConfig *config, uint32_t bytes_per_second);
@@ -357,6 +434,13 @@ NcStatus nc_node_publish_to_area(const NcNode *node,
                                  size_t length,
                                  uint64_t *message_id);
 
+// As `nc_node_publish_to_area`, for an area with a height.
+NcStatus nc_node_publish_to_sphere(const NcNode *node,
+                                   NcSphere sphere,
+                                   const void *data,
+                                   size_t length,
+                                   uint64_t *message_id);
+
 // Sends reliably to the members of a group, at any distance.
 NcStatus nc_node_publish_to_group(const NcNode *node,
                                   const char *group,
@@ -369,6 +453,12 @@ NcStatus nc_node_subscribe(const NcNode *node, NcArea area);
 
 // Undoes `nc_node_subscribe` with the same area.
 NcStatus nc_node_unsubscribe(const NcNode *node, NcArea area);
+
+// As `nc_node_subscribe`, for an area with a height.
+NcStatus nc_node_subscribe_sphere(const NcNode *node, NcSphere sphere);
+
+// Undoes `nc_node_subscribe_sphere` with the same sphere.
+NcStatus nc_node_unsubscribe_sphere(const NcNode *node, NcSphere sphere);
 
 // Listens for publications to a group, such as a party.
 NcStatus nc_node_join_group(const NcNode *node, const char *group);
@@ -403,11 +493,21 @@ NcStatus nc_node_address(const NcNode *node, char *out, size_t size);
 // Says where the player is. Call it every frame if you like.
 //
 // `velocity` holds until the next move. If it is null, it is estimated from successive moves, and
-// falls to zero when they stop.
+// falls to zero when they stop. A step far out of line with those before it is seen as a jump.
 NcStatus nc_node_move(const NcNode *node, NcVector position, const NcVector *velocity);
 
 // Puts the player at rest somewhere else. Others never see it slide there.
 NcStatus nc_node_teleport(const NcNode *node, NcVector position);
+
+// Sets which way the player faces. It travels with the moves, more coarsely to those further off.
+NcStatus nc_node_set_facing(const NcNode *node, NcRotation facing);
+
+// Sets the player's pose: a short text, such as the name of an animation. It travels with the moves.
+NcStatus nc_node_set_pose(const NcNode *node,
+                          const char *pose);
+
+// Gives the world's clock, which all peers of a tracker share: seconds since 1970.
+NcStatus nc_node_world_time(const NcNode *node, double *out);
 
 // Sets how far the node sees. It sees a peer within its own sight plus that peer's presence.
 NcStatus nc_node_set_sight(const NcNode *node, double radius);
@@ -423,6 +523,9 @@ void nc_stats_free(NcStats *stats);
 
 // Makes a filter with no remote players.
 NcStatus nc_filter_new(NcFilter **out);
+
+// As `nc_filter_new`, for a game in which height counts, or is another axis than `z`.
+NcStatus nc_filter_new_in_space(NcSpace space, NcUp up, NcFilter **out);
 
 // Frees a filter.
 void nc_filter_free(NcFilter *filter);

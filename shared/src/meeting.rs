@@ -4,8 +4,11 @@
 
 use crate::{
     geometry::Vec3,
-    motion::Mover,
-    tuning::{ENTER_RATIO, FAST_ENTER_RATIO, LEAVE_RATIO, LINK_LEAD, LINK_RATIO, TURN_DELAY},
+    motion::{Mover, Space},
+    tuning::{
+        ENTER_RATIO, FAST_ENTER_RATIO, LEAVE_RATIO, LINK_LEAD, LINK_RATIO, MARGIN_SHARE_3D,
+        TURN_DELAY,
+    },
 };
 
 impl Mover {
@@ -15,7 +18,9 @@ impl Mover {
         let space = self.space_with(other);
         let speeds = space.project(self.course.velocity).length()
             + space.project(other.course.velocity).length();
-        LINK_RATIO * self.interest.mutual_reach(other.interest) + speeds * TURN_DELAY.at(rtt)
+        let reach = self.interest.mutual_reach(other.interest);
+        let flat = LINK_RATIO * reach + speeds * TURN_DELAY.at(rtt);
+        if space == Space::Flat { flat } else { reach + MARGIN_SHARE_3D * (flat - reach) }
     }
 
     /// Seconds until the two are within `distance` on their present courses; 0 if they are now.

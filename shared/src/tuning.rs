@@ -32,6 +32,9 @@ pub const LINK_RATIO: f64 = 1.15;
 pub const LINK_LEAD: Wait = Wait::new(2.5, 0.3);
 /// How long a turn stays unknown to others. The margins allow for that much travel in any direction.
 pub const TURN_DELAY: Wait = Wait::new(0.75, 0.02);
+/// The share of both margins that is kept where height counts. A shell around a sphere holds far more
+/// passers-by than a ring around a disc, and each costs a handshake.
+pub const MARGIN_SHARE_3D: f64 = 0.3;
 
 // When a peer is shown.
 

@@ -214,3 +214,34 @@ fn a_reader_that_goes_away_ends_the_node_quietly() {
     let status = within(PATIENCE, || child.try_wait().unwrap().ok_or("still running".into()));
     assert_eq!((status.code(), child.wait_with_output().unwrap().stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn a_y_up_game_in_3d_has_facing_pose_spheres_and_the_worlds_clock() {
+    let tracker = Tracker::start(&["--world", "1000,1000,300", "--shards", "2"]);
+    let flags = ["--space", "3d", "--up", "y", "--precision", "0.01"];
+    let [mut a, mut b] = [(0.0, 0.0), (0.0, 20.0)].map(|at| Node::join(&tracker, at, &flags));
+    b.send(json!({"cmd": "move", "x": 1, "y": 20, "z": 3, "facing": [0, 1, 0, 0], "pose": "fly"}));
+    within(PATIENCE, || {
+        let peer = a.ask("view")["peers"][0].clone();
+        let drawn = &peer["interpolated"];
+        let looks = json!([peer["pose"], peer["facing"], drawn["pose"], drawn["y"], drawn["z"]]);
+        let is_right = looks == json!(["fly", [0.0, 1.0, 0.0, 0.0], "fly", 20.0, 3.0]);
+        if is_right && drawn["delay"].as_f64() > Some(0.0) { Ok(()) } else { Err(peer.to_string()) }
+    });
+
+    a.send(json!({"cmd": "subscribe", "x": 0, "y": 500, "z": 9000, "radius": 5}));
+    let before = b.ask("time")["now"].as_f64().unwrap();
+    within(PATIENCE, || {
+        for (y, data) in [(0, "ground"), (500, "sky")] {
+            b.send(json!({"cmd": "publish", "x": 0, "y": y, "z": 9000, "radius": 5, "data": data}));
+        }
+        a.ask("view");
+        if a.seen("message").is_empty() { Err("no message".into()) } else { Ok(()) }
+    });
+    let (message, after) = (a.expect("message"), b.ask("time")["now"].as_f64().unwrap());
+    assert_eq!(json!([message["data"], message["y"], message["z"]]), json!(["sky", 500.0, 9000.0]));
+    assert!((before..=after).contains(&message["sent_at"].as_f64().unwrap()), "{message}");
+
+    b.teleport((0.0, 200.0));
+    sees(&mut a, 0);
+}

@@ -51,7 +51,7 @@ proptest! {
         let beside = Point::new(1e-6, 0.0);
         prop_assert!(seconds(&filter, us + beside) < 1e-6);
         for player in remote {
-            for place in [player.at, player.at + beside] {
+            for place in [player.at.ground(), player.at.ground() + beside] {
                 prop_assert!((seconds(&filter, place) - player.delay - player.bullet_time).abs() < 1e-6);
             }
         }
@@ -64,7 +64,7 @@ proptest! {
         (from, to) in (place(), place()),
     ) {
         let filter = settled(local, &remote);
-        let places: Vec<Point> = remote.iter().chain([&local]).map(|player| player.at).collect();
+        let places: Vec<Point> = remote.iter().chain([&local]).map(|player| player.at.ground()).collect();
         let gaps = places.iter().flat_map(|a| places.iter().map(|b| a.distance(*b)));
         let closest = gaps.filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
         // The weights shift at most 4 ÷ closest a unit between values at most 1.5 s apart, and
@@ -80,7 +80,7 @@ proptest! {
     #[test]
     fn it_rises_all_the_way_from_us_to_a_remote_player(us in place(), them in player()) {
         let filter = settled(Player::at(us), &[them]);
-        let along = (0..=200).map(|step| us + (them.at - us) * (f64::from(step) / 200.0));
+        let along = (0..=200).map(|step| us + (them.at.ground() - us) * (f64::from(step) / 200.0));
         prop_assert!(along.map(|place| filter.offset(place)).is_sorted());
     }
 
@@ -128,7 +128,7 @@ proptest! {
 
     #[test]
     fn a_catch_lines_up_on_both_screens(delay in 0.0..0.3, bystanders in vec(player(), 0..4)) {
-        let aside = |player: &Player| Player::at(player.at + Point::new(0.0, 200.0)).with_delay(duration(player.delay));
+        let aside = |player: &Player| Player::at(player.at.ground() + Point::new(0.0, 200.0)).with_delay(duration(player.delay));
         let screen = |local: Point, other: Point| {
             let other = Player::at(other).with_delay(duration(delay));
             let remote: Vec<_> = bystanders.iter().map(aside).chain([other]).collect();

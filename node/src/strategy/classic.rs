@@ -8,6 +8,11 @@ use neighbourcast_shared::{
 use super::callbacks::Strategy;
 use crate::overlay::{Overlay, Profile};
 
+/// The default of `probabilistic`'s `far`: the fewest entries out of range that spare most builds.
+const FAR: u32 = 3;
+/// The default of its `t`, in steps. With less, those entries freeze between builds and go stale.
+const T: f64 = 100.0;
+
 /// Lists the other end of an MST edge, and sends it this step's status at once.
 ///
 /// Otherwise the end whose step comes first would be dropped before it had heard from the other,
@@ -107,20 +112,19 @@ pub(super) struct Probabilistic {
 enum Curve {
     /// The original's: the same for adding and for dropping, and zero from `t` steps after a build.
     Original,
-    /// Adding is certain, and an entry gives way only to a nearer one.
-    Nearest,
+    /// Adding is likely, and dropping unlikely, as far as no listed peer lies between the two.
+    Gap,
 }
 
 impl Probabilistic {
     pub fn new(spec: &StrategySpec) -> Result<Self, SpecError> {
         spec.allow_only(&["t", "far", "hops", "curve"])?;
-        let (t, far) = (spec.number("t", 10.0, 0.0..=1e9)?, spec.whole("far", 16, 0..=1024)?);
+        let (t, far) = (spec.number("t", T, 0.0..=1e9)?, spec.whole("far", FAR, 0..=1024)?);
         let curve = match spec.get("curve") {
             None | Some("original") => Curve::Original,
-            Some("nearest") => Curve::Nearest,
+            Some("gap") => Curve::Gap,
             Some(other) => {
-                let why =
-                    format!("probabilistic: `curve` must be original or nearest, not `{other}`");
+                let why = format!("probabilistic: `curve` must be original or gap, not `{other}`");
                 return Err(SpecError::new(why));
             }
         };
@@ -129,6 +133,19 @@ impl Probabilistic {
 
     fn probability(&self, steps_since_build: Option<u64>) -> f64 {
         steps_since_build.map_or(0.0, |steps| 1.0 - 1.0 / (self.t - steps as f64).max(1.0))
+    }
+
+    /// 1 if no listed peer is within the circle whose diameter joins us to `peer`, and less the
+    /// nearer one is to its middle.
+    fn worth(overlay: &Overlay, peer: PeerId) -> f64 {
+        let mover = |id| overlay.peer(id)?.mover();
+        let (me, Some(them)) = (overlay.mover(), mover(peer)) else { return 0.0 };
+        let square = |value: f64| value * value;
+        let others = overlay.list().filter(|&other| other != peer).filter_map(mover);
+        let least = others
+            .map(|other| square(other.distance(&me)) + square(other.distance(&them)))
+            .fold(f64::INFINITY, f64::min);
+        square(square((2.0 * least / square(me.distance(&them)) - 1.0).clamp(0.0, 1.0)))
     }
 
     fn far_entries(overlay: &Overlay) -> Vec<(f64, PeerId)> {
@@ -165,7 +182,8 @@ impl Strategy for Probabilistic {
         }
         let probability = match self.curve {
             Curve::Original => self.probability(overlay.steps_since_build()),
-            Curve::Nearest => f64::from(u8::from(!overlay.is_listed(from))),
+            Curve::Gap if overlay.is_listed(from) => 1.0 - Self::worth(overlay, from),
+            Curve::Gap => Self::worth(overlay, from),
         };
         if overlay.random() >= probability {
             return;
@@ -201,7 +219,7 @@ mod tests {
 
     #[test]
     fn the_probability_falls_to_zero_within_t_steps_of_a_build() {
-        let strategy = Probabilistic::new(&"probabilistic".parse().unwrap()).unwrap();
+        let strategy = Probabilistic::new(&"probabilistic:t=10".parse().unwrap()).unwrap();
         let steps = [Some(0), Some(8), Some(9), Some(500), None];
         assert_eq!(steps.map(|steps| strategy.probability(steps)), [0.9, 0.5, 0.0, 0.0, 0.0]);
     }

@@ -41,6 +41,17 @@ fn the_operator_pays_a_tenth_of_what_a_server_costs() {
 }
 
 #[test]
+fn a_game_costs_a_quarter_of_snapshots_and_its_operator_a_fifth_of_a_reckoning_server() {
+    let [ours, snapshots, server] = ["predictive", "snapshots", "server:reckon=true"]
+        .map(|name| outcome(&format!("game duration=10 strategy={name}")));
+    for rival in [&snapshots, &server] {
+        assert!(rival.consistency >= 0.999 && rival.draw_error_near_p99 < Some(0.15), "{rival:?}");
+    }
+    assert!(ours.wire_bytes_per_peer_s * 4.0 <= snapshots.wire_bytes_per_peer_s, "{ours:?}");
+    assert!(ours.tracker_bytes_per_peer_s * 5.0 <= server.tracker_bytes_per_peer_s, "{ours:?}");
+}
+
+#[test]
 fn larger_cells_trade_subscription_changes_for_needless_messages() {
     let runs = [25, 50, 100, 200]
         .map(|size| outcome(&format!("{SMALL} duration=8 strategy=cells:size={size}")));
@@ -55,11 +66,21 @@ fn larger_cells_trade_subscription_changes_for_needless_messages() {
 fn probabilistic_lists_more_strangers_as_t_grows() {
     let runs = [1, 100].map(|t| {
         outcome(&format!(
-            "sparse peers=25 world=700 warmup=2 duration=5 strategy=probabilistic:t={t}"
+            "sparse peers=25 world=700 warmup=2 duration=5 strategy=probabilistic:far=16:t={t}"
         ))
     });
     let messages = runs.each_ref().map(|run| run.messages);
     assert!(messages[1] > 2 * messages[0], "{messages:?}");
+}
+
+#[test]
+fn probabilistic_spares_builds_and_errors_at_a_fair_price_and_the_gap_curve_does_better() {
+    let [basic, original, gap, mesh] =
+        ["basic", "probabilistic", "probabilistic:curve=gap", "mesh"]
+            .map(|name| outcome(&format!("classic warmup=3 duration=10 strategy={name}")));
+    assert!(original.mst_builds * 4 <= basic.mst_builds && original.errors < basic.errors);
+    assert!(original.messages < mesh.messages, "{} {}", original.messages, mesh.messages);
+    assert!(gap.errors < original.errors && gap.messages < original.messages, "{gap:?}");
 }
 
 #[test]

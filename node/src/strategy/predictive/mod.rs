@@ -106,7 +106,8 @@ impl Predictive {
             notice += LOSSY_LEAD * LINK_LEAD.at(rtt);
         }
         let link_distance = me.link_distance(&them, rtt);
-        let limit = |wanted: bool| link_distance * if wanted { KEEP_RATIO } else { 1.0 };
+        let kept = (KEEP_RATIO * link_distance).max(me.showing_distance(&them, true, rtt));
+        let limit = |wanted: bool| if wanted { kept } else { link_distance };
         let meeting = me.time_to_within(&them, limit(pair.wanted.is_some()));
         let held_until = pair.held_until.filter(|&until| until > now);
         let wanted = held_until.is_some() || meeting.is_some_and(|soon| soon <= notice);

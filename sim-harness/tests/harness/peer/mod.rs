@@ -4,15 +4,17 @@ mod data;
 mod decisions;
 mod growth;
 mod hostile;
+mod motion;
 mod publishing;
 mod routes;
+mod space;
 mod strategy_api;
 mod targets;
 mod view;
 
 use std::sync::{Arc, Mutex};
 
-use neighbourcast_node::{Event, Position, core::Settings};
+use neighbourcast_node::{Event, Neighbour, Position, core::Settings};
 use neighbourcast_shared::wire::Message;
 use neighbourcast_sim_harness::{
     net::{Conditions, Node, Sent},
@@ -38,6 +40,12 @@ fn pair(world: &mut World) -> (Node, Node) {
     world.events(a);
     world.events(b);
     (a, b)
+}
+
+fn only_neighbour(world: &mut World, node: Node) -> Neighbour {
+    let view: Vec<_> = world.peer(node, |peer, now| peer.view(now).collect());
+    assert_eq!(view.len(), 1);
+    view[0].clone()
 }
 
 /// What `node` has heard of peers coming and going, in words.

@@ -6,13 +6,7 @@ use neighbourcast_node::{Delivery, Event, Neighbour, Position, core::Settings};
 use neighbourcast_shared::{transport::Output, wire::Message};
 use neighbourcast_sim_harness::{net::Node, world::World};
 
-use super::{STRATEGIES, at, comings_and_goings, inbox, lossy, overhear, pair};
-
-fn only_neighbour(world: &mut World, node: Node) -> Neighbour {
-    let view: Vec<_> = world.peer(node, |peer, now| peer.view(now).collect());
-    assert_eq!(view.len(), 1);
-    view[0].clone()
-}
+use super::{STRATEGIES, at, comings_and_goings, inbox, lossy, only_neighbour, overhear, pair};
 
 #[test]
 fn wavering_about_the_edge_of_sight_gives_one_entered_and_no_left() {
