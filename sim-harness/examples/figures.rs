@@ -14,7 +14,8 @@
 //! ```
 //!
 //! Each `compare` line adds rows to one table, whose columns the first line chooses. A `plot` line
-//! gives the name of one of the report's plots, its path from the page, and its description.
+//! gives the name of one of the report's plots, its path from the page, and its description. A line
+//! `no table` leaves only the plots.
 
 use std::{
     error::Error,
@@ -102,6 +103,9 @@ impl Args {
         let findings =
             if runs.len() == 1 { first.clone() } else { merged(&runs, &commands, &common) };
         let mut parts: Vec<_> = compare.tables(&findings).iter().map(markdown).collect();
+        if recipe.lines().any(|line| line == "no table") {
+            parts.clear();
+        }
         let plots = report::plots(&findings, compare.shown());
         for line in recipe.lines().filter_map(|line| line.strip_prefix("plot ")) {
             let [name, path, about] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {

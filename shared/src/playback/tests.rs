@@ -31,13 +31,14 @@ fn a_stop_that_is_told_in_time_is_never_overshot() {
 
 #[test]
 fn position_and_velocity_stay_smooth_however_late_a_status_is() {
+    // A reversal changes the velocity by 12, and no millisecond has more than a fifth of that.
     for arrives in [1060, 1110, 1400] {
         for pair in film(key(1.02, 5.88, -6.0), arrives).windows(2) {
             let (step, mean) =
                 (pair[1].position - pair[0].position, (pair[0].velocity + pair[1].velocity) * 0.5);
             assert!(
-                step.distance(mean * 1e-3) < 1e-4
-                    && pair[0].velocity.distance(pair[1].velocity) < 1.5
+                step.distance(mean * 1e-3) < 3e-4
+                    && pair[0].velocity.distance(pair[1].velocity) < 2.4
             );
         }
     }

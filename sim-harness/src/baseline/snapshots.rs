@@ -20,7 +20,7 @@ pub struct Snapshots {
 impl Snapshots {
     pub fn build(spec: &StrategySpec) -> Result<Box<dyn Strategy>, SpecError> {
         spec.allow_only(&[])?;
-        let discovery = Strategies::default().build(&"predictive:tolerance=1".parse()?)?;
+        let discovery = Strategies::default().build(&"predictive:tolerance=0.05".parse()?)?;
         Ok(Box::new(Self { discovery, sees_us: PerPeer::default() }))
     }
 }

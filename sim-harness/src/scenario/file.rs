@@ -35,6 +35,9 @@ const BUILT_IN: [(&str, &str); 10] = built_in!(
     "original"
 );
 
+/// Keys that the first release refuses, and so are written only where they differ from the default.
+const LATER_KEYS: [&str; 3] = ["space", "lock-step", "released"];
+
 impl Scenario {
     /// The names of the built-in scenarios.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
@@ -83,6 +86,11 @@ impl Scenario {
         let (mut file, mut heading) = (format!("format = {FORMAT}\n"), "");
         for parameter in PARAMETERS.iter().filter(|parameter| parameter.matters_to(self)) {
             let Some(text) = parameter.get(self) else { continue };
+            if LATER_KEYS.contains(&parameter.key)
+                && parameter.get(&Self::default()).as_ref() == Some(&text)
+            {
+                continue;
+            }
             if std::mem::replace(&mut heading, parameter.heading) != parameter.heading {
                 file += &format!("\n# {heading}\n");
             }

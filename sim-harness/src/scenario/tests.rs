@@ -24,6 +24,8 @@ fn the_built_in_scenarios_have_their_documented_values() {
             (50, 1000.0, PredatorPrey, 20.0, 0.0, 20.0, None),
             (1000, 3000.0, Bounce, 50.0, 0.0, 1.0, None),
             (2000, 8000.0, Hotspots, 30.0, 0.0, 20.0, None),
+            (60, 300.0, Character, 6.0, 0.0, 40.0, None),
+            (40, 450.0, Waypoint, 200.0, 0.0, 100.0, None),
         ]
     );
     assert_eq!(Scenario::built_in("predator-prey").unwrap().zone_capacity, Some(8));

@@ -43,9 +43,10 @@ fn it_is_compared_by_default() {
 
 #[test]
 fn a_copy_of_predictive_in_another_crate_gives_the_same_figures() {
-    let strategies =
-        Strategies::default().with("copy", |spec| Ok(Box::new(predictive::Predictive::new(spec)?)));
-    let flags = "--strategies predictive,copy --loss 0.05 --fault tracker-down@1..5";
+    // The name is on the wire, so it is as long as the original's.
+    let strategies = Strategies::default()
+        .with("own-copied", |spec| Ok(Box::new(predictive::Predictive::new(spec)?)));
+    let flags = "--strategies predictive,own-copied --loss 0.05 --fault tracker-down@1..5";
     let runs = compare_among(strategies, flags).unwrap();
     for key in ["consistency", "errors", "messages", "wire_bytes_per_peer_s", "handshakes"] {
         assert_eq!(runs[0][key].as_f64().expect(key), runs[1][key].as_f64().unwrap(), "{key}");

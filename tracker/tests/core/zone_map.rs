@@ -25,7 +25,8 @@ fn the_stored_form_is_read_and_written_unchanged() {
 #[test]
 fn a_damaged_map_is_refused_by_name() {
     for (good, bad, complaint) in [
-        ("\"format\":1", "\"format\":2", "has format 2"),
+        ("\"format\":1", "\"format\":3", "has format 3"),
+        ("\"format\":1", "\"format\":2", "heights"),
         ("[1,0],[2,null]", "[2,null],[1,0]", "do not tile"),
         (",[1,null]]", "]", "do not tile"),
         (",[1,null]]", ",[1,null],[0,0]]", "do not tile"),

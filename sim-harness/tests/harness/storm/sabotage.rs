@@ -50,7 +50,10 @@ impl Sabotage {
                 (Self::RenumberedResends, Message::Data(Data::ReliableAck(_))) => {
                     return serial % 2 == 0;
                 }
-                (Self::RenumberedResends, Message::Data(Data::Reliable { seq, after, .. })) => {
+                (
+                    Self::RenumberedResends,
+                    Message::Stamped(Data::Reliable { seq, after, .. }, ..),
+                ) => {
                     (*seq, *after) = (serial, 0);
                 }
                 (Self::WrongPositions, Message::Status(update)) => {
