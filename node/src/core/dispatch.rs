@@ -312,7 +312,13 @@ impl Peer {
                 let heard = overlay.subject(handle).belief().map(|belief| belief.estimate.heard);
                 overlay.router.on_called(&mut overlay.cx, &mut overlay.peers, handle, &card, heard);
             }
-            Message::ClockReply(asked, time, _) => overlay.cx.clock.on_reply(now, asked, time),
+            Message::ClockReply(asked, time, _) => {
+                overlay.cx.clock.on_reply(now, asked, time);
+                // The first readings follow each other at once, so that the clock is soon right.
+                if let Some(request) = overlay.cx.clock.request(now, false) {
+                    overlay.cx.send_to_tracker(Channel::Datagram, &request);
+                }
+            }
             Message::Relay(relay) => self.on_relayed(channel, &relay),
             Message::Found(found) => {
                 self.publications.on_found(now, &found);

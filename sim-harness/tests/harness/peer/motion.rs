@@ -226,6 +226,20 @@ fn the_worlds_clock_agrees_across_shards_jitter_and_drift() {
 }
 
 #[test]
+fn a_blind_walker_tells_the_tracker_no_more_than_a_sighted_one() {
+    let counts = [0.0, 100.0].map(|sight| {
+        let mut world = World::simple("predictive", 1);
+        let walker = world.add(Settings { sight, ..Settings::default() });
+        world.walk(walker, 5.0, 0.0);
+        world.run_for(0.5);
+        let sent = overhear(&mut world, move |sent, _| (sent.from == walker).then_some(()));
+        world.run_for(6.0);
+        sent.lock().unwrap().len()
+    });
+    assert!(counts[0] <= counts[1] && counts[1] <= 10, "{counts:?}");
+}
+
+#[test]
 fn a_message_says_when_it_was_sent_however_long_it_took() {
     let mut world = World::simple("predictive", 40);
     let (a, b) = pair(&mut world);
