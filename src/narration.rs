@@ -64,6 +64,7 @@ impl Narrator {
             Event::TrackerLost => {
                 "lost the tracker; keeping the neighbours, and trying again".into()
             }
+            Event::Overloaded => "the uplink or this process cannot keep up; sending less".into(),
             Event::TrackerBack => "the tracker is back".into(),
             _ => return None,
         })

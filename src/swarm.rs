@@ -1,8 +1,8 @@
 //! `neighbourcast swarm`.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::{Arc, atomic::{AtomicUsize, Ordering}}, time::Duration};
 
-use neighbourcast_node::{Config, JoinError, Node, Up};
+use neighbourcast_node::{Config, Event, JoinError, Node, Up};
 use neighbourcast_shared::geometry::Rect;
 use tokio::{
     task::JoinSet,
@@ -104,6 +104,8 @@ pub async fn wander<W: Walk>(
 struct Swarm {
     nodes: Vec<Arc<Node>>,
     walkers: JoinSet<()>,
+    /// The peers that have become overloaded since the last summary.
+    overloads: Arc<AtomicUsize>,
 }
 
 impl Swarm {
@@ -122,9 +124,14 @@ impl Swarm {
             let (node, walk) = joined.map_err(Failure::runtime)?;
             let node = Arc::new(node.map_err(|error| self.explain(error))?);
             self.nodes.push(node.clone());
+            let overloads = self.overloads.clone();
             self.walkers.spawn(async move {
-                // Nobody reads their events, which would pile up to the limit.
-                let discard = || while node.poll_event().is_some() {};
+                // Nobody else reads their events, which would pile up to the limit.
+                let discard = || {
+                    let events = std::iter::from_fn(|| node.poll_event());
+                    let count = events.filter(|event| matches!(event, Event::Overloaded)).count();
+                    overloads.fetch_add(count, Ordering::Relaxed);
+                };
                 walk::follow(&node, walk, 0.0, discard).await;
             });
         }
@@ -146,8 +153,12 @@ impl Swarm {
         let in_view = total(|node| node.view().len()) as f64 / count as f64;
         let links = total(|node| node.stats().links) as f64 / count as f64;
         let served = total(|node| node.has_tracker().into());
+        let warning = match self.overloads.swap(0, Ordering::Relaxed) {
+            0 => String::new(),
+            overloads => format!("; {overloads} could not keep up, and are sending less"),
+        };
         format!(
-            "{served} of {count} peers have a tracker; {in_view:.1} in view and {links:.1} links each"
+            "{served} of {count} peers have a tracker; {in_view:.1} in view and {links:.1} links each{warning}"
         )
     }
 }

@@ -44,6 +44,8 @@ pub enum NcEventKind {
     TrackerBack = 10,
     /// Too many events lay unread, so unreliable casts, notices and past visits were skipped.
     Lagged = 11,
+    /// The uplink or the process cannot keep up, so the node has begun to send less. It recovers unaided.
+    Overloaded = 12,
 }
 
 /// How a message was addressed.
@@ -90,6 +92,8 @@ pub enum NcReason {
     TooManySubscribers = 9,
     /// This node left before the message was acknowledged.
     SenderLeft = 10,
+    /// The message could not be sent within its `max_age`.
+    Expired = 11,
 }
 
 /// Something that happened. Fields that its kind does not set are zero, empty or null.
@@ -217,6 +221,7 @@ fn kind_of(event: &Event) -> NcEventKind {
         Event::TrackerLost => NcEventKind::TrackerLost,
         Event::TrackerBack => NcEventKind::TrackerBack,
         Event::Lagged => NcEventKind::Lagged,
+        Event::Overloaded => NcEventKind::Overloaded,
         _ => NcEventKind::Other,
     }
 }
@@ -242,6 +247,7 @@ impl From<SendFailure> for NcReason {
             SendFailure::NoTracker => Self::NoTracker,
             SendFailure::TooManySubscribers => Self::TooManySubscribers,
             SendFailure::SenderLeft => Self::SenderLeft,
+            SendFailure::Expired => Self::Expired,
             _ => Self::None,
         }
     }

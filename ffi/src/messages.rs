@@ -3,9 +3,10 @@
 use std::{
     ffi::{c_char, c_void},
     mem::MaybeUninit,
+    time::Duration,
 };
 
-use neighbourcast_node::{Delivery, FrameNode, MessageId, Target};
+use neighbourcast_node::{Delivery, FrameNode, MessageId, SendOptions, Target};
 
 use crate::{
     arguments::{bytes, text},
@@ -69,6 +70,57 @@ pub unsafe extern "C" fn nc_node_cast(
     unsafe {
         post(node, (data, length), message_id, |node, data| Ok(node.cast(data, delivery, radius)?))
     }
+}
+
+/// How a message or a cast is to be sent. Priority and age matter only when not all can go at once.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct NcSendOptions {
+    /// Whether it arrives once and in order, or is sent at most once.
+    pub reliable: bool,
+    /// The higher goes first. The usual one is 0.
+    pub priority: i8,
+    /// The seconds that it may wait to be sent. 0 is 0.15, or no limit if it is reliable.
+    pub max_age: f64,
+}
+
+impl NcSendOptions {
+    fn checked(self) -> SendOptions {
+        let options = if self.reliable { SendOptions::reliable() } else { SendOptions::unreliable() };
+        // What is no time at all becomes one that the node refuses.
+        let max_age = Duration::try_from_secs_f64(self.max_age).unwrap_or(Duration::MAX);
+        let options = options.priority(self.priority);
+        if self.max_age == 0.0 { options } else { options.max_age(max_age) }
+    }
+}
+
+/// As `nc_node_send`, with a choice of delivery, priority and age.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_send_with(
+    node: Option<&NcNode>,
+    to: NcId,
+    data: *const c_void,
+    length: usize,
+    options: NcSendOptions,
+    message_id: Option<&mut MaybeUninit<u64>>,
+) -> NcStatus {
+    let send = |node: &FrameNode, data: &[u8]| Ok(node.send_with(to.into(), data, options.checked())?);
+    unsafe { post(node, (data, length), message_id, send) }
+}
+
+/// As `nc_node_cast`, with a choice of priority and age.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_cast_with(
+    node: Option<&NcNode>,
+    data: *const c_void,
+    length: usize,
+    options: NcSendOptions,
+    radius: f64,
+    message_id: Option<&mut MaybeUninit<u64>>,
+) -> NcStatus {
+    let radius = (radius != f64::INFINITY).then_some(radius);
+    let cast = |node: &FrameNode, data: &[u8]| Ok(node.cast_with(data, options.checked(), radius)?);
+    unsafe { post(node, (data, length), message_id, cast) }
 }
 
 /// Sends reliably to those who subscribe to an area that meets this one, at any distance.

@@ -166,6 +166,14 @@ pub struct NcStats {
     pub waiting_bytes: u64,
     /// The peers in this world, as the tracker last said.
     pub population: u64,
+    /// Bytes sent so far, with headers, acknowledgements and handshakes.
+    pub bytes_sent: u64,
+    /// Bytes received so far, likewise.
+    pub bytes_received: u64,
+    /// Unreliable casts and messages that could not be sent in time, counted for each receiver.
+    pub casts_dropped: u64,
+    /// The bytes a second that the node keeps to now, for its budget or an overload; 0 for no limit.
+    pub upload_limit: u64,
 }
 
 /// Gives the node's counters.
@@ -186,6 +194,10 @@ pub extern "C" fn nc_node_stats(
                 events: stats.events as u64,
                 waiting_bytes: stats.waiting_bytes as u64,
                 population: stats.population.into(),
+                bytes_sent: stats.bytes_sent,
+                bytes_received: stats.bytes_received,
+                casts_dropped: stats.casts_dropped,
+                upload_limit: stats.upload_limit.unwrap_or(0),
             })
         })
     })

@@ -87,4 +87,7 @@ pub enum SendFailure {
     /// This peer left before the message was acknowledged.
     #[error("this peer left first")]
     SenderLeft,
+    /// It could not be sent within its `max_age`, and never was.
+    #[error("it waited longer than its max_age")]
+    Expired,
 }

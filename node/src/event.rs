@@ -86,6 +86,10 @@ pub enum Event {
     /// came and went meanwhile. Peers that are still in view enter once there is room. Reliable
     /// messages wait at their senders.
     Lagged,
+    /// The uplink or this process cannot keep up, so the peer has begun to send less.
+    ///
+    /// Far neighbours see it more coarsely, and data waits by its priority. It recovers unaided.
+    Overloaded,
 }
 
 /// Why a peer left the view.

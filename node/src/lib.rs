@@ -49,7 +49,7 @@ pub use self::{
     core::Stats,
     error::{InputError, SendError, SendFailure},
     event::{Event, LeftReason},
-    message::{Delivery, MessageId, Target, Via},
+    message::{Delivery, MessageId, SendOptions, Target, Via},
     neighbour::{Interpolated, Neighbour},
     overlay::{Overlay, Profile},
     position::{Position, Sphere, Up, Velocity},

@@ -82,6 +82,16 @@ pub const ROUTE_DEAD: f64 = 3.0;
 pub const REDIAL: Wait = Wait::new(2.0, 0.8);
 /// The same while a relay works or the address is only a hint, when there is no hurry.
 pub const SLOW_REDIAL: Wait = Wait::new(2.0, 8.0);
+/// Each failure in a row makes the wait for the next dial, to a peer or a tracker, this much longer…
+pub const BACKOFF: f64 = 1.5;
+/// …give or take this share…
+pub const BACKOFF_JITTER: f64 = 0.25;
+/// …up to this many times the first for a peer, so that a healed partition is soon noticed.
+pub const LONGEST_BACKOFF: f64 = 3.0;
+/// While this peer is overloaded, that wait is this many times longer again.
+pub const OVERLOAD_BACKOFF: f64 = 2.0;
+/// Dials, however much may be sent. Each takes most of a millisecond of a core.
+pub const DIALS: Bucket = Bucket::new(50.0, 32.0);
 /// Failed dialling before the relay is asked for: time for a dial each way.
 pub const RELAY_AFTER: Wait = Wait::new(2.0, 1.5);
 /// Seconds beyond which a round trip no longer stretches those three waits.
@@ -135,16 +145,18 @@ pub const APPEARANCE_DELAY: Duration = Duration::from_millis(2);
 pub const BUDGET_MARGIN: f64 = 0.15;
 /// Seconds of budget that may be spent at once.
 pub const BUDGET_BURST: f64 = 0.25;
-/// Reliable messages may borrow, which puts them before ordinary statuses.
-pub const RELIABLE_RESERVE: f64 = -0.05;
-/// A large message is paid off down to here, which holds the next one back until it is paid.
-pub const INSTALMENT_RESERVE: f64 = 1.1 * RELIABLE_RESERVE;
+/// The game's data takes what statuses, their repeats and dials leave…
+pub const DATA_RESERVE: f64 = 0.17;
+/// …but it may always have this share of the rate…
+pub const DATA_SHARE: f64 = 0.25;
+/// …for which it may borrow.
+pub const DATA_SHARE_RESERVE: f64 = -0.05;
 /// Dials take what statuses leave.
 pub const DIAL_RESERVE: f64 = 0.1;
 /// But one may borrow whenever this many handshakes' worth of budget has passed since the last…
 pub const DIAL_TRICKLE: f64 = 8.0;
-/// …and more deeply than reliable messages, so that nothing can shut dials out.
-pub const TRICKLE_RESERVE: f64 = 2.0 * RELIABLE_RESERVE;
+/// …and more deeply than data, so that nothing can shut dials out.
+pub const TRICKLE_RESERVE: f64 = 2.0 * DATA_SHARE_RESERVE;
 /// Forwarding leaves this for our own statuses.
 pub const FORWARDING_RESERVE: f64 = 0.15;
 /// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
@@ -152,8 +164,53 @@ pub const DEEPEST_DEBT: f64 = -2.0;
 /// Bytes in a typical status, for planning how many a budget affords.
 pub const STATUS_BYTES: f64 = 50.0;
 
+// Overload.
+
+/// An overloaded peer cuts its rate to this share of what was getting through, so that queues drain.
+pub const CUT: f64 = 0.7;
+/// Seconds, beyond the queue's own delay, until a cut has shown its effect and another may follow.
+pub const CUT_SPACING: f64 = 0.5;
+/// Bytes a second below which no cut goes: what the tracker and a few neighbours need.
+pub const LEAST_RATE: f64 = 8000.0;
+/// After t seconds a cut rate has grown by t/this + t³/this², so it is back in about four.
+pub const REGROWTH: f64 = 16.0;
+/// Seconds without another cut after which the limit is lifted.
+pub const LIMIT_LIFE: f64 = 15.0;
+/// Seconds over which the rate of sending is averaged.
+pub const RATE_MEMORY: f64 = 0.5;
+/// Bytes over which the reckoned costs are compared with what the transport truly sent.
+pub const CALIBRATION_BYTES: f64 = 64_000.0;
+/// The least and the most by which that comparison scales them.
+pub const CALIBRATION_RANGE: (f64, f64) = (0.7, 1.5);
+/// A tick that is this many seconds late is a sign that the process is falling behind…
+pub const LATE_TICK: f64 = 0.1;
+/// …and so many in a row are no mere hitch.
+pub const LATE_TICKS: u32 = 3;
+/// The share of the tracker's relay rate that is used, since messages bunch up on their way.
+pub const RELAY_SHARE: f64 = 0.9;
+/// The least bytes a second that such a rate counts as, so that waiting data still times out.
+pub const LEAST_RELAY_RATE: f64 = 1000.0;
+/// Relayed messages a second, well under what a tracker takes from one peer.
+pub const RELAY_MESSAGES: f64 = 1500.0;
+
 // The game's data.
 
+/// Between the scheduler's rounds while data is waiting.
+pub const SCHEDULER_PERIOD: Duration = Duration::from_millis(10);
+/// How long an unreliable message may wait unless the game says otherwise: what a voice can bear.
+pub const DEFAULT_MAX_AGE: Duration = Duration::from_millis(150);
+/// The longest that the game may ask for.
+pub const LONGEST_MAX_AGE: Duration = Duration::from_secs(3600);
+/// Unreliable messages that wait, counted for each receiver. The last in line make way.
+pub const MAX_WAITING_DATAGRAMS: usize = 4096;
+/// This share of the reach is added to each receiver's distance, so that waiting counts at none too.
+pub const NEAREST_RANK: f64 = 0.01;
+/// A state or a reliable message that has waited this many seconds counts as half as far.
+pub const AGEING: f64 = 0.25;
+/// One that has waited this many goes before every priority.
+pub const STARVED_DATA: f64 = 2.0;
+/// A state that follows another within this many seconds is not acknowledged unless it is repeated.
+pub const STATE_STREAM: f64 = 0.12;
 /// Changes of state that are sent at once. Those beyond it merge.
 pub const STATE_CHANGES: Bucket = Bucket::new(33.0, 3.0);
 /// How long the last of those waits: until that bucket has another.
@@ -185,6 +242,8 @@ pub const TRACKER_SUSPECT: Duration = Duration::from_millis(2500);
 pub const TRACKER_TIMEOUT: Duration = Duration::from_secs(4);
 /// Between dials to one tracker, which may be restarting.
 pub const TRACKER_REDIAL: Duration = Duration::from_secs(1);
+/// Failures stretch that to at most this many times as long.
+pub const LONGEST_TRACKER_BACKOFF: f64 = 2.0;
 /// Between dials to different ones, so that a dead one delays little.
 pub const NEXT_TRACKER: Duration = Duration::from_millis(400);
 /// How long a `Join` may go unanswered, which allows for repeats on a lossy path.

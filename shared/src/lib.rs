@@ -5,6 +5,7 @@
 
 pub mod appearance;
 pub mod bucket;
+pub mod congestion;
 pub mod geometry;
 pub mod id;
 pub mod meeting;

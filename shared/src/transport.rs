@@ -31,10 +31,30 @@ pub trait Protocol {
     fn handle(&mut self, now: Time, input: Input);
     /// Does what is due. Calling it early is harmless; afterwards the deadline is later than `now`.
     fn handle_timeout(&mut self, now: Time);
+    /// Takes word of how sending has gone. It comes just before a timeout, and queues no output.
+    fn handle_feedback(&mut self, _now: Time, _feedback: Feedback) {}
     /// The next thing for the driver to do.
     fn poll_output(&mut self) -> Option<Output>;
     /// When [`Self::handle_timeout`] is next due.
     fn poll_timeout(&self) -> Option<Time>;
+}
+
+/// How sending has gone, over all links.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Feedback {
+    /// The bytes sent so far, with every header, acknowledgement and handshake.
+    pub sent: u64,
+    /// Present if the uplink has been found overfull since the last feedback.
+    pub congestion: Option<Congestion>,
+}
+
+/// The signs of an overfull uplink.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Congestion {
+    /// The seconds that packets wait for it.
+    pub queueing: f64,
+    /// The share of packets that are lost.
+    pub loss: f64,
 }
 
 /// What a peer core must know of the network that carries it.

@@ -122,3 +122,31 @@ pub const READINGS_KEPT: usize = 24;
 pub const SLOWEST_READING: Duration = Duration::from_secs(3);
 /// A clock that is wrong by more seconds than this is set at once, and not slewed.
 pub const CLOCK_STEP: f64 = 0.05;
+
+// Relaying.
+
+/// The bytes a second that a tracker relays for one peer, unless it says otherwise.
+pub const RELAY_RATE: u32 = 128_000;
+/// Bytes charged for the packet around each relayed message.
+pub const RELAY_OVERHEAD: usize = 64;
+
+// Finding congestion. Plain times are seconds.
+
+/// A round trip this much above its link's least has queued: on a quiet path, and on the noisiest.
+pub const QUEUE_THRESHOLD: (f64, f64) = (0.05, 0.18);
+/// Between those, the threshold rises by this multiple of the change from one delay to the next.
+pub const QUEUE_THRESHOLD_NOISES: f64 = 2.0;
+/// Acknowledgements in a row that must have queued, since jitter seldom delays so many.
+pub const CONGESTED_ACKS: u32 = 4;
+/// The links that they must have come on, since a slow neighbour or two delay only their own.
+pub const CONGESTED_LINKS: usize = 3;
+/// After this long two links will do, since one of them is then the tracker's.
+pub const LONG_STREAK: f64 = 1.1;
+/// The share of loss that is congestion even with no delay. A bad radio loses less.
+pub const CONGESTED_LOSS: f64 = 0.35;
+/// The acknowledgements over which loss and noise are averaged.
+pub const ACKS_AVERAGED: f64 = 32.0;
+/// A loss that comes to light after this much silence belongs to an outage.
+pub const STALE_ACK: f64 = 3.0;
+/// The seconds a second by which a link's least round trip rises, so that a longer path is learnt.
+pub const BASE_DRIFT: f64 = 0.01;

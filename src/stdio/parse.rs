@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use neighbourcast_node::{
-    Delivery, Disc, PeerId, Point, Position, Sphere, Target, Up, Velocity, perception::Player,
+    Disc, PeerId, Point, Position, SendOptions, Sphere, Target, Up, Velocity, perception::Player,
 };
 use serde_json::{Map, Value};
 
@@ -26,8 +26,8 @@ pub enum Command {
     Teleport(Position),
     View { ahead: Duration },
     State(Vec<u8>),
-    Send(PeerId, Vec<u8>),
-    Cast { data: Vec<u8>, delivery: Delivery, radius: Option<f64> },
+    Send(PeerId, Vec<u8>, SendOptions),
+    Cast { data: Vec<u8>, options: SendOptions, radius: Option<f64> },
     Sight(f64),
     Presence(f64),
     Subscribe(Area),
@@ -135,13 +135,10 @@ impl Fields {
             "teleport" => Command::Teleport(self.position()?),
             "view" => Command::View { ahead: self.optional("ahead", seconds)?.unwrap_or_default() },
             "state" => Command::State(self.data()?),
-            "send" => Command::Send(self.required("to", peer)?, self.data()?),
+            "send" => Command::Send(self.required("to", peer)?, self.data()?, self.options()?),
             "cast" => Command::Cast {
                 data: self.data()?,
-                delivery: match self.optional("reliable", boolean)? {
-                    Some(false) => Delivery::Unreliable,
-                    _ => Delivery::Reliable,
-                },
+                options: self.options()?,
                 radius: self.optional("radius", number)?,
             },
             "sight" => Command::Sight(self.required("radius", number)?),
@@ -219,6 +216,15 @@ impl Fields {
         }
     }
 
+    fn options(&mut self) -> Parsed<SendOptions> {
+        let options = match self.optional("reliable", boolean)? {
+            Some(false) => SendOptions::unreliable(),
+            _ => SendOptions::reliable(),
+        };
+        let options = options.priority(self.optional("priority", priority)?.unwrap_or(0));
+        Ok(self.optional("max_age", seconds)?.map_or(options, |age| options.max_age(age)))
+    }
+
     fn frame(&mut self) -> Parsed<Frame> {
         Ok(Frame {
             elapsed: self.required("elapsed", seconds)?,
@@ -264,6 +270,12 @@ fn quaternion(value: Value) -> Parsed<[f64; 4]> {
 fn seconds(value: Value) -> Parsed<Duration> {
     let seconds = value.as_f64().filter(|seconds| (0.0..=3600.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("from 0 to 3600 seconds".into())
+}
+
+fn priority(value: Value) -> Parsed<i8> {
+    let named = [("low", -1), ("normal", 0), ("high", 1)].into_iter().find(|it| value == it.0);
+    let priority = named.map(|it| it.1).or_else(|| value.as_i64()?.try_into().ok());
+    priority.ok_or("a whole number from -128 to 127, or \"low\", \"normal\" or \"high\"".into())
 }
 
 fn boolean(value: Value) -> Parsed<bool> {
@@ -339,6 +351,8 @@ mod tests {
             (r#"{"cmd":"view","ahead":-1}"#, "\"ahead\" must be from 0"),
             (r#"{"cmd":"cast","data":"","raduis":5}"#, "unknown field \"raduis\""),
             (r#"{"cmd":"send","to":"Ada","data":""}"#, "32 hexadecimal digits"),
+            (r#"{"cmd":"cast","data":"","priority":128}"#, "from -128 to 127"),
+            (r#"{"cmd":"cast","data":"","max_age":-1}"#, "\"max_age\" must be from 0"),
             (r#"{"cmd":"state","data":{}}"#, "\"data\" must be a string"),
             (r#"{"cmd":"state","base64":"!"}"#, "Base64"),
             (r#"{"cmd":"publish","data":""}"#, "either \"group\""),

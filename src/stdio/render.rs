@@ -35,6 +35,7 @@ pub fn event(event: &Event, up: Up) -> Value {
         Event::TrackerLost => ("tracker_lost", json!({})),
         Event::TrackerBack => ("tracker_back", json!({})),
         Event::Lagged => ("lagged", json!({})),
+        Event::Overloaded => ("overloaded", json!({})),
         other => ("other", json!({"message": format!("{other:?}")})),
     };
     line["event"] = name.into();
@@ -82,6 +83,10 @@ pub fn stats(node: &Node) -> Value {
         "waiting_bytes": stats.waiting_bytes,
         "malformed": stats.malformed,
         "over_limit": stats.over_limit,
+        "bytes_sent": stats.bytes_sent,
+        "bytes_received": stats.bytes_received,
+        "casts_dropped": stats.casts_dropped,
+        "upload_limit": stats.upload_limit,
     })
 }
 

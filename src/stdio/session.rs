@@ -80,10 +80,12 @@ impl<'a> Session<'a> {
             Command::Unsubscribe(Area::Sphere(sphere)) => node.unsubscribe_sphere(sphere),
             Command::JoinGroup(name) => node.join_group(&name)?,
             Command::LeaveGroup(name) => node.leave_group(&name),
-            Command::Send(to, data) => return Ok(Effect::Sent(node.send(to, data)?)),
+            Command::Send(to, data, options) => {
+ return Ok(Effect::Sent(node.send_with(to, data, options)?));
+}
             Command::Publish(to, data) => return Ok(Effect::Sent(node.publish(to, data)?)),
-            Command::Cast { data, delivery, radius } => {
-                return Ok(Effect::Sent(node.cast(data, delivery, radius)?));
+            Command::Cast { data, options, radius } => {
+                return Ok(Effect::Sent(node.cast_with(data, options, radius)?));
             }
             Command::View { ahead } => {
                 let view = match ahead.is_zero() {

@@ -30,6 +30,8 @@ pub const MAX_SHARDS: usize = 256;
 
 /// Messages. Past this the peer is expelled, because a reliable message cannot just be dropped.
 pub const MESSAGES: Bucket = Bucket::new(2000.0, 4000.0);
+/// Relayed datagrams are dropped once less than this is left of that, so that they expel nobody.
+pub const RELAY_MESSAGE_RESERVE: f64 = 2000.0;
 /// Bytes that count as one more message, since long ones take longer.
 pub const BYTES_PER_MESSAGE: f64 = 1024.0;
 /// Messages that a change of subscriptions counts as, since every shard hears of it.
@@ -52,8 +54,6 @@ pub const CARDS: Bucket = Bucket::new(4096.0, 8192.0);
 pub const WORK_PER_CARD: usize = 16;
 /// Introductions to one peer, and of one peer. Each may bring a dial.
 pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 512.0);
-/// Bytes charged for the packet around each relayed message.
-pub const RELAY_OVERHEAD: usize = 64;
 /// A peer may receive this many senders' relay rates, so that one sender cannot shut others out.
 pub const RELAY_SENDERS: f64 = 4.0;
 /// The least bytes a second that such a rate counts as, since calls pass even with relaying off.

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::{GroupId, PeerId},
     motion::Space,
     time::Time,
-    wire::{Addressed, Audience, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE},
+    wire::{Addressed, Audience, Capabilities, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE},
 };
 
 use super::{
@@ -17,10 +17,10 @@ use super::{
 };
 use crate::{
     error::{InputError, SendError},
-    message::{Delivery, MessageId, Target},
-    overlay::{Overlay, outbox::Channel},
+    message::{Delivery, MessageId, SendOptions, Target},
+    overlay::Overlay,
     position::Sphere,
-    tuning::{LEAVE_TIMEOUT, MAX_PUBLICATIONS},
+    tuning::{LEAVE_TIMEOUT, LONGEST_MAX_AGE, MAX_PUBLICATIONS},
 };
 
 impl Peer {
@@ -29,18 +29,38 @@ impl Peer {
         InputError::if_longer("the state", data.len(), MAX_UNRELIABLE)?;
         self.overlay.cx.now = now;
         self.state.set(&mut self.overlay, data);
+        self.schedule();
         Ok(())
     }
 
     /// Sends a reliable message to a peer that is in view, or has been in touch lately.
     pub fn send(&mut self, now: Time, to: PeerId, data: &[u8]) -> Result<MessageId, SendError> {
-        let id = self.begin_message(now, data, Delivery::Reliable)?;
-        self.overlay.peers.find(to).ok_or(SendError::UnknownPeer(to))?;
-        if !self.reliable_out.has_room(to, data.len()) {
+        self.send_with(now, to, data, SendOptions::reliable())
+    }
+
+    /// The same, with a choice of delivery, priority and age.
+    pub fn send_with(
+        &mut self,
+        now: Time,
+        to: PeerId,
+        data: &[u8],
+        how: SendOptions,
+    ) -> Result<MessageId, SendError> {
+        let id = self.begin_message(now, data, &how)?;
+        let handle = self.overlay.peers.find(to).ok_or(SendError::UnknownPeer(to))?;
+        let (parcel, theirs) = (self.parcel(data, None, &how), self.overlay.peers[handle].capabilities);
+        // The first release takes a message for itself alone only reliably.
+        if how.delivery == Delivery::Unreliable && theirs.has(Capabilities::UNRELIABLE_SENDS) {
+            let stamp = Stamp { is_direct: true, ..parcel.stamp };
+            self.overlay.connect(to);
+            let bytes = stamp.encode(Data::Cast(parcel.data), theirs);
+            self.scheduler.push(&mut self.overlay, handle, bytes, &how);
+        } else if self.reliable_out.has_room(to, data.len()) {
+            self.reliable_out.push(&mut self.overlay, to, id, Addressed::Direct, parcel);
+        } else {
             return Err(SendError::Full);
         }
-        let parcel = self.parcel(data, None);
-        self.reliable_out.push(&mut self.overlay, to, id, Addressed::Direct, parcel);
+        self.schedule();
         Ok(id)
     }
 
@@ -49,12 +69,13 @@ impl Peer {
         &mut self,
         now: Time,
         data: &[u8],
-        delivery: Delivery,
+        how: impl Into<SendOptions>,
         radius: Option<f64>,
     ) -> Result<MessageId, SendError> {
+        let how = how.into();
         radius.map_or(Ok(()), |radius| check_radius("the radius", radius))?;
-        let id = self.begin_message(now, data, delivery)?;
-        let (parcel, overlay) = (self.parcel(data, None), &mut self.overlay);
+        let id = self.begin_message(now, data, &how)?;
+        let (parcel, overlay) = (self.parcel(data, None, &how), &mut self.overlay);
         overlay.review_view();
         let Overlay { cx, peers, subjects, view, .. } = &*overlay;
         let me = cx.mover();
@@ -65,19 +86,19 @@ impl Peer {
                 })
                 .filter(|&(distance, _)| radius.is_none_or(|radius| distance <= radius))
                 .collect();
-        // If the budget runs out, it is the furthest who go without.
         receivers.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         for (_, handle) in receivers {
             let peer = &mut overlay.peers[handle];
-            if delivery == Delivery::Reliable {
+            if how.delivery == Delivery::Reliable {
                 let peer = peer.id;
                 self.reliable_out.push(overlay, peer, id, Addressed::Cast, parcel.clone());
-            } else if overlay.cx.has_budget(0.0) {
+            } else {
                 let bytes = parcel.stamp.encode(Data::Cast(parcel.data.clone()), peer.capabilities);
-                peer.route.send(&mut overlay.cx, Channel::Datagram, bytes);
+                self.scheduler.push(overlay, handle, bytes, &how);
             }
         }
+        self.schedule();
         Ok(id)
     }
 
@@ -97,18 +118,24 @@ impl Peer {
                 check_group(&name).map(|()| (Audience::Group(GroupId::named(&name)), None))
             }
         }?;
-        let id = self.begin_message(now, data, Delivery::Reliable)?;
+        let how = SendOptions::reliable();
+        let id = self.begin_message(now, data, &how)?;
         if self.publications.len() >= MAX_PUBLICATIONS {
             return Err(SendError::Full);
         }
-        self.publications.push(now, id, audience, self.parcel(data, height));
+        self.publications.push(now, id, audience, self.parcel(data, height, &how));
         self.publications.pump(&mut self.overlay, &mut self.reliable_out);
         Ok(id)
     }
 
-    fn parcel(&self, data: &[u8], height: Option<f64>) -> Parcel {
-        let stamp = Stamp { sent_at: self.world_time(self.overlay.cx.now), height };
-        Parcel { data: Bytes::copy_from_slice(data), stamp }
+    fn parcel(&self, data: &[u8], height: Option<f64>, how: &SendOptions) -> Parcel {
+        let now = self.overlay.cx.now;
+        Parcel {
+            data: Bytes::copy_from_slice(data),
+            stamp: Stamp { sent_at: self.world_time(now), height, is_direct: false },
+            priority: how.priority,
+            expires: how.max_age.map(|age| now + age),
+        }
     }
 
     fn area_of(&self, Sphere { centre, radius }: Sphere) -> Result<Area, InputError> {
@@ -122,9 +149,10 @@ impl Peer {
         &mut self,
         now: Time,
         data: &[u8],
-        delivery: Delivery,
+        how: &SendOptions,
     ) -> Result<MessageId, SendError> {
-        let reliable = delivery == Delivery::Reliable;
+        let reliable = how.delivery == Delivery::Reliable;
+        InputError::unless(how.max_age <= Some(LONGEST_MAX_AGE), "max_age", "from 0 to 3600 seconds")?;
         InputError::if_longer(
             "the message",
             data.len(),

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     spec::StrategySpec,
     transport::{Input, LinkId},
     wire::{
-        Addressed, Capabilities, Data, Forwarded, Message, Relay, Sighting, Signals, StatusMessage,
+        Addressed, Capabilities, Data, Fields, Forwarded, Message, Relay, Sighting, Signals, StatusMessage,
         Welcome, WireError,
     },
 };
@@ -125,7 +125,7 @@ impl Peer {
             Message::Data(data) => {
                 let delay = Duration::from_secs_f64(self.overlay.peers[from].route.rtt / 2.0);
                 let sent_at = self.world_time(self.overlay.cx.now).saturating_sub(delay);
-                self.on_data(from, data, Stamp { sent_at, height: None });
+                self.on_data(from, data, Stamp { sent_at, height: None, is_direct: false });
             }
             Message::Stamped(data, micros, fields) => {
                 self.on_data(from, data, Stamp::of(micros, &fields))
@@ -224,6 +224,8 @@ impl Peer {
                 overlay.review(from);
                 if !overlay.cx.events.has_room_for_message(data.len()) {
                     overlay.cx.events.note_lag();
+                } else if stamp.is_direct {
+                    self.deliver(from, data, Via::Direct, stamp);
                 } else if overlay.view.shows(&overlay.peers[from]) {
                     self.deliver(from, data, Via::Cast, stamp);
                 }
@@ -326,7 +328,10 @@ impl Peer {
             }
             Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
             Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
-            Message::Capabilities(theirs, _) => {
+            Message::Capabilities(theirs, fields) => {
+                if let Ok(Some(rate)) = fields.get(Fields::RELAY_RATE) {
+                    overlay.cx.out.set_relay_rate(now, rate);
+                }
                 self.overlay.cx.tracker.capabilities = self.shared_with(theirs)
             }
             _ => overlay.cx.dropped.malformed += 1,

@@ -10,6 +10,7 @@ mod reading;
 mod reliable_in;
 mod reliable_out;
 mod reporting;
+mod scheduler;
 mod settings;
 mod state;
 mod stats;

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use neighbourcast_shared::wire::{Capabilities, Data, Fields, Message};
+use neighbourcast_shared::{time::Time, wire::{Capabilities, Data, Fields, Message}};
 
 #[derive(Clone, Debug)]
 pub(super) struct Parcel {
     pub data: Bytes,
     pub stamp: Stamp,
+    pub priority: i8,
+    /// When it is given up unless it has been sent.
+    pub expires: Option<Time>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +20,8 @@ pub(super) struct Stamp {
     pub sent_at: Duration,
     /// The height of the sphere that it is published to.
     pub height: Option<f64>,
+    /// Whether an unreliable message is for its receiver alone.
+    pub is_direct: bool,
 }
 
 impl Stamp {
@@ -25,8 +30,11 @@ impl Stamp {
         if !receiver.has(Capabilities::WORLD_CLOCK) {
             return Message::Data(data).encode();
         }
-        let fields =
+        let mut fields =
             self.height.iter().fold(Fields::default(), |all, it| all.with(Fields::HEIGHT, it));
+        if self.is_direct {
+            fields = fields.with(Fields::DIRECT, &());
+        }
         Message::Stamped(data, self.sent_at.as_micros() as u64, fields).encode()
     }
 
@@ -34,6 +42,7 @@ impl Stamp {
         Self {
             sent_at: Duration::from_micros(micros),
             height: fields.get(Fields::HEIGHT).ok().flatten(),
+            is_direct: fields.has(Fields::DIRECT),
         }
     }
 }

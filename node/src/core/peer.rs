@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::{PeerId, WorldId},
     motion::Interest,
     time::Time,
-    transport::{CloseCode, Input, Output, Protocol, Transport},
+    transport::{CloseCode, Feedback, Input, Output, Protocol, Transport},
     wire::MAX_LOCAL_ADDRS,
     world_clock::WorldClock,
 };
@@ -18,6 +18,7 @@ use super::{
     reliable_in::ReliableIn,
     reliable_out::ReliableOut,
     reporting::Reporter,
+    scheduler::Scheduler,
     settings::{Settings, TrackerAddr},
     state::OwnState,
     subscriptions::OwnSubscriptions,
@@ -25,6 +26,7 @@ use super::{
 };
 use crate::{
     error::InputError,
+    event::Event,
     overlay::{
         Overlay,
         context::{Context, Identity},
@@ -32,7 +34,7 @@ use crate::{
         own::Own,
     },
     strategy::{Strategies, Strategy},
-    tuning::{SWEEP, TICK},
+    tuning::{LATE_TICK, LATE_TICKS, SWEEP, TICK},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +75,7 @@ pub struct Peer {
     pub(super) state: OwnState,
     pub(super) reliable_out: ReliableOut,
     pub(super) reliable_in: ReliableIn,
+    pub(super) scheduler: Scheduler,
     pub(super) subscriptions: OwnSubscriptions,
     pub(super) publications: Publications,
     pub(super) messages: u64,
@@ -80,6 +83,8 @@ pub struct Peer {
     step: Timer,
     tick: Timer,
     sweep: Timer,
+    /// How many ticks in a row have been late.
+    late_ticks: u32,
 }
 
 impl Peer {
@@ -139,6 +144,7 @@ impl Peer {
             out: Outbox::new(budget, transport.costs()),
             events: Default::default(),
             dropped: Default::default(),
+            jitter: ChaCha8Rng::seed_from_u64(!seed),
         };
         let mut peer = Self {
             overlay: Overlay::new(cx, step, rng),
@@ -150,6 +156,7 @@ impl Peer {
             state: OwnState::new(),
             reliable_out: ReliableOut::default(),
             reliable_in: ReliableIn::default(),
+            scheduler: Scheduler::default(),
             subscriptions: OwnSubscriptions::new(),
             publications: Publications::default(),
             messages: 0,
@@ -157,6 +164,7 @@ impl Peer {
             step: timer(step),
             tick: timer(TICK),
             sweep: timer(SWEEP),
+            late_ticks: 0,
         };
         peer.set_local_addrs(now, local);
         peer.set_trackers(now, trackers);
@@ -205,6 +213,28 @@ impl Peer {
         }
     }
 
+    #[inline]
+    pub(super) fn schedule(&mut self) {
+        self.scheduler.run(&mut self.overlay, &mut self.state, &mut self.reliable_out);
+    }
+
+    /// Sends less if the uplink or the process is not keeping up. The tick was `late` by so much.
+    fn watch_load(&mut self, late: Duration) {
+        let (cx, seconds) = (&mut self.overlay.cx, late.as_secs_f64());
+        self.late_ticks = if seconds > LATE_TICK { self.late_ticks.saturating_add(1) } else { 0 };
+        let is_behind = self.late_ticks >= LATE_TICKS;
+        if is_behind {
+            cx.out.on_falling_behind(cx.now, seconds);
+            self.tracker.excuse(cx.now, late);
+        }
+        let was_overloaded = cx.out.is_overloaded();
+        cx.out.tick(cx.now);
+        if cx.out.is_overloaded() && !was_overloaded {
+            tracing::debug!(is_behind, "overloaded");
+            cx.events.offer(|| Event::Overloaded);
+        }
+    }
+
     pub(super) fn finish_leaving(&mut self) {
         let Life::Leaving { by } = self.life else { return };
         let overlay = &mut self.overlay;
@@ -229,6 +259,7 @@ impl Protocol for Peer {
             (Life::Left, _) => {}
             (_, input) => self.receive(input),
         }
+        self.schedule();
         self.report_departures();
         self.finish_leaving();
     }
@@ -250,8 +281,10 @@ impl Protocol for Peer {
         if self.state.due.is_some_and(|due| due <= now) {
             self.state.spread(&mut self.overlay);
         }
-        let (tick, overlay) = (self.tick.fire(now), &mut self.overlay);
+        let (late, tick) = (now - self.tick.next, self.tick.fire(now));
         if tick {
+            self.watch_load(late);
+            let overlay = &mut self.overlay;
             overlay.tick();
             self.tracker.tick(&mut overlay.cx);
             self.publications.pump(overlay, &mut self.reliable_out);
@@ -270,8 +303,14 @@ impl Protocol for Peer {
             overlay.sweep(self.reliable_out.receivers());
             self.reliable_in.sweep();
         }
+        self.schedule();
         self.report_departures();
         self.finish_leaving();
+    }
+
+    #[inline]
+    fn handle_feedback(&mut self, now: Time, feedback: Feedback) {
+        self.overlay.cx.out.on_feedback(now, feedback);
     }
 
     #[inline]
@@ -286,6 +325,7 @@ impl Protocol for Peer {
             self.overlay.cx.own.changes_at,
             self.overlay.steering.alarm,
             self.state.due,
+            self.scheduler.due,
         ];
         let next = timers.into_iter().flatten().fold(self.step.next.min(self.tick.next), Time::min);
         (self.life != Life::Left).then_some(next)

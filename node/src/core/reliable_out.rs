@@ -14,10 +14,10 @@ use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
-    overlay::{Overlay, events::Events, outbox::Channel},
+    overlay::{Overlay, context::Context, events::Events, outbox::Channel},
     tuning::{
         DELIVERY_TIMEOUT, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER, MESSAGE_OVERHEAD,
-        RELAY_WINDOW, RELIABLE_RESERVE, RELIABLE_RETRY,
+        RELAY_WINDOW, RELIABLE_RETRY,
     },
 };
 
@@ -49,6 +49,10 @@ struct Queue {
     probing: bool,
     progressed: Time,
     answered: Time,
+    /// The highest priority among its messages, and the last message that has it.
+    priority: (i8, u64),
+    /// No message expires before this.
+    expires: Option<Time>,
 }
 
 #[derive(Debug, Default)]
@@ -56,8 +60,8 @@ pub(super) struct ReliableOut {
     queues: Table<PeerId, Queue>,
     weight: usize,
     seq: u64,
-    /// Rotates who is served first under a budget.
-    round: usize,
+    /// The receivers whose next message waits for the scheduler: since when, and with what priority.
+    pub waiting: Table<PeerId, (Time, i8)>,
 }
 
 impl ReliableOut {
@@ -105,19 +109,22 @@ impl ReliableOut {
             probing: false,
             progressed: now,
             answered: now,
+            priority: (i8::MIN, 0),
+            expires: None,
         };
         let queue = self.queues.entry(peer).or_insert_with(fresh);
         queue.weight += message.weight();
         self.weight += message.weight();
+        queue.priority = queue.priority.max((message.parcel.priority, message.seq));
+        queue.expires = queue.expires.into_iter().chain(message.parcel.expires).min();
         queue.messages.push_back(message);
         self.pump(overlay, peer);
     }
 
     pub fn tick(&mut self, overlay: &mut Overlay) {
-        let mut receivers: Vec<_> = self.receivers().collect();
-        self.round = (self.round + 1) % receivers.len().max(1);
-        receivers.rotate_left(self.round);
-        receivers.into_iter().for_each(|peer| self.pump(overlay, peer));
+        for peer in self.receivers().collect::<Vec<_>>() {
+            self.pump(overlay, peer);
+        }
     }
 
     pub fn on_ack(&mut self, overlay: &mut Overlay, peer: PeerId, seq: u64) {
@@ -139,8 +146,38 @@ impl ReliableOut {
         self.pump(overlay, peer);
     }
 
-    /// Sends what the window and the budget allow, or gives the receiver up.
+    /// Sends what the window allows, leaves that to the scheduler, or gives the receiver up.
     pub fn pump(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        self.advance(overlay, peer, false);
+    }
+
+    /// The scheduler allows one message.
+    pub fn take_turn(&mut self, overlay: &mut Overlay, peer: PeerId) {
+        self.advance(overlay, peer, true);
+    }
+
+    /// Gives up the messages that have waited too long without being sent.
+    fn expire(&mut self, cx: &mut Context, peer: PeerId) {
+        let is_due = |expires: Option<Time>| expires.is_some_and(|it| it < cx.now);
+        let Some(queue) = self.queues.get_mut(&peer).filter(|it| is_due(it.expires)) else { return };
+        let (expired, kept): (VecDeque<_>, _) =
+            queue.messages.drain(..).partition(|message| is_due(message.parcel.expires));
+        queue.messages = kept;
+        queue.expires = queue.messages.iter().filter_map(|it| it.parcel.expires).min();
+        for message in expired {
+            queue.weight -= message.weight();
+            self.weight -= message.weight();
+            let (id, reason) = (message.id, SendFailure::Expired);
+            cx.events.push(Event::SendFailed { id, to: Some(peer), reason });
+        }
+        if queue.messages.is_empty() {
+            self.queues.swap_remove(&peer);
+        }
+    }
+
+    fn advance(&mut self, overlay: &mut Overlay, peer: PeerId, mut has_turn: bool) {
+        let mut waiting_since = self.waiting.swap_remove(&peer).map(|(since, _)| since);
+        self.expire(&mut overlay.cx, peer);
         let Some(queue) = self.queues.get_mut(&peer) else { return };
         let now = overlay.cx.now;
         let same_session = |&handle: &_| {
@@ -158,6 +195,10 @@ impl ReliableOut {
         let capabilities = overlay.peers[handle].capabilities;
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
+            // Our own limits are the delay, not the receiver.
+            if !route.has_dialled() && !overlay.cx.out.has_room_to_dial(now) {
+                queue.answered = now;
+            }
             return;
         }
         let stalled = now.secs_since(queue.progressed) > RELIABLE_RETRY.at(route.rtt)
@@ -172,9 +213,13 @@ impl ReliableOut {
             if weight >= window || (queue.probing && count > 0) {
                 break;
             }
-            if !overlay.cx.has_budget(RELIABLE_RESERVE) {
-                // Our own budget is the delay, not the receiver.
+            if route.is_paced(&overlay.cx) && !std::mem::take(&mut has_turn) {
                 queue.answered = if count == 0 && !queue.probing { now } else { queue.answered };
+                if queue.priority.1 < message.seq {
+                    let unsent = queue.messages.range(count..).map(|it| (it.parcel.priority, it.seq));
+                    queue.priority = unsent.max().unwrap_or_default();
+                }
+                self.waiting.insert(peer, (waiting_since.unwrap_or(now), queue.priority.0));
                 break;
             }
             let after = count.checked_sub(1).map_or(0, |before| queue.messages[before].seq);
@@ -186,7 +231,7 @@ impl ReliableOut {
                 data: message.parcel.data.clone(),
             };
             route.expect_answer(now);
-            route.send(
+            route.send_data(
                 &mut overlay.cx,
                 Channel::Reliable,
                 message.parcel.stamp.encode(data, capabilities),
@@ -194,12 +239,14 @@ impl ReliableOut {
             queue.progressed = if count == 0 { now } else { queue.progressed };
             (queue.in_flight, queue.session) =
                 ((count + 1, weight + message.weight()), Some(session));
+            (queue.messages[count].parcel.expires, waiting_since) = (None, None);
         }
     }
 
     fn fail(&mut self, events: &mut Events, peer: PeerId, reason: SendFailure) {
         let Some(queue) = self.queues.swap_remove(&peer) else { return };
         self.weight -= queue.weight;
+        self.waiting.swap_remove(&peer);
         for Pending { id, .. } in queue.messages {
             events.push(Event::SendFailed { id, to: Some(peer), reason });
         }

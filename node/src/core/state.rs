@@ -3,13 +3,15 @@
 use bytes::Bytes;
 use neighbourcast_shared::{
     bucket::Bucket,
+    id::PeerId,
+    table::Table,
     time::Time,
     wire::{Data, Message},
 };
 
 use crate::{
     overlay::{Overlay, outbox::Channel, peer::PeerRecord, peers::PeerHandle},
-    tuning::{STATE_CHANGES, STATE_RETRY, STATE_SPACING},
+    tuning::{STATE_CHANGES, STATE_RETRY, STATE_SPACING, STATE_STREAM},
 };
 
 #[derive(Debug)]
@@ -20,13 +22,13 @@ pub(super) struct OwnState {
     changes: Bucket,
     /// When a change that came too soon after others is to be sent.
     pub due: Option<Time>,
-    /// How far into the peers the last round ran out of budget, so that nobody is always last.
-    resume_at: usize,
+    /// Those who lack it and wait for the scheduler, and since when.
+    pub waiting: Table<PeerId, Time>,
 }
 
 impl OwnState {
     pub fn new() -> Self {
-        Self { version: 0, encoded: None, changes: STATE_CHANGES, due: None, resume_at: 0 }
+        Self { version: 0, encoded: None, changes: STATE_CHANGES, due: None, waiting: Table::default() }
     }
 
     pub fn set(&mut self, overlay: &mut Overlay, data: &[u8]) {
@@ -51,28 +53,39 @@ impl OwnState {
         if self.encoded.is_none() {
             return;
         }
-        let all = overlay.peers.those(|_| true);
-        for (place, &handle) in all.iter().enumerate().cycle().skip(self.resume_at).take(all.len())
-        {
-            if !overlay.cx.has_budget(0.0) {
-                self.resume_at = place;
-                return;
-            }
+        for handle in overlay.peers.those(|peer| peer.our_state.acked != Some(self.version)) {
             self.offer(overlay, handle);
         }
     }
 
-    pub fn offer(&self, overlay: &mut Overlay, to: PeerHandle) {
-        let Some((_, encoded)) = &self.encoded else { return };
-        let (now, peer) = (overlay.cx.now, &mut overlay.peers[to]);
+    /// Sends the state to one peer if it is due, or has the scheduler do so.
+    pub fn offer(&mut self, overlay: &mut Overlay, to: PeerHandle) {
+        let peer = &overlay.peers[to];
+        if !peer.route.is_paced(&overlay.cx) {
+            self.take_turn(overlay, to);
+        } else if self.due_to(overlay, peer).is_some() {
+            self.waiting.entry(peer.id).or_insert(overlay.cx.now);
+        }
+    }
+
+    pub fn take_turn(&mut self, overlay: &mut Overlay, to: PeerHandle) {
+        self.waiting.swap_remove(&overlay.peers[to].id);
+        if let Some(encoded) = self.due_to(overlay, &overlay.peers[to]) {
+            let peer = &mut overlay.peers[to];
+            peer.our_state.sent = Some((self.version, overlay.cx.now));
+            peer.route.send_data(&mut overlay.cx, Channel::Datagram, encoded.clone());
+        }
+    }
+
+    /// The state's message, if this peer should be sent it now.
+    fn due_to(&self, overlay: &Overlay, peer: &PeerRecord) -> Option<&Bytes> {
+        let (_, encoded) = self.encoded.as_ref()?;
         let due = peer.our_state.sent.is_none_or(|(version, sent)| {
-            version != self.version || now.secs_since(sent) >= STATE_RETRY.at(peer.route.rtt)
+            version != self.version
+                || overlay.cx.now.secs_since(sent) >= STATE_RETRY.at(peer.route.rtt)
         });
         let lacks_it = peer.our_state.acked != Some(self.version);
-        if lacks_it && due && overlay.view.may_see_us(peer) && peer.route.is_open() {
-            peer.our_state.sent = Some((self.version, now));
-            peer.route.send(&mut overlay.cx, Channel::Datagram, encoded.clone());
-        }
+        (lacks_it && due && overlay.view.may_see_us(peer) && peer.route.is_open()).then_some(encoded)
     }
 
     pub fn on_ack(&self, peer: &mut PeerRecord, version: u32) {
@@ -87,6 +100,11 @@ pub(super) fn receive(overlay: &mut Overlay, from: PeerHandle, version: u32, dat
     let peer = &mut peers[from];
     if subjects[peer.subject].set_state(version, data) {
         view.announce_state(&mut cx.events, peer, &subjects[peer.subject]);
+        // The next would soon make an acknowledgement useless. The last is repeated, and gets one.
+        let last = peer.state_changed.replace(cx.now);
+        if last.is_some_and(|last| cx.now.secs_since(last) < STATE_STREAM) {
+            return;
+        }
     }
     peer.route.send(cx, Channel::Datagram, Message::Data(Data::StateAck(version)).encode());
 }

@@ -2,7 +2,7 @@
 
 use super::peer::Peer;
 use crate::tuning::{
-    MAX_BLOCKED, MAX_LINKS, MAX_PEERS, MAX_PUBLICATIONS, MAX_SENDERS, MAX_WAITING,
+    MAX_BLOCKED, MAX_LINKS, MAX_PEERS, MAX_PUBLICATIONS, MAX_SENDERS, MAX_WAITING, MAX_WAITING_DATAGRAMS,
 };
 
 /// A peer's counters and the sizes of its tables.
@@ -25,10 +25,18 @@ pub struct Stats {
     pub waiting_bytes: usize,
     /// The peers in this world, as the tracker last said.
     pub population: u32,
+    /// Bytes sent so far, with headers, acknowledgements and handshakes.
+    pub bytes_sent: u64,
+    /// Bytes received so far, likewise.
+    pub bytes_received: u64,
+    /// Unreliable casts and messages that could not be sent in time, counted for each receiver.
+    pub casts_dropped: u64,
+    /// The bytes a second that it keeps to now, for its budget or because it is overloaded.
+    pub upload_limit: Option<u64>,
 }
 
 impl Peer {
-    /// The counts now.
+    /// The counts now, but for the bytes, which only the driver knows.
     pub fn stats(&self) -> Stats {
         let overlay = &self.overlay;
         Stats {
@@ -40,6 +48,9 @@ impl Peer {
             events: overlay.cx.events.len(),
             waiting_bytes: self.reliable_out.waiting_bytes(),
             population: overlay.cx.tracker.population,
+            casts_dropped: self.scheduler.dropped,
+            upload_limit: overlay.cx.out.rate().map(|rate| rate as u64),
+            ..Stats::default()
         }
     }
 
@@ -59,6 +70,7 @@ impl Peer {
             ("list", overlay.list_len() == overlay.list().count()),
             ("blocklist", overlay.blocklist.len() <= MAX_BLOCKED),
             ("waiting messages", self.reliable_out.waiting_bytes() <= MAX_WAITING),
+            ("datagrams", self.scheduler.len() <= MAX_WAITING_DATAGRAMS),
             ("publications", self.publications.len() <= MAX_PUBLICATIONS),
             ("senders", self.reliable_in.len() <= MAX_SENDERS),
         ];

@@ -16,7 +16,7 @@ use crate::{
     event::Event,
     overlay::{context::Context, outbox::Channel},
     tuning::{
-        JOIN_TIMEOUT, MAX_TRACKERS, NEXT_TRACKER, TRACKER_REDIAL, TRACKER_SUSPECT, TRACKER_TIMEOUT,
+        JOIN_TIMEOUT, LONGEST_TRACKER_BACKOFF, MAX_TRACKERS, NEXT_TRACKER, TRACKER_REDIAL, TRACKER_SUSPECT, TRACKER_TIMEOUT,
     },
 };
 
@@ -136,6 +136,13 @@ impl TrackerLink {
         }
     }
 
+    /// We were not listening for so long, which is not the tracker's silence.
+    pub fn excuse(&mut self, now: Time, deaf: Duration) {
+        if let Some(serving) = &mut self.serving {
+            serving.heard = now.min(serving.heard + deaf);
+        }
+    }
+
     pub fn tick(&mut self, cx: &mut Context) {
         let now = cx.now;
         if let Some(joining) = self.joining.take_if(|joining| now >= joining.expires) {
@@ -169,8 +176,14 @@ impl TrackerLink {
         let Some(&TrackerAddr { addr, key }) = in_turn.nth(self.turn % count.max(1)) else {
             return;
         };
-        self.turn = self.turn.wrapping_add(1);
-        self.next_dial = Some(cx.now + if count > 1 { NEXT_TRACKER } else { TRACKER_REDIAL });
+        let backoff = cx.backoff((self.turn / count) as u32, LONGEST_TRACKER_BACKOFF);
+        let wait = if count > 1 { NEXT_TRACKER } else { TRACKER_REDIAL }.mul_f64(backoff);
+        (self.turn, self.next_dial) = (self.turn.wrapping_add(1), Some(cx.now + wait));
+        // Dials that pile up would all repeat their packets at a tracker that has just come back.
+        // The last is spared, since a very slow path may yet answer it.
+        let mut earlier = self.dials.iter().rev().filter(|dial| dial.addr == addr).skip(1);
+        let stale = earlier.next().map(|dial| dial.link);
+        self.cancel_dials(cx, |dial| Some(dial.link) == stale);
         tracing::debug!(%addr, "dialling a tracker");
         let link = cx.out.dial(cx.now, addr, key);
         self.dials.push(Dial { link, addr, order: None });

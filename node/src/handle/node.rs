@@ -22,7 +22,7 @@ use super::{
     trackers::Trackers,
 };
 use crate::{
-    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, Space, Sphere, Stats,
+    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, SendOptions, Space, Sphere, Stats,
     Target, Up, Velocity,
     core::{Peer, TrackerState},
 };
@@ -147,7 +147,9 @@ impl Node {
 
     /// Its counters, and the sizes of its tables.
     pub fn stats(&self) -> Stats {
-        self.driver.with(|peer, _| peer.stats())
+        let traffic = self.driver.counters().traffic;
+        let (bytes_sent, bytes_received) = (traffic.sent.with_headers(), traffic.received.with_headers());
+        Stats { bytes_sent, bytes_received, ..self.driver.with(|peer, _| peer.stats()) }
     }
 
     /// Waits for an event; `None` once the node has left and all are read. Safe to cancel.
@@ -238,6 +240,28 @@ impl Node {
     /// or was lately in touch. It arrives once and in order, or [`Event::SendFailed`] names it.
     pub fn send(&self, to: PeerId, data: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
         self.call(|peer, now| peer.send(now, to, data.as_ref()))
+    }
+
+    /// As [`Self::send`], with a choice of delivery, priority and age.
+    ///
+    /// An unreliable message holds at most [`MAX_UNRELIABLE`](crate::limits::MAX_UNRELIABLE) bytes.
+    pub fn send_with(
+        &self,
+        to: PeerId,
+        data: impl AsRef<[u8]>,
+        options: SendOptions,
+    ) -> Result<MessageId, SendError> {
+        self.call(|peer, now| peer.send_with(now, to, data.as_ref(), options))
+    }
+
+    /// As [`Self::cast`], with a choice of priority and age.
+    pub fn cast_with(
+        &self,
+        data: impl AsRef<[u8]>,
+        options: SendOptions,
+        radius: Option<f64>,
+    ) -> Result<MessageId, SendError> {
+        self.call(|peer, now| peer.cast(now, data.as_ref(), options, radius))
     }
 
     /// Sends to all who see this node, or to those of them within `radius`.

@@ -11,13 +11,15 @@ use neighbourcast_shared::{
     wire::{Capabilities, Fields, Greeting, Message},
     world_clock::WorldClock,
 };
+use rand::Rng;
+use rand_chacha::ChaCha8Rng;
 
 use super::{
     events::Events,
-    outbox::{Channel, Outbox},
+    outbox::{Channel, Class, Outbox},
     own::Own,
 };
-use crate::position::Up;
+use crate::{position::Up, tuning::{BACKOFF, BACKOFF_JITTER}};
 
 pub(crate) struct Context {
     pub now: Time,
@@ -31,6 +33,7 @@ pub(crate) struct Context {
     pub out: Outbox,
     pub events: Events,
     pub dropped: Dropped,
+    pub jitter: ChaCha8Rng,
 }
 
 /// Who this peer is.
@@ -103,13 +106,21 @@ impl Context {
     }
 
     pub fn send(&mut self, link: LinkId, channel: Channel, message: &Message) {
-        self.out.send(self.now, link, channel, message.encode());
+        self.out.send(self.now, link, channel, Class::Protocol, message.encode());
     }
 
     pub fn send_to_tracker(&mut self, channel: Channel, message: &Message) {
         if let Some(link) = self.tracker.link {
             self.send(link, channel, message);
         }
+    }
+
+    /// How many times its usual wait to leave after so many failures in a row, up to about `most`.
+    ///
+    /// It is partly random, so that those who failed together do not try again together.
+    pub fn backoff(&mut self, failures: u32, most: f64) -> f64 {
+        let jitter = self.jitter.random_range(1.0 - BACKOFF_JITTER..1.0 + BACKOFF_JITTER);
+        (0..failures.min(16)).fold(1.0, |factor, _| factor * BACKOFF).min(most) * jitter
     }
 
     /// Whether more than `reserve` seconds of the upload budget are at hand.

@@ -3,6 +3,7 @@
 //! A **link** is a way to reach a peer, a **peer** is who is there, a **subject** is something that
 //! moves and is seen, and the **view** is what the game is shown of subjects.
 
+mod allowance;
 mod api;
 mod blocklist;
 pub(crate) mod context;
@@ -22,6 +23,7 @@ mod router;
 mod state;
 pub(crate) mod statuses;
 mod subjects;
+mod uplink;
 pub(crate) mod view;
 
 pub use self::{

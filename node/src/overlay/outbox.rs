@@ -1,4 +1,4 @@
-//! Output for the driver, and what it costs against the upload budget.
+//! Output for the driver, and what it costs against the budget, the uplink and the relay.
 
 use std::{collections::VecDeque, net::SocketAddr};
 
@@ -7,12 +7,14 @@ use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
     time::Time,
-    transport::{CloseCode, Costs, LinkId, Output},
+    transport::{CloseCode, Costs, Feedback, LinkId, Output},
+    tuning::{RELAY_OVERHEAD, RELAY_RATE},
     wire::MAX_RELIABLE,
 };
 
+use super::{allowance::Allowance, uplink::Uplink};
 use crate::tuning::{
-    BUDGET_BURST, BUDGET_MARGIN, DEEPEST_DEBT, DIAL_RESERVE, DIAL_TRICKLE, INSTALMENT_RESERVE,
+    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, DIALS, LEAST_RELAY_RATE, RELAY_MESSAGES, RELAY_SHARE,
     STATUS_BYTES, TRICKLE_RESERVE,
 };
 
@@ -23,33 +25,48 @@ pub(crate) enum Channel {
     Reliable,
 }
 
+/// Whether a message is the game's data, which takes what the protocol's own messages leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Protocol,
+    Data,
+}
+
 /// The driver drains this after every batch of calls, so it holds one batch's output.
 #[derive(Debug)]
 pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
     last_dial: Option<Time>,
+    dial_pace: Bucket,
     costs: Costs,
-    budget: Option<Bucket>,
-    /// Large messages are paid off in instalments, so that overdue statuses can pass meanwhile.
-    owed: f64,
     /// The bytes a second that the budget leaves after its safety margin.
-    rate: f64,
+    budget: Option<f64>,
+    uplink: Uplink,
+    is_overloaded: bool,
+    /// The less of the budget and the uplink's limit, if there is either.
+    upload: Option<Allowance>,
+    calibration: f64,
+    relay: Allowance,
 }
 
 impl Outbox {
     pub fn new(budget: Option<u32>, costs: Costs) -> Self {
         // A budget holds over 5 s, in which the margin must also cover the largest message.
         let margin = |budget: f64| (BUDGET_MARGIN * budget).max(MAX_RELIABLE as f64 / 4.0);
-        let rate = budget.map(f64::from).map(|budget| budget - margin(budget));
+        let budget = budget.map(f64::from).map(|budget| budget - margin(budget));
         Self {
             queue: VecDeque::new(),
             dials: 0,
             last_dial: None,
+            dial_pace: DIALS,
             costs,
-            owed: 0.0,
-            budget: rate.map(|rate| Bucket::new(rate, BUDGET_BURST * rate)),
-            rate: rate.unwrap_or(f64::INFINITY),
+            budget,
+            uplink: Uplink::default(),
+            is_overloaded: false,
+            upload: budget.map(Allowance::new),
+            calibration: 1.0,
+            relay: Allowance::new(RELAY_SHARE * f64::from(RELAY_RATE)),
         }
     }
 
@@ -58,62 +75,103 @@ impl Outbox {
         self.queue.pop_front()
     }
 
-    pub fn is_limited(&self) -> bool {
-        self.budget.is_some()
+    /// The bytes a second that this peer keeps to, if it has any limit.
+    #[inline]
+    pub fn rate(&self) -> Option<f64> {
+        self.upload.as_ref().map(|upload| upload.rate)
+    }
+
+    /// Whether the uplink or the process has lately failed to keep up.
+    #[inline]
+    pub fn is_overloaded(&self) -> bool {
+        self.is_overloaded
+    }
+
+    #[inline]
+    pub fn on_feedback(&mut self, now: Time, feedback: Feedback) {
+        self.uplink.on_feedback(now, feedback);
+    }
+
+    /// The process cannot keep up, and sending less is what spares it and its neighbours.
+    pub fn on_falling_behind(&mut self, now: Time, seconds: f64) {
+        self.uplink.cut(now, seconds, 0.0);
+    }
+
+    /// Follows the uplink's limit as it is cut and grows back.
+    #[inline]
+    pub fn tick(&mut self, now: Time) {
+        let limit = self.uplink.limit(now);
+        self.is_overloaded = limit.is_some();
+        let Some(rate) = limit.into_iter().chain(self.budget).reduce(f64::min) else {
+            return self.upload = None;
+        };
+        self.calibration = self.uplink.calibration();
+        self.upload.get_or_insert_with(|| Allowance::new(rate)).set_rate(now, rate);
+    }
+
+    pub fn set_relay_rate(&mut self, now: Time, rate: u32) {
+        self.relay.set_rate(now, RELAY_SHARE * f64::from(rate).max(LEAST_RELAY_RATE));
     }
 
     /// A status costs its packet, and the acknowledgement of the one that comes back.
     #[inline]
     pub fn affordable_statuses(&self) -> Option<f64> {
-        self.is_limited().then(|| self.rate / (2.0 * self.costs.packet + STATUS_BYTES))
+        self.rate().map(|rate| rate / (2.0 * self.costs.packet + STATUS_BYTES))
     }
 
-    /// Whether more than `reserve` seconds of budget are at hand. A negative reserve allows debt.
+    /// Whether more than `reserve` seconds of upload are at hand. A negative reserve allows debt.
     #[inline]
     pub fn has_room(&mut self, now: Time, reserve: f64) -> bool {
-        let Some(budget) = &mut self.budget else { return true };
-        let instalment =
-            (budget.available(now) - INSTALMENT_RESERVE * self.rate).clamp(0.0, self.owed);
-        self.owed -= instalment;
-        budget.charge(now, instalment);
-        budget.available(now) > reserve * self.rate
+        self.upload.as_mut().is_none_or(|upload| upload.has_room(now, reserve))
+    }
+
+    pub fn has_room_for_data(&mut self, now: Time) -> bool {
+        self.upload.as_mut().is_none_or(|upload| upload.has_room_for_data(now))
+    }
+
+    pub fn has_room_to_relay_data(&mut self, now: Time) -> bool {
+        self.relay.has_room_for_data(now)
     }
 
     /// Dials take what statuses leave, but for a trickle that nothing can shut out.
     pub fn has_room_to_dial(&mut self, now: Time) -> bool {
-        let trickle = self.last_dial.is_none_or(|last| {
-            now.secs_since(last) * self.rate >= DIAL_TRICKLE * self.costs.handshake
-        });
-        self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
+        let rate = self.rate().unwrap_or(f64::INFINITY);
+        let trickle = self
+            .last_dial
+            .is_none_or(|last| now.secs_since(last) * rate >= DIAL_TRICKLE * self.costs.handshake);
+        self.dial_pace.available(now) >= 1.0
+            && self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
     }
 
     #[inline]
-    fn charge(&mut self, now: Time, bytes: f64) {
-        if let Some(budget) = &mut self.budget {
-            let credit = budget.available(now) - DEEPEST_DEBT * self.rate;
-            budget.charge(now, bytes.min(credit));
+    fn charge(&mut self, now: Time, bytes: f64, class: Class) {
+        self.uplink.reckoned += bytes;
+        if let Some(upload) = &mut self.upload {
+            upload.charge(now, bytes * self.calibration, class == Class::Data);
         }
     }
 
     pub fn charge_handshake(&mut self, now: Time) {
-        self.charge(now, self.costs.handshake);
+        self.charge(now, self.costs.handshake, Class::Protocol);
     }
 
     /// Charges for the acknowledgements that the transport sends: one for each second packet received.
     #[inline]
     pub fn charge_receipt(&mut self, now: Time, length: usize) {
-        self.charge(now, self.costs.packet * (1.0 + length as f64 / (2.0 * self.costs.payload)));
+        let packets = 1.0 + length as f64 / (2.0 * self.costs.payload);
+        self.charge(now, self.costs.packet * packets, Class::Protocol);
+    }
+
+    /// Charges as the tracker does for a message that it relays. It counts messages as well as bytes.
+    pub fn charge_relay(&mut self, now: Time, length: usize, class: Class) {
+        let cost = ((length + RELAY_OVERHEAD) as f64).max(self.relay.rate / RELAY_MESSAGES);
+        self.relay.charge(now, cost, class == Class::Data);
     }
 
     #[inline]
-    pub fn send(&mut self, now: Time, link: LinkId, channel: Channel, bytes: Bytes) {
+    pub fn send(&mut self, now: Time, link: LinkId, channel: Channel, class: Class, bytes: Bytes) {
         let length = bytes.len() as f64;
-        let cost = length + self.costs.packet * (1.0 + length / self.costs.payload);
-        if length > self.costs.payload && self.is_limited() {
-            self.owed += cost
-        } else {
-            self.charge(now, cost)
-        }
+        self.charge(now, length + self.costs.packet * (1.0 + length / self.costs.payload), class);
         self.queue.push_back(match channel {
             Channel::Datagram => Output::Datagram(link, bytes),
             Channel::Reliable => Output::Message(link, bytes),
@@ -122,6 +180,7 @@ impl Outbox {
 
     pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
         self.charge_handshake(now);
+        self.dial_pace.take(now, 1.0);
         (self.dials, self.last_dial) = (self.dials + 1, Some(now));
         let link = LinkId::dialled(self.dials);
         self.queue.push_back(Output::Dial { link, addr, expect });
@@ -129,7 +188,7 @@ impl Outbox {
     }
 
     pub fn close(&mut self, now: Time, link: LinkId, code: CloseCode) {
-        self.charge(now, self.costs.packet);
+        self.charge(now, self.costs.packet, Class::Protocol);
         self.queue.push_back(Output::Close(link, code));
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct PeerRecord {
     pub signals: Signals,
     pub told: Option<Told>,
     pub our_state: StateDelivery,
+    /// When a new state last came from it.
+    pub state_changed: Option<Time>,
     /// What it and we both understand.
     pub capabilities: Capabilities,
     /// The space of its sight. Until it says, we link by our own; if it needs more, it dials us.
@@ -94,6 +96,7 @@ impl PeerRecord {
             signals: Signals::NONE,
             told: None,
             our_state: StateDelivery::default(),
+            state_changed: None,
             capabilities: Capabilities::NONE,
             space: Space::ThreeD,
             session: card.session,

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     wire::{Message, Relay},
 };
 
-use super::{context::Context, outbox::Channel};
+use super::{context::Context, outbox::{Channel, Class}};
 use crate::{event::Event, tuning::ROUTE_SUSPECT};
 
 #[derive(Debug)]
@@ -35,6 +35,16 @@ pub(crate) struct Attempt {
     pub started: Time,
     pub dialled: Option<Time>,
     pub called: Time,
+    /// The dials that it has made.
+    pub dials: u32,
+    /// How many times the usual wait is left before the next dial or call.
+    pub backoff: f64,
+}
+
+impl Attempt {
+    pub fn new(now: Time) -> Self {
+        Self { started: now, dialled: None, called: now, dials: 0, backoff: 1.0 }
+    }
 }
 
 impl Route {
@@ -171,20 +181,42 @@ impl Route {
         }
     }
 
-    /// Sends by this route, if it is open.
+    /// Whether the game's data must wait for its turn.
+    #[inline]
+    pub fn is_paced(&self, cx: &Context) -> bool {
+        self.relayed || cx.out.rate().is_some()
+    }
+
+    /// Sends a message of the protocol's own by this route, if it is open.
     #[inline]
     pub fn send(&mut self, cx: &mut Context, channel: Channel, bytes: Bytes) {
+        self.send_as(cx, channel, Class::Protocol, bytes);
+    }
+
+    /// The same for the game's data.
+    pub fn send_data(&mut self, cx: &mut Context, channel: Channel, bytes: Bytes) {
+        self.send_as(cx, channel, Class::Data, bytes);
+    }
+
+    #[inline]
+    fn send_as(&mut self, cx: &mut Context, channel: Channel, class: Class, bytes: Bytes) {
         self.used = cx.now;
         match self.link {
-            _ if self.relayed => self.relay(cx, channel, bytes),
-            Some(link) => cx.out.send(cx.now, link, channel, bytes),
+            _ if self.relayed => self.relay_as(cx, channel, class, bytes),
+            Some(link) => cx.out.send(cx.now, link, channel, class, bytes),
             None => {}
         }
     }
 
     /// Sends through the tracker, whatever the route is.
     pub fn relay(&self, cx: &mut Context, channel: Channel, payload: Bytes) {
+        self.relay_as(cx, channel, Class::Protocol, payload);
+    }
+
+    fn relay_as(&self, cx: &mut Context, channel: Channel, class: Class, payload: Bytes) {
+        let Some(link) = cx.tracker.link else { return };
+        cx.out.charge_relay(cx.now, payload.len(), class);
         let relay = Relay { peer: self.peer, session: cx.me.session, payload };
-        cx.send_to_tracker(channel, &Message::Relay(relay));
+        cx.out.send(cx.now, link, channel, class, Message::Relay(relay).encode());
     }
 }

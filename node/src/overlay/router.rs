@@ -18,7 +18,7 @@ use super::{
     route::Attempt,
 };
 use crate::tuning::{
-    HINTED_DIALS, LONGEST_DIAL_RTT, MAX_LINKS, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD,
+    HINTED_DIALS, LONGEST_BACKOFF, LONGEST_DIAL_RTT, MAX_LINKS, OVERLOAD_BACKOFF, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD,
     ROUTE_DEMAND, SLOW_REDIAL,
 };
 
@@ -74,11 +74,12 @@ impl Router {
         relay_works: bool,
     ) {
         let (now, peer) = (cx.now, &peers[handle]);
-        let fresh = Attempt { started: now, dialled: None, called: now };
+        let fresh = Attempt::new(now);
         let mut attempt = peer.route.attempt.unwrap_or(fresh);
         let (rtt, hinted) = (peer.route.rtt.min(LONGEST_DIAL_RTT), peer.referrer.is_some());
+        let backoff = attempt.backoff;
         let is_due = |last: Time, slow: bool| {
-            now.secs_since(last) >= if slow { SLOW_REDIAL } else { REDIAL }.at(rtt)
+            now.secs_since(last) >= backoff * if slow { SLOW_REDIAL } else { REDIAL }.at(rtt)
         };
         // A peer that was there a moment ago is not kept waiting.
         let relay_soon = peer.route.can_relay() || peer.route.link().is_some();
@@ -86,7 +87,10 @@ impl Router {
         if attempt.dialled.is_none_or(|last| is_due(last, relay_works || hinted))
             && self.dial(cx, peers, handle)
         {
-            attempt.dialled = Some(now);
+            // An overloaded peer's dials are slow rather than lost, and more would only add to that.
+            let extra = if cx.out.is_overloaded() { OVERLOAD_BACKOFF } else { 1.0 };
+            attempt.backoff = extra * cx.backoff(attempt.dials, LONGEST_BACKOFF);
+            (attempt.dialled, attempt.dials) = (Some(now), attempt.dials.saturating_add(1));
         } else if attempt.dialled.is_none() && (hinted || !cx.out.has_room_to_dial(now)) {
             // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
@@ -116,7 +120,8 @@ impl Router {
         card: &Card,
         last_heard: Option<Time>,
     ) {
-        let (now, peer, lately) = (cx.now, &mut peers[handle], REDIAL.at(0.0));
+        let (now, peer) = (cx.now, &mut peers[handle]);
+        let lately = REDIAL.at(0.0) * if cx.out.is_overloaded() { OVERLOAD_BACKOFF } else { 1.0 };
         let is_recent = |then: Option<Time>| then.is_some_and(|it| now.secs_since(it) < lately);
         let just_dialled =
             peer.addr == card.addr && is_recent(peer.route.attempt.and_then(|it| it.dialled));
@@ -125,7 +130,7 @@ impl Router {
         }
         peer.set_addresses(card, None);
         peer.route.needed_until = peer.route.needed_until.max(Some(now.plus_secs(lately)));
-        let fresh = Attempt { started: now, dialled: None, called: now };
+        let fresh = Attempt::new(now);
         peer.route.attempt.get_or_insert(fresh).dialled = Some(now);
         self.dial(cx, peers, handle);
         peers.wake(handle);

@@ -77,7 +77,7 @@ pub(crate) fn answer(cx: &mut Context, peers: &mut Peers, to: PeerHandle) {
 pub(super) fn broadcast(overlay: &mut Overlay, mut receivers: Vec<PeerHandle>, hops: u8) {
     let Overlay { cx, peers, subjects, steering, .. } = overlay;
     let (now, me, step) = (cx.now, cx.mover(), steering.step.as_secs_f64());
-    if cx.out.is_limited() {
+    if cx.out.rate().is_some() {
         let urgency = |&handle: &PeerHandle| {
             let them = subjects[peers[handle].subject].mover(now);
             let range = them.map_or(f64::INFINITY, |them| me.range(&them));

@@ -10,6 +10,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// The bytes of so many UDP datagrams, with their UDP and IPv4 headers.
+    pub fn with_headers(self) -> u64 {
+        self.bytes + 28 * self.count
+    }
+
     pub(super) fn add(&mut self, bytes: usize) {
         self.count += 1;
         self.bytes += bytes as u64;

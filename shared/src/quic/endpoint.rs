@@ -22,10 +22,11 @@ use super::{
     udp::{Arrival, Udp},
 };
 use crate::{
+    congestion::Gauge,
     id::PeerId,
     table::Table,
     time::Time,
-    transport::{Cause, CloseCode, Input, LinkId, MAX_BACKLOG, MAX_MESSAGE},
+    transport::{Cause, CloseCode, Feedback, Input, LinkId, MAX_BACKLOG, MAX_MESSAGE},
 };
 
 /// A link, and what the endpoint's tables hold for it.
@@ -62,6 +63,7 @@ pub(super) struct Endpoint {
     scope: u32,
     buffer: Vec<u8>,
     traffic: Traffic,
+    gauge: Gauge,
 }
 
 impl Endpoint {
@@ -89,12 +91,17 @@ impl Endpoint {
             scope: 0,
             buffer: Vec::new(),
             traffic: Traffic::default(),
+            gauge: Gauge::default(),
         })
     }
 
     pub fn traffic(&self) -> Traffic {
         let (sent, received) = (self.udp.sent, self.udp.received);
         Traffic { sent, received, connections: self.handles.len(), ..self.traffic }
+    }
+
+    pub fn feedback(&mut self, now: Time) -> Feedback {
+        Feedback { sent: self.udp.sent.with_headers(), congestion: self.gauge.take(now) }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -109,6 +116,9 @@ impl Endpoint {
                 if let Some((link, inputs)) = self.touch(handle) {
                     link.connection.handle_event(event);
                     link.collect(now, inputs);
+                }
+                if let Some(Some(slot)) = self.slots.get_mut(handle) {
+                    slot.link.measure(time, &mut self.gauge);
                 }
             }
             Some(DatagramEvent::NewConnection(incoming)) => self.answer(now, time, incoming),

@@ -16,7 +16,9 @@ use super::{
     udp::Udp,
 };
 use crate::{
+    congestion::{Gauge, LinkGauge},
     id::PeerId,
+    time::Time,
     transport::{Cause, CloseCode, DIAL_TIMEOUT, Input, LinkId},
 };
 
@@ -52,13 +54,31 @@ pub(super) struct Link {
     phase: Phase,
     reader: Reader,
     writer: Writer,
+    gauge: LinkGauge,
+    /// The smoothed round trip, and the packets lost, as of the last acknowledgement.
+    acknowledged: (Duration, u64),
 }
 
 impl Link {
     pub fn new(now: Instant, id: LinkId, connection: Connection, expect: Option<PeerId>) -> Self {
         let phase = Phase::Handshake { deadline: now + DIAL_TIMEOUT, expect };
-        let (reader, writer) = Default::default();
-        Self { id, connection, has_opened: false, phase, reader, writer }
+        let (reader, writer, gauge, acknowledged) = Default::default();
+        Self { id, connection, has_opened: false, phase, reader, writer, gauge, acknowledged }
+    }
+
+    /// Tells the gauge of an acknowledgement, if the packet just handled held one.
+    pub fn measure(&mut self, now: Time, gauge: &mut Gauge) {
+        let ((before, lost), smoothed) = (self.acknowledged, self.connection.rtt());
+        if smoothed == before || !self.is_open() {
+            return;
+        }
+        self.acknowledged = (smoothed, self.connection.stats().path.lost_packets);
+        // quinn gives only the smoothed round trip, of which a sample is an eighth (RFC 9002, 5.3).
+        let sample = match before {
+            Duration::ZERO => smoothed,
+            _ => (smoothed * 8).saturating_sub(before * 7),
+        };
+        gauge.on_ack(now, self.id, &mut self.gauge, sample.as_secs_f64(), self.acknowledged.1 > lost);
     }
 
     pub fn is_open(&self) -> bool {

@@ -221,6 +221,7 @@ impl<P: Protocol> Task<'_, P> {
             state.core.handle(now, input);
         }
         if state.core.poll_timeout().is_some_and(|due| due <= now) {
+            state.core.handle_feedback(now, self.endpoint.feedback(now));
             state.core.handle_timeout(now);
             changed = true;
         }

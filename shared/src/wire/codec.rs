@@ -16,6 +16,11 @@ impl Message {
         to_bytes(self)
     }
 
+    /// Whether `bytes` would decode as a `Relay`, if at all.
+    pub fn is_relay(bytes: &[u8]) -> bool {
+        bytes.first().is_some_and(|&kind| KINDS.get(usize::from(kind)) == Some(&"relay"))
+    }
+
     /// The message in `bytes`, if they hold exactly one and it keeps every limit.
     pub fn decode(bytes: &[u8]) -> Result<Self, WireError> {
         Self::decode_for(Capabilities::ALL, bytes)

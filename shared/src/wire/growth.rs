@@ -28,8 +28,10 @@ impl Capabilities {
     pub const MOTION: Self = Self(2);
     /// [`Message::Stamped`](super::Message::Stamped), and requests for the world's clock.
     pub const WORLD_CLOCK: Self = Self(4);
+    /// [`Fields::DIRECT`].
+    pub const UNRELIABLE_SENDS: Self = Self(8);
     /// All that this version understands.
-    pub const ALL: Self = Self(Self::STRATEGY_MESSAGES.0 | Self::MOTION.0 | Self::WORLD_CLOCK.0);
+    pub const ALL: Self = Self(15);
 
     /// Whether all of `wanted` are among these.
     #[inline]
@@ -52,10 +54,19 @@ impl Fields {
     pub const THREE_D: u16 = 1;
     /// In `Stamped`: the height of the sphere that is published to.
     pub const HEIGHT: u16 = 2;
+    /// In a `Stamped` cast, with no value: it is for the receiver alone.
+    pub const DIRECT: u16 = 3;
+    /// In a tracker's `Capabilities`: the bytes a second that it relays for one peer.
+    pub const RELAY_RATE: u16 = 4;
+
+    /// Whether there is a field with this tag.
+    pub fn has(&self, tag: u16) -> bool {
+        self.0.iter().any(|field| field.0 == tag)
+    }
 
     /// The space that a sender of `Capabilities` has announced.
     pub fn space(&self) -> Space {
-        if self.0.iter().any(|field| field.0 == Self::THREE_D) {
+        if self.has(Self::THREE_D) {
             Space::ThreeD
         } else {
             Space::Flat

@@ -13,6 +13,7 @@ use neighbourcast_shared::{
 };
 
 use super::{
+    gauges::Gauges,
     lane::Packed,
     path::{Conditions, Paths},
     queue::Queue,
@@ -59,6 +60,7 @@ pub(super) struct Fabric {
     pub free: Vec<u32>,
     pub serial: u32,
     pub traffic: Traffic,
+    pub gauges: Gauges,
     pub tap: Option<Tap>,
     /// The first breach of the transport's contract by a core.
     pub breach: Option<String>,
@@ -99,6 +101,7 @@ impl Fabric {
             free: Vec::new(),
             serial: 0,
             traffic: Traffic::default(),
+            gauges: Gauges::default(),
             tap: None,
             breach: None,
             inbox: Vec::new(),

@@ -127,6 +127,7 @@ impl Fabric {
         let (now, other) = (self.now, self[end.other()].node);
         let own = &mut self[end];
         (own.phase, own.heard, own.path_changed) = (Phase::Open, now, false);
+        self.gauges.on_open(end);
         let mut binding = [0; 32];
         binding[..4].copy_from_slice(&self.connections[end.slot()].serial.to_le_bytes());
         let (link, id) = (self[end].link, self.hosts[other.index()].id);

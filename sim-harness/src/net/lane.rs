@@ -5,7 +5,7 @@ use std::{any::Any, collections::VecDeque, mem};
 use bytes::Bytes;
 use neighbourcast_shared::{
     time::Time,
-    transport::{Input, LinkId, Output, Protocol},
+    transport::{Feedback, Input, LinkId, Output, Protocol},
 };
 
 use super::{clock::Clock, state::TransportReply, units::Node};
@@ -20,6 +20,8 @@ pub(super) enum Packed {
     Datagram(LinkId, Bytes),
     Message(LinkId, Bytes),
     Other(Box<Input>),
+    /// No input, but what goes with a timeout.
+    Feedback(Feedback),
 }
 
 impl Packed {
@@ -28,8 +30,9 @@ impl Packed {
     }
 
     #[inline]
-    fn unpack(self) -> (Option<LinkId>, Input) {
-        match self {
+    fn hand_to(self, core: &mut impl Protocol, now: Time, closed: &[LinkId]) {
+        let (link, input) = match self {
+            Self::Feedback(feedback) => return core.handle_feedback(now, feedback),
             Self::Datagram(link, bytes) => (Some(link), Input::Datagram(link, bytes)),
             Self::Message(link, bytes) => (Some(link), Input::Message(link, bytes)),
             Self::Other(input) => match *input {
@@ -38,6 +41,9 @@ impl Packed {
                 | Input::Closed(link, _) => (Some(link), *input),
                 input => (None, input),
             },
+        };
+        if !link.is_some_and(|link| closed.contains(&link)) {
+            core.handle(now, input);
         }
     }
 }
@@ -180,10 +186,8 @@ impl<P: Protocol> Lane<P> {
             for &key in keys {
                 let Arrival { at, input, reply, .. } = &mut self.arrivals[key as u32 as usize];
                 process.catch_up(*at, node, log);
-                if let Some((link, input)) = mem::take(input).map(Packed::unpack)
-                    && !link.is_some_and(|link| log.closed.contains(&link))
-                {
-                    process.core.handle(process.clock.read(*at), input);
+                if let Some(input) = mem::take(input) {
+                    input.hand_to(&mut process.core, process.clock.read(*at), &log.closed);
                 }
                 if let Some(reply) = *reply {
                     process.flush(*at, node, reply, log);

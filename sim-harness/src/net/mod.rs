@@ -3,6 +3,7 @@
 mod clock;
 pub(crate) mod cost;
 mod fabric;
+mod gauges;
 mod handshake;
 mod lane;
 mod network;

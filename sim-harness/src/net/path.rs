@@ -139,6 +139,11 @@ impl Paths {
         self.seed
     }
 
+    #[inline]
+    pub(crate) fn is_perfect(&self) -> bool {
+        self.perfect
+    }
+
     pub(crate) fn jitter(&self) -> u64 {
         self.jitter
     }

@@ -83,7 +83,7 @@ impl Fabric {
 
     /// Pays for the ACK of a packet. One ACK covers two packets that come within its delay.
     #[inline]
-    pub fn acknowledge(&mut self, end: EndRef) {
+    pub fn acknowledge(&mut self, end: EndRef, late_ms: i16) {
         let (now, sent) = (self.now, self.sent_at());
         let own = &mut self[end];
         let covered = own.ack_waits && now < own.heard + cost::ACK_DELAY;
@@ -92,7 +92,15 @@ impl Fabric {
             return self.answered(end.other(), sent, now + self.paths.latency());
         }
         match self.transmit(end, cost::PACKET + cost::ACK_FRAME) {
-            Some(at) => self.answered(end.other(), sent, at),
+            Some(at) => {
+                self.answered(end.other(), sent, at);
+                // On perfect paths no acknowledgement is ever late, and measuring would only take time.
+                if !self.paths.is_perfect() {
+                    let rtt = (at - sent) as f64 * 1e-6 + f64::from(late_ms) * 1e-3;
+                    let sender = (end.other(), self[end.other()].node);
+                    self.gauges.on_ack(at, sender, rtt);
+                }
+            }
             None => self.unanswered(end.other(), sent, Frame::Ping),
         }
     }

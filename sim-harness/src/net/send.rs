@@ -137,7 +137,10 @@ impl Fabric {
         // The driver reads a packet's stream before its datagrams.
         packet.sort_by_key(|frame| !matches!(frame, Frame::Piece(_)));
         match arrival {
-            None => packet.drain(..).for_each(|frame| self.unanswered(end, now, frame)),
+            None => {
+                self.gauges.on_loss(end);
+                packet.drain(..).for_each(|frame| self.unanswered(end, now, frame));
+            }
             Some(at) => {
                 if let Some(again) = self.paths.copy(at) {
                     self.launch(again, end.other(), serial, packet.iter().cloned());
@@ -157,9 +160,11 @@ impl Fabric {
         frames: impl ExactSizeIterator<Item = Frame>,
     ) {
         let count = frames.len();
+        let late = (at as i64 - (self.now + self.paths.latency()) as i64) / 1000;
+        let late_ms = late.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
         for (index, frame) in frames.enumerate() {
             let ends_packet = index + 1 == count;
-            self.queue.push(at, Event::Frame { end, serial, ends_packet, frame });
+            self.queue.push(at, Event::Frame { end, serial, ends_packet, late_ms, frame });
         }
     }
 }

@@ -171,7 +171,8 @@ pub(super) enum Signal {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TransportReply {
     Nothing,
-    Acknowledge(EndRef, u32),
+    /// With the milliseconds by which the packet came later than the latency.
+    Acknowledge(EndRef, u32, i16),
     /// The dialler's last word of the handshake.
     Finish(EndRef, u32),
 }
@@ -182,6 +183,8 @@ pub(super) enum Event {
         end: EndRef,
         serial: u32,
         ends_packet: bool,
+        /// The milliseconds by which it comes later than the latency.
+        late_ms: i16,
         frame: Frame,
     },
     Signal {

@@ -7,12 +7,12 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::transport::Protocol;
+use neighbourcast_shared::transport::{Feedback, Protocol};
 use rayon::prelude::*;
 
 use super::{
     fabric::Fabric,
-    lane::{Action, Arrival, LANE, Lane},
+    lane::{Action, Arrival, LANE, Lane, Packed},
     network::Network,
     state::{Event, Phase, TransportReply},
     units::{Node, micros},
@@ -109,11 +109,11 @@ impl Fabric {
                 self.turn_away(end, Phase::Unknown, frame, false);
             }
             event if host.paused => host.parked.push(event),
-            Event::Frame { end, serial, frame, ends_packet } => {
+            Event::Frame { end, serial, frame, ends_packet, late_ms } => {
                 let taken = self.take_frame(end, frame, ends_packet);
                 return taken.then_some((
                     node,
-                    ends_packet.then_some(TransportReply::Acknowledge(end, serial)),
+                    ends_packet.then_some(TransportReply::Acknowledge(end, serial, late_ms)),
                 ));
             }
             Event::Signal { end, serial, signal } => {
@@ -129,6 +129,8 @@ impl Fabric {
             }
             Event::Timer { .. } | Event::Sweep => {
                 host.armed = u64::MAX;
+                let (sent, congestion) = (host.sent, self.gauges.take(self.now, node));
+                self.inbox.push(Packed::Feedback(Feedback { sent, congestion }));
                 return Some((node, None));
             }
         }
@@ -164,7 +166,7 @@ impl Fabric {
 
     #[inline]
     fn send_reply(&mut self, reply: TransportReply) {
-        let (TransportReply::Acknowledge(end, serial) | TransportReply::Finish(end, serial)) =
+        let (TransportReply::Acknowledge(end, serial, _) | TransportReply::Finish(end, serial)) =
             reply
         else {
             return;
@@ -173,8 +175,8 @@ impl Fabric {
             return;
         }
         match reply {
-            TransportReply::Finish(..) => self.finish(end),
-            _ => self.acknowledge(end),
+            TransportReply::Acknowledge(.., late_ms) => self.acknowledge(end, late_ms),
+            _ => self.finish(end),
         }
     }
 }

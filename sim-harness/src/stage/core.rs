@@ -4,7 +4,7 @@ use neighbourcast_node::core::Peer;
 use neighbourcast_shared::{
     id::PeerId,
     time::Time,
-    transport::{Input, Output, Protocol},
+    transport::{Feedback, Input, Output, Protocol},
 };
 use neighbourcast_tracker::core::Shard;
 
@@ -59,6 +59,11 @@ impl Protocol for Core {
         }
         on_any!(&mut self.role, core => core.handle_timeout(now));
         self.read_events();
+    }
+
+    #[inline]
+    fn handle_feedback(&mut self, now: Time, feedback: Feedback) {
+        on_any!(&mut self.role, core => core.handle_feedback(now, feedback));
     }
 
     #[inline]

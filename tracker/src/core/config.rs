@@ -54,7 +54,7 @@ impl Default for ShardConfig {
             zones: Zoning::Dynamic,
             zone_capacity: 32,
             max_peers: 100_000,
-            relay_rate: 128_000,
+            relay_rate: neighbourcast_shared::tuning::RELAY_RATE,
             total_relay_rate: 16_000_000,
         }
     }

@@ -22,7 +22,8 @@ pub struct Context {
 
 impl Context {
     pub fn announce_capabilities(&mut self, link: LinkId) {
-        self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, Fields::default()));
+        let fields = Fields::default().with(Fields::RELAY_RATE, &self.config.relay_rate);
+        self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, fields));
     }
 }
 

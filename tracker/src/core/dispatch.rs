@@ -15,14 +15,17 @@ use super::{
     peer_info::PeerInfo,
     roster::{Connection, place},
 };
-use crate::tuning::{BYTES_PER_MESSAGE, CHECK_PENALTY, SUBSCRIPTION_COST};
+use crate::tuning::{BYTES_PER_MESSAGE, CHECK_PENALTY, RELAY_MESSAGE_RESERVE, SUBSCRIPTION_COST};
 
 pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
     let Parts { cx, pending, roster, cluster, .. } = shard;
     cx.stats.messages += 1;
     if let Some(&id) = roster.by_link.get(&link) {
         let cost = 1.0 + bytes.len() as f64 / BYTES_PER_MESSAGE;
-        if roster.residents[&id].limits.messages.take(cx.now, cost) {
+        let allowance = &mut roster.residents[&id].limits.messages;
+        if !reliable && Message::is_relay(bytes) && allowance.available(cx.now) < RELAY_MESSAGE_RESERVE {
+            cx.stats.limited += 1;
+        } else if allowance.take(cx.now, cost) {
             on_peer_message(shard, id, Message::decode(bytes), reliable);
         } else {
             cx.stats.limited += 1;

@@ -5,6 +5,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::MAX_DATAGRAM,
+    tuning::RELAY_OVERHEAD,
     wire::{
         Message, Relay, encoded_len,
         shard::{Cargo, Forward, ShardMessage},
@@ -12,7 +13,7 @@ use neighbourcast_shared::{
 };
 
 use super::{cluster::Cluster, context::Context, roster::Roster};
-use crate::tuning::{MAX_ROUTES, RELAY_OVERHEAD, ROUTE_LIFE};
+use crate::tuning::{MAX_ROUTES, ROUTE_LIFE};
 
 /// The shards of distant peers that ours exchange messages with, and when each was learnt.
 #[derive(Default)]

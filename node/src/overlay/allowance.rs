@@ -1,0 +1,65 @@
+//! A rate of bytes that positions and the game's data share, so that neither starves the other.
+
+use neighbourcast_shared::{bucket::Bucket, time::Time};
+
+use crate::tuning::{BUDGET_BURST, DATA_RESERVE, DATA_SHARE, DATA_SHARE_RESERVE, DEEPEST_DEBT};
+
+#[derive(Debug)]
+pub(super) struct Allowance {
+    pub rate: f64,
+    tokens: Bucket,
+    /// What the game's data may take even when positions want it.
+    data_share: Bucket,
+    /// Data goes on credit, and is paid off from what positions leave before any more may go.
+    owed: f64,
+}
+
+impl Allowance {
+    pub fn new(rate: f64) -> Self {
+        let bucket = |rate| Bucket::new(rate, BUDGET_BURST * rate);
+        Self { rate, tokens: bucket(rate), data_share: bucket(DATA_SHARE * rate), owed: 0.0 }
+    }
+
+    pub fn set_rate(&mut self, now: Time, rate: f64) {
+        self.rate = rate;
+        for (bucket, rate) in [(&mut self.tokens, rate), (&mut self.data_share, DATA_SHARE * rate)] {
+            bucket.resize(now, rate, BUDGET_BURST * rate);
+        }
+    }
+
+    /// Whether more than `reserve` seconds' worth is at hand. A negative reserve allows debt.
+    #[inline]
+    pub fn has_room(&mut self, now: Time, reserve: f64) -> bool {
+        self.pay_off(now);
+        self.tokens.available(now) > reserve * self.rate
+    }
+
+    pub fn has_room_for_data(&mut self, now: Time) -> bool {
+        self.pay_off(now);
+        self.owed <= 0.0
+    }
+
+    #[inline]
+    fn pay_off(&mut self, now: Time) {
+        if self.owed > 0.0 {
+            let above = |tokens: f64, reserve: f64| (tokens - reserve * self.rate).max(0.0);
+            let tokens = self.tokens.available(now);
+            let claimed =
+                self.data_share.available(now).min(above(tokens, DATA_SHARE_RESERVE)).min(self.owed);
+            let paid = claimed.max(above(tokens, DATA_RESERVE)).min(self.owed);
+            self.data_share.charge(now, claimed);
+            self.tokens.charge(now, paid);
+            self.owed -= paid;
+        }
+    }
+
+    #[inline]
+    pub fn charge(&mut self, now: Time, bytes: f64, is_data: bool) {
+        if is_data {
+            self.owed += bytes;
+        } else {
+            let credit = self.tokens.available(now) - DEEPEST_DEBT * self.rate;
+            self.tokens.charge(now, bytes.min(credit));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds out from acknowledgements that a machine's own uplink is overfull.
+//!
+//! A queue on the uplink delays every link alike, whereas one slow neighbour delays only its own.
+//! Each driver feeds one [`Gauge`], and passes what it finds on to its core.
+
+use crate::{
+    time::Time,
+    transport::{Congestion, LinkId},
+    tuning::{
+        ACKS_AVERAGED, BASE_DRIFT, CONGESTED_ACKS, CONGESTED_LINKS, CONGESTED_LOSS, LONG_STREAK,
+        QUEUE_THRESHOLD, QUEUE_THRESHOLD_NOISES, STALE_ACK,
+    },
+};
+
+/// What one link's acknowledgements have shown so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LinkGauge {
+    /// The round trip without a queue, in seconds, and when the last acknowledgement came.
+    base: Option<(f64, Time)>,
+}
+
+/// Acknowledgements in a row, on any links, that all came late.
+#[derive(Clone, Debug)]
+struct Streak {
+    since: Time,
+    acks: u32,
+    least: f64,
+    /// The first few links among them.
+    links: Vec<LinkId>,
+}
+
+/// What the acknowledgements on all links together show.
+#[derive(Clone, Debug, Default)]
+pub struct Gauge {
+    streak: Option<Streak>,
+    last_queueing: f64,
+    /// The mean difference between one delay and the next: large with jitter, small with a queue.
+    noise: f64,
+    /// The share of acknowledgements that revealed a loss.
+    loss: f64,
+    last_lossy: Option<LinkId>,
+    found: Option<(Time, Congestion)>,
+}
+
+impl Gauge {
+    /// Takes an acknowledgement that came after `rtt` seconds, and whether it revealed a loss.
+    pub fn on_ack(&mut self, now: Time, id: LinkId, link: &mut LinkGauge, rtt: f64, lost: bool) {
+        let Some((base, last)) = link.base.replace((rtt, now)) else { return };
+        let silence = now.secs_since(last).max(0.0);
+        let base = rtt.min(base + BASE_DRIFT * silence.min(1.0));
+        link.base = Some((base, now));
+        // What was lost in an outage says nothing of the present, nor does one link's bad luck.
+        let is_widespread = lost && silence < STALE_ACK && self.last_lossy.replace(id) != Some(id);
+        self.loss += (f64::from(u8::from(is_widespread)) - self.loss) / ACKS_AVERAGED;
+        if self.loss > CONGESTED_LOSS {
+            self.found = Some((now, Congestion { queueing: 0.0, loss: self.loss }));
+            self.loss /= 2.0;
+        }
+        self.on_delay(now, id, rtt - base);
+    }
+
+    fn on_delay(&mut self, now: Time, link: LinkId, queueing: f64) {
+        let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
+        self.noise += (change - self.noise) / ACKS_AVERAGED;
+        let (least, most) = QUEUE_THRESHOLD;
+        if queueing < (least + QUEUE_THRESHOLD_NOISES * self.noise).min(most) {
+            self.streak = None;
+            return;
+        }
+        let fresh = || Streak { since: now, acks: 0, least: queueing, links: Vec::new() };
+        let streak = self.streak.get_or_insert_with(fresh);
+        (streak.acks, streak.least) = (streak.acks.saturating_add(1), streak.least.min(queueing));
+        if streak.links.len() < CONGESTED_LINKS && !streak.links.contains(&link) {
+            streak.links.push(link);
+        }
+        let links = if now.secs_since(streak.since) > LONG_STREAK { 2 } else { CONGESTED_LINKS };
+        if streak.acks >= CONGESTED_ACKS && streak.links.len() >= links {
+            self.found = Some((now, Congestion { queueing: streak.least, loss: self.loss }));
+            self.streak = None;
+        }
+    }
+
+    /// The congestion that was found up to `now`, once.
+    #[inline]
+    pub fn take(&mut self, now: Time) -> Option<Congestion> {
+        self.found.take_if(|(at, _)| *at <= now).map(|(_, congestion)| congestion)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    /// How often congestion is found in a minute of 20 acknowledgements a second on 8 links.
+    fn findings(mut ack: impl FnMut(f64, usize, &mut ChaCha8Rng) -> (f64, bool)) -> usize {
+        let (mut gauge, mut links) = (Gauge::default(), [LinkGauge::default(); 8]);
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let is_found = |step: &usize| {
+            let (seconds, link) = (*step as f64 / 20.0, step % 8);
+            let (now, (rtt, lost)) = (Time::START.plus_secs(seconds), ack(seconds, link, &mut rng));
+            gauge.on_ack(now, LinkId(link as u64), &mut links[link], rtt, lost);
+            gauge.take(now).is_some()
+        };
+        (0..1200).filter(is_found).count()
+    }
+
+    #[test]
+    fn a_queue_or_heavy_loss_on_all_links_is_congestion() {
+        assert!(findings(|t, _, _| (if t > 58.0 { 0.2 } else { 0.05 }, false)) >= 5);
+        assert!(findings(|_, _, rng| (0.05, rng.random_bool(0.6))) >= 10);
+    }
+
+    #[test]
+    fn jitter_some_loss_and_one_bad_neighbour_are_not() {
+        assert_eq!(findings(|_, _, rng| (rng.random_range(0.1..0.16), rng.random_bool(0.1))), 0);
+        assert_eq!(findings(|t, link, _| (if link == 3 { t } else { 0.05 }, link == 3)), 0);
+    }
+
+    #[test]
+    fn a_path_that_has_become_longer_is_soon_taken_as_it_is() {
+        let until = |end| findings(|t, _, _| (if t > 5.0 && t < end { 0.2 } else { 0.05 }, false));
+        assert_eq!(until(20.0), until(60.0));
+    }
+}
