@@ -90,8 +90,14 @@ pub const BACKOFF_JITTER: f64 = 0.25;
 pub const LONGEST_BACKOFF: f64 = 3.0;
 /// While this peer is overloaded, that wait is this many times longer again.
 pub const OVERLOAD_BACKOFF: f64 = 2.0;
-/// Dials, however much may be sent. Each takes most of a millisecond of a core.
-pub const DIALS: Bucket = Bucket::new(50.0, 32.0);
+/// Dials under way at first, which the slowest uplink can queue. Each answer allows one more.
+pub const DIAL_WINDOW: usize = 4;
+/// The most, which keeps a newcomer to a crowd from holding up a core.
+pub const WIDEST_DIAL_WINDOW: usize = 32;
+/// How long a dial counts as under way: time for a handshake and a greeting.
+pub const DIAL_ANSWER: Wait = Wait::new(2.0, 0.1);
+/// The same while this peer is overloaded: time for their repeats too.
+pub const OVERLOADED_DIAL_ANSWER: Wait = Wait::new(2.0, 1.0);
 /// Failed dialling before the relay is asked for: time for a dial each way.
 pub const RELAY_AFTER: Wait = Wait::new(2.0, 1.5);
 /// Seconds beyond which a round trip no longer stretches those three waits.
@@ -168,6 +174,12 @@ pub const STATUS_BYTES: f64 = 50.0;
 
 /// An overloaded peer cuts its rate to this share of what was getting through, so that queues drain.
 pub const CUT: f64 = 0.7;
+/// The share if the last cut has only just failed to help.
+pub const REPEATED_CUT: f64 = 0.5;
+/// Seconds without a prompt acknowledgement that mean an overload, if the tracker is silent too.
+pub const BLIND_AFTER: f64 = 0.5;
+/// The share of loss that is then assumed.
+pub const BLIND_LOSS: f64 = 0.5;
 /// Seconds, beyond the queue's own delay, until a cut has shown its effect and another may follow.
 pub const CUT_SPACING: f64 = 0.5;
 /// Bytes a second below which no cut goes: what the tracker and a few neighbours need.
@@ -178,10 +190,8 @@ pub const REGROWTH: f64 = 16.0;
 pub const LIMIT_LIFE: f64 = 15.0;
 /// Seconds over which the rate of sending is averaged.
 pub const RATE_MEMORY: f64 = 0.5;
-/// Bytes over which the reckoned costs are compared with what the transport truly sent.
-pub const CALIBRATION_BYTES: f64 = 64_000.0;
-/// The least and the most by which that comparison scales them.
-pub const CALIBRATION_RANGE: (f64, f64) = (0.7, 1.5);
+/// Seconds over which bytes that were charged for, and then not needed, are given back.
+pub const REFUND_TIME: f64 = 1.0;
 /// A tick that is this many seconds late is a sign that the process is falling behind…
 pub const LATE_TICK: f64 = 0.1;
 /// …and so many in a row are no mere hitch.

@@ -46,6 +46,8 @@ pub struct Feedback {
     pub sent: u64,
     /// Present if the uplink has been found overfull since the last feedback.
     pub congestion: Option<Congestion>,
+    /// Whether no acknowledgement has come without delay since the last feedback.
+    pub is_blind: bool,
 }
 
 /// The signs of an overfull uplink.

@@ -143,7 +143,7 @@ pub const CONGESTED_LINKS: usize = 3;
 /// After this long two links will do, since one of them is then the tracker's.
 pub const LONG_STREAK: f64 = 1.1;
 /// The share of loss that is congestion even with no delay. A bad radio loses less.
-pub const CONGESTED_LOSS: f64 = 0.35;
+pub const CONGESTED_LOSS: f64 = 0.55;
 /// The acknowledgements over which loss and noise are averaged.
 pub const ACKS_AVERAGED: f64 = 32.0;
 /// A loss that comes to light after this much silence belongs to an outage.

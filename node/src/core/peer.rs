@@ -310,7 +310,9 @@ impl Protocol for Peer {
 
     #[inline]
     fn handle_feedback(&mut self, now: Time, feedback: Feedback) {
-        self.overlay.cx.out.on_feedback(now, feedback);
+        let cx = &mut self.overlay.cx;
+        let is_ignored = cx.tracker.silent || self.reporter.is_overdue(now, cx.tracker.rtt);
+        cx.out.on_feedback(now, feedback, is_ignored);
     }
 
     #[inline]

@@ -196,7 +196,7 @@ impl ReliableOut {
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
             // Our own limits are the delay, not the receiver.
-            if !route.has_dialled() && !overlay.cx.out.has_room_to_dial(now) {
+            if !route.has_dialled() && !overlay.router.may_dial(&mut overlay.cx) {
                 queue.answered = now;
             }
             return;

@@ -42,6 +42,13 @@ impl Reporter {
         (self.unanswered, tracker.silent) = (0, false);
     }
 
+    /// Whether a report has gone unanswered for longer than a clear path would take.
+    #[inline]
+    pub fn is_overdue(&self, now: Time, rtt: f64) -> bool {
+        let is_late = |asked| now.secs_since(asked) >= REPORT_RETRY.at(rtt);
+        self.unanswered > 1 || self.unanswered == 1 && self.asked.is_some_and(is_late)
+    }
+
     pub fn tick(&mut self, overlay: &mut Overlay) {
         let now = overlay.cx.now;
         if overlay.cx.tracker.link.is_none() {

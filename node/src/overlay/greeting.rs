@@ -25,6 +25,7 @@ pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> O
             return None;
         }
     };
+    overlay.router.window.on_answer(card.id);
     overlay.router.refund_referrer(overlay.cx.now, &mut overlay.peers, handle);
     overlay.adopt_card(handle, &card, None);
 

@@ -7,6 +7,7 @@ mod allowance;
 mod api;
 mod blocklist;
 pub(crate) mod context;
+mod dial_window;
 mod duplicates;
 pub(crate) mod events;
 pub(crate) mod greeting;

@@ -4,7 +4,6 @@ use std::{collections::VecDeque, net::SocketAddr};
 
 use bytes::Bytes;
 use neighbourcast_shared::{
-    bucket::Bucket,
     id::PeerId,
     time::Time,
     transport::{CloseCode, Costs, Feedback, LinkId, Output},
@@ -14,7 +13,7 @@ use neighbourcast_shared::{
 
 use super::{allowance::Allowance, uplink::Uplink};
 use crate::tuning::{
-    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, DIALS, LEAST_RELAY_RATE, RELAY_MESSAGES, RELAY_SHARE,
+    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, LEAST_RELAY_RATE, RELAY_MESSAGES, RELAY_SHARE,
     STATUS_BYTES, TRICKLE_RESERVE,
 };
 
@@ -38,7 +37,6 @@ pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
     last_dial: Option<Time>,
-    dial_pace: Bucket,
     costs: Costs,
     /// The bytes a second that the budget leaves after its safety margin.
     budget: Option<f64>,
@@ -46,7 +44,6 @@ pub(crate) struct Outbox {
     is_overloaded: bool,
     /// The less of the budget and the uplink's limit, if there is either.
     upload: Option<Allowance>,
-    calibration: f64,
     relay: Allowance,
 }
 
@@ -59,13 +56,11 @@ impl Outbox {
             queue: VecDeque::new(),
             dials: 0,
             last_dial: None,
-            dial_pace: DIALS,
             costs,
             budget,
             uplink: Uplink::default(),
             is_overloaded: false,
             upload: budget.map(Allowance::new),
-            calibration: 1.0,
             relay: Allowance::new(RELAY_SHARE * f64::from(RELAY_RATE)),
         }
     }
@@ -88,8 +83,16 @@ impl Outbox {
     }
 
     #[inline]
-    pub fn on_feedback(&mut self, now: Time, feedback: Feedback) {
-        self.uplink.on_feedback(now, feedback);
+    pub fn on_feedback(&mut self, now: Time, feedback: Feedback, is_ignored: bool) {
+        let unreckoned = self.uplink.on_feedback(now, feedback, is_ignored);
+        if let Some(upload) = &mut self.upload {
+            upload.charge(now, unreckoned, false);
+        }
+    }
+
+    /// When the rate was last cut for an overload.
+    pub fn last_cut(&self) -> Option<Time> {
+        self.uplink.last_cut()
     }
 
     /// The process cannot keep up, and sending less is what spares it and its neighbours.
@@ -105,7 +108,6 @@ impl Outbox {
         let Some(rate) = limit.into_iter().chain(self.budget).reduce(f64::min) else {
             return self.upload = None;
         };
-        self.calibration = self.uplink.calibration();
         self.upload.get_or_insert_with(|| Allowance::new(rate)).set_rate(now, rate);
     }
 
@@ -139,15 +141,14 @@ impl Outbox {
         let trickle = self
             .last_dial
             .is_none_or(|last| now.secs_since(last) * rate >= DIAL_TRICKLE * self.costs.handshake);
-        self.dial_pace.available(now) >= 1.0
-            && self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
+        self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
     }
 
     #[inline]
     fn charge(&mut self, now: Time, bytes: f64, class: Class) {
-        self.uplink.reckoned += bytes;
+        self.uplink.reckon(bytes);
         if let Some(upload) = &mut self.upload {
-            upload.charge(now, bytes * self.calibration, class == Class::Data);
+            upload.charge(now, bytes, class == Class::Data);
         }
     }
 
@@ -180,7 +181,6 @@ impl Outbox {
 
     pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
         self.charge_handshake(now);
-        self.dial_pace.take(now, 1.0);
         (self.dials, self.last_dial) = (self.dials + 1, Some(now));
         let link = LinkId::dialled(self.dials);
         self.queue.push_back(Output::Dial { link, addr, expect });

@@ -12,6 +12,7 @@ use neighbourcast_shared::{
 
 use super::{
     context::Context,
+    dial_window::DialWindow,
     links::{Link, Links},
     outbox::Channel,
     peers::{PeerHandle, Peers},
@@ -27,11 +28,17 @@ pub(crate) struct Router {
     pub links: Links,
     /// The dials that all peers' hints together may still cost us without one succeeding.
     hinted_dials: Bucket,
+    pub(super) window: DialWindow,
 }
 
 impl Router {
     pub fn new() -> Self {
-        Self { links: Links::default(), hinted_dials: HINTED_DIALS }
+        Self { links: Links::default(), hinted_dials: HINTED_DIALS, window: DialWindow::new() }
+    }
+
+    /// Whether the dials under way and the upload leave room for another.
+    pub fn may_dial(&mut self, cx: &mut Context) -> bool {
+        cx.out.has_room_to_dial(cx.now) && self.window.has_room(cx)
     }
 
     /// Tries to have a working route to a peer for the next few seconds.
@@ -91,7 +98,7 @@ impl Router {
             let extra = if cx.out.is_overloaded() { OVERLOAD_BACKOFF } else { 1.0 };
             attempt.backoff = extra * cx.backoff(attempt.dials, LONGEST_BACKOFF);
             (attempt.dialled, attempt.dials) = (Some(now), attempt.dials.saturating_add(1));
-        } else if attempt.dialled.is_none() && (hinted || !cx.out.has_room_to_dial(now)) {
+        } else if attempt.dialled.is_none() && (hinted || !self.may_dial(cx)) {
             // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
         }
@@ -138,18 +145,22 @@ impl Router {
 
     /// Dials each of a peer's addresses, unless a limit forbids it.
     fn dial(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) -> bool {
+        if !self.may_dial(cx) {
+            return false;
+        }
         let peer = &peers[handle];
         let (id, referrer) = (peer.id, peer.referrer);
         // Interface addresses help behind one router. A path that has worked needs no such help.
         let has_worked = peer.promised.is_some() && !peer.route.can_relay();
         let addrs =
             cx.transport.dial_targets(peer.addr, if has_worked { &[] } else { &peer.local });
-        if self.links.len() + addrs.len() > MAX_LINKS || !cx.out.has_room_to_dial(cx.now) {
+        if self.links.len() + addrs.len() > MAX_LINKS {
             return false;
         }
         if referrer.is_some_and(|referrer| !self.charge_referrer(cx.now, peers, referrer, &addrs)) {
             return false;
         }
+        self.window.on_dial(cx.now, id);
         addrs.into_iter().for_each(|addr| self.links.dial(cx, id, addr));
         true
     }

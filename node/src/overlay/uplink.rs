@@ -3,7 +3,7 @@
 use neighbourcast_shared::{time::Time, transport::Feedback};
 
 use crate::tuning::{
-    CALIBRATION_BYTES, CALIBRATION_RANGE, CUT, CUT_SPACING, LEAST_RATE, LIMIT_LIFE, RATE_MEMORY,
+    BLIND_AFTER, BLIND_LOSS, CUT, REFUND_TIME, REPEATED_CUT, CUT_SPACING, LEAST_RATE, LIMIT_LIFE, RATE_MEMORY,
     REGROWTH,
 };
 
@@ -13,10 +13,10 @@ pub(super) struct Uplink {
     reported: Option<(u64, Time)>,
     /// The bytes a second that it has sent lately.
     sending: f64,
-    /// The bytes that we have reckoned with since that report.
-    pub reckoned: f64,
-    /// Recent bytes, as they were reckoned and as they were sent.
-    recent: (f64, f64),
+    /// The bytes that we have charged for and the transport has yet to send.
+    prepaid: f64,
+    /// Seconds since an acknowledgement last came without delay.
+    blind_for: f64,
     cut: Option<Cut>,
 }
 
@@ -29,17 +29,35 @@ struct Cut {
 }
 
 impl Uplink {
-    pub fn on_feedback(&mut self, now: Time, feedback: Feedback) {
-        if let Some((before, then)) = self.reported.replace((feedback.sent, now)) {
-            let (sent, seconds) = (feedback.sent.saturating_sub(before) as f64, now.secs_since(then));
-            self.sending = (self.sending * RATE_MEMORY + sent) / (RATE_MEMORY + seconds);
-            let kept = CALIBRATION_BYTES / (CALIBRATION_BYTES + self.reckoned);
-            self.recent = (self.recent.0 * kept + self.reckoned, self.recent.1 * kept + sent);
-        }
-        self.reckoned = 0.0;
+    #[inline]
+    pub fn reckon(&mut self, bytes: f64) {
+        self.prepaid += bytes;
+    }
+
+    /// Gives the bytes by which the charges so far fell short of the truth; negative if they passed it.
+    ///
+    /// Packets are shared, and some are repeated, so only the transport knows what was sent.
+    /// `is_ignored` says that the tracker has left us without an answer.
+    pub fn on_feedback(&mut self, now: Time, feedback: Feedback, is_ignored: bool) -> f64 {
+        let Some((before, then)) = self.reported.replace((feedback.sent, now)) else { return 0.0 };
+        let (sent, seconds) = (feedback.sent.saturating_sub(before) as f64, now.secs_since(then));
+        self.sending = (self.sending * RATE_MEMORY + sent) / (RATE_MEMORY + seconds);
         if let Some(congestion) = feedback.congestion {
             self.cut(now, congestion.queueing, congestion.loss);
         }
+        // A badly overfull uplink lets too few acknowledgements through to measure anything by.
+        self.blind_for = if feedback.is_blind { self.blind_for + seconds } else { 0.0 };
+        if is_ignored && self.blind_for > BLIND_AFTER && self.sending > LEAST_RATE {
+            self.cut(now, 0.0, BLIND_LOSS);
+        }
+        // A handshake is paid for a round trip before its last packet goes, so refunds are slow.
+        let left = self.prepaid - sent;
+        self.prepaid = left.max(0.0) * REFUND_TIME / (REFUND_TIME + seconds);
+        self.prepaid - left
+    }
+
+    pub fn last_cut(&self) -> Option<Time> {
+        self.cut.map(|cut| cut.at)
     }
 
     /// Lowers the limit to somewhat less than what has been getting through.
@@ -48,7 +66,8 @@ impl Uplink {
             return;
         }
         let carried = (self.sending * (1.0 - loss)).min(self.limit(now).unwrap_or(f64::INFINITY));
-        let rate = (CUT * carried).max(LEAST_RATE);
+        let has_not_helped = self.cut.is_some_and(|cut| now < cut.settled.plus_secs(CUT_SPACING));
+        let rate = (carried * if has_not_helped { REPEATED_CUT } else { CUT }).max(LEAST_RATE);
         tracing::debug!(rate, queueing, loss, "overloaded; sending less");
         self.cut = Some(Cut { at: now, rate, settled: now.plus_secs(CUT_SPACING + queueing) });
     }
@@ -58,11 +77,5 @@ impl Uplink {
         let (cut, since) = self.cut.map(|cut| (cut, now.secs_since(cut.at)))?;
         let growth = 1.0 + since / REGROWTH * (1.0 + since * since / REGROWTH);
         (since < LIMIT_LIFE).then_some(cut.rate * growth)
-    }
-
-    /// The bytes truly sent for each that was reckoned. Packets are shared, and some are repeated.
-    pub fn calibration(&self) -> f64 {
-        let (prior, (reckoned, sent)) = (CALIBRATION_BYTES / 4.0, self.recent);
-        ((sent + prior) / (reckoned + prior)).clamp(CALIBRATION_RANGE.0, CALIBRATION_RANGE.1)
     }
 }

@@ -101,7 +101,7 @@ impl Endpoint {
     }
 
     pub fn feedback(&mut self, now: Time) -> Feedback {
-        Feedback { sent: self.udp.sent.with_headers(), congestion: self.gauge.take(now) }
+        self.gauge.feedback(now, self.udp.sent.with_headers())
     }
 
     pub fn deadline(&self) -> Option<Instant> {

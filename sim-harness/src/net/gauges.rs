@@ -3,7 +3,7 @@
 use neighbourcast_shared::{
     congestion::{Gauge, LinkGauge},
     time::Time,
-    transport::{Congestion, LinkId},
+    transport::{Feedback, LinkId},
 };
 
 use super::{state::EndRef, units::Node};
@@ -41,8 +41,7 @@ impl Gauges {
         host.on_ack(Time(at), LinkId(end.0.into()), link, rtt, std::mem::take(lost));
     }
 
-    #[inline]
-    pub fn take(&mut self, now: u64, node: Node) -> Option<Congestion> {
-        self.hosts.get_mut(node.index())?.take(Time(now))
+    pub fn feedback(&mut self, now: u64, node: Node, sent: u64) -> Feedback {
+        grown(&mut self.hosts, node.index()).feedback(Time(now), sent)
     }
 }

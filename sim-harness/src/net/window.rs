@@ -129,8 +129,10 @@ impl Fabric {
             }
             Event::Timer { .. } | Event::Sweep => {
                 host.armed = u64::MAX;
-                let (sent, congestion) = (host.sent, self.gauges.take(self.now, node));
-                self.inbox.push(Packed::Feedback(Feedback { sent, congestion }));
+                self.inbox.push(Packed::Feedback(match self.paths.is_perfect() {
+                    true => Feedback { sent: host.sent, ..Feedback::default() },
+                    false => self.gauges.feedback(self.now, node, host.sent),
+                }));
                 return Some((node, None));
             }
         }
