@@ -82,7 +82,7 @@ pub enum Event {
     TrackerBack,
     /// Too many events lie unread, so some were skipped.
     ///
-    /// Those are unreliable casts, route and tracker notices, and whole visits of peers that both
+    /// Those are unreliable casts, publications to large groups, route and tracker notices, and whole visits of peers that both
     /// came and went meanwhile. Peers that are still in view enter once there is room. Reliable
     /// messages wait at their senders.
     Lagged,

@@ -16,5 +16,9 @@ pub const MAX_POSE: usize = appearance::MAX_POSE;
 pub const MAX_AREAS: usize = wire::MAX_AREAS;
 /// Groups that one node is in.
 pub const MAX_GROUPS: usize = wire::MAX_GROUPS;
-/// Receivers of one publication.
+/// Receivers of a publication to an area, or of one longer than [`MAX_GROUP_LINE`].
 pub const MAX_AUDIENCE: usize = wire::MAX_AUDIENCE;
+/// Members of a group that a short publication reaches.
+pub const MAX_GROUP: usize = wire::MAX_GROUP;
+/// Bytes in a publication to a group of more than [`MAX_AUDIENCE`].
+pub const MAX_GROUP_LINE: usize = wire::MAX_LINE;

@@ -44,6 +44,8 @@ pub const MAX_WAITING: usize = 32 << 20;
 pub const MAX_SENDERS: usize = 8192;
 /// Publications that wait for the tracker.
 pub const MAX_PUBLICATIONS: usize = 1024;
+/// Authors of lines to large groups that are remembered, so that no repeat is delivered.
+pub const MAX_LINE_AUTHORS: usize = 32_768;
 /// Lookups under way. Publications to one audience that queue behind them share the next.
 pub const MAX_LOOKUPS: usize = 4;
 /// Hops that are honoured: ⌈log₂ N⌉ for any population.
@@ -241,6 +243,14 @@ pub const DELIVERY_TIMEOUT: Duration = Duration::from_secs(10);
 pub const ACK_DELAY: Duration = Duration::from_millis(5);
 /// Changes of subscriptions sent, so that a game that moves an area each frame floods no tracker.
 pub const SUBSCRIPTION_CHANGES: Bucket = Bucket::new(5.0, 16.0);
+/// After a tracker was lost, lookups wait this long for the other subscribers to find the new one.
+pub const REJOIN_SETTLING: Duration = Duration::from_secs(3);
+/// A short publication is relayed if it would otherwise take more handshakes than this.
+pub const DIALS_A_PUBLICATION: usize = 16;
+/// Such publications. A game that sends more is better served by links.
+pub const RELAYED_PUBLICATIONS: Bucket = Bucket::new(1.0, 8.0);
+/// A receiver of them is dialled after all once it has been this slow to answer.
+pub const RELAY_PATIENCE: Wait = Wait::new(4.0, 2.0);
 /// How long lookups wait after the tracker has answered one as busy.
 pub const LOOKUP_BACKOFF: Duration = Duration::from_millis(100);
 

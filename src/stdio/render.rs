@@ -65,6 +65,8 @@ pub fn limits() -> Value {
         "areas": limits::MAX_AREAS,
         "groups": limits::MAX_GROUPS,
         "audience": limits::MAX_AUDIENCE,
+        "group": limits::MAX_GROUP,
+        "group_line": limits::MAX_GROUP_LINE,
         "line": MAX_LINE,
     })
 }

@@ -158,8 +158,21 @@ pub const FALLBACKS: usize = 8;
 pub const ROUTE_LIFE: Duration = Duration::from_secs(2);
 /// Such routes. A full table is emptied, and fills again by broadcasts.
 pub const MAX_ROUTES: usize = 65_536;
-/// How long subscriptions outlive their shard's word, while the peer settles on another.
-pub const SUBSCRIPTION_LINGER: Duration = Duration::from_secs(6);
+/// How long subscriptions outlive a link that ended without a leave, in case the peer comes back.
+pub const SUBSCRIPTION_LINGER: Duration = Duration::from_secs(20);
+
+// Lines to large groups.
+
+/// One peer's lines may cost this many times its relay rate: a short one to 5,000 every two seconds.
+pub const LINE_RATES: f64 = 4.0;
+/// Bytes that a line counts for beyond its data.
+pub const LINE_OVERHEAD: usize = 80;
+/// Bytes of kept lines beyond which more must wait. Twice that fits a link's backlog.
+pub const MAX_LOG: usize = 1 << 20;
+/// Messages that each line sent to a returning member counts as, so that rejoining is no cheap flood.
+pub const CATCH_UP_COST: f64 = 0.05;
+/// A member also gets the lines of this long before it went away, which may have been on their way.
+pub const CATCH_UP_MARGIN: Duration = Duration::from_secs(5);
 
 // Borders.
 

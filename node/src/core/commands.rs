@@ -125,6 +125,7 @@ impl Peer {
         }
         self.publications.push(now, id, audience, self.parcel(data, height, &how));
         self.publications.pump(&mut self.overlay, &mut self.reliable_out);
+        self.schedule();
         Ok(id)
     }
 
@@ -134,6 +135,7 @@ impl Peer {
             data: Bytes::copy_from_slice(data),
             stamp: Stamp { sent_at: self.world_time(now), height, is_direct: false },
             priority: how.priority,
+            prefers_relay: false,
             expires: how.max_age.map(|age| now + age),
         }
     }

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     spec::StrategySpec,
     transport::{Input, LinkId},
     wire::{
-        Addressed, Capabilities, Data, Fields, Forwarded, Message, Relay, Sighting, Signals, StatusMessage,
+        Addressed, Audience, Capabilities, Data, Fields, Forwarded, Line, Message, Relay, Sighting, Signals, StatusMessage,
         Welcome, WireError,
     },
 };
@@ -265,8 +265,20 @@ impl Peer {
         self.overlay.cx.events.push(Event::Message { from, data, via, sent_at });
     }
 
+    fn on_line(&mut self, line: Line) {
+        let cx = &mut self.overlay.cx;
+        let via = self.subscriptions.via(cx, Audience::Group(line.group), None);
+        let Some(via) = via.filter(|_| self.lines_in.accept(&line)) else { return };
+        if !cx.events.has_room_for_message(line.data.len()) {
+            return cx.events.note_lag();
+        }
+        let (from, sent_at) = (line.author.peer, Duration::from_micros(line.sent_at));
+        cx.events.push(Event::Message { from, data: line.data, via, sent_at });
+    }
+
     fn on_welcome(&mut self, welcome: &Welcome) {
         let unchanged = self.strategy.is_some() && self.strategy_text == welcome.strategy;
+        let is_rejoin = self.tracker.is_rejoining();
         let build = || match unchanged {
             true => Ok(None),
             false => self.strategies.build(&welcome.strategy.parse::<StrategySpec>()?).map(Some),
@@ -282,7 +294,7 @@ impl Peer {
         self.reporter.restart(&mut self.overlay);
         self.subscriptions.on_new_tracker();
         self.subscriptions.sync(&mut self.overlay.cx);
-        self.publications.on_new_tracker();
+        self.publications.on_new_tracker(self.overlay.cx.now, is_rejoin);
         self.publications.pump(&mut self.overlay, &mut self.reliable_out);
     }
 
@@ -324,6 +336,11 @@ impl Peer {
             Message::Relay(relay) => self.on_relayed(channel, &relay),
             Message::Found(found) => {
                 self.publications.on_found(now, &found);
+                self.publications.pump(overlay, &mut self.reliable_out);
+            }
+            Message::Line(line, _) => self.on_line(*line),
+            Message::Receipt(receipt, _) => {
+                self.publications.lines.on_receipt(&mut overlay.cx, receipt);
                 self.publications.pump(overlay, &mut self.reliable_out);
             }
             Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),

@@ -2,6 +2,7 @@
 
 mod commands;
 mod dispatch;
+mod lines;
 mod moving;
 mod parcel;
 mod peer;

@@ -10,6 +10,8 @@ pub(super) struct Parcel {
     pub data: Bytes,
     pub stamp: Stamp,
     pub priority: i8,
+    /// Whether it is not worth a handshake, if the tracker will relay it.
+    pub prefers_relay: bool,
     /// When it is given up unless it has been sent.
     pub expires: Option<Time>,
 }

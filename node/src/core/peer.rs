@@ -14,6 +14,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{
+    lines::LinesIn,
     publishing::Publications,
     reliable_in::ReliableIn,
     reliable_out::ReliableOut,
@@ -78,6 +79,7 @@ pub struct Peer {
     pub(super) scheduler: Scheduler,
     pub(super) subscriptions: OwnSubscriptions,
     pub(super) publications: Publications,
+    pub(super) lines_in: LinesIn,
     pub(super) messages: u64,
     pub(super) life: Life,
     step: Timer,
@@ -158,7 +160,8 @@ impl Peer {
             reliable_in: ReliableIn::default(),
             scheduler: Scheduler::default(),
             subscriptions: OwnSubscriptions::new(),
-            publications: Publications::default(),
+            publications: Publications::new(),
+            lines_in: LinesIn::default(),
             messages: 0,
             life: Life::Running,
             step: timer(step),

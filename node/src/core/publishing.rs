@@ -3,17 +3,19 @@
 use std::collections::VecDeque;
 
 use neighbourcast_shared::{
+    bucket::Bucket,
+    id::GroupId,
     time::Time,
-    wire::{Addressed, Audience, Card, Found, Lookup, LookupRefusal, Message},
+    wire::{Addressed, Audience, Capabilities, Card, Found, Lookup, LookupRefusal, MAX_LINE, Message},
 };
 
-use super::{parcel::Parcel, reliable_out::ReliableOut};
+use super::{lines::LinesOut, parcel::Parcel, reliable_out::ReliableOut};
 use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
     overlay::{Overlay, events::Events, outbox::Channel},
-    tuning::{DELIVERY_TIMEOUT, LOOKUP_BACKOFF, MAX_LOOKUPS},
+    tuning::{DELIVERY_TIMEOUT, DIALS_A_PUBLICATION, LOOKUP_BACKOFF, MAX_LOOKUPS, REJOIN_SETTLING, RELAYED_PUBLICATIONS},
 };
 
 #[derive(Debug)]
@@ -26,8 +28,10 @@ struct Publication {
     receivers: Option<Result<Vec<Card>, SendFailure>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Publications {
+    pub lines: LinesOut,
+    relayed: Bucket,
     waiting: VecDeque<Publication>,
     requests: u32,
     lookups: usize,
@@ -35,8 +39,13 @@ pub(super) struct Publications {
 }
 
 impl Publications {
+    pub fn new() -> Self {
+        let (lines, waiting, requests, lookups, paused_until) = Default::default();
+        Self { lines, relayed: RELAYED_PUBLICATIONS, waiting, requests, lookups, paused_until }
+    }
+
     pub fn len(&self) -> usize {
-        self.waiting.len()
+        self.waiting.len() + self.lines.len()
     }
 
     pub fn push(&mut self, now: Time, id: MessageId, audience: Audience, parcel: Parcel) {
@@ -50,7 +59,11 @@ impl Publications {
         });
     }
 
-    pub fn on_new_tracker(&mut self) {
+    pub fn on_new_tracker(&mut self, now: Time, is_rejoin: bool) {
+        self.lines.on_new_tracker();
+        if is_rejoin {
+            self.paused_until = Some(now + REJOIN_SETTLING);
+        }
         self.lookups = 0;
         self.waiting.iter_mut().for_each(|publication| publication.request = None);
     }
@@ -73,27 +86,22 @@ impl Publications {
     /// Hands on the publications whose receivers are known, in order, and asks about the next.
     pub fn pump(&mut self, overlay: &mut Overlay, reliable: &mut ReliableOut) {
         let now = overlay.cx.now;
-        let settled =
-            |it: &mut Publication| it.receivers.is_some() || now - it.made > DELIVERY_TIMEOUT;
-        while let Some(Publication { id, audience, parcel, receivers, .. }) =
-            self.waiting.pop_front_if(settled)
+        while let Some(first) = self.waiting.front()
+            && (first.receivers.is_some() || now - first.made > DELIVERY_TIMEOUT)
         {
-            let cards = receivers.unwrap_or(Err(SendFailure::NoTracker)).unwrap_or_else(|reason| {
-                overlay.cx.events.push(Event::SendFailed { id, to: None, reason });
-                Vec::new()
-            });
-            for card in &cards {
-                let Some(handle) = overlay.record_for(card, None) else {
-                    let reason = SendFailure::Unreachable;
-                    overlay.cx.events.push(Event::SendFailed { id, to: Some(card.id), reason });
-                    continue;
-                };
-                if !overlay.peers[handle].is_current(now) {
-                    overlay.adopt_card(handle, card, None);
-                }
-                reliable.push(overlay, card.id, id, Addressed::Published(audience), parcel.clone());
+            let line_to = self.line_to(overlay, first);
+            // A change of way must not let a publication overtake those before it.
+            let must_wait = match line_to {
+                Some(group) => !self.lines.is_used_for(group) && reliable.holds(first.audience),
+                None => self.lines.len() > 0 && matches!(first.audience, Audience::Group(it) if self.lines.is_used_for(it)),
+            };
+            let Some(first) = self.waiting.pop_front_if(|_| !must_wait) else { break };
+            match line_to {
+                Some(group) => self.lines.push(&overlay.cx, first.id, group, first.parcel),
+                None => self.hand_on(overlay, reliable, first),
             }
         }
+        self.lines.pump(&mut overlay.cx);
         while self.lookups < MAX_LOOKUPS
             && overlay.cx.tracker.link.is_some()
             && Some(now) >= self.paused_until
@@ -113,7 +121,42 @@ impl Publications {
         }
     }
 
+    /// The group, if this publication is to go as a line.
+    fn line_to(&self, overlay: &Overlay, publication: &Publication) -> Option<GroupId> {
+        let Audience::Group(group) = publication.audience else { return None };
+        let is_large = matches!(publication.receivers, Some(Err(SendFailure::TooManySubscribers)))
+            && overlay.cx.tracker.capabilities.has(Capabilities::LINES);
+        let fits = publication.parcel.data.len() <= MAX_LINE;
+        (fits && (is_large || self.lines.is_used_for(group))).then_some(group)
+    }
+
+    /// Queues a publication for each of its receivers, or reports why there are none.
+    fn hand_on(&mut self, overlay: &mut Overlay, reliable: &mut ReliableOut, publication: Publication) {
+        let (now, Publication { id, audience, mut parcel, receivers, .. }) = (overlay.cx.now, publication);
+        let cards = receivers.unwrap_or(Err(SendFailure::NoTracker)).unwrap_or_else(|reason| {
+            overlay.cx.events.push(Event::SendFailed { id, to: None, reason });
+            Vec::new()
+        });
+        let is_unlinked = |card: &&Card| overlay.peers.get(card.id).is_none_or(|it| !it.route.is_direct());
+        parcel.prefers_relay = parcel.data.len() <= MAX_LINE
+            && cards.iter().filter(is_unlinked).count() > DIALS_A_PUBLICATION
+            && overlay.cx.out.relays_freely()
+            && self.relayed.take(now, 1.0);
+        for card in &cards {
+            let Some(handle) = overlay.record_for(card, None) else {
+                let reason = SendFailure::Unreachable;
+                overlay.cx.events.push(Event::SendFailed { id, to: Some(card.id), reason });
+                continue;
+            };
+            if !overlay.peers[handle].is_current(now) {
+                overlay.adopt_card(handle, card, None);
+            }
+            reliable.push(overlay, card.id, id, Addressed::Published(audience), parcel.clone());
+        }
+    }
+
     pub fn abandon(&mut self, events: &mut Events) {
+        self.lines.abandon(events, SendFailure::SenderLeft);
         for Publication { id, .. } in self.waiting.drain(..) {
             events.push(Event::SendFailed { id, to: None, reason: SendFailure::SenderLeft });
         }

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    wire::{Addressed, Data},
+    wire::{Addressed, Audience, Data},
 };
 
 use super::parcel::Parcel;
@@ -14,10 +14,10 @@ use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
-    overlay::{Overlay, context::Context, events::Events, outbox::Channel},
+    overlay::{Overlay, context::Context, events::Events, outbox::{Channel, Class}},
     tuning::{
         DELIVERY_TIMEOUT, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER, MESSAGE_OVERHEAD,
-        RELAY_WINDOW, RELIABLE_RETRY,
+        RELAY_PATIENCE, RELAY_WINDOW, RELIABLE_RETRY,
     },
 };
 
@@ -53,6 +53,8 @@ struct Queue {
     priority: (i8, u64),
     /// No message expires before this.
     expires: Option<Time>,
+    /// Whether none of its messages has been worth a handshake.
+    prefers_relay: bool,
 }
 
 #[derive(Debug, Default)]
@@ -71,6 +73,12 @@ impl ReliableOut {
 
     pub fn receivers(&self) -> impl Iterator<Item = PeerId> + '_ {
         self.queues.keys().copied()
+    }
+
+    /// Whether any publication to this audience is still unacknowledged.
+    pub fn holds(&self, audience: Audience) -> bool {
+        let mut messages = self.queues.values().flat_map(|queue| &queue.messages);
+        messages.any(|message| message.to == Addressed::Published(audience))
     }
 
     pub fn has_room(&self, to: PeerId, length: usize) -> bool {
@@ -111,12 +119,14 @@ impl ReliableOut {
             answered: now,
             priority: (i8::MIN, 0),
             expires: None,
+            prefers_relay: true,
         };
         let queue = self.queues.entry(peer).or_insert_with(fresh);
         queue.weight += message.weight();
         self.weight += message.weight();
         queue.priority = queue.priority.max((message.parcel.priority, message.seq));
         queue.expires = queue.expires.into_iter().chain(message.parcel.expires).min();
+        queue.prefers_relay &= message.parcel.prefers_relay;
         queue.messages.push_back(message);
         self.pump(overlay, peer);
     }
@@ -191,7 +201,20 @@ impl ReliableOut {
         if now - queue.answered > DELIVERY_TIMEOUT {
             return self.fail(&mut overlay.cx.events, peer, SendFailure::Unreachable);
         }
-        overlay.connect(peer);
+        queue.prefers_relay &= now.secs_since(queue.answered) < RELAY_PATIENCE.at(overlay.cx.tracker.rtt)
+            && overlay.cx.tracker.link.is_some();
+        let route = &mut overlay.peers[handle].route;
+        if !queue.prefers_relay {
+            overlay.connect(peer);
+        } else if !route.is_open() {
+            if route.may_ask_for_relay(&overlay.cx) && has_turn {
+                route.ask_for_relay(&mut overlay.cx, Class::Data);
+            } else if route.may_ask_for_relay(&overlay.cx) {
+                self.waiting.insert(peer, (waiting_since.unwrap_or(now), 0));
+                queue.answered = if route.has_asked_for_relay() { queue.answered } else { now };
+            }
+            return;
+        }
         let capabilities = overlay.peers[handle].capabilities;
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {

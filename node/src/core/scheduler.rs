@@ -119,7 +119,7 @@ impl Scheduler {
             if !overlay.cx.out.has_room_for_data(now) {
                 break;
             }
-            if route.is_relayed() && !overlay.cx.out.has_room_to_relay_data(now) {
+            if !route.is_direct() && !overlay.cx.out.has_room_to_relay_data(now) {
                 continue;
             }
             match turn {

@@ -2,7 +2,7 @@
 
 use super::peer::Peer;
 use crate::tuning::{
-    MAX_BLOCKED, MAX_LINKS, MAX_PEERS, MAX_PUBLICATIONS, MAX_SENDERS, MAX_WAITING, MAX_WAITING_DATAGRAMS,
+    MAX_BLOCKED, MAX_LINE_AUTHORS, MAX_LINKS, MAX_PEERS, MAX_PUBLICATIONS, MAX_SENDERS, MAX_WAITING, MAX_WAITING_DATAGRAMS,
 };
 
 /// A peer's counters and the sizes of its tables.
@@ -71,7 +71,8 @@ impl Peer {
             ("blocklist", overlay.blocklist.len() <= MAX_BLOCKED),
             ("waiting messages", self.reliable_out.waiting_bytes() <= MAX_WAITING),
             ("datagrams", self.scheduler.len() <= MAX_WAITING_DATAGRAMS),
-            ("publications", self.publications.len() <= MAX_PUBLICATIONS),
+            ("publications", self.publications.len() <= 2 * MAX_PUBLICATIONS),
+            ("authors of lines", self.lines_in.len() <= MAX_LINE_AUTHORS),
             ("senders", self.reliable_in.len() <= MAX_SENDERS),
         ];
         checks.into_iter().find(|&(_, holds)| !holds).map(|(table, _)| table)

@@ -40,6 +40,7 @@ pub(super) struct OwnSubscriptions {
     /// The names of `wire.groups`, in the same order.
     names: Vec<String>,
     changed: bool,
+    has_listened: bool,
     updates: Bucket,
 }
 
@@ -51,6 +52,7 @@ impl OwnSubscriptions {
             areas: Vec::new(),
             names: Vec::new(),
             changed: false,
+            has_listened: false,
             updates,
         }
     }
@@ -106,8 +108,9 @@ impl OwnSubscriptions {
         }
     }
 
+    /// A new tracker knows nothing of them, and an old one may hold some that have since ended.
     pub fn on_new_tracker(&mut self) {
-        self.changed = !(self.areas.is_empty() && self.names.is_empty());
+        self.changed |= self.has_listened;
     }
 
     /// Tells the tracker of changes.
@@ -115,6 +118,7 @@ impl OwnSubscriptions {
         if self.changed && cx.tracker.link.is_some() && self.updates.take(cx.now, 1.0) {
             (self.changed, self.wire.areas) =
                 (false, self.areas.iter().map(|it| it.disc).collect());
+            self.has_listened = true;
             cx.send_to_tracker(Channel::Reliable, &Message::Subscriptions(self.wire.clone()));
         }
     }

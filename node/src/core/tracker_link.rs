@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     spec::SpecError,
     time::Time,
     transport::{Binding, Cause, CloseCode, LinkId},
-    wire::{Capabilities, HandOff, Message, ShardCard, Welcome},
+    wire::{Capabilities, Fields, HandOff, Message, ShardCard, Welcome},
 };
 
 use super::settings::TrackerAddr;
@@ -126,6 +126,11 @@ impl TrackerLink {
         self.is_joining(link) || self.dials.iter().any(|dial| dial.link == link)
     }
 
+    /// Whether the join under way follows the loss of a tracker, and not a start or an order.
+    pub fn is_rejoining(&self) -> bool {
+        self.last_heard.is_some() && self.joining.as_ref().is_some_and(|it| it.dial.order.is_none())
+    }
+
     pub fn is_joining(&self, link: LinkId) -> bool {
         self.joining.as_ref().is_some_and(|joining| joining.dial.link == link)
     }
@@ -209,7 +214,11 @@ impl TrackerLink {
         let join = Message::Join(cx.greeting(Some(&binding), true));
         cx.send(link, Channel::Reliable, &join);
         // A released tracker refuses a link whose first message is anything but a `Join`.
-        cx.announce_capabilities(link);
+        let away = self.last_heard.map(|heard| (cx.now - heard).as_millis() as u64);
+        let fields = away.iter().fold(Fields::default(), |all, it| all.with(Fields::AWAY, it));
+        if let Some(capabilities) = cx.capabilities_with(fields) {
+            cx.send(link, Channel::Reliable, &capabilities);
+        }
         let expires = cx.now.plus_secs(JOIN_TIMEOUT.at(rtt.as_secs_f64()));
         self.joining = Some(Joining { dial, key, binding, rtt, expires });
     }

@@ -278,7 +278,8 @@ impl Node {
 
     /// Sends reliably to an area's subscribers or a group's members, at any distance.
     ///
-    /// The tracker names them, and the message goes straight to each.
+    /// The tracker names them, and the message goes straight to each. A short one to many goes
+    /// by way of the tracker. See [`limits`](crate::limits) for how many it may reach.
     pub fn publish(&self, target: Target, data: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
         self.call(|peer, now| peer.publish(now, target, data.as_ref()))
     }

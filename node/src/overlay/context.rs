@@ -91,10 +91,14 @@ impl Context {
 
     /// What we understand. A peer with no capabilities says nothing, as the first release does.
     pub fn capabilities(&self) -> Option<Message> {
+        self.capabilities_with(Fields::default())
+    }
+
+    pub fn capabilities_with(&self, fields: Fields) -> Option<Message> {
         let ours = self.me.capabilities;
         let fields = match self.own.interest.space {
-            Space::Flat => Fields::default(),
-            _ => Fields::default().with(Fields::THREE_D, &()),
+            Space::Flat => fields,
+            _ => fields.with(Fields::THREE_D, &()),
         };
         (ours != Capabilities::NONE).then_some(Message::Capabilities(ours, fields))
     }

@@ -58,7 +58,7 @@ pub(crate) fn on_relayed_hello(
     }
     let (cx, route) = (&mut overlay.cx, &mut overlay.peers[handle].route);
     // An answer that we never asked for was meant for an earlier session of ours.
-    if channel == Channel::Datagram || (!route.can_relay() && route.attempt.is_none()) {
+    if channel == Channel::Datagram || (!route.can_relay() && !route.has_asked_for_relay()) {
         let answer = Message::Hello(cx.greeting(None, false));
         route.relay(cx, Channel::Reliable, answer.encode());
     }

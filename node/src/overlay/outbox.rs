@@ -131,6 +131,11 @@ impl Outbox {
         self.upload.as_mut().is_none_or(|upload| upload.has_room_for_data(now))
     }
 
+    /// Whether the tracker relays enough to be used for more than a last resort.
+    pub fn relays_freely(&self) -> bool {
+        self.relay.rate >= f64::from(RELAY_RATE) / 4.0
+    }
+
     pub fn has_room_to_relay_data(&mut self, now: Time) -> bool {
         self.relay.has_room_for_data(now)
     }

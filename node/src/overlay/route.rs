@@ -9,7 +9,7 @@ use neighbourcast_shared::{
 };
 
 use super::{context::Context, outbox::{Channel, Class}};
-use crate::{event::Event, tuning::ROUTE_SUSPECT};
+use crate::{event::Event, tuning::{REDIAL, ROUTE_SUSPECT}};
 
 #[derive(Debug)]
 pub(crate) struct Route {
@@ -19,6 +19,8 @@ pub(crate) struct Route {
     can_relay: bool,
     /// Whether messages go through the tracker, whatever `link` is.
     relayed: bool,
+    /// When we last asked for that.
+    asked_for_relay: Option<Time>,
     generation: u32,
     awaited_since: Option<Time>,
     used: Time,
@@ -54,6 +56,7 @@ impl Route {
             link: None,
             can_relay: false,
             relayed: false,
+            asked_for_relay: None,
             generation: 0,
             awaited_since: None,
             used: now,
@@ -150,6 +153,22 @@ impl Route {
             (self.awaited_since, self.used) = (None, cx.now);
             self.set_relayed(cx, true);
         }
+    }
+
+    pub fn has_asked_for_relay(&self) -> bool {
+        self.asked_for_relay.is_some()
+    }
+
+    /// Whether an answer to the last such greeting would have come by now.
+    pub fn may_ask_for_relay(&self, cx: &Context) -> bool {
+        self.asked_for_relay.is_none_or(|asked| cx.now.secs_since(asked) >= REDIAL.at(cx.tracker.rtt))
+    }
+
+    /// Greets the peer through the tracker.
+    pub fn ask_for_relay(&mut self, cx: &mut Context, class: Class) {
+        self.asked_for_relay = Some(cx.now);
+        let hello = Message::Hello(cx.greeting(None, true));
+        self.relay_as(cx, Channel::Datagram, class, hello.encode());
     }
 
     /// The peer has greeted us through the tracker.

@@ -14,7 +14,7 @@ use super::{
     context::Context,
     dial_window::DialWindow,
     links::{Link, Links},
-    outbox::Channel,
+    outbox::{Channel, Class},
     peers::{PeerHandle, Peers},
     route::Attempt,
 };
@@ -111,8 +111,7 @@ impl Router {
                 && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER.at(rtt))
             {
                 tracing::debug!(peer = %peer.id.short(), "no direct path; falling back on the relay");
-                let hello = Message::Hello(cx.greeting(None, true));
-                peer.route.relay(cx, Channel::Datagram, hello.encode());
+                peer.route.ask_for_relay(cx, Class::Protocol);
             }
         }
         peer.route.attempt = Some(attempt);

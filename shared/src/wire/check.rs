@@ -63,7 +63,11 @@ impl Message {
             }
             Self::Shards(shards) => at_most("list of shards", shards.cards.len(), MAX_CARDS),
             Self::Shard(message) => message.check(),
-            Self::Capabilities(_, fields) | Self::ClockRequest(_, fields) => fields.check(),
+            Self::Capabilities(_, fields) | Self::ClockRequest(_, fields) | Self::Receipt(_, fields) => fields.check(),
+            Self::Line(line, fields) => {
+                at_most("line", line.data.len(), MAX_LINE)?;
+                fields.check().and(numbers(line.sent_at < MAX_CLOCK))
+            }
             Self::Motion(message, _, fields) => message.status.check().and(fields.check()),
             Self::Stamped(data, time, fields) => {
                 let is_height = fields.get(Fields::HEIGHT)?.is_none_or(is_coordinate);

@@ -30,8 +30,10 @@ impl Capabilities {
     pub const WORLD_CLOCK: Self = Self(4);
     /// [`Fields::DIRECT`].
     pub const UNRELIABLE_SENDS: Self = Self(8);
+    /// [`Message::Line`](super::Message::Line) and its receipts.
+    pub const LINES: Self = Self(16);
     /// All that this version understands.
-    pub const ALL: Self = Self(15);
+    pub const ALL: Self = Self(31);
 
     /// Whether all of `wanted` are among these.
     #[inline]
@@ -58,6 +60,8 @@ impl Fields {
     pub const DIRECT: u16 = 3;
     /// In a tracker's `Capabilities`: the bytes a second that it relays for one peer.
     pub const RELAY_RATE: u16 = 4;
+    /// In a joining subscriber's `Capabilities`: the milliseconds since it last heard a tracker.
+    pub const AWAY: u16 = 5;
 
     /// Whether there is a field with this tag.
     pub fn has(&self, tag: u16) -> bool {

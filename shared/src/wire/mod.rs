@@ -5,6 +5,7 @@ mod check;
 mod codec;
 mod data;
 mod growth;
+mod line;
 mod peer;
 pub mod shard;
 #[cfg(test)]
@@ -14,7 +15,7 @@ mod tracker;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-pub use self::{card::*, check::*, codec::*, data::*, growth::*, peer::*, tracker::*};
+pub use self::{card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*};
 use crate::{appearance::Appearance, id::PeerId};
 
 /// The protocol version, which the handshake names.
@@ -79,10 +80,14 @@ pub enum Message {
     ClockRequest(u32, Fields),
     /// The answer: that number, and the microseconds since 1970.
     ClockReply(u32, u64, Fields),
+    /// From its author to a shard, to the other shards, and to the group's members, reliable.
+    Line(Box<Line>, Fields),
+    /// From a shard to a line's author or to the author's shard, reliable.
+    Receipt(Receipt, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 27] = [
+pub const KINDS: [&str; 29] = [
     "status",
     "forwarded",
     "hello",
@@ -110,4 +115,6 @@ pub const KINDS: [&str; 27] = [
     "stamped",
     "clock_request",
     "clock_reply",
+    "line",
+    "receipt",
 ];

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     remote_clock::RemoteClock,
     secret::Claim,
     transport::{Cause, CloseCode, DIAL_TIMEOUT, LinkId},
-    wire::{Card, Greeting, Message, REPORT_PATIENCE, Welcome},
+    wire::{Capabilities, Card, Greeting, Message, REPORT_PATIENCE, Welcome},
 };
 use tracing::debug;
 
@@ -58,13 +58,13 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
     let is_known = shard.roster.info(id).is_some_and(|known| known.card.session == session);
     debug!(peer = %id.short(), %addr, is_known, "admitting a peer");
     let mut limits = PeerLimits::new(config);
-    if let Some(earlier) = release(shard, id, false) {
+    if let Some(earlier) = release(shard, id, Parting::Lost) {
         limits = earlier.limits;
         if earlier.link != link {
             shard.cx.out.close(earlier.link, CloseCode::Duplicate);
         }
     }
-    let Parts { cx, roster, cluster, heartbeats, border, connectivity, .. } = shard;
+    let Parts { cx, roster, cluster, heartbeats, border, connectivity, subscribers, .. } = shard;
     let (now, card) = (cx.now, Card { id, session, addr, local, name });
     limits.messages.charge(now, JOIN_COST);
     let estimate = Estimate { mover: status.mover, dated: now, heard: now };
@@ -83,8 +83,13 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
         watchers: Vec::new(),
         outside_since: None,
         shards_version: 0,
+        capabilities: Capabilities::NONE,
+        away_since: None,
     });
     peer.observe(now, status);
+    if subscribers.current(id).is_some_and(|earlier| earlier.card.session != session) {
+        subscribers.announce(cx, cluster, &peer.info, Default::default());
+    }
     roster.admit(peer);
     cx.stats.joins += 1;
     let welcome = Welcome {
@@ -118,8 +123,13 @@ pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration)
 pub fn on_closed(shard: &mut Parts, link: LinkId, cause: &Cause) {
     if let Some(&id) = shard.roster.by_link.get(&link) {
         debug!(peer = %id.short(), %cause, "a peer's link ended");
-        let moved = *cause == Cause::Remote(CloseCode::Moved);
-        let (target, peer) = (shard.handoffs.take(id), release(shard, id, moved));
+        let parting = match cause {
+            Cause::Remote(CloseCode::Moved) => Parting::Moved,
+            Cause::Remote(CloseCode::Left) => Parting::Left,
+            _ => Parting::Lost,
+        };
+        let moved = parting == Parting::Moved;
+        let (target, peer) = (shard.handoffs.take(id), release(shard, id, parting));
         let Parts { cx, roster, .. } = shard;
         *(if moved { &mut cx.stats.handoffs } else { &mut cx.stats.leaves }) += 1;
         if let Some((peer, target)) = peer.zip(target).filter(|_| moved) {
@@ -132,19 +142,29 @@ pub fn on_closed(shard: &mut Parts, link: LinkId, cause: &Cause) {
 
 /// Closes a resident's link and forgets it.
 pub fn dismiss(shard: &mut Parts, id: PeerId, code: CloseCode) {
-    if let Some(peer) = release(shard, id, false) {
+    let parting = if code == CloseCode::Abuse { Parting::Left } else { Parting::Lost };
+    if let Some(peer) = release(shard, id, parting) {
         shard.cx.out.close(peer.link, code);
     }
 }
 
+/// How a resident's time here ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Parting {
+    Left,
+    Moved,
+    /// It may be back, here or on another shard.
+    Lost,
+}
+
 /// Takes a resident out of every table.
-fn release(shard: &mut Parts, id: PeerId, moved: bool) -> Option<Box<Resident>> {
+fn release(shard: &mut Parts, id: PeerId, parting: Parting) -> Option<Box<Resident>> {
     let Parts { cx, roster, cluster, connectivity, subscribers, handoffs, .. } = shard;
     let peer = roster.remove(id)?;
     cx.stats.links -= peer.list.len() as u64;
     handoffs.take(id);
-    subscribers.release(cx, cluster, id, moved);
-    if !moved {
+    subscribers.release(cx, cluster, id, parting != Parting::Left);
+    if parting != Parting::Moved {
         Border::mirror_departure(cx.now, cluster, &peer);
         connectivity.ask(cx.now);
     }

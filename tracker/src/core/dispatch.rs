@@ -5,7 +5,7 @@ use std::time::Duration;
 use neighbourcast_shared::{
     id::PeerId,
     transport::{CloseCode, LinkId},
-    wire::{ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage},
+    wire::{Capabilities, Fields, ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage},
 };
 
 use super::{
@@ -40,7 +40,15 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
         let (id, is_ready) = (sibling.member.id, sibling.ready_link().is_some());
         match Message::decode(bytes) {
             Ok(Message::Shard(message)) => on_shard_message(shard, id, *message, reliable),
-            Ok(Message::Capabilities(theirs, _)) => sibling.capabilities = theirs,
+            Ok(Message::Capabilities(theirs, _)) => {
+                if std::mem::replace(&mut sibling.capabilities, theirs) != theirs
+                    && theirs.has(Capabilities::LINES)
+                {
+                    shard.lines().catch_up_shard(id);
+                }
+            }
+            Ok(Message::Line(line, _)) if is_ready => shard.lines().on_passed_on(id, *line),
+            Ok(Message::Receipt(receipt, _)) if is_ready => shard.lines().pass_on(receipt),
             Ok(Message::ClockRequest(asked, _)) if is_ready => {
                 cx.out.datagram(link, &shard.clock.reply(cx.now, asked))
             }
@@ -88,13 +96,19 @@ fn on_peer_message(
         Ok(Message::Subscriptions(subscriptions)) if reliable => {
             peer.limits.messages.charge(cx.now, SUBSCRIPTION_COST);
             subscribers.announce(cx, cluster, &peer.info, subscriptions);
+            shard.lines().catch_up(id);
         }
+        Ok(Message::Line(line, _)) if reliable => shard.lines().on_published(id, *line),
         Ok(Message::Join(greeting)) if reliable => {
             let (link, binding, addr) = (peer.link, peer.binding, peer.info.card.addr);
             let (rtt, since) = (Duration::from_secs_f64(peer.info.rtt), cx.now);
             join(shard, Connection { link, id, addr, rtt, binding, since }, *greeting);
         }
-        Ok(Message::Capabilities(_, fields)) if reliable => {
+        Ok(Message::Capabilities(theirs, fields)) if reliable => {
+            let away = fields.get(Fields::AWAY).ok().flatten().map(Duration::from_millis);
+            if std::mem::replace(&mut peer.capabilities, theirs) == Capabilities::NONE {
+                peer.away_since = away.map(|away| cx.now - away);
+            }
             peer.info.estimate.mover.interest.space = fields.space();
             cx.announce_capabilities(peer.link);
         }

@@ -18,6 +18,7 @@ pub struct PeerLimits {
     pub introduced_as: Bucket,
     pub relay_sent: Bucket,
     pub relay_received: Bucket,
+    pub lines: Bucket,
 }
 
 impl PeerLimits {
@@ -32,6 +33,7 @@ impl PeerLimits {
             cards: CARDS,
             introduced_to: INTRODUCTIONS,
             introduced_as: INTRODUCTIONS,
+            lines: relay_bucket(LINE_RATES * relay),
             relay_sent: relay_bucket(relay),
             relay_received: relay_bucket(RELAY_SENDERS * relay.max(LEAST_RELAY_RATE)),
         }

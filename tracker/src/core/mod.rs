@@ -14,6 +14,7 @@ pub mod grid;
 mod handoff;
 mod introduce;
 mod limits;
+mod lines;
 mod observe;
 mod parts;
 mod patch;

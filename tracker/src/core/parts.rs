@@ -13,6 +13,7 @@ use super::{
     context::Context,
     handoff::Handoffs,
     limits::TotalLimits,
+    lines::{Lines, Log},
     planning::Planning,
     relay::{Forwarder, Routes},
     roster::{Connection, Roster},
@@ -31,6 +32,7 @@ pub struct Parts {
     pub connectivity: Connectivity,
     pub repairs: Repairs,
     pub subscribers: Subscribers,
+    pub log: Log,
     pub routes: Routes,
     pub planning: Planning,
     pub handoffs: Handoffs,
@@ -59,6 +61,7 @@ impl Parts {
             connectivity: Connectivity::new(now),
             repairs: Repairs::default(),
             subscribers: Subscribers::default(),
+            log: Log::default(),
             routes: Routes::default(),
             planning: Planning::new(now, map),
             handoffs: Handoffs::default(),
@@ -69,6 +72,11 @@ impl Parts {
     pub fn forwarder(&mut self) -> Forwarder<'_> {
         let Self { cx, cluster, roster, routes, .. } = self;
         Forwarder { cx, cluster, roster, routes }
+    }
+
+    pub fn lines(&mut self) -> Lines<'_> {
+        let Self { cx, cluster, roster, subscribers, log, .. } = self;
+        Lines { cx, cluster, roster, subscribers, log }
     }
 
     /// Tells the parts of links to other shards that have opened or ended.

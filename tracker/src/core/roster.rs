@@ -10,7 +10,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Binding, LinkId},
-    wire::{ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
+    wire::{Capabilities, ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
 };
 
 use super::{grid::Grid, limits::PeerLimits, patch::Cover, peer_info::PeerInfo, told::Told};
@@ -49,6 +49,9 @@ pub struct Resident {
     pub outside_since: Option<Time>,
     /// The version of the cluster's membership that it was last told of.
     pub shards_version: u32,
+    pub capabilities: Capabilities,
+    /// When it last heard a tracker, until it has been sent the lines that it missed.
+    pub away_since: Option<Time>,
 }
 
 impl Resident {

@@ -162,7 +162,10 @@ impl Shard {
         let parts = &mut self.parts;
         admission::sweep(parts, now > self.patient_until);
         parts.roster.expire_visitors(now);
-        parts.subscribers.expire(now);
+        for (member, since) in parts.subscribers.expire(now) {
+            parts.lines().on_lapsed(&member, since);
+        }
+        parts.log.expire(now);
         parts.cluster.tick(&mut parts.cx);
         parts.follow_links();
         let Parts { cx, cluster, roster, planning, .. } = parts;

@@ -52,7 +52,15 @@ impl Subscribers {
         (!self.lapsing.contains_key(&(peer, shard))).then_some(&entry.subscriber)
     }
 
-    fn current(&self, peer: PeerId) -> Option<&Subscriber> {
+    pub fn is_served_by(&self, peer: PeerId, shard: PeerId) -> bool {
+        self.served_by(peer, shard).is_some()
+    }
+
+    pub fn members(&self, world: WorldId, group: GroupId) -> impl ExactSizeIterator<Item = PeerId> {
+        self.groups.get(&(world, group)).map(Set::iter).unwrap_or_default().copied()
+    }
+
+    pub fn current(&self, peer: PeerId) -> Option<&Subscriber> {
         self.entries.get(&peer)?.last().map(|entry| &entry.subscriber)
     }
 
@@ -86,11 +94,17 @@ impl Subscribers {
         }
     }
 
-    pub fn expire(&mut self, now: Time) {
+    /// Forgets those who have stayed away too long, and gives each with the time that it went.
+    pub fn expire(&mut self, now: Time) -> Vec<(Subscriber, Time)> {
         let lapsed = self.lapsing.iter().filter(|&(_, &until)| now >= until);
-        for (peer, shard) in lapsed.map(|(&key, _)| key).collect::<Vec<_>>() {
+        let mut gone = Vec::new();
+        for ((peer, shard), until) in lapsed.map(|(&key, &until)| (key, until)).collect::<Vec<_>>() {
+            let last = self.current(peer).cloned();
             self.withdraw(now, peer, shard, false);
+            let last = last.filter(|_| self.current(peer).is_none());
+            gone.extend(last.map(|it| (it, until - SUBSCRIPTION_LINGER)));
         }
+        gone
     }
 
     /// Changes a peer's entries, and keeps the indexes on whichever is last.
@@ -124,10 +138,7 @@ impl Subscribers {
         let enough = MAX_AUDIENCE + 2;
         let area = match audience {
             Audience::Area(area) => area,
-            Audience::Group(group) => {
-                let members = self.groups.get(&(world, group)).into_iter().flatten();
-                return (members.copied().take(enough).collect(), 1);
-            }
+            Audience::Group(group) => return (self.members(world, group).take(enough).collect(), 1),
         };
         let mut found = Set::default();
         let search = Search { world, at: area.centre, budget: usize::MAX, turn: 0 };
@@ -163,7 +174,7 @@ impl Subscribers {
         }
     }
 
-    /// A resident has left, or has moved to another shard.
+    /// A resident has gone. If it has `moved`, or may come back, its subscriptions linger.
     pub fn release(&mut self, cx: &mut Context, cluster: &mut Cluster, peer: PeerId, moved: bool) {
         if self.served_by(peer, cx.id).is_some() {
             self.withdraw(cx.now, peer, cx.id, moved);

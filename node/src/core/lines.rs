@@ -1,0 +1,127 @@
+//! Publications to large groups, which go by way of the tracker: ours on their way out, and others'.
+
+use std::collections::VecDeque;
+
+use neighbourcast_shared::{
+    id::GroupId,
+    table::Table,
+    time::Time,
+    wire::{Author, Capabilities, Fields, LINE_LIFE, Line, LineOutcome, Message, Receipt},
+};
+
+use super::parcel::Parcel;
+use crate::{
+    error::SendFailure,
+    event::Event,
+    message::MessageId,
+    overlay::{context::Context, events::Events, outbox::Channel},
+    tuning::{DELIVERY_TIMEOUT, LOOKUP_BACKOFF, MAX_LINE_AUTHORS, MAX_PUBLICATIONS},
+};
+
+/// One line is under way at a time, so that a refusal cannot put them out of order.
+#[derive(Debug, Default)]
+pub(super) struct LinesOut {
+    /// Those lately taken, and when. A tracker that died may not have passed them on.
+    taken: VecDeque<(Line, Time)>,
+    waiting: VecDeque<Line>,
+    is_under_way: bool,
+    paused_until: Option<Time>,
+    /// When a tracker last answered, or the first of those that wait was queued.
+    answered: Option<Time>,
+    /// When each group last had one. While members may be catching up, later ones must go this way too.
+    groups: Table<GroupId, Time>,
+}
+
+impl LinesOut {
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub fn is_used_for(&self, group: GroupId) -> bool {
+        self.groups.contains_key(&group)
+    }
+
+    pub fn push(&mut self, cx: &Context, id: MessageId, group: GroupId, parcel: Parcel) {
+        let author = Author { world: cx.me.world, peer: cx.me.id, session: cx.me.session };
+        let (sent_at, data) = (parcel.stamp.sent_at.as_micros() as u64, parcel.data);
+        self.waiting.push_back(Line { author, id: id.0, group, sent_at, data });
+        self.groups.insert(group, cx.now);
+    }
+
+    pub fn on_new_tracker(&mut self) {
+        self.is_under_way = false;
+        self.taken.drain(..).rev().for_each(|(line, _)| self.waiting.push_front(line));
+    }
+
+    pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
+        let mut fail = |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
+        let is_awaited = self.is_under_way && self.waiting.front().is_some_and(|it| it.id == id);
+        match outcome {
+            LineOutcome::Missed(None) => return fail(None, SendFailure::TooManySubscribers),
+            LineOutcome::Missed(member) => return fail(member, SendFailure::Unreachable),
+            _ if !is_awaited => return,
+            LineOutcome::Busy => self.paused_until = Some(cx.now + LOOKUP_BACKOFF),
+            LineOutcome::Refused => {
+                self.waiting.pop_front();
+                fail(None, SendFailure::TooManySubscribers);
+            }
+            LineOutcome::Taken => self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now))),
+        }
+        (self.is_under_way, self.answered) = (false, Some(cx.now));
+    }
+
+    pub fn pump(&mut self, cx: &mut Context) {
+        if self.groups.is_empty() {
+            return;
+        }
+        let now = cx.now;
+        // While no tracker answers, it is not known which of them got through.
+        let is_old = |at: Time| now - at > DELIVERY_TIMEOUT && !cx.tracker.silent;
+        while self.taken.len() > MAX_PUBLICATIONS || self.taken.front().is_some_and(|it| is_old(it.1)) {
+            self.taken.pop_front();
+        }
+        let Some(line) = self.waiting.front() else {
+            self.answered = None;
+            return self.groups.retain(|_, used| now - *used < LINE_LIFE);
+        };
+        self.groups.insert(line.group, now);
+        if now - *self.answered.get_or_insert(now) > DELIVERY_TIMEOUT {
+            self.abandon(&mut cx.events, SendFailure::NoTracker);
+        } else if !self.is_under_way
+            && Some(now) >= self.paused_until
+            && cx.tracker.link.is_some()
+            && cx.tracker.capabilities.has(Capabilities::LINES)
+        {
+            self.is_under_way = true;
+            cx.send_to_tracker(Channel::Reliable, &Message::Line(Box::new(line.clone()), Fields::default()));
+        }
+    }
+
+    pub fn abandon(&mut self, events: &mut Events, reason: SendFailure) {
+        (self.is_under_way, self.answered) = (false, None);
+        for line in self.waiting.drain(..) {
+            events.push(Event::SendFailed { id: MessageId(line.id), to: None, reason });
+        }
+    }
+}
+
+/// The last line of each author in each group, so that no repeat is delivered.
+#[derive(Debug, Default)]
+pub(super) struct LinesIn(Table<(Author, GroupId), u64>);
+
+impl LinesIn {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether a line is new. When the table is full, the authors first heard of make way.
+    pub fn accept(&mut self, line: &Line) -> bool {
+        if self.0.len() >= MAX_LINE_AUTHORS {
+            self.0.drain(..MAX_LINE_AUTHORS / 4);
+        }
+        let last = self.0.entry((line.author, line.group)).or_default();
+        let is_new = line.id > *last;
+        *last = line.id.max(*last);
+        is_new
+    }
+}

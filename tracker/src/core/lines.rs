@@ -1,0 +1,206 @@
+//! Carries short publications to large groups, and keeps them a while for members that are away.
+//!
+//! The author's shard passes each line to all others, and each shard to the members that it serves.
+//! Members do not acknowledge. One that joins says how long it was away, and is sent what it missed.
+
+use std::collections::VecDeque;
+
+use neighbourcast_shared::{
+    id::{GroupId, PeerId},
+    table::Table,
+    time::Time,
+    transport::Output,
+    tuning::RELAY_OVERHEAD,
+    wire::{
+        Author, Capabilities, Fields, LINE_LIFE, Line, LineOutcome, MAX_AUDIENCE, MAX_GROUP,
+        Message, Receipt, shard::Subscriber,
+    },
+};
+
+use super::{cluster::Cluster, context::Context, roster::Roster, subscribers::Subscribers};
+use crate::tuning::{CATCH_UP_COST, CATCH_UP_MARGIN, LINE_OVERHEAD, MAX_LOG};
+
+struct Kept {
+    line: Line,
+    at: Time,
+    /// Whether its author gave it to this shard.
+    is_ours: bool,
+}
+
+/// The lines of the last [`LINE_LIFE`], oldest first.
+#[derive(Default)]
+pub struct Log {
+    kept: VecDeque<Kept>,
+    bytes: usize,
+    /// The id of the last line that is kept, of each author in each group.
+    latest: Table<(Author, GroupId), u64>,
+}
+
+fn weight(line: &Line) -> usize {
+    line.data.len() + LINE_OVERHEAD
+}
+
+fn message(line: &Line) -> Message {
+    Message::Line(Box::new(line.clone()), Fields::default())
+}
+
+impl Log {
+    fn has(&self, line: &Line) -> bool {
+        self.latest.get(&(line.author, line.group)) >= Some(&line.id)
+    }
+
+    fn push(&mut self, kept: Kept) {
+        self.bytes += weight(&kept.line);
+        self.latest.insert((kept.line.author, kept.line.group), kept.line.id);
+        let now = kept.at;
+        self.kept.push_back(kept);
+        self.expire(now);
+    }
+
+    /// Other shards may take lines at the same moment as this one, so there is room for as much again.
+    pub fn expire(&mut self, now: Time) {
+        while let Some(Kept { line, .. }) =
+            self.kept.pop_front_if(|it| now > it.at + LINE_LIFE || self.bytes > 2 * MAX_LOG)
+        {
+            self.bytes -= weight(&line);
+            if self.latest.get(&(line.author, line.group)) == Some(&line.id) {
+                self.latest.swap_remove(&(line.author, line.group));
+            }
+        }
+    }
+
+    /// What was published to a subscriber's groups since it was last surely served, or a little before.
+    fn missed_by(&self, member: &Subscriber, since: Time) -> impl Iterator<Item = &Kept> {
+        let first = self.kept.partition_point(|it| it.at + CATCH_UP_MARGIN < since);
+        self.kept.range(first..).filter(|Kept { line, .. }| {
+            line.author.world == member.world
+                && line.author.peer != member.card.id
+                && member.subscriptions.groups.contains(&line.group)
+        })
+    }
+}
+
+/// The parts of a shard that a line passes through.
+pub struct Lines<'a> {
+    pub cx: &'a mut Context,
+    pub cluster: &'a Cluster,
+    pub roster: &'a mut Roster,
+    pub subscribers: &'a Subscribers,
+    pub log: &'a mut Log,
+}
+
+impl Lines<'_> {
+    /// Takes a line from the resident `peer`.
+    pub fn on_published(&mut self, peer: PeerId, mut line: Line) {
+        let info = &self.roster.residents[&peer].info;
+        line.author = Author { world: info.world, peer, session: info.card.session };
+        let outcome = self.admit(&line);
+        self.pass_on(Receipt { author: line.author, id: line.id, outcome });
+        if outcome != LineOutcome::Taken {
+            return self.cx.stats.limited += 1;
+        }
+        // A repeat goes round too, since the shard that first took it may have died halfway.
+        let mut is_missed = false;
+        for sibling in self.cluster.siblings.values() {
+            let Some(link) = sibling.ready_link() else { continue };
+            if sibling.capabilities.has(Capabilities::LINES) {
+                self.cx.out.reliable(link, &message(&line));
+            } else {
+                let mut members = self.subscribers.members(line.author.world, line.group);
+                is_missed |= members.any(|it| self.subscribers.is_served_by(it, sibling.member.id));
+            }
+        }
+        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        if !self.deliver(line, true) || is_missed {
+            self.pass_on(missed);
+        }
+    }
+
+    /// Charges for a copy to each member, and to no fewer than a direct publication could reach.
+    fn admit(&mut self, line: &Line) -> LineOutcome {
+        let (now, config) = (self.cx.now, &self.cx.config);
+        let members = self.subscribers.members(line.author.world, line.group).len();
+        if members > MAX_GROUP || config.relay_rate == 0 || config.total_relay_rate == 0 {
+            return LineOutcome::Refused;
+        }
+        let copies = match self.log.has(line) {
+            true => self.cluster.siblings.len(),
+            false => members.max(MAX_AUDIENCE),
+        };
+        let own = &mut self.roster.residents[&line.author.peer].limits.lines;
+        let total = &mut self.cx.limits.relay;
+        if own.available(now) <= 0.0 || total.available(now) <= 0.0 || self.log.bytes >= MAX_LOG {
+            return LineOutcome::Busy;
+        }
+        let cost = (copies * (weight(line) + RELAY_OVERHEAD)) as f64;
+        own.charge(now, cost);
+        total.charge(now, cost);
+        LineOutcome::Taken
+    }
+
+    /// Takes a line from another shard.
+    pub fn on_passed_on(&mut self, shard: PeerId, line: Line) {
+        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        let link = self.cluster.siblings[&shard].ready_link();
+        if let (false, Some(link)) = (self.deliver(line, false), link) {
+            self.cx.out.reliable(link, &Message::Receipt(missed, Fields::default()));
+        }
+    }
+
+    /// Sends a new line to the members that this shard serves. Says whether all of them can read it.
+    fn deliver(&mut self, line: Line, is_ours: bool) -> bool {
+        if self.log.has(&line) {
+            return true;
+        }
+        let (bytes, mut is_understood) = (message(&line).encode(), true);
+        let members = self.subscribers.members(line.author.world, line.group);
+        let others = members.filter(|&member| member != line.author.peer);
+        for member in others.filter_map(|member| self.roster.residents.get(&member)) {
+            if !member.capabilities.has(Capabilities::LINES) {
+                is_understood = false;
+            } else if member.away_since.is_none() {
+                self.cx.stats.relayed += 1;
+                self.cx.stats.relayed_bytes += line.data.len() as u64;
+                self.cx.out.push(Output::Message(member.link, bytes.clone()));
+            }
+        }
+        self.log.push(Kept { line, at: self.cx.now, is_ours });
+        is_understood
+    }
+
+    /// Gives a receipt to the line's author, if this shard serves it.
+    pub fn pass_on(&mut self, receipt: Receipt) {
+        let author = self.roster.residents.get(&receipt.author.peer);
+        if let Some(author) = author.filter(|it| it.info.card.session == receipt.author.session) {
+            self.cx.out.reliable(author.link, &Message::Receipt(receipt, Fields::default()));
+        }
+    }
+
+    /// A resident has said what it listens to. If it was away, it gets what it missed before any more.
+    pub fn catch_up(&mut self, peer: PeerId) {
+        let resident = &mut self.roster.residents[&peer];
+        if let Some((since, member)) = resident.away_since.take().zip(self.subscribers.current(peer)) {
+            for Kept { line, .. } in self.log.missed_by(member, since) {
+                resident.limits.messages.charge(self.cx.now, CATCH_UP_COST);
+                self.cx.out.reliable(resident.link, &message(line));
+            }
+        }
+    }
+
+    /// Another shard has said that it understands lines, on a link that may have been down.
+    pub fn catch_up_shard(&mut self, shard: PeerId) {
+        let Some(link) = self.cluster.siblings[&shard].ready_link() else { return };
+        for Kept { line, .. } in self.log.kept.iter().filter(|it| it.is_ours) {
+            self.cx.out.reliable(link, &message(line));
+        }
+    }
+
+    /// A subscriber that went away at `since` has not come back, so authors are told what it missed.
+    pub fn on_lapsed(&mut self, member: &Subscriber, since: Time) {
+        let outcome = LineOutcome::Missed(Some(member.card.id));
+        let receipt = |Kept { line, .. }: &Kept| Receipt { author: line.author, id: line.id, outcome };
+        for receipt in self.log.missed_by(member, since).map(receipt).collect::<Vec<_>>() {
+            self.pass_on(receipt);
+        }
+    }
+}
