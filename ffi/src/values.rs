@@ -177,10 +177,14 @@ pub struct NcLimits {
     pub areas: usize,
     /// Groups that one node is in.
     pub groups: usize,
-    /// Receivers of one publication.
+    /// Receivers of a publication to an area, or of one longer than `group_line`.
     pub audience: usize,
     /// Bytes in a pose.
     pub pose: usize,
+    /// Members of a group that a short publication reaches.
+    pub group: usize,
+    /// Bytes in a publication to a group of more than `audience`.
+    pub group_line: usize,
 }
 
 /// The limits. Never null, and never to be freed.
@@ -195,6 +199,8 @@ pub extern "C" fn nc_limits() -> &'static NcLimits {
         groups: limits::MAX_GROUPS,
         audience: limits::MAX_AUDIENCE,
         pose: limits::MAX_POSE,
+        group: limits::MAX_GROUP,
+        group_line: limits::MAX_GROUP_LINE,
     }
 }
 

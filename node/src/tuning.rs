@@ -144,6 +144,8 @@ pub const LONGEST_LEAD: f64 = 0.05;
 
 /// The default precision is at most this share of a viewer's reach, however far we see ourselves.
 pub const COARSEST_PRECISION: f64 = 0.01;
+/// A moving position is sent in single precision if that is off by less than this share of the precision.
+pub const ROUNDING_SHARE: f64 = 0.02;
 /// A new facing or pose waits this long for the move of the same frame, to share its status.
 pub const APPEARANCE_DELAY: Duration = Duration::from_millis(2);
 
@@ -170,7 +172,7 @@ pub const FORWARDING_RESERVE: f64 = 0.15;
 /// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
 pub const DEEPEST_DEBT: f64 = -2.0;
 /// Bytes in a typical status, for planning how many a budget affords.
-pub const STATUS_BYTES: f64 = 50.0;
+pub const STATUS_BYTES: f64 = 36.0;
 
 // Overload.
 
@@ -190,6 +192,8 @@ pub const LEAST_RATE: f64 = 8000.0;
 pub const REGROWTH: f64 = 16.0;
 /// Seconds without another cut after which the limit is lifted.
 pub const LIMIT_LIFE: f64 = 15.0;
+/// The share of loss from which a path counts as lossy: one packet among the last few dozen.
+pub const NOTABLE_LOSS: f64 = 0.01;
 /// Seconds over which the rate of sending is averaged.
 pub const RATE_MEMORY: f64 = 0.5;
 /// Seconds over which bytes that were charged for, and then not needed, are given back.
@@ -278,6 +282,8 @@ pub const REPORT_LOOKAHEAD: f64 = 0.5;
 pub const REPORT_SPACING: f64 = 0.08;
 /// Seconds by which a regular report may go early, so that it does not slip to the next tick.
 pub const REPORT_EARLY: f64 = 0.05;
+/// Every other report asks for no answer, if the tracker has spoken within this many seconds.
+pub const PULSE_SPARED_WITHIN: f64 = 0.5;
 /// Before an unanswered report is repeated.
 pub const REPORT_RETRY: Wait = Wait::new(1.0, 0.2);
 /// The tracker counts as silent after this many unanswered reports, since one may just be lost.

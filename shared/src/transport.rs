@@ -46,6 +46,8 @@ pub struct Feedback {
     pub sent: u64,
     /// Present if the uplink has been found overfull since the last feedback.
     pub congestion: Option<Congestion>,
+    /// The share of recent acknowledgements that revealed a loss.
+    pub loss: f64,
     /// Whether no acknowledgement has come without delay since the last feedback.
     pub is_blind: bool,
 }

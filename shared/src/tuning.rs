@@ -115,9 +115,9 @@ pub const MAX_SEGMENTS: usize = 24;
 /// Readings that are taken in quick succession on joining: enough to average jitter out.
 pub const FIRST_READINGS: usize = 12;
 /// Between later readings, which follow the drift of a quartz clock closely enough.
-pub const READING_INTERVAL: Duration = Duration::from_millis(1900);
+pub const READING_INTERVAL: Duration = Duration::from_millis(4900);
 /// The readings that are kept. The slowest quarter of them is left out, as having queued.
-pub const READINGS_KEPT: usize = 24;
+pub const READINGS_KEPT: usize = 16;
 /// A reading whose answer took longer is of no use.
 pub const SLOWEST_READING: Duration = Duration::from_secs(3);
 /// A clock that is wrong by more seconds than this is set at once, and not slewed.

@@ -26,7 +26,7 @@ use crate::{
 /// What a message takes from its link's allowance.
 fn points(message: &Message) -> f64 {
     match message {
-        Message::Status(_) | Message::Motion(..) => STATUS_POINTS,
+        Message::Status(_) | Message::Motion(..) | Message::Brief(..) => STATUS_POINTS,
         Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
         Message::Strategy(..) => DATA_POINTS,
         Message::Data(data) | Message::Stamped(data, ..) => match data {
@@ -120,6 +120,11 @@ impl Peer {
         match message {
             Message::Status(message) => self.on_status(from, &message, Appearance::default()),
             Message::Motion(message, appearance, _) => self.on_status(from, &message, appearance),
+            Message::Brief(brief, _) => {
+                if let Some(interest) = self.overlay.subject(from).stated_interest() {
+                    self.on_status(from, &brief.expand(interest), brief.appearance.unwrap_or_default());
+                }
+            }
             Message::Forwarded(forwarded) => self.on_forwarded(from, forwarded),
             Message::Hints(hints) => self.on_introductions(&hints, Some(from)),
             Message::Data(data) => {
@@ -302,6 +307,7 @@ impl Peer {
         let (now, overlay) = (self.overlay.cx.now, &mut self.overlay);
         let tracker = &mut overlay.cx.tracker;
         self.tracker.heard(now);
+        tracker.heard = Some(now);
         match message {
             Message::Pulse(pulse) => {
                 self.reporter.answered(tracker);

@@ -14,7 +14,7 @@ use crate::{
         outbox::Channel,
     },
     tuning::{
-        REPORT_EARLY, REPORT_LOOKAHEAD, REPORT_RETRY, REPORT_SPACING, REPORT_TOLERANCE,
+        PULSE_SPARED_WITHIN, REPORT_EARLY, REPORT_LOOKAHEAD, REPORT_RETRY, REPORT_SPACING, REPORT_TOLERANCE,
         REPORT_TRAVEL, SILENT_AFTER_REPORTS,
     },
 };
@@ -22,7 +22,9 @@ use crate::{
 #[derive(Debug, Default)]
 pub(super) struct Reporter {
     last: Option<(Time, Status)>,
-    /// When a pulse was last asked for.
+    /// Whether the last regular report asked for no pulse.
+    spared_pulse: bool,
+    /// When that report was sent, or repeated.
     asked: Option<Time>,
     unanswered: u32,
     repeat: bool,
@@ -63,7 +65,16 @@ impl Reporter {
         let alone = overlay.list_len() == 0 && overlay.cx.tracker.population > 1;
         let check = list_due && (overlay.peers.list_changes.shrank || alone);
 
-        if regular || overdue {
+        // Whatever it has just sent shows as well as a pulse would that it is there.
+        let has_just_spoken = overlay.cx.tracker.heard > Some(now.plus_secs(-PULSE_SPARED_WITHIN))
+            && self.asked.is_some()
+            && self.unanswered == 0
+            && !overlay.cx.out.is_lossy;
+        if regular && has_just_spoken && !std::mem::replace(&mut self.spared_pulse, true) {
+            self.asked = Some(now);
+            self.report(&mut overlay.cx, false);
+        } else if regular || overdue {
+            self.spared_pulse = false;
             (self.asked, self.unanswered) = (Some(now), self.unanswered.saturating_add(1));
             self.report(&mut overlay.cx, true);
         } else if check

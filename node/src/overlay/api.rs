@@ -93,6 +93,12 @@ impl Overlay {
         !self.cx.tracker.silent
     }
 
+    /// Whether the transport has lost packets of ours within the last few dozen.
+    #[inline]
+    pub fn has_lost_packets(&self) -> bool {
+        self.cx.out.is_lossy
+    }
+
     /// The round trip to the tracker, in seconds.
     #[inline]
     pub fn tracker_rtt(&self) -> f64 {
@@ -285,7 +291,7 @@ impl Overlay {
         true
     }
 
-    /// How many statuses a second the upload budget would pay for; none if there is no budget.
+    /// How many statuses a second the upload budget or an overloaded uplink allows; none if there is no limit.
     #[inline]
     pub fn affordable_statuses(&self) -> Option<f64> {
         self.cx.out.affordable_statuses()

@@ -53,6 +53,7 @@ pub(crate) struct Identity {
 pub(crate) struct TrackerFacts {
     pub link: Option<LinkId>,
     pub rtt: f64,
+    pub heard: Option<Time>,
     /// Whether reports are going unanswered.
     pub silent: bool,
     pub population: u32,

@@ -13,7 +13,7 @@ use neighbourcast_shared::{
 
 use super::{allowance::Allowance, uplink::Uplink};
 use crate::tuning::{
-    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, LEAST_RELAY_RATE, RELAY_MESSAGES, RELAY_SHARE,
+    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, LEAST_RELAY_RATE, NOTABLE_LOSS, RELAY_MESSAGES, RELAY_SHARE,
     STATUS_BYTES, TRICKLE_RESERVE,
 };
 
@@ -42,6 +42,7 @@ pub(crate) struct Outbox {
     budget: Option<f64>,
     uplink: Uplink,
     is_overloaded: bool,
+    pub is_lossy: bool,
     /// The less of the budget and the uplink's limit, if there is either.
     upload: Option<Allowance>,
     relay: Allowance,
@@ -60,6 +61,7 @@ impl Outbox {
             budget,
             uplink: Uplink::default(),
             is_overloaded: false,
+            is_lossy: false,
             upload: budget.map(Allowance::new),
             relay: Allowance::new(RELAY_SHARE * f64::from(RELAY_RATE)),
         }
@@ -84,6 +86,7 @@ impl Outbox {
 
     #[inline]
     pub fn on_feedback(&mut self, now: Time, feedback: Feedback, is_ignored: bool) {
+        self.is_lossy = feedback.loss > NOTABLE_LOSS;
         let unreckoned = self.uplink.on_feedback(now, feedback, is_ignored);
         if let Some(upload) = &mut self.upload {
             upload.charge(now, unreckoned, false);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::Appearance,
-    wire::{Capabilities, Card, Fields, Forwarded, Message, Signals, Status, StatusMessage},
+    wire::{Brief, Capabilities, Card, Fields, Forwarded, Message, Signals, Status, StatusMessage},
 };
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
     state::Overlay,
 };
 use crate::tuning::{
-    ANSWER_SPACING, ASK_AFTER, FORWARDING_RESERVE, FURTHEST_RANK, LONGEST_PROMISE, STARVED_AFTER,
+    ANSWER_SPACING, ASK_AFTER, FORWARDING_RESERVE, FURTHEST_RANK, LONGEST_PROMISE, ROUNDING_SHARE, STARVED_AFTER,
     SURELY_IN_RANGE,
 };
 
@@ -45,11 +45,19 @@ fn send(
     let promised = Some(now.plus_secs(f64::from(next) / 10.0));
     let (Status { mover, teleports, .. }, appearance) = (status, cx.own.appearance);
     peers[to].told = Some(Told { mover, appearance, teleports, at: now, signals, promised });
-    let bytes = match appearance != Appearance::default()
-        && peers[to].capabilities.has(Capabilities::MOTION)
-    {
-        true => Message::Motion(*message, appearance, Fields::default()).encode(),
-        false => plain.cloned().unwrap_or_else(|| Message::Status(*message).encode()),
+    let theirs = peers[to].capabilities;
+    // A peer at rest is shown exactly where it is.
+    let tolerance = match mover.course.velocity == Default::default() {
+        true => 0.0,
+        false => ROUNDING_SHARE * cx.own.precision_for(mover.interest.scale()),
+    };
+    let may_be_brief = theirs.has(Capabilities::BRIEF) && !cx.own.has_changed_interest;
+    let bytes = match may_be_brief.then(|| Brief::of(message, appearance, tolerance)).flatten() {
+        Some(brief) => Message::Brief(brief, Fields::default()).encode(),
+        None if appearance != Appearance::default() && theirs.has(Capabilities::MOTION) => {
+            Message::Motion(*message, appearance, Fields::default()).encode()
+        }
+        None => plain.cloned().unwrap_or_else(|| Message::Status(*message).encode()),
     };
     if signals.has(Signals::ASK) {
         peers[to].route.expect_answer(now);

@@ -10,30 +10,42 @@ use ring::hmac;
 
 use super::random;
 
-const RANDOM: usize = 6;
+/// The random bytes and the bytes of the tag, for a socket with few connections and one with many.
+///
 /// The tag only spares us from answering stray packets, so it can be short.
-const TAG: usize = 2;
+const LENGTHS: [(usize, usize); 2] = [(3, 1), (6, 2)];
+/// The most connections that count as few. An id is in every packet, so each byte of it is dear.
+const FEW: usize = 2048;
 
-pub(super) struct ConnectionIds(pub hmac::Key);
+pub(super) struct ConnectionIds {
+    key: hmac::Key,
+    random: usize,
+    tag: usize,
+}
 
 impl ConnectionIds {
+    pub fn new(key: hmac::Key, connections: usize) -> Self {
+        let (random, tag) = LENGTHS[usize::from(connections > FEW)];
+        Self { key, random, tag }
+    }
+
     fn tagged(&self, drawn: &[u8]) -> ConnectionId {
-        ConnectionId::new(&[drawn, &hmac::sign(&self.0, drawn).as_ref()[..TAG]].concat())
+        ConnectionId::new(&[drawn, &hmac::sign(&self.key, drawn).as_ref()[..self.tag]].concat())
     }
 }
 
 impl ConnectionIdGenerator for ConnectionIds {
     fn generate_cid(&mut self) -> ConnectionId {
-        self.tagged(&random::<RANDOM>())
+        self.tagged(&random::<8>()[..self.random])
     }
 
     fn validate(&self, id: &ConnectionId) -> Result<(), InvalidCid> {
-        let is_ours = id.get(..RANDOM).is_some_and(|drawn| self.tagged(drawn) == *id);
+        let is_ours = id.get(..self.random).is_some_and(|drawn| self.tagged(drawn) == *id);
         if is_ours { Ok(()) } else { Err(InvalidCid) }
     }
 
     fn cid_len(&self) -> usize {
-        RANDOM + TAG
+        self.random + self.tag
     }
 
     fn cid_lifetime(&self) -> Option<Duration> {
@@ -49,7 +61,7 @@ mod tests {
 
     #[test]
     fn the_ids_of_a_busy_tracker_are_distinct_and_known_only_to_its_key() {
-        let keyed = |key| ConnectionIds(hmac::Key::new(hmac::HMAC_SHA256, &[key]));
+        let keyed = |key| ConnectionIds::new(hmac::Key::new(hmac::HMAC_SHA256, &[key]), 65_536);
         let (mut before, after, other) = (keyed(1), keyed(1), keyed(2));
         let ids = BTreeSet::from_iter((0..20_000).map(|_| before.generate_cid()));
         assert_eq!(ids.len(), 20_000);

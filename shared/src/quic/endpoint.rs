@@ -70,7 +70,7 @@ impl Endpoint {
     pub fn new(socket: Socket) -> io::Result<Self> {
         let Socket { udp, state, addr, identity, limits, version, shaper, alias } = socket;
         let (client, server) = settings::links(&identity, version, &limits);
-        let config = Arc::new(settings::endpoint(&identity, addr.port()));
+        let config = Arc::new(settings::endpoint(&identity, addr.port(), &limits));
         Ok(Self {
             udp: Udp::new(udp, state, shaper)?,
             inputs: Vec::new(),

@@ -21,12 +21,13 @@ const WINDOW: u32 = 128 * 1024;
 
 /// The keys behind connection ids and stateless resets come from the identity. After a restart
 /// with the same key and port, old links are therefore told at once that they have ended.
-pub(super) fn endpoint(identity: &Identity, port: u16) -> EndpointConfig {
+pub(super) fn endpoint(identity: &Identity, port: u16, limits: &Limits) -> EndpointConfig {
     let secret = |purpose| identity.secret_for(purpose, &port.to_be_bytes());
     let ids = hmac::Key::new(hmac::HMAC_SHA256, &secret("connection ids"));
     let reset = hmac::Key::new(hmac::HMAC_SHA256, &secret("stateless reset"));
     let mut config = EndpointConfig::new(Arc::new(reset));
-    config.cid_generator(move || Box::new(ConnectionIds(ids.clone())));
+    let connections = limits.connections;
+    config.cid_generator(move || Box::new(ConnectionIds::new(ids.clone(), connections)));
     // A reset is smaller than the packet that caused it, so it amplifies nothing.
     config.min_reset_interval(Duration::ZERO);
     config
@@ -69,7 +70,7 @@ fn transport(limits: &Limits) -> TransportConfig {
 /// quinn's own endpoint with a peer's settings, to measure the driver against.
 pub fn bare_quinn(addr: SocketAddr, identity: &Identity) -> io::Result<quinn::Endpoint> {
     let (client, server) = links(identity, PROTOCOL_VERSION, &Limits::PEER);
-    let (config, runtime) = (endpoint(identity, addr.port()), Arc::new(quinn::TokioRuntime));
+    let (config, runtime) = (endpoint(identity, addr.port(), &Limits::PEER), Arc::new(quinn::TokioRuntime));
     let mut endpoint = quinn::Endpoint::new(config, Some(server), UdpSocket::bind(addr)?, runtime)?;
     endpoint.set_default_client_config(client);
     Ok(endpoint)

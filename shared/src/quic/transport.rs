@@ -13,7 +13,7 @@ pub struct Quic;
 
 impl Transport for Quic {
     fn costs(&self) -> Costs {
-        Costs { packet: 64.0, payload: 1100.0, handshake: 2700.0 }
+        Costs { packet: 57.0, payload: 1100.0, handshake: 2700.0 }
     }
 
     fn can_dial(&self, addr: SocketAddr) -> bool {

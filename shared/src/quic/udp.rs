@@ -114,7 +114,8 @@ impl Udp {
     fn put(&self, transmit: &Transmit, contents: &[u8]) -> io::Result<()> {
         let transmit = udp::Transmit {
             destination: transmit.destination,
-            ecn: transmit.ecn.and_then(|ecn| udp::EcnCodepoint::from_bits(ecn as u8)),
+            // Marks would be counted back in every acknowledgement, which costs more than they tell.
+            ecn: None,
             contents,
             segment_size: None,
             src_ip: transmit.src_ip,

@@ -32,8 +32,10 @@ impl Capabilities {
     pub const UNRELIABLE_SENDS: Self = Self(8);
     /// [`Message::Line`](super::Message::Line) and its receipts.
     pub const LINES: Self = Self(16);
+    /// [`Message::Brief`](super::Message::Brief).
+    pub const BRIEF: Self = Self(32);
     /// All that this version understands.
-    pub const ALL: Self = Self(31);
+    pub const ALL: Self = Self(63);
 
     /// Whether all of `wanted` are among these.
     #[inline]

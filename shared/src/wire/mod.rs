@@ -1,5 +1,6 @@
 //! Every message that peers and trackers exchange.
 
+mod brief;
 mod card;
 mod check;
 mod codec;
@@ -15,7 +16,7 @@ mod tracker;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-pub use self::{card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*};
+pub use self::{brief::*, card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*};
 use crate::{appearance::Appearance, id::PeerId};
 
 /// The protocol version, which the handshake names.
@@ -84,10 +85,12 @@ pub enum Message {
     Line(Box<Line>, Fields),
     /// From a shard to a line's author or to the author's shard, reliable.
     Receipt(Receipt, Fields),
+    /// Peer to peer, datagram: a `Status` or a `Motion` in fewer bytes.
+    Brief(Brief, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 29] = [
+pub const KINDS: [&str; 30] = [
     "status",
     "forwarded",
     "hello",
@@ -117,4 +120,5 @@ pub const KINDS: [&str; 29] = [
     "clock_reply",
     "line",
     "receipt",
+    "brief",
 ];

@@ -3,13 +3,15 @@
 /// The IPv4 and UDP headers.
 pub(crate) const IP_AND_UDP: u32 = 28;
 /// Those, a short header with its connection id and packet number, and the authentication tag.
-pub(super) const PACKET: u32 = IP_AND_UDP + 1 + 8 + 1 + 16;
+pub(super) const PACKET: u32 = IP_AND_UDP + 1 + 4 + 1 + 16;
+/// How much longer a tracker's connection ids are than a peer's.
+pub(super) const LONGER_ID: u32 = 4;
 /// The largest packet, since the path's limit is not probed.
 pub(super) const FULL_PACKET: u32 = IP_AND_UDP + 1200;
 /// The room for frames in a packet.
-pub(super) const ROOM: u32 = FULL_PACKET - PACKET;
-/// An ACK frame with one range and its ECN counts.
-pub(super) const ACK_FRAME: u32 = 9;
+pub(super) const ROOM: u32 = FULL_PACKET - PACKET - LONGER_ID;
+/// An ACK frame with one range.
+pub(super) const ACK_FRAME: u32 = 6;
 /// A PING frame, padded to the least that a packet may hold.
 pub(super) const PING_FRAME: u32 = 3;
 /// A CONNECTION_CLOSE frame, and the ACK that goes with it.

@@ -13,6 +13,7 @@ use neighbourcast_shared::{
 };
 
 use super::{
+    cost,
     gauges::Gauges,
     lane::Packed,
     path::{Conditions, Paths},
@@ -148,6 +149,13 @@ impl Fabric {
         let end = EndRef(link.0 as u32);
         let known = self.connections.get(end.slot()).is_some() && self[end].link == link;
         (known && self[end].node == node && self.phase(end) == Phase::Open).then_some(end)
+    }
+
+    /// The headers of a packet from this end. On a link with a tracker, the acceptor is one.
+    #[inline]
+    pub fn headers(&self, end: EndRef) -> u32 {
+        let is_to_tracker = self.connections[end.slot()].with_tracker && end.side() == 0;
+        cost::PACKET + if is_to_tracker { cost::LONGER_ID } else { 0 }
     }
 
     /// Counts bytes that an end sends.

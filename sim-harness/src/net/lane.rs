@@ -21,7 +21,9 @@ pub(super) enum Packed {
     Message(LinkId, Bytes),
     Other(Box<Input>),
     /// No input, but what goes with a timeout.
-    Feedback(Feedback),
+    Feedback(Box<Feedback>),
+    /// The same, when there is only the count of bytes to tell.
+    Sent(u64),
 }
 
 impl Packed {
@@ -32,7 +34,8 @@ impl Packed {
     #[inline]
     fn hand_to(self, core: &mut impl Protocol, now: Time, closed: &[LinkId]) {
         let (link, input) = match self {
-            Self::Feedback(feedback) => return core.handle_feedback(now, feedback),
+            Self::Feedback(feedback) => return core.handle_feedback(now, *feedback),
+            Self::Sent(sent) => return core.handle_feedback(now, Feedback { sent, ..Feedback::default() }),
             Self::Datagram(link, bytes) => (Some(link), Input::Datagram(link, bytes)),
             Self::Message(link, bytes) => (Some(link), Input::Message(link, bytes)),
             Self::Other(input) => match *input {

@@ -91,7 +91,7 @@ impl Fabric {
         if covered {
             return self.answered(end.other(), sent, now + self.paths.latency());
         }
-        match self.transmit(end, cost::PACKET + cost::ACK_FRAME) {
+        match self.transmit(end, self.headers(end) + cost::ACK_FRAME) {
             Some(at) => {
                 self.answered(end.other(), sent, at);
                 // On perfect paths no acknowledgement is ever late, and measuring would only take time.

@@ -132,7 +132,7 @@ impl Fabric {
         own.spoke = now;
         // A waiting ACK has paid for a packet already, and now shares it.
         let shared = mem::take(&mut own.ack_waits) && now < own.heard + cost::ACK_DELAY;
-        let arrival = self.transmit(end, frames_size + if shared { 0 } else { cost::PACKET });
+        let arrival = self.transmit(end, frames_size + if shared { 0 } else { self.headers(end) });
         let mut packet = mem::take(&mut self.packet);
         // The driver reads a packet's stream before its datagrams.
         packet.sort_by_key(|frame| !matches!(frame, Frame::Piece(_)));

@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::transport::{Feedback, Protocol};
+use neighbourcast_shared::transport::Protocol;
 use rayon::prelude::*;
 
 use super::{
@@ -129,10 +129,10 @@ impl Fabric {
             }
             Event::Timer { .. } | Event::Sweep => {
                 host.armed = u64::MAX;
-                self.inbox.push(Packed::Feedback(match self.paths.is_perfect() {
-                    true => Feedback { sent: host.sent, ..Feedback::default() },
-                    false => self.gauges.feedback(self.now, node, host.sent),
-                }));
+                self.inbox.push(match self.paths.is_perfect() {
+                    true => Packed::Sent(host.sent),
+                    false => Packed::Feedback(self.gauges.feedback(self.now, node, host.sent).into()),
+                });
                 return Some((node, None));
             }
         }

@@ -2,24 +2,22 @@
 
 use neighbourcast_node::{Point, Space, strategy::Vec3};
 
-use super::tuning::SLIVER;
-
 /// Whether the peer at `offset` is a ring neighbour of the one at the origin, among `others`.
 ///
 /// In 3D a point has 15 Delaunay neighbours. Its 8 Gabriel neighbours hold the MST as well.
-pub fn is_neighbour(space: Space, offset: Vec3, mut others: impl Iterator<Item = Vec3>) -> bool {
+pub fn is_neighbour(space: Space, sliver: f64, offset: Vec3, mut others: impl Iterator<Item = Vec3>) -> bool {
     match space {
-        Space::Flat => is_delaunay(offset.ground(), others.map(Vec3::ground)),
+        Space::Flat => is_delaunay(sliver, offset.ground(), others.map(Vec3::ground)),
         _ => others.all(|other| other.dot(other - offset) >= 0.0),
     }
 }
 
-/// Whether some circle through the origin and `offset` holds none of `others`.
+/// Whether some circle through the origin and `offset`, centred within `sliver`, holds none of `others`.
 ///
 /// It is quickest when `others` are sorted nearest first.
-fn is_delaunay(offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
+fn is_delaunay(sliver: f64, offset: Point, others: impl IntoIterator<Item = Point>) -> bool {
     // The centre is `offset / 2 + t × perpendicular`, and each other point bounds `t` on one side.
-    let (mut low, mut high) = (-SLIVER, SLIVER);
+    let (mut low, mut high) = (-sliver, sliver);
     for other in others {
         let (room, side) = (other.dot(other - offset), 2.0 * offset.cross(other));
         if side > 0.0 {
@@ -50,7 +48,7 @@ mod tests {
     use super::*;
 
     fn linked(points: &[Point], a: usize, b: usize) -> bool {
-        is_delaunay(points[b] - points[a], points.iter().map(|&other| other - points[a]))
+        is_delaunay(1.0, points[b] - points[a], points.iter().map(|&other| other - points[a]))
     }
 
     #[test]

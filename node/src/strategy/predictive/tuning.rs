@@ -7,8 +7,8 @@ use neighbourcast_node::strategy::Wait;
 /// The default of the parameter `tolerance`: the error allowed, as a share of the distance.
 pub const TOLERANCE: f64 = 0.01;
 /// The default of the parameter `heartbeat`: seconds between statuses on a steady course.
-pub const HEARTBEAT: f64 = 1.0;
-/// How long a silent peer is kept: long enough to lose two heartbeats and ask again.
+pub const HEARTBEAT: f64 = 3.0;
+/// How long a silent peer is kept: long enough to miss a heartbeat and ask again.
 pub const PATIENCE: Duration = Duration::from_secs(4);
 
 // Linking.
@@ -40,8 +40,10 @@ pub const POSE_DELAY: f64 = 0.4;
 pub const FAR_TOLERANCE: f64 = 0.25;
 /// Peers out of range hear from us this many times less often.
 pub const FAR_HEARTBEAT: f64 = 2.0;
-/// Seconds in the longest heartbeat that is not forced by a budget: half of [`PATIENCE`].
-pub const LONGEST_HEARTBEAT: f64 = 2.0;
+/// Seconds in the longest heartbeat that is not forced by a budget, so that the dead go within 5 s.
+pub const LONGEST_HEARTBEAT: f64 = 3.0;
+/// The most seconds in one amid loss, since it then has lost corrections to make up for.
+pub const LOSSY_HEARTBEAT: f64 = 1.0;
 /// The least seconds between two statuses to one peer, however the game moves.
 pub const SPACING: f64 = 0.03;
 /// A correction is repeated once a viewer that missed it would be off by this many tolerances.
@@ -82,11 +84,11 @@ pub const REPEAT_RESERVE: f64 = 0.15;
 // The ring, and hints.
 
 /// Seconds between rounds while the tracker does the introducing.
-pub const CALM_ROUND: f64 = 1.0;
+pub const CALM_ROUND: f64 = 2.0;
 /// Seconds between rounds while we or a ring neighbour have no tracker, and hints must do its job.
 pub const BUSY_ROUND: f64 = 0.2;
 /// A peer that drops out of the ring is held this long, so that its new links come first.
-pub const RING_HOLD: Duration = Duration::from_millis(1500);
+pub const RING_HOLD: Duration = Duration::from_millis(2500);
 /// The most ring neighbours that are linked, and the most that are not yet: twice the usual number.
 pub const MAX_RING: usize = 12;
 /// How far the centre of an empty circle may lie from an edge's middle, in lengths of the edge.
@@ -94,6 +96,8 @@ pub const MAX_RING: usize = 12;
 /// Unbounded, this gives every Delaunay edge, with the long slivers at the hull that change all
 /// the time. Any bound keeps the Gabriel edges, whose centre is the middle, and so the MST.
 pub const SLIVER: f64 = 1.0;
+/// The same while the tracker does the introducing, and the ring need only hold the world together.
+pub const CALM_SLIVER: f64 = 0.0;
 /// Seconds before a hint is repeated, in case it was lost. The wait doubles each time…
 pub const FIRST_HINT_REPEAT: f64 = 1.5;
 /// …up to this many seconds.
