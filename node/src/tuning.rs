@@ -117,6 +117,8 @@ pub const PROMISE_GRACE: f64 = 0.25;
 pub const PROMISE_SLACK: f64 = 1.9;
 /// Seconds in the longest promise that is honoured, which bounds how long a dead peer is shown.
 pub const LONGEST_PROMISE: f64 = 10.0;
+/// In a crowd, the tracker's word of a peer lasts this many rounds of its repeats, so one may be lost.
+pub const SIGHTING_ROUNDS: f64 = 3.0;
 /// How long late word of a session that left is ignored. It outlasts any message under way.
 pub const DEPARTED_MEMORY: Duration = Duration::from_secs(60);
 /// A peer within this share of reach surely lists us, so its silence means that the route is broken.

@@ -36,6 +36,9 @@ pub const TURN_DELAY: Wait = Wait::new(0.75, 0.02);
 /// passers-by than a ring around a disc, and each costs a handshake.
 pub const MARGIN_SHARE_3D: f64 = 0.3;
 
+/// Introductions a second that a tracker repeats to one peer. In a crowd each therefore comes seldom.
+pub const REPEATED_INTRODUCTIONS: f64 = 100.0;
+
 // When a peer is shown.
 
 /// A peer at rest enters within this multiple of reach, which covers the error of its estimate.

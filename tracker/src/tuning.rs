@@ -52,8 +52,8 @@ pub const REQUESTS: Bucket = Bucket::new(100.0, 400.0);
 pub const CARDS: Bucket = Bucket::new(4096.0, 8192.0);
 /// Items searched that count as one card, so that one peer's lookups cannot use up the total.
 pub const WORK_PER_CARD: usize = 16;
-/// Introductions to one peer, and of one peer. Each may bring a dial.
-pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 512.0);
+/// Introductions to one peer, and of one peer. Each may bring a dial. The burst is a full list.
+pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 1024.0);
 /// A peer may receive this many senders' relay rates, so that one sender cannot shut others out.
 pub const RELAY_SENDERS: f64 = 4.0;
 /// The least bytes a second that such a rate counts as, since calls pass even with relaying off.
@@ -90,7 +90,7 @@ pub const SOONER: f64 = 0.1;
 pub const TURN: f64 = 0.1;
 /// Repeats of an ignored introduction before the wait doubles. The first may just have been lost.
 pub const REPEATS_PER_DOUBLING: u8 = 2;
-/// The most seconds between repeats. Until they link, peers show each other by the last one.
+/// The most seconds between repeats outside a crowd. Until they link, peers show each other by the last one.
 pub const SLOWEST_REPEAT: f64 = 1.5;
 /// Seconds of travel that the grid's cells are sized for: a typical search's look ahead.
 pub const GRID_LOOKAHEAD: f64 = 1.5;

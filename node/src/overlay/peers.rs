@@ -23,6 +23,8 @@ pub(crate) struct Peers {
     /// The peer last dealt with, which is nearly always the next to be looked up.
     recent: Option<(PeerId, PeerHandle)>,
     listed: usize,
+    /// Those in view with whom there is no route yet, as of the last tick.
+    pub unlinked: usize,
     pub list_changes: ListChanges,
 }
 
@@ -160,7 +162,7 @@ impl Peers {
     /// In a crowd everybody would ask it, or dial it, at once.
     #[inline]
     pub fn crowding(&self) -> f64 {
-        (self.listed as f64 / CROWD).max(1.0)
+        ((self.listed + self.unlinked) as f64 / CROWD).max(1.0)
     }
 }
 

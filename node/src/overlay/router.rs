@@ -29,16 +29,25 @@ pub(crate) struct Router {
     /// The dials that all peers' hints together may still cost us without one succeeding.
     hinted_dials: Bucket,
     pub(super) window: DialWindow,
+    /// Whether a dial has had to wait since the last round began. All then wait for the next.
+    has_backlog: bool,
 }
 
 impl Router {
     pub fn new() -> Self {
-        Self { links: Links::default(), hinted_dials: HINTED_DIALS, window: DialWindow::new() }
+        Self { links: Links::default(), hinted_dials: HINTED_DIALS, window: DialWindow::new(), has_backlog: false }
     }
 
     /// Whether the dials under way and the upload leave room for another.
     pub fn may_dial(&mut self, cx: &mut Context) -> bool {
-        cx.out.has_room_to_dial(cx.now) && self.window.has_room(cx)
+        self.has_backlog =
+            self.has_backlog || !(cx.out.has_room_to_dial(cx.now) && self.window.has_room(cx));
+        !self.has_backlog
+    }
+
+    /// Starts a round of [`Self::tick`]. Says whether dials are waiting, so that order matters.
+    pub fn begin_round(&mut self) -> bool {
+        std::mem::take(&mut self.has_backlog)
     }
 
     /// Tries to have a working route to a peer for the next few seconds.
@@ -137,8 +146,8 @@ impl Router {
         peer.set_addresses(card, None);
         peer.route.needed_until = peer.route.needed_until.max(Some(now.plus_secs(lately)));
         let fresh = Attempt::new(now);
-        peer.route.attempt.get_or_insert(fresh).dialled = Some(now);
-        self.dial(cx, peers, handle);
+        let dialled = self.dial(cx, peers, handle).then_some(now);
+        peers[handle].route.attempt.get_or_insert(fresh).dialled = dialled;
         peers.wake(handle);
     }
 

@@ -7,6 +7,7 @@ use neighbourcast_shared::{
     table::Set,
     time::Time,
     transport::CloseCode,
+    tuning::REPEATED_INTRODUCTIONS,
     wire::{Card, Data, Message},
 };
 use rand_chacha::ChaCha8Rng;
@@ -25,7 +26,7 @@ use super::{
 };
 use crate::{
     event::LeftReason,
-    tuning::{DEPARTED_MEMORY, IDLE_LINK, MAX_PEERS},
+    tuning::{DEPARTED_MEMORY, IDLE_LINK, MAX_PEERS, SIGHTING_ROUNDS},
 };
 
 /// What a [`Strategy`](crate::Strategy) can see and do: the list, the peers heard of, and statuses.
@@ -155,12 +156,23 @@ impl Overlay {
         }
     }
 
-    /// Expires list entries, and retries routes.
+    /// Reviews the view, expires list entries, and pursues routes: the nearest first, if dials must wait.
     pub(crate) fn tick(&mut self) {
-        self.review_view();
-        let Self { cx, router, peers, subjects, steering, .. } = self;
-        let now = cx.now;
-        for handle in peers.awake(now) {
+        let Self { cx, router, peers, subjects, view, steering, .. } = self;
+        let (now, me, mut awake) = (cx.now, cx.mover(), peers.awake(cx.now));
+        if router.begin_round() {
+            let range = |it: &PeerHandle| subjects[peers[*it].subject].mover(now).map_or(1.0, |it| me.range(&it));
+            // The bits of a number that is not negative sort as it does.
+            awake.sort_by_cached_key(|handle| range(handle).to_bits());
+        }
+        let patience = SIGHTING_ROUNDS * std::mem::take(&mut peers.unlinked) as f64 / REPEATED_INTRODUCTIONS;
+        for &handle in &awake {
+            let (peer, subject) = (&peers[handle], &mut subjects[peers[handle].subject]);
+            subject.keep_sighting(patience);
+            view.review(cx, &me, peer, subject);
+            peers.unlinked += usize::from(view.shows(peer) && !peer.route.is_open());
+        }
+        for handle in awake {
             let peer = &mut peers[handle];
             if let Some(listed) = peer.listed {
                 peer.route.needed_until = peer.route.needed_until.max(Some(now));

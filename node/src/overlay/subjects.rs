@@ -126,6 +126,13 @@ impl Subject {
         })
     }
 
+    /// Holds the tracker's word for at least so long after it was heard.
+    pub fn keep_sighting(&mut self, seconds: f64) {
+        if let Some(belief) = self.belief.as_mut().filter(|it| it.source == Source::Tracker) {
+            belief.expires = belief.expires.max(belief.estimate.heard.plus_secs(seconds));
+        }
+    }
+
     /// Takes a new belief, and gives the old one.
     #[inline]
     pub fn believe(&mut self, mut belief: Belief) -> Option<Belief> {

@@ -57,7 +57,8 @@ pub fn introduce(cx: &mut Context, roster: &mut Roster, id: PeerId, news: News) 
     }
     let now = cx.now;
     if let Some(peer) = roster.residents.get_mut(&id) {
-        peer.told.retain(|told| told.overdue(now) < told.patience(peer.info.rtt) + SLOWEST_REPEAT);
+        let (rtt, count) = (peer.info.rtt, peer.told.len());
+        peer.told.retain(|told| told.overdue(now) < told.patience(rtt, count) + SLOWEST_REPEAT);
         if peer.told.capacity() > 4 * peer.told.len() + 4 {
             peer.told.shrink_to_fit();
         }
@@ -165,7 +166,7 @@ fn tell(
     let (earlier, rtt) = (found.ok().map(|index| peer.told[index]), peer.info.rtt.max(info.rtt));
     let repeats = match earlier.filter(|told| told.session == session) {
         Some(told) if -told.overdue(now) > link_in + SOONER => told.repeats,
-        Some(told) if told.overdue(now) < told.patience(rtt) => return None,
+        Some(told) if told.overdue(now) < told.patience(rtt, peer.told.len()) => return None,
         Some(told) => told.repeats.saturating_add(1),
         None => 0,
     };

@@ -1,6 +1,6 @@
 //! The memory of an introduction, which keeps it from being repeated too soon.
 
-use neighbourcast_shared::{id::PeerId, time::Time, tuning::LINK_LEAD};
+use neighbourcast_shared::{id::PeerId, time::Time, tuning::{LINK_LEAD, REPEATED_INTRODUCTIONS}};
 
 use crate::tuning::{REPEATS_PER_DOUBLING, SLOWEST_REPEAT};
 
@@ -25,8 +25,10 @@ impl Told {
     }
 
     /// How long overdue it may be, and the other still unlisted, before it is taken for lost.
-    pub fn patience(&self, rtt: f64) -> f64 {
+    ///
+    /// `told` is how many its peer has had lately. They take turns, so that the furthest get one too.
+    pub fn patience(&self, rtt: f64, told: usize) -> f64 {
         (LINK_LEAD.at(rtt) * f64::from(self.repeats / REPEATS_PER_DOUBLING).exp2())
-            .min(SLOWEST_REPEAT)
+            .min(SLOWEST_REPEAT).max(told as f64 / REPEATED_INTRODUCTIONS)
     }
 }
