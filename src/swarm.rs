@@ -1,6 +1,13 @@
 //! `neighbourcast swarm`.
 
-use std::{net::SocketAddr, sync::{Arc, atomic::{AtomicUsize, Ordering}}, time::Duration};
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use neighbourcast_node::{Config, Event, JoinError, Node, Up};
 use neighbourcast_shared::geometry::Rect;

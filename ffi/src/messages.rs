@@ -86,7 +86,8 @@ pub struct NcSendOptions {
 
 impl NcSendOptions {
     fn checked(self) -> SendOptions {
-        let options = if self.reliable { SendOptions::reliable() } else { SendOptions::unreliable() };
+        let options =
+            if self.reliable { SendOptions::reliable() } else { SendOptions::unreliable() };
         // What is no time at all becomes one that the node refuses.
         let max_age = Duration::try_from_secs_f64(self.max_age).unwrap_or(Duration::MAX);
         let options = options.priority(self.priority);
@@ -104,7 +105,8 @@ pub unsafe extern "C" fn nc_node_send_with(
     options: NcSendOptions,
     message_id: Option<&mut MaybeUninit<u64>>,
 ) -> NcStatus {
-    let send = |node: &FrameNode, data: &[u8]| Ok(node.send_with(to.into(), data, options.checked())?);
+    let send =
+        |node: &FrameNode, data: &[u8]| Ok(node.send_with(to.into(), data, options.checked())?);
     unsafe { post(node, (data, length), message_id, send) }
 }
 
@@ -119,7 +121,8 @@ pub unsafe extern "C" fn nc_node_cast_with(
     message_id: Option<&mut MaybeUninit<u64>>,
 ) -> NcStatus {
     let radius = (radius != f64::INFINITY).then_some(radius);
-    let cast = |node: &FrameNode, data: &[u8]| Ok(node.cast_with(data, options.checked(), radius)?);
+    let cast =
+        |node: &FrameNode, data: &[u8]| Ok(node.cast_with(data, options.checked(), radius)?);
     unsafe { post(node, (data, length), message_id, cast) }
 }
 

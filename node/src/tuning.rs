@@ -26,7 +26,7 @@ pub const MAX_PEERS: usize = 2048;
 pub const MAX_LINKS: usize = 2048;
 /// Links to one peer. More than one is a passing state, while dials cross.
 pub const MAX_LINKS_A_PEER: usize = 12;
-/// Links that are kept in case they are wanted again, since a handshake costs as much as 25 statuses.
+/// Links that are kept in case they are wanted again, since a handshake costs as much as 30 statuses.
 pub const MAX_IDLE_LINKS: usize = 128;
 /// Entries in the blocklist. The oldest make way.
 pub const MAX_BLOCKED: usize = 1024;
@@ -78,6 +78,8 @@ pub const ROUTE_DEMAND: Duration = Duration::from_secs(3);
 pub const ROUTE_SUSPECT: f64 = 0.5;
 /// The same, after which we dial again.
 pub const ROUTE_BROKEN: f64 = 1.0;
+/// The same on a link that has been idle for [`ROUTER_MEMORY`].
+pub const DOUBTFUL_ROUTE_BROKEN: f64 = 0.15;
 /// The same, after which the link is closed. A fresh one recovers sooner than one that has backed off.
 pub const ROUTE_DEAD: f64 = 3.0;
 /// Between dials, and between calls: time for a handshake and for one lost packet.
@@ -104,6 +106,8 @@ pub const OVERLOADED_DIAL_ANSWER: Wait = Wait::new(2.0, 1.0);
 pub const RELAY_AFTER: Wait = Wait::new(2.0, 1.5);
 /// Seconds beyond which a round trip no longer stretches those three waits.
 pub const LONGEST_DIAL_RTT: f64 = 1.0;
+/// A link that has been idle this long may be dead: many routers forget a flow after 30 s.
+pub const ROUTER_MEMORY: Duration = Duration::from_secs(25);
 /// An idle link is closed after this long, before the transport would time it out.
 pub const IDLE_LINK: Duration = Duration::from_secs(90);
 /// The length of list at which a crowd begins. Waits grow in proportion beyond it.
@@ -163,6 +167,8 @@ pub const DATA_RESERVE: f64 = 0.17;
 pub const DATA_SHARE: f64 = 0.25;
 /// …for which it may borrow.
 pub const DATA_SHARE_RESERVE: f64 = -0.05;
+/// Our dials take at most this share of a budget, since others make as many that we cannot refuse.
+pub const DIAL_SHARE: f64 = 0.35;
 /// Dials take what statuses leave.
 pub const DIAL_RESERVE: f64 = 0.1;
 /// But one may borrow whenever this many handshakes' worth of budget has passed since the last…

@@ -31,7 +31,8 @@ impl Bucket {
     /// Changes the rate and the burst from now on. A debt stays as many seconds deep.
     pub fn resize(&mut self, now: Time, rate: f64, burst: f64) {
         let tokens = self.available(now);
-        self.tokens = if tokens < 0.0 { tokens * (rate / self.rate).min(1.0) } else { tokens.min(burst) };
+        self.tokens =
+            if tokens < 0.0 { tokens * (rate / self.rate).min(1.0) } else { tokens.min(burst) };
         (self.rate, self.burst) = (rate, burst);
     }
 

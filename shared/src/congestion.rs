@@ -92,7 +92,12 @@ impl Gauge {
     #[inline]
     pub fn feedback(&mut self, now: Time, sent: u64) -> Feedback {
         let congestion = self.found.take_if(|(at, _)| *at <= now).map(|(_, congestion)| congestion);
-        Feedback { sent, congestion, loss: self.loss, is_blind: !std::mem::take(&mut self.was_prompt) }
+        Feedback {
+            sent,
+            congestion,
+            loss: self.loss,
+            is_blind: !std::mem::take(&mut self.was_prompt),
+        }
     }
 }
 

@@ -81,8 +81,8 @@ impl<'a> Session<'a> {
             Command::JoinGroup(name) => node.join_group(&name)?,
             Command::LeaveGroup(name) => node.leave_group(&name),
             Command::Send(to, data, options) => {
- return Ok(Effect::Sent(node.send_with(to, data, options)?));
-}
+                return Ok(Effect::Sent(node.send_with(to, data, options)?));
+            }
             Command::Publish(to, data) => return Ok(Effect::Sent(node.publish(to, data)?)),
             Command::Cast { data, options, radius } => {
                 return Ok(Effect::Sent(node.cast_with(data, options, radius)?));

@@ -83,6 +83,8 @@ static void with_a_node(const char *tracker) {
     FAILS(nc_node_set_sight(node, -1), INVALID, "sight");
     FAILS(nc_node_cast(node, "", 0, true, NAN, NULL), INVALID, "radius");
     FAILS(nc_node_subscribe(node, (NcArea){0, 0, -1}), INVALID, "area");
+    FAILS(nc_node_cast_with(node, "", 0, (NcSendOptions){.max_age = -1}, 1, NULL), INVALID, "max_age");
+    FAILS(nc_node_send_with(node, nobody, "", 0, (NcSendOptions){0}, NULL), UNKNOWN_PEER, "01000000");
     FAILS(nc_node_send(node, nobody, "", 0, NULL), UNKNOWN_PEER, "01000000");
     NULL_IS_REFUSED(nc_node_set_state(node, NULL, 1), "data");
     NULL_IS_REFUSED(nc_node_join_group(node, NULL), "group");

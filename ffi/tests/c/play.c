@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
     OK(nc_node_cast(ada, NULL, 0, true, INFINITY, &second));
     expect_message(bob, NC_VIA_CAST, "");
     CHECK(first != second && same(last->peer, ada_id));
-    OK(nc_node_cast(ada, "psst", 4, false, 10, NULL));
+    OK(nc_node_cast_with(ada, "psst", 4, (NcSendOptions){.priority = 1, .max_age = 1}, 10, NULL));
     expect_message(bob, NC_VIA_CAST, "psst");
 
     OK(nc_node_move(ada, (NcVector){1, 2, 3}, &(NcVector){0, 0, 8}));

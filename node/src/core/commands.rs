@@ -48,7 +48,8 @@ impl Peer {
     ) -> Result<MessageId, SendError> {
         let id = self.begin_message(now, data, &how)?;
         let handle = self.overlay.peers.find(to).ok_or(SendError::UnknownPeer(to))?;
-        let (parcel, theirs) = (self.parcel(data, None, &how), self.overlay.peers[handle].capabilities);
+        let (parcel, theirs) =
+            (self.parcel(data, None, &how), self.overlay.peers[handle].capabilities);
         // The first release takes a message for itself alone only reliably.
         if how.delivery == Delivery::Unreliable && theirs.has(Capabilities::UNRELIABLE_SENDS) {
             let stamp = Stamp { is_direct: true, ..parcel.stamp };
@@ -154,7 +155,11 @@ impl Peer {
         how: &SendOptions,
     ) -> Result<MessageId, SendError> {
         let reliable = how.delivery == Delivery::Reliable;
-        InputError::unless(how.max_age <= Some(LONGEST_MAX_AGE), "max_age", "from 0 to 3600 seconds")?;
+        InputError::unless(
+            how.max_age <= Some(LONGEST_MAX_AGE),
+            "max_age",
+            "from 0 to 3600 seconds",
+        )?;
         InputError::if_longer(
             "the message",
             data.len(),

@@ -8,8 +8,8 @@ use neighbourcast_shared::{
     spec::StrategySpec,
     transport::{Input, LinkId},
     wire::{
-        Addressed, Audience, Capabilities, Data, Fields, Forwarded, Line, Message, Relay, Sighting, Signals, StatusMessage,
-        Welcome, WireError,
+        Addressed, Audience, Capabilities, Data, Fields, Forwarded, Line, Message, Relay, Sighting,
+        Signals, StatusMessage, Welcome, WireError,
     },
 };
 
@@ -122,7 +122,11 @@ impl Peer {
             Message::Motion(message, appearance, _) => self.on_status(from, &message, appearance),
             Message::Brief(brief, _) => {
                 if let Some(interest) = self.overlay.subject(from).stated_interest() {
-                    self.on_status(from, &brief.expand(interest), brief.appearance.unwrap_or_default());
+                    self.on_status(
+                        from,
+                        &brief.expand(interest),
+                        brief.appearance.unwrap_or_default(),
+                    );
                 }
             }
             Message::Forwarded(forwarded) => self.on_forwarded(from, forwarded),

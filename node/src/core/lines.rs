@@ -54,7 +54,8 @@ impl LinesOut {
     }
 
     pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
-        let mut fail = |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
+        let mut fail =
+            |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
         let is_awaited = self.is_under_way && self.waiting.front().is_some_and(|it| it.id == id);
         match outcome {
             LineOutcome::Missed(None) => return fail(None, SendFailure::TooManySubscribers),
@@ -65,7 +66,9 @@ impl LinesOut {
                 self.waiting.pop_front();
                 fail(None, SendFailure::TooManySubscribers);
             }
-            LineOutcome::Taken => self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now))),
+            LineOutcome::Taken => {
+                self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now)))
+            }
         }
         (self.is_under_way, self.answered) = (false, Some(cx.now));
     }
@@ -77,7 +80,9 @@ impl LinesOut {
         let now = cx.now;
         // While no tracker answers, it is not known which of them got through.
         let is_old = |at: Time| now - at > DELIVERY_TIMEOUT && !cx.tracker.silent;
-        while self.taken.len() > MAX_PUBLICATIONS || self.taken.front().is_some_and(|it| is_old(it.1)) {
+        while self.taken.len() > MAX_PUBLICATIONS
+            || self.taken.front().is_some_and(|it| is_old(it.1))
+        {
             self.taken.pop_front();
         }
         let Some(line) = self.waiting.front() else {
@@ -93,7 +98,10 @@ impl LinesOut {
             && cx.tracker.capabilities.has(Capabilities::LINES)
         {
             self.is_under_way = true;
-            cx.send_to_tracker(Channel::Reliable, &Message::Line(Box::new(line.clone()), Fields::default()));
+            cx.send_to_tracker(
+                Channel::Reliable,
+                &Message::Line(Box::new(line.clone()), Fields::default()),
+            );
         }
     }
 

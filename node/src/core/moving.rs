@@ -56,7 +56,8 @@ impl Peer {
 
     fn set_radii(&mut self, now: Time, sight: f32, presence: f32) {
         let (own, is_known) = (&mut self.overlay.cx.own, self.overlay.peers.len() > 0);
-        own.has_changed_interest |= is_known && (sight, presence) != (own.interest.sight, own.interest.presence);
+        own.has_changed_interest |=
+            is_known && (sight, presence) != (own.interest.sight, own.interest.presence);
         (own.interest.sight, own.interest.presence) = (sight, presence);
         self.moved(now);
     }

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use neighbourcast_shared::{time::Time, wire::{Capabilities, Data, Fields, Message}};
+use neighbourcast_shared::{
+    time::Time,
+    wire::{Capabilities, Data, Fields, Message},
+};
 
 #[derive(Clone, Debug)]
 pub(super) struct Parcel {

@@ -6,7 +6,9 @@ use neighbourcast_shared::{
     bucket::Bucket,
     id::GroupId,
     time::Time,
-    wire::{Addressed, Audience, Capabilities, Card, Found, Lookup, LookupRefusal, MAX_LINE, Message},
+    wire::{
+        Addressed, Audience, Capabilities, Card, Found, Lookup, LookupRefusal, MAX_LINE, Message,
+    },
 };
 
 use super::{lines::LinesOut, parcel::Parcel, reliable_out::ReliableOut};
@@ -15,7 +17,10 @@ use crate::{
     event::Event,
     message::MessageId,
     overlay::{Overlay, events::Events, outbox::Channel},
-    tuning::{DELIVERY_TIMEOUT, DIALS_A_PUBLICATION, LOOKUP_BACKOFF, MAX_LOOKUPS, REJOIN_SETTLING, RELAYED_PUBLICATIONS},
+    tuning::{
+        DELIVERY_TIMEOUT, DIALS_A_PUBLICATION, LOOKUP_BACKOFF, MAX_LOOKUPS, REJOIN_SETTLING,
+        RELAYED_PUBLICATIONS,
+    },
 };
 
 #[derive(Debug)]
@@ -93,7 +98,10 @@ impl Publications {
             // A change of way must not let a publication overtake those before it.
             let must_wait = match line_to {
                 Some(group) => !self.lines.is_used_for(group) && reliable.holds(first.audience),
-                None => self.lines.len() > 0 && matches!(first.audience, Audience::Group(it) if self.lines.is_used_for(it)),
+                None => {
+                    self.lines.len() > 0
+                        && matches!(first.audience, Audience::Group(it) if self.lines.is_used_for(it))
+                }
             };
             let Some(first) = self.waiting.pop_front_if(|_| !must_wait) else { break };
             match line_to {
@@ -131,13 +139,20 @@ impl Publications {
     }
 
     /// Queues a publication for each of its receivers, or reports why there are none.
-    fn hand_on(&mut self, overlay: &mut Overlay, reliable: &mut ReliableOut, publication: Publication) {
-        let (now, Publication { id, audience, mut parcel, receivers, .. }) = (overlay.cx.now, publication);
+    fn hand_on(
+        &mut self,
+        overlay: &mut Overlay,
+        reliable: &mut ReliableOut,
+        publication: Publication,
+    ) {
+        let (now, Publication { id, audience, mut parcel, receivers, .. }) =
+            (overlay.cx.now, publication);
         let cards = receivers.unwrap_or(Err(SendFailure::NoTracker)).unwrap_or_else(|reason| {
             overlay.cx.events.push(Event::SendFailed { id, to: None, reason });
             Vec::new()
         });
-        let is_unlinked = |card: &&Card| overlay.peers.get(card.id).is_none_or(|it| !it.route.is_direct());
+        let is_unlinked =
+            |card: &&Card| overlay.peers.get(card.id).is_none_or(|it| !it.route.is_direct());
         parcel.prefers_relay = parcel.data.len() <= MAX_LINE
             && cards.iter().filter(is_unlinked).count() > DIALS_A_PUBLICATION
             && overlay.cx.out.relays_freely()

@@ -14,7 +14,12 @@ use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
-    overlay::{Overlay, context::Context, events::Events, outbox::{Channel, Class}},
+    overlay::{
+        Overlay,
+        context::Context,
+        events::Events,
+        outbox::{Channel, Class},
+    },
     tuning::{
         DELIVERY_TIMEOUT, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER, MESSAGE_OVERHEAD,
         RELAY_PATIENCE, RELAY_WINDOW, RELIABLE_RETRY,
@@ -169,7 +174,9 @@ impl ReliableOut {
     /// Gives up the messages that have waited too long without being sent.
     fn expire(&mut self, cx: &mut Context, peer: PeerId) {
         let is_due = |expires: Option<Time>| expires.is_some_and(|it| it < cx.now);
-        let Some(queue) = self.queues.get_mut(&peer).filter(|it| is_due(it.expires)) else { return };
+        let Some(queue) = self.queues.get_mut(&peer).filter(|it| is_due(it.expires)) else {
+            return;
+        };
         let (expired, kept): (VecDeque<_>, _) =
             queue.messages.drain(..).partition(|message| is_due(message.parcel.expires));
         queue.messages = kept;
@@ -201,7 +208,8 @@ impl ReliableOut {
         if now - queue.answered > DELIVERY_TIMEOUT {
             return self.fail(&mut overlay.cx.events, peer, SendFailure::Unreachable);
         }
-        queue.prefers_relay &= now.secs_since(queue.answered) < RELAY_PATIENCE.at(overlay.cx.tracker.rtt)
+        queue.prefers_relay &= now.secs_since(queue.answered)
+            < RELAY_PATIENCE.at(overlay.cx.tracker.rtt)
             && overlay.cx.tracker.link.is_some();
         let route = &mut overlay.peers[handle].route;
         if !queue.prefers_relay {
@@ -239,7 +247,8 @@ impl ReliableOut {
             if route.is_paced(&overlay.cx) && !std::mem::take(&mut has_turn) {
                 queue.answered = if count == 0 && !queue.probing { now } else { queue.answered };
                 if queue.priority.1 < message.seq {
-                    let unsent = queue.messages.range(count..).map(|it| (it.parcel.priority, it.seq));
+                    let unsent =
+                        queue.messages.range(count..).map(|it| (it.parcel.priority, it.seq));
                     queue.priority = unsent.max().unwrap_or_default();
                 }
                 self.waiting.insert(peer, (waiting_since.unwrap_or(now), queue.priority.0));

@@ -11,7 +11,8 @@ use crate::{
     message::SendOptions,
     overlay::{Overlay, outbox::Channel, peers::PeerHandle},
     tuning::{
-        AGEING, DEFAULT_MAX_AGE, MAX_WAITING_DATAGRAMS, NEAREST_RANK, SCHEDULER_PERIOD, STARVED_DATA,
+        AGEING, DEFAULT_MAX_AGE, MAX_WAITING_DATAGRAMS, NEAREST_RANK, SCHEDULER_PERIOD,
+        STARVED_DATA,
     },
 };
 
@@ -45,7 +46,8 @@ pub(super) struct Scheduler {
 }
 
 fn rank(overlay: &Overlay, to: PeerHandle, priority: i8, waited: f64) -> Rank {
-    let range = overlay.subject(to).mover(overlay.cx.now).map_or(1.0, |it| overlay.mover().range(&it));
+    let range =
+        overlay.subject(to).mover(overlay.cx.now).map_or(1.0, |it| overlay.mover().range(&it));
     let priority = if waited > STARVED_DATA { i16::MAX } else { priority.into() };
     (-priority, (NEAREST_RANK + range.min(1.0)) / (1.0 + waited / AGEING))
 }
@@ -103,11 +105,18 @@ impl Scheduler {
         let now = overlay.cx.now;
         state.waiting.retain(|&to, _| overlay.peers.find(to).is_some());
         let aged = |to: PeerId, since: Time, priority: i8, turn: Turn| {
-            Some((rank(overlay, overlay.peers.find(to)?, priority, now.secs_since(since)), to, turn))
+            Some((
+                rank(overlay, overlay.peers.find(to)?, priority, now.secs_since(since)),
+                to,
+                turn,
+            ))
         };
         let datagrams = self.datagrams.iter().enumerate();
-        let mut turns: Vec<_> = datagrams.map(|(at, it)| (it.rank, it.to, Turn::Datagram(at))).collect();
-        turns.extend(state.waiting.iter().filter_map(|(&to, &since)| aged(to, since, 0, Turn::State)));
+        let mut turns: Vec<_> =
+            datagrams.map(|(at, it)| (it.rank, it.to, Turn::Datagram(at))).collect();
+        turns.extend(
+            state.waiting.iter().filter_map(|(&to, &since)| aged(to, since, 0, Turn::State)),
+        );
         let queues = reliable.waiting.iter();
         turns.extend(queues.filter_map(|(&to, &(since, it))| aged(to, since, it, Turn::Reliable)));
         turns.sort_by(|a, b| in_order(&a.0, &b.0));

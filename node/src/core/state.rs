@@ -28,7 +28,13 @@ pub(super) struct OwnState {
 
 impl OwnState {
     pub fn new() -> Self {
-        Self { version: 0, encoded: None, changes: STATE_CHANGES, due: None, waiting: Table::default() }
+        Self {
+            version: 0,
+            encoded: None,
+            changes: STATE_CHANGES,
+            due: None,
+            waiting: Table::default(),
+        }
     }
 
     pub fn set(&mut self, overlay: &mut Overlay, data: &[u8]) {
@@ -85,7 +91,8 @@ impl OwnState {
                 || overlay.cx.now.secs_since(sent) >= STATE_RETRY.at(peer.route.rtt)
         });
         let lacks_it = peer.our_state.acked != Some(self.version);
-        (lacks_it && due && overlay.view.may_see_us(peer) && peer.route.is_open()).then_some(encoded)
+        (lacks_it && due && overlay.view.may_see_us(peer) && peer.route.is_open())
+            .then_some(encoded)
     }
 
     pub fn on_ack(&self, peer: &mut PeerRecord, version: u32) {

@@ -22,8 +22,8 @@ use super::{
     trackers::Trackers,
 };
 use crate::{
-    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, SendOptions, Space, Sphere, Stats,
-    Target, Up, Velocity,
+    Delivery, Event, InputError, MessageId, Neighbour, Position, SendError, SendOptions, Space,
+    Sphere, Stats, Target, Up, Velocity,
     core::{Peer, TrackerState},
 };
 
@@ -148,7 +148,8 @@ impl Node {
     /// Its counters, and the sizes of its tables.
     pub fn stats(&self) -> Stats {
         let traffic = self.driver.counters().traffic;
-        let (bytes_sent, bytes_received) = (traffic.sent.with_headers(), traffic.received.with_headers());
+        let (bytes_sent, bytes_received) =
+            (traffic.sent.with_headers(), traffic.received.with_headers());
         Stats { bytes_sent, bytes_received, ..self.driver.with(|peer, _| peer.stats()) }
     }
 

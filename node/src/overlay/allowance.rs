@@ -22,7 +22,8 @@ impl Allowance {
 
     pub fn set_rate(&mut self, now: Time, rate: f64) {
         self.rate = rate;
-        for (bucket, rate) in [(&mut self.tokens, rate), (&mut self.data_share, DATA_SHARE * rate)] {
+        for (bucket, rate) in [(&mut self.tokens, rate), (&mut self.data_share, DATA_SHARE * rate)]
+        {
             bucket.resize(now, rate, BUDGET_BURST * rate);
         }
     }
@@ -44,8 +45,11 @@ impl Allowance {
         if self.owed > 0.0 {
             let above = |tokens: f64, reserve: f64| (tokens - reserve * self.rate).max(0.0);
             let tokens = self.tokens.available(now);
-            let claimed =
-                self.data_share.available(now).min(above(tokens, DATA_SHARE_RESERVE)).min(self.owed);
+            let claimed = self
+                .data_share
+                .available(now)
+                .min(above(tokens, DATA_SHARE_RESERVE))
+                .min(self.owed);
             let paid = claimed.max(above(tokens, DATA_RESERVE)).min(self.owed);
             self.data_share.charge(now, claimed);
             self.tokens.charge(now, paid);

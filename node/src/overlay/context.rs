@@ -19,7 +19,10 @@ use super::{
     outbox::{Channel, Class, Outbox},
     own::Own,
 };
-use crate::{position::Up, tuning::{BACKOFF, BACKOFF_JITTER}};
+use crate::{
+    position::Up,
+    tuning::{BACKOFF, BACKOFF_JITTER},
+};
 
 pub(crate) struct Context {
     pub now: Time,

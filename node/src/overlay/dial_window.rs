@@ -1,6 +1,6 @@
 //! Limits the dials under way, as TCP limits its packets.
 //!
-//! A handshake costs as much as 25 statuses, and repeats its packets unasked. Many at once would
+//! A handshake costs as much as 30 statuses, and repeats its packets unasked. Many at once would
 //! fill a slow uplink before any acknowledgement could say so.
 
 use neighbourcast_shared::{id::PeerId, time::Time};
@@ -26,7 +26,8 @@ impl DialWindow {
             self.size = DIAL_WINDOW / 2;
         }
         let wait = if cx.out.is_overloaded() { OVERLOADED_DIAL_ANSWER } else { DIAL_ANSWER };
-        let is_late = |(_, since): &mut (PeerId, Time)| cx.now.secs_since(*since) > wait.at(cx.tracker.rtt);
+        let is_late =
+            |(_, since): &mut (PeerId, Time)| cx.now.secs_since(*since) > wait.at(cx.tracker.rtt);
         let unanswered = self.under_way.extract_if(.., is_late).count();
         // While all else gets through, it is the other end that cannot be reached.
         if !cx.out.is_overloaded() && !cx.tracker.silent {

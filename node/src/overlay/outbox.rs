@@ -4,6 +4,7 @@ use std::{collections::VecDeque, net::SocketAddr};
 
 use bytes::Bytes;
 use neighbourcast_shared::{
+    bucket::Bucket,
     id::PeerId,
     time::Time,
     transport::{CloseCode, Costs, Feedback, LinkId, Output},
@@ -13,8 +14,8 @@ use neighbourcast_shared::{
 
 use super::{allowance::Allowance, uplink::Uplink};
 use crate::tuning::{
-    BUDGET_MARGIN, DIAL_RESERVE, DIAL_TRICKLE, LEAST_RELAY_RATE, NOTABLE_LOSS, RELAY_MESSAGES, RELAY_SHARE,
-    STATUS_BYTES, TRICKLE_RESERVE,
+    BUDGET_MARGIN, DIAL_RESERVE, DIAL_SHARE, DIAL_TRICKLE, DIAL_WINDOW, LEAST_RELAY_RATE,
+    NOTABLE_LOSS, RELAY_MESSAGES, RELAY_SHARE, STATUS_BYTES, TRICKLE_RESERVE,
 };
 
 /// Whether a message may be lost.
@@ -37,6 +38,8 @@ pub(crate) struct Outbox {
     queue: VecDeque<Output>,
     dials: u64,
     last_dial: Option<Time>,
+    /// The handshakes that a budget lets us begin.
+    dial_share: Option<Bucket>,
     costs: Costs,
     /// The bytes a second that the budget leaves after its safety margin.
     budget: Option<f64>,
@@ -57,6 +60,8 @@ impl Outbox {
             queue: VecDeque::new(),
             dials: 0,
             last_dial: None,
+            dial_share: budget
+                .map(|rate| Bucket::new(DIAL_SHARE * rate / costs.handshake, DIAL_WINDOW as f64)),
             costs,
             budget,
             uplink: Uplink::default(),
@@ -149,7 +154,8 @@ impl Outbox {
         let trickle = self
             .last_dial
             .is_none_or(|last| now.secs_since(last) * rate >= DIAL_TRICKLE * self.costs.handshake);
-        self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
+        self.dial_share.as_mut().is_none_or(|share| share.available(now) >= 1.0)
+            && self.has_room(now, if trickle { TRICKLE_RESERVE } else { DIAL_RESERVE })
     }
 
     #[inline]
@@ -189,6 +195,7 @@ impl Outbox {
 
     pub fn dial(&mut self, now: Time, addr: SocketAddr, expect: Option<PeerId>) -> LinkId {
         self.charge_handshake(now);
+        self.dial_share.iter_mut().for_each(|share| _ = share.take(now, 1.0));
         (self.dials, self.last_dial) = (self.dials + 1, Some(now));
         let link = LinkId::dialled(self.dials);
         self.queue.push_back(Output::Dial { link, addr, expect });

@@ -30,7 +30,16 @@ pub(crate) struct Own {
 impl Own {
     pub fn new(now: Time, at: Vec3, interest: Interest, precision: Option<f64>, seq: u16) -> Self {
         let (appearance, motion) = (Appearance::default(), OwnMotion::new(now, at));
-        Self { interest, has_changed_interest: false, precision, teleports: 0, appearance, motion, changes_at: None, seq }
+        Self {
+            interest,
+            has_changed_interest: false,
+            precision,
+            teleports: 0,
+            appearance,
+            motion,
+            changes_at: None,
+            seq,
+        }
     }
 
     #[inline]

@@ -49,6 +49,12 @@ impl<'a> Remote<'a> {
         self.record().route.is_open()
     }
 
+    /// Whether its link has been idle for so long that a router on the way may have forgotten it.
+    #[inline]
+    pub fn is_doubtful(self) -> bool {
+        self.record().route.is_doubtful(self.overlay.cx.now)
+    }
+
     /// When it was last put on the list, if it is there.
     #[inline]
     pub fn listed_since(self) -> Option<Time> {

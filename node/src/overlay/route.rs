@@ -8,8 +8,14 @@ use neighbourcast_shared::{
     wire::{Message, Relay},
 };
 
-use super::{context::Context, outbox::{Channel, Class}};
-use crate::{event::Event, tuning::{REDIAL, ROUTE_SUSPECT}};
+use super::{
+    context::Context,
+    outbox::{Channel, Class},
+};
+use crate::{
+    event::Event,
+    tuning::{REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
+};
 
 #[derive(Debug)]
 pub(crate) struct Route {
@@ -24,6 +30,8 @@ pub(crate) struct Route {
     generation: u32,
     awaited_since: Option<Time>,
     used: Time,
+    /// Whether the link has been idle for so long, since it was last heard, that it may be dead.
+    has_idled: bool,
     /// The round trip in seconds; the tracker's, until there is a link to measure.
     pub rtt: f64,
     /// Until when we try to have a working route.
@@ -60,6 +68,7 @@ impl Route {
             generation: 0,
             awaited_since: None,
             used: now,
+            has_idled: false,
             rtt,
             needed_until: None,
             attempt: None,
@@ -132,6 +141,12 @@ impl Route {
         self.awaited_since.is_some_and(|since| now.secs_since(since) > seconds + self.rtt)
     }
 
+    /// Whether a router on the way may have forgotten the link.
+    #[inline]
+    pub fn is_doubtful(&self, now: Time) -> bool {
+        self.is_direct() && (self.has_idled || now - self.used > ROUTER_MEMORY)
+    }
+
     pub fn has_working_link(&self, now: Time) -> bool {
         self.link.is_some() && !self.is_late(now, ROUTE_SUSPECT)
     }
@@ -140,6 +155,7 @@ impl Route {
     #[inline]
     pub fn heard_on(&mut self, cx: &mut Context, link: LinkId) {
         (self.awaited_since, self.attempt, self.used) = (None, None, cx.now);
+        self.has_idled = false;
         if self.link != Some(link) || self.relayed {
             self.link = Some(link);
             self.generation = self.generation.wrapping_add(1);
@@ -161,7 +177,8 @@ impl Route {
 
     /// Whether an answer to the last such greeting would have come by now.
     pub fn may_ask_for_relay(&self, cx: &Context) -> bool {
-        self.asked_for_relay.is_none_or(|asked| cx.now.secs_since(asked) >= REDIAL.at(cx.tracker.rtt))
+        self.asked_for_relay
+            .is_none_or(|asked| cx.now.secs_since(asked) >= REDIAL.at(cx.tracker.rtt))
     }
 
     /// Greets the peer through the tracker.
@@ -219,7 +236,7 @@ impl Route {
 
     #[inline]
     fn send_as(&mut self, cx: &mut Context, channel: Channel, class: Class, bytes: Bytes) {
-        self.used = cx.now;
+        (self.has_idled, self.used) = (self.is_doubtful(cx.now), cx.now);
         match self.link {
             _ if self.relayed => self.relay_as(cx, channel, class, bytes),
             Some(link) => cx.out.send(cx.now, link, channel, class, bytes),

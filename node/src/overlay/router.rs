@@ -19,8 +19,8 @@ use super::{
     route::Attempt,
 };
 use crate::tuning::{
-    HINTED_DIALS, LONGEST_BACKOFF, LONGEST_DIAL_RTT, MAX_LINKS, OVERLOAD_BACKOFF, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD,
-    ROUTE_DEMAND, SLOW_REDIAL,
+    DOUBTFUL_ROUTE_BROKEN, HINTED_DIALS, LONGEST_BACKOFF, LONGEST_DIAL_RTT, MAX_LINKS,
+    OVERLOAD_BACKOFF, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD, ROUTE_DEMAND, SLOW_REDIAL,
 };
 
 #[derive(Debug)]
@@ -35,7 +35,12 @@ pub(crate) struct Router {
 
 impl Router {
     pub fn new() -> Self {
-        Self { links: Links::default(), hinted_dials: HINTED_DIALS, window: DialWindow::new(), has_backlog: false }
+        Self {
+            links: Links::default(),
+            hinted_dials: HINTED_DIALS,
+            window: DialWindow::new(),
+            has_backlog: false,
+        }
     }
 
     /// Whether the dials under way and the upload leave room for another.
@@ -72,7 +77,9 @@ impl Router {
 
     #[inline]
     fn pursue(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
-        let broken_after = ROUTE_BROKEN * peers.crowding();
+        let is_doubtful = peers[handle].route.is_doubtful(cx.now);
+        let broken_after =
+            peers.crowding() * if is_doubtful { DOUBTFUL_ROUTE_BROKEN } else { ROUTE_BROKEN };
         let route = &mut peers[handle].route;
         let works = route.is_open() && !route.is_late(cx.now, broken_after);
         if !route.is_needed(cx.now) || (works && !route.is_relayed()) {

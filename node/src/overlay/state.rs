@@ -161,11 +161,14 @@ impl Overlay {
         let Self { cx, router, peers, subjects, view, steering, .. } = self;
         let (now, me, mut awake) = (cx.now, cx.mover(), peers.awake(cx.now));
         if router.begin_round() {
-            let range = |it: &PeerHandle| subjects[peers[*it].subject].mover(now).map_or(1.0, |it| me.range(&it));
+            let range = |it: &PeerHandle| {
+                subjects[peers[*it].subject].mover(now).map_or(1.0, |it| me.range(&it))
+            };
             // The bits of a number that is not negative sort as it does.
             awake.sort_by_cached_key(|handle| range(handle).to_bits());
         }
-        let patience = SIGHTING_ROUNDS * std::mem::take(&mut peers.unlinked) as f64 / REPEATED_INTRODUCTIONS;
+        let patience =
+            SIGHTING_ROUNDS * std::mem::take(&mut peers.unlinked) as f64 / REPEATED_INTRODUCTIONS;
         for &handle in &awake {
             let (peer, subject) = (&peers[handle], &mut subjects[peers[handle].subject]);
             subject.keep_sighting(patience);

@@ -16,8 +16,8 @@ use super::{
     state::Overlay,
 };
 use crate::tuning::{
-    ANSWER_SPACING, ASK_AFTER, FORWARDING_RESERVE, FURTHEST_RANK, LONGEST_PROMISE, ROUNDING_SHARE, STARVED_AFTER,
-    SURELY_IN_RANGE,
+    ANSWER_SPACING, ASK_AFTER, FORWARDING_RESERVE, FURTHEST_RANK, LONGEST_PROMISE, ROUNDING_SHARE,
+    STARVED_AFTER, SURELY_IN_RANGE,
 };
 
 /// Sends a status, and promises the next within `next` seconds; 0 promises none.

@@ -3,8 +3,8 @@
 use neighbourcast_shared::{time::Time, transport::Feedback};
 
 use crate::tuning::{
-    BLIND_AFTER, BLIND_LOSS, CUT, REFUND_TIME, REPEATED_CUT, CUT_SPACING, LEAST_RATE, LIMIT_LIFE, RATE_MEMORY,
-    REGROWTH,
+    BLIND_AFTER, BLIND_LOSS, CUT, CUT_SPACING, LEAST_RATE, LIMIT_LIFE, RATE_MEMORY, REFUND_TIME,
+    REGROWTH, REPEATED_CUT,
 };
 
 #[derive(Debug, Default)]

@@ -78,7 +78,13 @@ impl Link {
             Duration::ZERO => smoothed,
             _ => (smoothed * 8).saturating_sub(before * 7),
         };
-        gauge.on_ack(now, self.id, &mut self.gauge, sample.as_secs_f64(), self.acknowledged.1 > lost);
+        gauge.on_ack(
+            now,
+            self.id,
+            &mut self.gauge,
+            sample.as_secs_f64(),
+            self.acknowledged.1 > lost,
+        );
     }
 
     pub fn is_open(&self) -> bool {

@@ -44,12 +44,13 @@ impl Brief {
             appearance: (appearance != Appearance::default()).then_some(appearance),
         };
         let course = brief.course();
-        (hops == 0 && course.is_valid() && course.position.distance(position) <= tolerance).then_some(brief)
+        (hops == 0 && course.is_valid() && course.position.distance(position) <= tolerance)
+            .then_some(brief)
     }
 
     pub(super) fn course(&self) -> Course {
-        let [[x, y], [vx, vy], [z, vz]] =
-            [Some(self.ground), self.velocity, self.height].map(|it| it.unwrap_or_default().map(f64::from));
+        let [[x, y], [vx, vy], [z, vz]] = [Some(self.ground), self.velocity, self.height]
+            .map(|it| it.unwrap_or_default().map(f64::from));
         Course::new(Vec3::new(x, y, z), Vec3::new(vx, vy, vz))
     }
 

@@ -63,7 +63,9 @@ impl Message {
             }
             Self::Shards(shards) => at_most("list of shards", shards.cards.len(), MAX_CARDS),
             Self::Shard(message) => message.check(),
-            Self::Capabilities(_, fields) | Self::ClockRequest(_, fields) | Self::Receipt(_, fields) => fields.check(),
+            Self::Capabilities(_, fields)
+            | Self::ClockRequest(_, fields)
+            | Self::Receipt(_, fields) => fields.check(),
             Self::Brief(brief, fields) => numbers(brief.course().is_valid()).and(fields.check()),
             Self::Line(line, fields) => {
                 at_most("line", line.data.len(), MAX_LINE)?;

@@ -72,11 +72,7 @@ impl Fields {
 
     /// The space that a sender of `Capabilities` has announced.
     pub fn space(&self) -> Space {
-        if self.has(Self::THREE_D) {
-            Space::ThreeD
-        } else {
-            Space::Flat
-        }
+        if self.has(Self::THREE_D) { Space::ThreeD } else { Space::Flat }
     }
 
     /// These fields, and one more.

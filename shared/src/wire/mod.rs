@@ -16,7 +16,9 @@ mod tracker;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-pub use self::{brief::*, card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*};
+pub use self::{
+    brief::*, card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*,
+};
 use crate::{appearance::Appearance, id::PeerId};
 
 /// The protocol version, which the handshake names.

@@ -126,6 +126,17 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::ClockRequest(70_000, Fields::default()),
         Message::ClockReply(70_000, 1 << 50, Fields::default()),
     ]);
+    let author = Author { world, peer: id, session: 7 };
+    let line = Line { author, id: 5, group, sent_at: 1 << 50, data: Bytes::from_static(b"hi") };
+    let receipt = Receipt { author, id: 5, outcome: LineOutcome::Missed(Some(id)) };
+    let whole = StatusMessage { status: self::status(), hops: 0, signals: Signals::WANT, next: 30 };
+    let brief = Brief::of(&whole, Appearance::default(), 0.0).unwrap();
+    assert_eq!(brief.expand(whole.status.mover.interest), whole);
+    all.extend([
+        Message::Line(Box::new(line), Fields::default()),
+        Message::Receipt(receipt, Fields::default()),
+        Message::Brief(brief, Fields::default()),
+    ]);
     all
 }
 

@@ -35,7 +35,9 @@ impl Packed {
     fn hand_to(self, core: &mut impl Protocol, now: Time, closed: &[LinkId]) {
         let (link, input) = match self {
             Self::Feedback(feedback) => return core.handle_feedback(now, *feedback),
-            Self::Sent(sent) => return core.handle_feedback(now, Feedback { sent, ..Feedback::default() }),
+            Self::Sent(sent) => {
+                return core.handle_feedback(now, Feedback { sent, ..Feedback::default() });
+            }
             Self::Datagram(link, bytes) => (Some(link), Input::Datagram(link, bytes)),
             Self::Message(link, bytes) => (Some(link), Input::Message(link, bytes)),
             Self::Other(input) => match *input {

@@ -131,7 +131,9 @@ impl Fabric {
                 host.armed = u64::MAX;
                 self.inbox.push(match self.paths.is_perfect() {
                     true => Packed::Sent(host.sent),
-                    false => Packed::Feedback(self.gauges.feedback(self.now, node, host.sent).into()),
+                    false => {
+                        Packed::Feedback(self.gauges.feedback(self.now, node, host.sent).into())
+                    }
                 });
                 return Some((node, None));
             }

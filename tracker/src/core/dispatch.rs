@@ -5,7 +5,9 @@ use std::time::Duration;
 use neighbourcast_shared::{
     id::PeerId,
     transport::{CloseCode, LinkId},
-    wire::{Capabilities, Fields, ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage},
+    wire::{
+        Capabilities, Fields, ListChanges, Message, Pulse, Report, WireError, shard::ShardMessage,
+    },
 };
 
 use super::{
@@ -23,7 +25,10 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
     if let Some(&id) = roster.by_link.get(&link) {
         let cost = 1.0 + bytes.len() as f64 / BYTES_PER_MESSAGE;
         let allowance = &mut roster.residents[&id].limits.messages;
-        if !reliable && Message::is_relay(bytes) && allowance.available(cx.now) < RELAY_MESSAGE_RESERVE {
+        if !reliable
+            && Message::is_relay(bytes)
+            && allowance.available(cx.now) < RELAY_MESSAGE_RESERVE
+        {
             cx.stats.limited += 1;
         } else if allowance.take(cx.now, cost) {
             on_peer_message(shard, id, Message::decode(bytes), reliable);

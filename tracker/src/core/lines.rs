@@ -110,7 +110,8 @@ impl Lines<'_> {
                 is_missed |= members.any(|it| self.subscribers.is_served_by(it, sibling.member.id));
             }
         }
-        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        let missed =
+            Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
         if !self.deliver(line, true) || is_missed {
             self.pass_on(missed);
         }
@@ -140,7 +141,8 @@ impl Lines<'_> {
 
     /// Takes a line from another shard.
     pub fn on_passed_on(&mut self, shard: PeerId, line: Line) {
-        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        let missed =
+            Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
         let link = self.cluster.siblings[&shard].ready_link();
         if let (false, Some(link)) = (self.deliver(line, false), link) {
             self.cx.out.reliable(link, &Message::Receipt(missed, Fields::default()));
@@ -179,7 +181,9 @@ impl Lines<'_> {
     /// A resident has said what it listens to. If it was away, it gets what it missed before any more.
     pub fn catch_up(&mut self, peer: PeerId) {
         let resident = &mut self.roster.residents[&peer];
-        if let Some((since, member)) = resident.away_since.take().zip(self.subscribers.current(peer)) {
+        if let Some((since, member)) =
+            resident.away_since.take().zip(self.subscribers.current(peer))
+        {
             for Kept { line, .. } in self.log.missed_by(member, since) {
                 resident.limits.messages.charge(self.cx.now, CATCH_UP_COST);
                 self.cx.out.reliable(resident.link, &message(line));
@@ -198,7 +202,8 @@ impl Lines<'_> {
     /// A subscriber that went away at `since` has not come back, so authors are told what it missed.
     pub fn on_lapsed(&mut self, member: &Subscriber, since: Time) {
         let outcome = LineOutcome::Missed(Some(member.card.id));
-        let receipt = |Kept { line, .. }: &Kept| Receipt { author: line.author, id: line.id, outcome };
+        let receipt =
+            |Kept { line, .. }: &Kept| Receipt { author: line.author, id: line.id, outcome };
         for receipt in self.log.missed_by(member, since).map(receipt).collect::<Vec<_>>() {
             self.pass_on(receipt);
         }

@@ -98,7 +98,8 @@ impl Subscribers {
     pub fn expire(&mut self, now: Time) -> Vec<(Subscriber, Time)> {
         let lapsed = self.lapsing.iter().filter(|&(_, &until)| now >= until);
         let mut gone = Vec::new();
-        for ((peer, shard), until) in lapsed.map(|(&key, &until)| (key, until)).collect::<Vec<_>>() {
+        for ((peer, shard), until) in lapsed.map(|(&key, &until)| (key, until)).collect::<Vec<_>>()
+        {
             let last = self.current(peer).cloned();
             self.withdraw(now, peer, shard, false);
             let last = last.filter(|_| self.current(peer).is_none());
@@ -138,7 +139,9 @@ impl Subscribers {
         let enough = MAX_AUDIENCE + 2;
         let area = match audience {
             Audience::Area(area) => area,
-            Audience::Group(group) => return (self.members(world, group).take(enough).collect(), 1),
+            Audience::Group(group) => {
+                return (self.members(world, group).take(enough).collect(), 1);
+            }
         };
         let mut found = Set::default();
         let search = Search { world, at: area.centre, budget: usize::MAX, turn: 0 };

@@ -1,6 +1,10 @@
 //! The memory of an introduction, which keeps it from being repeated too soon.
 
-use neighbourcast_shared::{id::PeerId, time::Time, tuning::{LINK_LEAD, REPEATED_INTRODUCTIONS}};
+use neighbourcast_shared::{
+    id::PeerId,
+    time::Time,
+    tuning::{LINK_LEAD, REPEATED_INTRODUCTIONS},
+};
 
 use crate::tuning::{REPEATS_PER_DOUBLING, SLOWEST_REPEAT};
 
@@ -29,6 +33,7 @@ impl Told {
     /// `told` is how many its peer has had lately. They take turns, so that the furthest get one too.
     pub fn patience(&self, rtt: f64, told: usize) -> f64 {
         (LINK_LEAD.at(rtt) * f64::from(self.repeats / REPEATS_PER_DOUBLING).exp2())
-            .min(SLOWEST_REPEAT).max(told as f64 / REPEATED_INTRODUCTIONS)
+            .min(SLOWEST_REPEAT)
+            .max(told as f64 / REPEATED_INTRODUCTIONS)
     }
 }

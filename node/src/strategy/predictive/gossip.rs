@@ -50,7 +50,11 @@ impl Gossip {
         }
         let known = survey(overlay);
         let lost = |peer: &Known| peer.signals.has(Signals::LOST);
-        let sliver = if silent || known.iter().any(|it| it.present && lost(it)) { SLIVER } else { CALM_SLIVER };
+        let sliver = if silent || known.iter().any(|it| it.present && lost(it)) {
+            SLIVER
+        } else {
+            CALM_SLIVER
+        };
         let ring = mark_ring(overlay, pairs, &known, sliver);
         let busy = silent || ring.iter().any(|peer| lost(peer));
         self.next_round = Some(now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND }));
@@ -74,7 +78,10 @@ impl Gossip {
         for (&a, &b) in adjacent {
             let others = known.iter().filter(|other| other.present).map(|other| other.offset);
             let from_a = others.chain([Vec3::ZERO]).map(|other| other - a.offset);
-            if a.id != b.id && !near(a, b) && is_neighbour(space, sliver, b.offset - a.offset, from_a) {
+            if a.id != b.id
+                && !near(a, b)
+                && is_neighbour(space, sliver, b.offset - a.offset, from_a)
+            {
                 hints.push(if dials_first(a.id, b.id) { (a, b) } else { (b, a) });
             }
         }
@@ -159,7 +166,8 @@ fn mark_ring<'a>(
     for peer in known {
         let others = known.iter().filter(|other| other.present).map(|other| other.offset);
         let room = if peer.present { ring.len() } else { absent } < MAX_RING;
-        let in_ring = room && peer.offset != Vec3::ZERO && is_neighbour(space, sliver, peer.offset, others);
+        let in_ring =
+            room && peer.offset != Vec3::ZERO && is_neighbour(space, sliver, peer.offset, others);
         let Some(pair) = overlay.peer(peer.id).map(|it| pairs.of(it)) else { continue };
         pair.in_ring = in_ring;
         if in_ring {

@@ -102,6 +102,9 @@ impl Predictive {
         let (rtt, linked) = (peer.rtt(), peer.is_connected());
         let mut notice =
             overlay.step().as_secs_f64() + if linked { CACHED_LEAD } else { LINK_LEAD }.at(rtt);
+        if peer.is_doubtful() {
+            notice += DOUBTFUL_LEAD.at(rtt);
+        }
         if self.pacing.is_lossy(now) {
             notice += LOSSY_LEAD * LINK_LEAD.at(rtt);
         }

@@ -89,7 +89,9 @@ impl Pacing {
             return 0.0;
         };
         let silent = !peer.is_current();
-        if overlay.has_lost_packets() || silent && now.secs_since(listed) > self.heartbeat.min(LOSSY_HEARTBEAT) + rtt {
+        if overlay.has_lost_packets()
+            || silent && now.secs_since(listed) > self.heartbeat.min(LOSSY_HEARTBEAT) + rtt
+        {
             self.lossy_until = Some(now.plus_secs(LOSS_MEMORY));
         }
         due.signals = Signals::NONE
@@ -102,7 +104,8 @@ impl Pacing {
         let affordable = overlay.affordable_statuses().map_or(0.0, |statuses| {
             overlay.list_len() as f64 / (HEARTBEAT_SHARE * EARLY_HEARTBEAT * statuses)
         });
-        let usual = if self.is_lossy(now) { self.heartbeat.min(LOSSY_HEARTBEAT) } else { self.heartbeat };
+        let usual =
+            if self.is_lossy(now) { self.heartbeat.min(LOSSY_HEARTBEAT) } else { self.heartbeat };
         let stretched = affordable > usual;
         let heartbeat = usual * if beyond > 0.0 { FAR_HEARTBEAT } else { 1.0 };
         due.next = heartbeat.min(LONGEST_HEARTBEAT).max(affordable).max(step);

@@ -5,7 +5,12 @@ use neighbourcast_node::{Point, Space, strategy::Vec3};
 /// Whether the peer at `offset` is a ring neighbour of the one at the origin, among `others`.
 ///
 /// In 3D a point has 15 Delaunay neighbours. Its 8 Gabriel neighbours hold the MST as well.
-pub fn is_neighbour(space: Space, sliver: f64, offset: Vec3, mut others: impl Iterator<Item = Vec3>) -> bool {
+pub fn is_neighbour(
+    space: Space,
+    sliver: f64,
+    offset: Vec3,
+    mut others: impl Iterator<Item = Vec3>,
+) -> bool {
     match space {
         Space::Flat => is_delaunay(sliver, offset.ground(), others.map(Vec3::ground)),
         _ => others.all(|other| other.dot(other - offset) >= 0.0),

@@ -15,6 +15,8 @@ pub const PATIENCE: Duration = Duration::from_secs(4);
 
 /// From deciding to use a cached link until statuses flow. It needs a question, and no handshake.
 pub const CACHED_LEAD: Wait = Wait::new(1.0, 0.3);
+/// What is added for a link that may have died, which takes a handshake to mend.
+pub const DOUBTFUL_LEAD: Wait = Wait::new(2.0, 0.0);
 /// The share of the usual lead that is added while statuses are going missing.
 pub const LOSSY_LEAD: f64 = 0.5;
 /// A wanted peer stays wanted out to this multiple of the link distance, so that links do not flap.

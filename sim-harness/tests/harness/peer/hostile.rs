@@ -33,7 +33,7 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
         let (a, b) = pair(&mut world);
         let (liar, link) = liar(&mut world, a);
         let of_b = overhear(&mut world, move |sent, message| match message {
-            Message::Status(StatusMessage { status, .. }) if sent.from == b => Some(status),
+            Message::Report(report) if sent.from == b => Some(report.status),
             _ => None,
         });
         let sessions = overhear_session(strategy);

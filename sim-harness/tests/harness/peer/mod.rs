@@ -2,8 +2,10 @@
 
 mod data;
 mod decisions;
+mod groups;
 mod growth;
 mod hostile;
+mod load;
 mod motion;
 mod publishing;
 mod routes;

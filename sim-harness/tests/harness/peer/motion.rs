@@ -149,7 +149,7 @@ fn facing_and_pose_arrive_without_acknowledgements_and_cost_less_far_off() {
     let counts = [3.0, 280.0].map(|distance| {
         let mut duel = Duel::of(Vec3::new(distance, 0.0, 0.0));
         let sent = overhear(&mut duel.world, |_, message| match message {
-            Message::Motion(..) => Some(true),
+            Message::Motion(..) | Message::Brief(..) => Some(true),
             Message::Data(_) | Message::Stamped(..) => Some(false),
             _ => None,
         });

@@ -162,3 +162,21 @@ fn without_a_tracker_a_teleporter_is_passed_along_to_its_new_neighbours() {
     world.teleport(row[0], 2150.0, 90.0);
     assert!(world.wait_for(8.0, |world| world.view(row[11]) == [row[0]]).is_some());
 }
+
+#[test]
+fn a_link_that_routers_have_forgotten_is_soon_replaced() {
+    let mut world = World::simple("predictive", 20);
+    let (a, b) = pair(&mut world);
+    world.add_at(500.0, 0.0);
+    let links = super::overhear(&mut world, move |sent, _| {
+        [(a, b), (b, a)].contains(&(sent.from, sent.to)).then_some((sent.from, sent.link))
+    });
+    world.teleport(b, 1000.0, 0.0);
+    world.run_for(45.0);
+    let forgotten = links.lock().unwrap().clone();
+    world.net.set_tap(Some(Box::new(move |sent| !forgotten.contains(&(sent.from, sent.link)))));
+    let to = world.id(b);
+    world.peer(a, |peer, now| peer.send(now, to, b"still there?")).unwrap();
+    world.run_for(0.6);
+    assert_eq!(super::inbox(&mut world, b), ["still there?"]);
+}

@@ -22,7 +22,7 @@ fn is_drawn_well(run: &Outcome, unit: f64) -> bool {
 
 const TARGETS: [(&str, Check); 18] = [
     ("classic", |run| {
-        let cheap = run.messages_per_peer_s <= 30.0 && run.wire_bytes_per_peer_s <= 8000.0;
+        let cheap = run.messages_per_peer_s <= 17.0 && run.wire_bytes_per_peer_s <= 4400.0;
         let true_to_life = run.consistency >= 0.9999 && run.fresh >= 0.999 && run.ghosts <= 0.005;
         cheap && true_to_life && run.mst_builds * 100 <= run.steps
     }),
@@ -35,7 +35,11 @@ const TARGETS: [(&str, Check); 18] = [
     ("classic speed=200", |run| run.consistency >= 0.99 && run.ghosts <= 0.05),
     ("classic loss=0.1", |run| run.consistency >= 0.999),
     ("classic mobility=erratic", |run| run.consistency >= 0.995),
-    ("town", |run| run.consistency >= 0.9999 && run.tracker_bytes_per_peer_s <= 400.0),
+    ("town", |run| {
+        run.consistency >= 0.9999
+            && run.tracker_bytes_per_peer_s <= 400.0
+            && run.wire_bytes_per_peer_s <= 2900.0
+    }),
     ("sparse", |run| run.consistency >= 0.9999),
     ("horseshoe", |run| run.consistency >= 0.9999),
     ("horseshoe peers=60", |run| run.consistency >= 0.9999),

@@ -26,10 +26,13 @@ impl Storm {
     /// Keeps [`Storm::statuses`].
     pub fn status_counter(&self) -> Tap {
         let statuses = self.statuses.clone();
+        let is_status = |message| matches!(message, Ok(Message::Status(_) | Message::Brief(..)));
         Box::new(move |sent| {
             let to = match Message::decode(&sent.bytes) {
-                Ok(Message::Status(_)) => sent.to_id,
-                Ok(Message::Relay(relay)) if relay.payload[0] == 0 => relay.peer,
+                Ok(Message::Relay(relay)) if is_status(Message::decode(&relay.payload)) => {
+                    relay.peer
+                }
+                message if is_status(message.clone()) => sent.to_id,
                 _ => return true,
             };
             statuses.lock().unwrap().insert((sent.from, to), sent.at.as_secs_f64());

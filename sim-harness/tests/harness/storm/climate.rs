@@ -109,7 +109,7 @@ impl Climate {
             burst: pick(rng, &[1.0, 5.0]),
             duplication: pick(rng, &[0.0, 0.05, 0.3]),
             reordering: pick(rng, &[0.0, 0.05, 0.3]),
-            uplink: pick(rng, &[None, None, None, Some(20_000.0)]),
+            uplink: pick(rng, &[None, None, None, Some(20_000.0), Some(10_000.0)]),
             ..self.calm
         }
     }

@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use neighbourcast_node::{Delivery, Target};
+use neighbourcast_node::{Delivery, SendOptions, Target};
 use neighbourcast_shared::geometry::Point;
 use neighbourcast_sim_harness::net::Node;
 use rand::{Rng, seq::IteratorRandom};
 
-use super::{Storm, climate::pick, ledger::Lane};
+use super::{
+    Storm,
+    climate::pick,
+    ledger::{Lane, NOISE},
+};
 
 /// Joins stop here, to keep a storm cheap.
 const MAX_PEERS: usize = 24;
@@ -35,6 +39,8 @@ enum Gust {
     Send,
     Cast,
     Publish,
+    Flood,
+    Gather,
 }
 
 #[rustfmt::skip]
@@ -43,7 +49,7 @@ const GUSTS: &[Gust] = {
     &[
         Weather, Weather, Partition, Cut, Heal, Crash, Restart, Restart, Restart, Pause, Resume,
         Resume, Skew, Rebind, Join, Leave, Turn, Turn, Turn, Turn, Turn, Turn, Teleport, Teleport,
-        Interest, State, Reading, Send, Send, Send, Send, Cast, Publish,
+        Interest, State, Reading, Send, Send, Send, Send, Cast, Publish, Flood, Gather,
     ]
 };
 
@@ -161,6 +167,20 @@ impl Storm {
                 let reads = self.rng.random::<bool>();
                 self.ledger.deaf.extend((!reads).then_some(peer));
                 self.world.set_reading(peer, reads);
+            }
+            Gust::Flood => {
+                for _ in 0..pick(&mut self.rng, &[10, 100]) {
+                    let options = SendOptions::unreliable().priority(self.rng.random_range(-1..=1));
+                    self.world
+                        .peer(peer, |core, now| core.cast(now, &NOISE, options, None))
+                        .unwrap();
+                }
+            }
+            Gust::Gather if self.rng.random_bool(0.2) => {
+                let spot = self.world.position(peer);
+                self.active_peers()
+                    .into_iter()
+                    .for_each(|it| self.world.teleport(it, spot.x, spot.y));
             }
             Gust::Send | Gust::Cast | Gust::Publish => return self.speak(peer, gust),
             _ => return None,

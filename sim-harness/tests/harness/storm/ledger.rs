@@ -8,6 +8,9 @@ use neighbourcast_tracker::core::ZoneMap;
 
 use super::{Storm, Verdict};
 
+/// An unreliable cast that is only there to load the network.
+pub const NOISE: [u8; 300] = [0xff; 300];
+
 /// Publications wait for the tracker, so they keep their order only among themselves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
@@ -78,6 +81,9 @@ impl Ledger {
     }
 
     fn read(&mut self, receiver: Node, from: Node, data: &[u8]) -> Verdict {
+        if data == NOISE {
+            return Ok(());
+        }
         let number = u64::from_le_bytes(*data.first_chunk().unwrap());
         let source = self.messages[number as usize];
         if source.0 != from {

@@ -1,7 +1,10 @@
 //! Ways to break the protocol from outside the cores, to show that the checks can fail.
 
 use neighbourcast_node::Event;
-use neighbourcast_shared::wire::{Data, Message};
+use neighbourcast_shared::{
+    motion::Interest,
+    wire::{Data, Message},
+};
 use neighbourcast_sim_harness::{
     net::{Node, Sent, Tap},
     world::World,
@@ -39,9 +42,13 @@ impl Sabotage {
 
     pub fn tap(self, climate: &Climate) -> Tap {
         let (middle, mut serial) = (climate.shard.world.centre(), 0);
+        let interest = Interest::new(climate.sight as f32, 0.0);
         Box::new(move |sent: &mut Sent| {
             let mut message = Message::decode(&sent.bytes).unwrap();
             serial += 1;
+            if let (Self::WrongPositions, Message::Brief(brief, _)) = (self, &message) {
+                message = Message::Status(brief.expand(interest));
+            }
             match (self, &mut message) {
                 (Self::NoRepairs, Message::Connect(_))
                 | (Self::NoIntroductions, Message::Introductions(_) | Message::Hints(_)) => {

@@ -1,0 +1,125 @@
+//! Large groups, and the promise of a publication while trackers and members come and go.
+
+use neighbourcast_node::{Event, PeerId, SendFailure, Target, core::Settings};
+use neighbourcast_shared::wire::Capabilities;
+use neighbourcast_sim_harness::{
+    net::{Conditions, Node},
+    world::World,
+};
+
+use super::{at, inbox};
+
+/// A member that sees nobody. Those with the next numbers stand beside it on a grid.
+fn member(world: &mut World, number: usize, capabilities: Capabilities) -> Node {
+    let place =
+        at((number % 70) as f64 * 14.0, (number * 37 % 71) as f64 * 14.0 + number as f64 * 1e-3);
+    let node = world.add(Settings { sight: 0.01, capabilities, ..place });
+    world.peer(node, |peer, now| peer.join_group(now, "all")).unwrap();
+    node
+}
+
+fn group(size: usize, shards: usize) -> (World, Vec<Node>) {
+    let mut config = World::config("predictive");
+    config.zone_capacity = 20;
+    let mut world = World::new(1, Conditions::with_latency(20), config, shards);
+    let members = (0..size).map(|number| member(&mut world, number, Capabilities::ALL)).collect();
+    world.run_for(4.0);
+    (world, members)
+}
+
+fn say(world: &mut World, from: Node, text: &str) {
+    let target = Target::Group("all".into());
+    world.peer(from, |peer, now| peer.publish(now, target, text.as_bytes())).unwrap();
+}
+
+fn failures(world: &mut World, node: Node) -> Vec<(Option<PeerId>, SendFailure)> {
+    let failure = |event| match event {
+        Event::SendFailed { to, reason, .. } => Some((to, reason)),
+        _ => None,
+    };
+    world.events(node).into_iter().filter_map(failure).collect()
+}
+
+fn lines_reach_all_without_handshakes(size: usize) {
+    let (mut world, members) = group(size, 1);
+    world.run_for(6.0);
+    let before = world.net.traffic().handshakes;
+    members[..4].iter().for_each(|&speaker| say(&mut world, speaker, "hello"));
+    world.run_for(3.0);
+    for (number, &member) in members.iter().enumerate() {
+        assert_eq!(inbox(&mut world, member).len(), if number < 4 { 3 } else { 4 }, "of {size}");
+    }
+    let handshakes = world.net.traffic().handshakes - before;
+    assert!(handshakes < size as u64 / 8, "{handshakes} for {size}");
+}
+
+#[test]
+fn a_short_line_to_a_large_group_costs_no_handshakes() {
+    [256, 300].into_iter().for_each(lines_reach_all_without_handshakes);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn a_group_holds_five_thousand() {
+    lines_reach_all_without_handshakes(5000);
+}
+
+#[test]
+fn each_member_gets_each_line_once_and_in_order_through_restarts_hand_offs_and_pauses() {
+    for (size, shards) in [(12, 1), (12, 3), (270, 1), (270, 3)] {
+        let (mut world, members) = group(size, shards);
+        for number in 0..60 {
+            match number {
+                10 => world.net.pause(members[1]),
+                15 => world.crash(Node(0)),
+                19 => world.restart(Node(0)),
+                24 => world.net.resume(members[1]),
+                _ if number % 7 == 0 => {
+                    let corner = f64::from(number % 2) * 990.0;
+                    members[..4]
+                        .iter()
+                        .step_by(2)
+                        .for_each(|&it| world.teleport(it, corner, corner));
+                }
+                _ => {}
+            }
+            say(&mut world, members[0], &number.to_string());
+            world.run_for(0.4);
+        }
+        world.run_for(5.0);
+        assert_eq!(failures(&mut world, members[0]), [], "{size} on {shards}");
+        let all: Vec<_> = (0..60).map(|number| number.to_string()).collect();
+        for &member in &members[1..] {
+            assert_eq!(inbox(&mut world, member), all, "{member:?} of {size} on {shards}");
+        }
+    }
+}
+
+#[test]
+fn the_author_hears_of_a_member_that_stays_away() {
+    for size in [12, 270] {
+        let (mut world, members) = group(size, 1);
+        world.net.pause(members[1]);
+        world.run_for(6.0);
+        say(&mut world, members[0], "anybody there?");
+        world.run_for(20.0);
+        let expected = (Some(world.id(members[1])), SendFailure::Unreachable);
+        assert_eq!(failures(&mut world, members[0]), [expected], "of {size}");
+    }
+}
+
+#[test]
+fn what_cannot_reach_all_of_a_large_group_is_reported() {
+    let (mut world, members) = group(260, 1);
+    let too_many = [(None, SendFailure::TooManySubscribers)];
+    say(&mut world, members[0], &"x".repeat(1025));
+    world.run_for(1.0);
+    assert_eq!(failures(&mut world, members[0]), too_many);
+
+    member(&mut world, 260, Capabilities::NONE);
+    world.run_for(1.0);
+    say(&mut world, members[0], "short");
+    world.run_for(1.0);
+    assert_eq!(failures(&mut world, members[0]), too_many);
+    assert_eq!(inbox(&mut world, members[1]), ["short"]);
+}

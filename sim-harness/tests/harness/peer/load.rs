@@ -1,0 +1,184 @@
+//! More to send than there is room for: tight uplinks, budgets, the relay and crowds.
+
+use std::time::Duration;
+
+use neighbourcast_node::{Event, SendFailure, SendOptions, Via, core::Settings};
+use neighbourcast_sim_harness::{
+    net::{Conditions, Node},
+    world::World,
+};
+
+use super::{at, inbox, only_neighbour, pair};
+use crate::support::outcome;
+
+/// Peers three units apart on a line, each with this budget.
+fn row(world: &mut World, count: u32, budget: Option<u32>) -> Vec<Node> {
+    let add = |place| world.add(Settings { budget, ..at(3.0 * f64::from(place), 0.0) });
+    let row = (0..count).map(add).collect();
+    world.run_for(12.0);
+    row
+}
+
+fn cast(world: &mut World, from: Node, text: &str, options: SendOptions) {
+    world.peer(from, |peer, now| peer.cast(now, text.as_bytes(), options, None)).unwrap();
+}
+
+fn count(texts: &[String], start: char) -> usize {
+    texts.iter().filter(|text| text.starts_with(start)).count()
+}
+
+#[test]
+fn a_tight_uplink_is_found_and_kept_to() {
+    for (uplink, least) in [(24_000, 0.995), (16_000, 0.98)] {
+        let run = outcome(&format!("classic duration=30 uplink={uplink}"));
+        let figures = (run.consistency, run.wire_bytes_per_peer_s);
+        assert!(figures.0 >= least && figures.1 <= f64::from(uplink) * 0.6, "{figures:?}");
+    }
+}
+
+#[test]
+fn a_flood_on_a_slow_uplink_is_cut_to_what_it_carries_and_the_limit_is_lifted_afterwards() {
+    let conditions = Conditions { uplink: Some(30_000.0), ..Conditions::with_latency(20) };
+    let mut world = World::new(1, conditions, World::config("predictive"), 1);
+    let peers = row(&mut world, 6, None);
+    world.run_for(20.0);
+    world.events(peers[0]);
+    let talk = |world: &mut World, frames: usize| {
+        for _ in 0..frames {
+            cast(world, peers[0], &"v".repeat(300), SendOptions::unreliable());
+            world.run_for(0.02);
+        }
+        peers.iter().skip(1).map(|&peer| inbox(world, peer).len()).collect::<Vec<_>>()
+    };
+    talk(&mut world, 250);
+    let before = world.net.sent(peers[0]);
+    let heard = talk(&mut world, 500);
+    let rate = (world.net.sent(peers[0]) - before) as f64 / 10.0;
+    assert!((20_000.0..33_000.0).contains(&rate) && heard[0] >= 450, "{rate} {heard:?}");
+    assert!(world.events(peers[0]).contains(&Event::Overloaded));
+    assert_eq!(world.view(peers[5]).len(), 5);
+    world.run_for(20.0);
+    assert_eq!(world.peer(peers[0], |peer, _| peer.stats().upload_limit), None);
+}
+
+#[test]
+fn under_a_budget_the_nearest_hear_a_voice_and_what_is_dropped_is_counted() {
+    let mut world = World::simple("predictive", 5);
+    let peers = row(&mut world, 8, Some(32_000));
+    let before = world.net.sent(peers[0]);
+    for frame in 0..500 {
+        for &peer in peers.iter().skip(frame % 5).step_by(5) {
+            world.peer(peer, |peer, now| peer.set_state(now, &[frame as u8; 16])).unwrap();
+        }
+        if frame % 2 == 0 {
+            cast(&mut world, peers[0], &"v".repeat(80), SendOptions::unreliable());
+        }
+        world.run_for(0.01);
+    }
+    let rate = (world.net.sent(peers[0]) - before) as f64 / 5.0;
+    assert!((25_000.0..=32_000.0).contains(&rate), "{rate}");
+    world.run_for(1.0);
+    let heard: Vec<_> = peers[1..].iter().map(|&peer| inbox(&mut world, peer).len()).collect();
+    assert!(heard[0] == 250 && heard[6] < 100, "{heard:?}");
+    let dropped = world.peer(peers[0], |peer, _| peer.stats().casts_dropped);
+    assert_eq!(dropped as usize + heard.iter().sum::<usize>(), 7 * 250);
+    let furthest: Vec<_> = world.peer(peers[7], |peer, now| peer.view(now).collect());
+    let speaker = furthest.iter().find(|it| it.id == world.id(peers[0])).unwrap();
+    assert_eq!(speaker.state.as_deref(), Some(&[495_usize as u8; 16][..]));
+}
+
+#[test]
+fn priority_comes_before_nearness_and_no_data_starves_positions() {
+    let mut world = World::simple("predictive", 5);
+    let peers = row(&mut world, 4, Some(16_000));
+    for frame in 0..100 {
+        (0..5)
+            .for_each(|_| cast(&mut world, peers[0], &"l".repeat(500), SendOptions::unreliable()));
+        cast(&mut world, peers[0], "high", SendOptions::unreliable().priority(1));
+        world.walk(peers[0], 0.0, if frame % 10 < 5 { 4.0 } else { -4.0 });
+        world.run_for(0.1);
+        let (truth, id) = (world.position(peers[0]), world.id(peers[0]));
+        let seen = world.peer(peers[1], |peer, now| peer.view(now).find(|it| it.id == id)).unwrap();
+        assert!((seen.position.y - truth.y).abs() < 0.2, "at frame {frame}");
+    }
+    world.run_for(1.0);
+    let furthest = inbox(&mut world, peers[3]);
+    assert_eq!((count(&furthest, 'h'), count(&furthest, 'l') < 20), (100, true));
+}
+
+#[test]
+fn a_reliable_message_is_slow_rather_than_lost_unless_it_has_a_max_age() {
+    let mut world = World::simple("predictive", 5);
+    let peers = row(&mut world, 2, Some(8000));
+    let (to, brief) = (world.id(peers[1]), SendOptions::reliable().max_age(Duration::from_secs(1)));
+    let mut send = |text: &str, options| {
+        world.peer(peers[0], |peer, now| peer.send_with(now, to, text.as_bytes(), options)).unwrap()
+    };
+    (0..8).for_each(|_| _ = send(&"b".repeat(10_000), SendOptions::reliable()));
+    let (stale, _) = (send("stale", brief), send("end", SendOptions::reliable()));
+    world.run_for(30.0);
+    let texts = inbox(&mut world, peers[1]);
+    assert_eq!((count(&texts, 'b'), &texts[8..]), (8, &["end".to_string()][..]));
+    let failure = |event| match event {
+        Event::SendFailed { id, reason, .. } => Some((id, reason)),
+        _ => None,
+    };
+    let failures: Vec<_> = world.events(peers[0]).into_iter().filter_map(failure).collect();
+    assert_eq!(failures, [(stale, SendFailure::Expired)]);
+}
+
+#[test]
+fn an_unreliable_message_reaches_its_receiver_alone_as_a_direct_one() {
+    let mut world = World::simple("predictive", 5);
+    let ((a, b), c) = (pair(&mut world), world.add_at(1.0, 1.0));
+    world.run_for(1.0);
+    let to = world.id(b);
+    world.peer(a, |peer, now| peer.send_with(now, to, b"psst", SendOptions::unreliable())).unwrap();
+    assert_eq!(world.peer(a, |peer, _| peer.stats().waiting_bytes), 0);
+    world.run_for(0.1);
+    assert!(world.events(b).iter().any(|it| matches!(it, Event::Message { via: Via::Direct, .. })));
+    assert!(inbox(&mut world, c).is_empty());
+}
+
+#[test]
+fn a_caster_keeps_within_what_the_tracker_relays() {
+    let conditions = Conditions { unreachable: 1.0, ..Conditions::with_latency(5) };
+    let mut world = World::new(1, conditions, World::config("predictive"), 1);
+    let (peers, shard) = (row(&mut world, 30, None), Node(0));
+    let before = world.shard(shard, |it, _| it.stats().limited);
+    for frame in 0..600 {
+        cast(&mut world, peers[0], &"u".repeat(20), SendOptions::unreliable());
+        if frame % 60 == 0 {
+            cast(&mut world, peers[0], &"r".repeat(2000), SendOptions::reliable());
+        }
+        world.run_for(1.0 / 120.0);
+    }
+    world.run_for(5.0);
+    let stats = world.shard(shard, |it, _| it.stats());
+    assert_eq!((stats.expelled, stats.limited), (0, before));
+    let (nearest, furthest) = (inbox(&mut world, peers[1]), inbox(&mut world, peers[29]));
+    assert_eq!((count(&nearest, 'u'), count(&furthest, 'r')), (600, 10));
+}
+
+#[test]
+fn a_crowd_that_cannot_yet_be_linked_never_vanishes() {
+    let run =
+        outcome("classic peers=260 world=30 speed=2 latency=20 warmup=0 duration=9 budget=32000");
+    assert!(run.handshakes < 260 * 259 / 4, "most pairs should still be unlinked");
+    let shares: Vec<_> = run.series[2..].iter().map(|point| point.consistency).collect();
+    assert!(shares.iter().all(|&share| share >= 0.999), "{shares:?}");
+    assert!(run.upload_peak_per_s <= 32_000.0, "{}", run.upload_peak_per_s);
+}
+
+#[test]
+fn a_position_is_exact_at_rest_and_far_from_the_origin() {
+    for start in [0.1, 1e12 + 0.1] {
+        let mut world = World::simple("predictive", 5);
+        let (a, b) = (world.add_at(start, 0.0), world.add_at(start, 5.0));
+        world.run_for(5.0);
+        assert_eq!(only_neighbour(&mut world, b).position.x, start);
+        world.walk(a, 1.0, 0.0);
+        world.run_for(1.0);
+        assert!((only_neighbour(&mut world, b).position.x - world.position(a).x).abs() < 0.01);
+    }
+}
