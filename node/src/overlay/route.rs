@@ -183,6 +183,7 @@ impl Route {
 
     /// Greets the peer through the tracker.
     pub fn ask_for_relay(&mut self, cx: &mut Context, class: Class) {
+        tracing::debug!(peer = %self.peer.short(), "no direct path; falling back on the relay");
         self.asked_for_relay = Some(cx.now);
         let hello = Message::Hello(cx.greeting(None, true));
         self.relay_as(cx, Channel::Datagram, class, hello.encode());

@@ -119,14 +119,18 @@ impl Router {
             attempt = fresh;
         }
         let peer = &mut peers[handle];
-        if is_due(attempt.called, relay_works) {
+        // A link that has just broken leaves little time before its peer would leave the view.
+        let has_just_broken =
+            peer.route.attempt.is_none() && peer.route.is_direct() && !cx.out.is_overloaded();
+        if has_just_broken {
+            peer.route.ask_for_relay(cx, Class::Protocol);
+        } else if is_due(attempt.called, relay_works) {
             attempt.called = now;
             tracing::debug!(peer = %peer.id.short(), "no answer; asking it to dial us");
             cx.send_to_tracker(Channel::Datagram, &Message::Call(peer.id));
             if !relay_works
                 && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER.at(rtt))
             {
-                tracing::debug!(peer = %peer.id.short(), "no direct path; falling back on the relay");
                 peer.route.ask_for_relay(cx, Class::Protocol);
             }
         }

@@ -111,10 +111,12 @@ impl Overlay {
             self.end_session(handle, LeftReason::Restarted);
             self.peers[handle].renew(self.cx.now, card, referrer);
         }
+        // A dial on a peer's word is charged to that peer, so one that is forgotten must be replaced.
+        let is_orphan = self.peers[handle].referrer.is_some_and(|it| self.peers.find(it).is_none());
         let peer = &mut self.peers[handle];
         // While a link works, its path is the best address there is.
         if !peer.route.has_working_link(self.cx.now)
-            && (referrer.is_none() || peer.addr != card.addr)
+            && (referrer.is_none() || is_orphan || peer.addr != card.addr)
         {
             peer.set_addresses(card, referrer);
         }

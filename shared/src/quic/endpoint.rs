@@ -215,6 +215,7 @@ impl Endpoint {
                 }
             }
             link.transmit(now, &mut self.udp, &mut self.buffer, &mut self.inputs);
+            link.forget_if_unopened();
             self.account(handle, &mut slot);
             if !slot.link.is_finished() {
                 self.slots[handle] = Some(slot);

@@ -188,6 +188,16 @@ impl Link {
         }
     }
 
+    /// Ends a closed link's life at once, if it never opened.
+    ///
+    /// Its close looks like a first packet to a host that does not know it. That host may answer with
+    /// a Retry, which would bring on the close again, without end.
+    pub fn forget_if_unopened(&mut self) {
+        if matches!(self.phase, Phase::Closing) && !self.has_opened {
+            self.phase = Phase::Dead;
+        }
+    }
+
     /// Ends the link, and tells both the other end and the core.
     pub fn fail(&mut self, now: Instant, code: CloseCode, cause: Cause, inputs: &mut Vec<Input>) {
         self.connection.close(now, (code as u32).into(), Bytes::new());

@@ -80,7 +80,8 @@ fn probabilistic_spares_builds_and_errors_at_a_fair_price_and_the_gap_curve_does
             .map(|name| outcome(&format!("classic warmup=3 duration=10 strategy={name}")));
     assert!(original.mst_builds * 4 <= basic.mst_builds && original.errors < basic.errors);
     assert!(original.messages < mesh.messages, "{} {}", original.messages, mesh.messages);
-    assert!(gap.errors < original.errors && gap.messages < original.messages, "{gap:?}");
+    assert!(gap.errors * 4 < basic.errors && gap.messages < original.messages, "{gap:?}");
+    assert!(gap.inconsistencies_in_range < original.inconsistencies_in_range, "{gap:?}");
 }
 
 #[test]

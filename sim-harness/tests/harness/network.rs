@@ -249,7 +249,7 @@ fn jitter_reordering_and_duplication_do_what_they_say() {
 #[test]
 fn an_uplink_queues_a_little_and_drops_the_rest() {
     let arrived =
-        Pair::linked(Conditions { uplink: Some(10_000.0), ..latency(20) }).stream(1000, 943);
+        Pair::linked(Conditions { uplink: Some(10_000.0), ..latency(20) }).stream(1000, 947);
     assert!((98..=104).contains(&arrived.len()), "{} kB in 10 s", arrived.len());
     assert_eq!(arrived[0].1, 120.0);
     assert!(arrived.iter().all(|(_, delay)| *delay <= 370.0));

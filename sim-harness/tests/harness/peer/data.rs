@@ -208,7 +208,7 @@ fn a_cast_reaches_those_who_see_the_sender_and_no_others() {
 }
 
 #[test]
-fn under_a_budget_reliable_messages_go_first_and_no_neighbour_starves() {
+fn under_a_budget_neither_reliable_messages_nor_any_neighbour_starves() {
     const BUDGET: u32 = 16_000;
     for (strategy, crowd) in [("basic", 6), ("predictive", 15)] {
         let mut world = World::simple(strategy, 20);
@@ -217,7 +217,8 @@ fn under_a_budget_reliable_messages_go_first_and_no_neighbour_starves() {
         // Under `basic`, only those who move are found.
         world.walk(a, 0.0, 0.1);
         world.run_for(10.0);
-        for _ in 0..8 {
+        // The game's quarter of the budget pays for five of these in the time.
+        for _ in 0..5 {
             send(&mut world, a, others[0], &[0; MAX_RELIABLE]).unwrap();
         }
         let mut sent = vec![world.net.sent(a)];
@@ -232,6 +233,6 @@ fn under_a_budget_reliable_messages_go_first_and_no_neighbour_starves() {
         }
         let peak = sent.windows(21).map(|window| window[20] - window[0]).max().unwrap() / 5;
         assert!((u64::from(BUDGET) / 2..=BUDGET.into()).contains(&peak), "{strategy}: {peak}");
-        assert_eq!(inbox(&mut world, others[0]).len(), 8, "{strategy}");
+        assert_eq!(inbox(&mut world, others[0]).len(), 5, "{strategy}");
     }
 }

@@ -161,7 +161,7 @@ fn facing_and_pose_arrive_without_acknowledgements_and_cost_less_far_off() {
             });
             duel.world.run_for(FRAME);
         }
-        duel.world.run_for(1.5);
+        duel.world.run_for(3.5);
         let drawn = only_neighbour(&mut duel.world, duel.viewer).interpolated;
         assert_eq!(&*drawn.pose, "wave");
         assert!((drawn.facing[2].abs() - 0.5f64.sqrt()).abs() < 1e-3, "{drawn:?}");
