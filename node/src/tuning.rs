@@ -98,8 +98,8 @@ pub const OVERLOAD_BACKOFF: f64 = 2.0;
 pub const DIAL_WINDOW: usize = 4;
 /// The most, which keeps a newcomer to a crowd from holding up a core.
 pub const WIDEST_DIAL_WINDOW: usize = 32;
-/// How long a dial counts as under way: time for a handshake and a greeting.
-pub const DIAL_ANSWER: Wait = Wait::new(2.0, 0.1);
+/// How long a dial counts as under way: time for a handshake, a greeting and a short queue.
+pub const DIAL_ANSWER: Wait = Wait::new(3.0, 0.2);
 /// The same while this peer is overloaded: time for their repeats too.
 pub const OVERLOADED_DIAL_ANSWER: Wait = Wait::new(2.0, 1.0);
 /// Failed dialling before the relay is asked for: time for a dial each way.

@@ -8,15 +8,32 @@ use crate::{
     transport::{Congestion, Feedback, LinkId},
     tuning::{
         ACKS_AVERAGED, BASE_DRIFT, CONGESTED_ACKS, CONGESTED_LINKS, CONGESTED_LOSS, LONG_STREAK,
-        QUEUE_THRESHOLD, QUEUE_THRESHOLD_NOISES, STALE_ACK,
+        QUEUE_THRESHOLD, QUEUE_THRESHOLD_NOISES, STALE_ACK, YOUNG_LINK,
     },
 };
 
 /// What one link's acknowledgements have shown so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LinkGauge {
-    /// The round trip without a queue, in seconds, and when the last acknowledgement came.
-    base: Option<(f64, Time)>,
+    /// None until its first acknowledgement.
+    known: Option<Known>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Known {
+    /// The round trip without a queue, in seconds.
+    base: f64,
+    first: Time,
+    last: Time,
+}
+
+/// A delay that one link has shown, and that no link fit to judge has since denied.
+#[derive(Clone, Copy, Debug)]
+struct Queue {
+    seconds: f64,
+    at: Time,
+    /// When that link had its first acknowledgement.
+    witness: Time,
 }
 
 /// Acknowledgements in a row, on any links, that all came late.
@@ -34,8 +51,7 @@ struct Streak {
 pub struct Gauge {
     streak: Option<Streak>,
     last_queueing: f64,
-    /// The least delay of the present streak or the last, and when it was measured.
-    queue: Option<(Time, f64)>,
+    queue: Option<Queue>,
     /// The mean difference between one delay and the next: large with jitter, small with a queue.
     noise: f64,
     /// The share of acknowledgements that revealed a loss.
@@ -48,14 +64,18 @@ pub struct Gauge {
 impl Gauge {
     /// Takes an acknowledgement that came after `rtt` seconds, and whether it revealed a loss.
     pub fn on_ack(&mut self, now: Time, id: LinkId, link: &mut LinkGauge, rtt: f64, lost: bool) {
-        let Some((base, last)) = link.base else {
-            // A link that opens behind a queue must not take the queue for part of its path.
-            let known = self.queue.filter(|(at, _)| now.secs_since(*at) < STALE_ACK);
-            return link.base = Some(((rtt - known.map_or(0.0, |it| it.1)).max(0.0), now));
-        };
+        let Known { base, first, last } =
+            link.known.unwrap_or(Known { base: rtt, first: now, last: now });
         let silence = now.secs_since(last).max(0.0);
-        let base = rtt.min(base + BASE_DRIFT * silence.min(1.0));
-        link.base = Some((base, now));
+        let mut base = rtt.min(base + BASE_DRIFT * silence.min(1.0));
+        // A link that opens behind a queue must not take the queue for part of its path.
+        let is_young = |queue: &Queue| first > queue.witness && now.secs_since(first) < YOUNG_LINK;
+        if let Some(queue) = self.queue(now).filter(is_young) {
+            base = base.min(rtt - queue.seconds).max(0.0);
+        } else if link.known.is_none() {
+            return link.known = Some(Known { base, first, last });
+        }
+        link.known = Some(Known { base, first, last: now });
         // What was lost in an outage says nothing of the present, nor does one link's bad luck.
         let is_widespread = lost && silence < STALE_ACK && self.last_lossy.replace(id) != Some(id);
         self.loss += (f64::from(u8::from(is_widespread)) - self.loss) / ACKS_AVERAGED;
@@ -63,10 +83,14 @@ impl Gauge {
             self.found = Some((now, Congestion { queueing: 0.0, loss: self.loss }));
             self.loss /= 2.0;
         }
-        self.on_delay(now, id, rtt - base);
+        self.on_delay(now, (id, first), rtt - base);
     }
 
-    fn on_delay(&mut self, now: Time, link: LinkId, queueing: f64) {
+    fn queue(&self, now: Time) -> Option<Queue> {
+        self.queue.filter(|queue| now.secs_since(queue.at) < LONG_STREAK)
+    }
+
+    fn on_delay(&mut self, now: Time, (link, first): (LinkId, Time), queueing: f64) {
         let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
         self.noise += (change - self.noise) / ACKS_AVERAGED;
         let (least, most) = QUEUE_THRESHOLD;
@@ -74,10 +98,12 @@ impl Gauge {
             (self.streak, self.queue, self.was_prompt) = (None, None, true);
             return;
         }
+        if self.queue(now).is_none_or(|queue| first <= queue.witness) {
+            self.queue = Some(Queue { seconds: queueing, at: now, witness: first });
+        }
         let fresh = || Streak { since: now, acks: 0, least: queueing, links: Vec::new() };
         let streak = self.streak.get_or_insert_with(fresh);
         (streak.acks, streak.least) = (streak.acks.saturating_add(1), streak.least.min(queueing));
-        self.queue = Some((now, streak.least));
         if streak.links.len() < CONGESTED_LINKS && !streak.links.contains(&link) {
             streak.links.push(link);
         }

@@ -151,5 +151,7 @@ pub const CONGESTED_LOSS: f64 = 0.55;
 pub const ACKS_AVERAGED: f64 = 32.0;
 /// A loss that comes to light after this much silence belongs to an outage.
 pub const STALE_ACK: f64 = 3.0;
+/// A link younger than this may never have seen the uplink empty.
+pub const YOUNG_LINK: f64 = 2.0;
 /// The seconds a second by which a link's least round trip rises, so that a longer path is learnt.
 pub const BASE_DRIFT: f64 = 0.01;

@@ -158,7 +158,7 @@ impl Overlay {
         self.peers.get(peer).is_some_and(|peer| peer.listed.is_some())
     }
 
-    /// 1, or more in a crowd: the factor by which this peer stretches its waits for others.
+    /// 1, or more in a crowd or an overload: the factor by which this peer stretches its waits for others.
     #[inline]
     pub fn crowding(&self) -> f64 {
         self.peers.crowding()

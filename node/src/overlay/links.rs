@@ -130,6 +130,11 @@ impl Links {
         self.0.values().any(|link| link.is_dialling() && addrs.contains(&link.addr))
     }
 
+    /// Whether a link to this peer is being opened, from either end.
+    pub fn is_opening(&self, peer: PeerId) -> bool {
+        self.0.values().any(|link| link.peer == peer && !link.is_open())
+    }
+
     pub fn dial(&mut self, cx: &mut Context, peer: PeerId, addr: SocketAddr) {
         tracing::debug!(peer = %peer.short(), %addr, "dialling");
         let id = cx.out.dial(cx.now, addr, Some(peer));

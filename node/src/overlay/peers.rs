@@ -6,7 +6,7 @@ use neighbourcast_shared::{id::PeerId, table::Table, time::Time, wire::MAX_LIST}
 use slotmap::{SecondaryMap, SlotMap};
 
 use super::peer::PeerRecord;
-use crate::tuning::CROWD;
+use crate::tuning::{CROWD, OVERLOAD_BACKOFF};
 
 slotmap::new_key_type! {
     /// Names a record until the sweep that removes it, and never another.
@@ -25,6 +25,8 @@ pub(crate) struct Peers {
     listed: usize,
     /// Those in view with whom there is no route yet, as of the last tick.
     pub unlinked: usize,
+    /// Whether this peer was overloaded then.
+    pub is_overloaded: bool,
     pub list_changes: ListChanges,
 }
 
@@ -159,10 +161,14 @@ impl Peers {
 
     /// How many times longer to wait before adding to the load of a peer that may just be behind.
     ///
-    /// In a crowd everybody would ask it, or dial it, at once.
+    /// In a crowd everybody would ask it, or dial it, at once. When we are overloaded, it is we who are late.
     #[inline]
     pub fn crowding(&self) -> f64 {
-        ((self.listed + self.unlinked) as f64 / CROWD).max(1.0)
+        ((self.listed + self.unlinked) as f64 / CROWD).max(if self.is_overloaded {
+            OVERLOAD_BACKOFF
+        } else {
+            1.0
+        })
     }
 }
 

@@ -164,7 +164,7 @@ impl Router {
 
     /// Dials each of a peer's addresses, unless a limit forbids it.
     fn dial(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) -> bool {
-        if !self.may_dial(cx) {
+        if !self.may_dial(cx) || cx.out.is_overloaded() && self.links.is_opening(peers[handle].id) {
             return false;
         }
         let peer = &peers[handle];

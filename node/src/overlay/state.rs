@@ -162,6 +162,7 @@ impl Overlay {
     pub(crate) fn tick(&mut self) {
         let Self { cx, router, peers, subjects, view, steering, .. } = self;
         let (now, me, mut awake) = (cx.now, cx.mover(), peers.awake(cx.now));
+        peers.is_overloaded = cx.out.is_overloaded();
         if router.begin_round() {
             let range = |it: &PeerHandle| {
                 subjects[peers[*it].subject].mover(now).map_or(1.0, |it| me.range(&it))

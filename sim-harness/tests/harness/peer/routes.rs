@@ -145,7 +145,8 @@ fn a_peer_that_loses_its_tracker_keeps_its_neighbours_and_rejoins() {
         world.run_for(3.0);
         assert_eq!(world.view(c), [a, b], "{strategy}");
         let events = world.events(a);
-        let notices = events.iter().filter(|it| matches!(it, Event::TrackerLost | Event::TrackerBack));
+        let notices =
+            events.iter().filter(|it| matches!(it, Event::TrackerLost | Event::TrackerBack));
         assert!(notices.eq(&[Event::TrackerLost, Event::TrackerBack]), "{strategy}");
         assert!(!events.iter().any(|event| matches!(event, Event::Left { .. })));
     }
