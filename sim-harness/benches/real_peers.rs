@@ -1,6 +1,6 @@
-//! Real QUIC peers on loopback in real time: 200 in `town`, and 500 at its density.
+//! Real QUIC peers on loopback in real time: 200 in `town`, and 500 and 1,000 at its density.
 //!
-//! One of the two numbers after `--` runs only that.
+//! One of those numbers after `--` runs only that.
 
 mod measure;
 
@@ -9,8 +9,11 @@ use neighbourcast_sim_harness::{Gauges, RunOptions};
 fn main() {
     let given = measure::arguments();
     let few = measure::town(300, &[("peers", "200"), ("warmup", "15"), ("transport", "quic")]);
-    let many = measure::town(500, &[("warmup", "30"), ("transport", "quic")]);
-    for town in [few, many].iter().filter(|town| given.is_empty() || given.contains(&town.peers)) {
+    let [many, most] =
+        [500, 1000].map(|peers| measure::town(peers, &[("warmup", "30"), ("transport", "quic")]));
+    for town in
+        [few, many, most].iter().filter(|town| given.is_empty() || given.contains(&town.peers))
+    {
         let (mut joined, mut links) = (None, 0);
         let mut gauges = |now: Gauges| {
             joined.get_or_insert_with(measure::cpu_time);

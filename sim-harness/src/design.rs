@@ -31,7 +31,7 @@ pub struct Shown {
     /// The estimate of where it is.
     pub at: Vec3,
     /// Where it is drawn, a short delay late.
-    pub drawn: Drawn,
+    pub drawn: Option<Drawn>,
 }
 
 /// One player's end of a system.

@@ -128,6 +128,12 @@ impl Overlay {
         self.peers.entries().map(|(id, handle)| Remote { overlay: self, id, handle })
     }
 
+    /// The peers that are not put to [sleep](Self::sleep). It is quick when there are none.
+    #[inline]
+    pub fn awake(&mut self) -> Vec<PeerId> {
+        self.peers.awake(self.cx.now).into_iter().map(|handle| self.peers[handle].id).collect()
+    }
+
     /// Where `peer` is estimated to be, if it has been heard of lately.
     pub fn position_of(&self, peer: PeerId) -> Option<Position> {
         Some(self.peer(peer)?.mover()?.course.position.into())

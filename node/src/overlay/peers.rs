@@ -20,6 +20,8 @@ pub(crate) struct Peers {
     handles: Table<PeerId, PeerHandle>,
     /// Kept apart from the records, so that finding those awake reads little memory.
     asleep_until: SecondaryMap<PeerHandle, Time>,
+    /// Nobody wakes before this, so that a calm step need not look at anybody. None if unknown.
+    all_asleep_until: Option<Time>,
     /// The peer last dealt with, which is nearly always the next to be looked up.
     recent: Option<(PeerId, PeerHandle)>,
     listed: usize,
@@ -93,6 +95,7 @@ impl Peers {
         });
         if self.len() != before {
             self.asleep_until.values_mut().for_each(|until| *until = Time::EARLIEST);
+            self.all_asleep_until = None;
         }
     }
 
@@ -118,13 +121,26 @@ impl Peers {
     }
 
     #[inline]
-    pub fn awake(&self, now: Time) -> Vec<PeerHandle> {
+    fn is_any_awake(&self, now: Time) -> bool {
+        self.all_asleep_until <= Some(now)
+    }
+
+    #[inline]
+    pub fn awake(&mut self, now: Time) -> Vec<PeerHandle> {
+        if self.is_any_awake(now) {
+            let earliest = self.handles.values().map(|&handle| self.asleep_until[handle]).min();
+            self.all_asleep_until = Some(earliest.unwrap_or(Time::NEVER));
+        }
+        if !self.is_any_awake(now) {
+            return Vec::new();
+        }
         self.handles.values().copied().filter(|&handle| self.is_awake(now, handle)).collect()
     }
 
     #[inline]
     pub fn sleep(&mut self, handle: PeerHandle, until: Time) {
         self.asleep_until.insert(handle, until);
+        self.all_asleep_until = self.all_asleep_until.min(Some(until));
     }
 
     #[inline]

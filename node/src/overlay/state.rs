@@ -152,7 +152,7 @@ impl Overlay {
     /// Brings the whole view up to the present.
     pub(crate) fn review_view(&mut self) {
         let (me, now) = (self.cx.mover(), self.cx.now);
-        for (_, handle) in self.peers.entries().filter(|&(_, it)| self.peers.is_awake(now, it)) {
+        for handle in self.peers.awake(now) {
             let peer = &self.peers[handle];
             self.view.review(&mut self.cx, &me, peer, &self.subjects[peer.subject]);
         }

@@ -170,7 +170,7 @@ impl View {
                 shown.push(Shown {
                     id,
                     at: other.course.position,
-                    drawn: self.playbacks[&id].at(now),
+                    drawn: Some(self.playbacks[&id].at(now)),
                 });
             }
         }

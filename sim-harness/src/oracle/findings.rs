@@ -50,10 +50,12 @@ impl Findings {
                 return self.missed.push(((viewer.index, other.index), is_new));
             };
             let drift = view[entry].at.distance(other.at);
-            self.draw_errors.push(view[entry].draw_error);
-            self.draw_delay += view[entry].draw_delay;
-            if viewer.at.distance(other.at) <= NEAR * viewer.sight {
-                self.near_draw_errors.push(view[entry].draw_error);
+            if let Some((error, delay)) = view[entry].drawing {
+                self.draw_errors.push(error);
+                self.draw_delay += delay;
+                if viewer.at.distance(other.at) <= NEAR * viewer.sight {
+                    self.near_draw_errors.push(error);
+                }
             }
             self.drifts.push(drift);
             self.fresh += u64::from(drift <= FRESH * viewer.sight);

@@ -33,7 +33,8 @@ pub(crate) struct Oracle {
     drift: Histogram,
     draw_error: Histogram,
     draw_error_near: Histogram,
-    draw_delay: f64,
+    /// The sum of the delays, and their count.
+    draw_delay: (f64, usize),
     one_sided_in_range: u64,
     discovery: Histogram,
     /// True pairs that have never been shown, and since when they are true.
@@ -50,7 +51,7 @@ impl Oracle {
             drift: Histogram::new(),
             draw_error: Histogram::new(),
             draw_error_near: Histogram::new(),
-            draw_delay: 0.0,
+            draw_delay: (0.0, 0),
             one_sided_in_range: 0,
             discovery: Histogram::new(),
             undiscovered: BTreeMap::new(),
@@ -81,7 +82,8 @@ impl Oracle {
             found.drifts.iter().for_each(|&drift| self.drift.add(drift));
             found.draw_errors.iter().for_each(|&error| self.draw_error.add(error));
             found.near_draw_errors.iter().for_each(|&error| self.draw_error_near.add(error));
-            self.draw_delay += found.draw_delay;
+            self.draw_delay.0 += found.draw_delay;
+            self.draw_delay.1 += found.draw_errors.len();
             self.one_sided_in_range += found.one_sided_in_range;
             self.discovery.add_zeros(found.shown_at_once);
             for (pair, is_new) in found.missed {
@@ -119,8 +121,7 @@ impl Oracle {
         outcome.inconsistencies_in_range = Some(self.one_sided_in_range);
         outcome.draw_error_p99 = Some(self.draw_error.percentile(0.99));
         outcome.draw_error_near_p99 = Some(self.draw_error_near.percentile(0.99));
-        outcome.draw_delay_mean =
-            Some(self.draw_delay / (all.true_pairs - all.errors).max(1) as f64);
+        outcome.draw_delay_mean = Some(self.draw_delay.0 / self.draw_delay.1.max(1) as f64);
         outcome.discovery_delay_mean = self.discovery.mean();
         outcome.discovery_delay_p99 = self.discovery.percentile(0.99);
         outcome.linger_max = self.linger;

@@ -14,9 +14,8 @@ pub(crate) struct Entry {
     pub index: u32,
     /// Where it is estimated to be. The height is 0 unless that counts for sight.
     pub at: Vec3,
-    /// How far it is drawn from where it truly was, `draw_delay` seconds ago.
-    pub draw_error: f64,
-    pub draw_delay: f64,
+    /// How far it is drawn from where it truly was, and how many seconds ago that was; if this is judged.
+    pub drawing: Option<(f64, f64)>,
 }
 
 /// What the oracle judges. Peers are named by their index among the tracks.

@@ -15,6 +15,8 @@ use crate::{
 
 /// Stands for an id that is no peer's. It is never live.
 const NOBODY: u32 = u32::MAX;
+/// The most viewers whose drawing is judged in one sample. More take turns, since it is slow.
+const DRAWING_VIEWERS: usize = 1000;
 
 /// What one thread has read of some peers, and its buffers.
 #[derive(Default)]
@@ -79,22 +81,25 @@ impl<'a> Observer<'a> {
             |id| directory(id).and_then(|it| it.0.checked_sub(trackers)).unwrap_or(NOBODY);
         let (actors, tracks, now) = (&state.actors, &state.movement.tracks, state.now);
         let (live, space) = (&state.live, state.scenario.sight_space());
+        let (turn, turns) = (self.oracle.counts.len(), actors.len().div_ceil(DRAWING_VIEWERS));
         let looks = state.stage.with_each(|node, core, own_time, look: &mut Look| {
             let Some(index) = node.0.checked_sub(trackers).filter(|index| live.contains(index))
             else {
                 return;
             };
-            core.look(own_time, &mut look.ids, &mut look.entries);
+            let draws = (index as usize + turn).is_multiple_of(turns);
+            core.look(own_time, draws, &mut look.ids, &mut look.entries);
             let (track, before) = (&tracks[index as usize], actors[index as usize].before);
             let place = track.position_3d(to_seconds(now));
             let (at, height) = (space.project(place), place.z);
             let entry = |Shown { id, at, drawn }| {
                 let index = index_of(id);
-                let truth = tracks
-                    .get(index as usize)
-                    .map(|it| it.position_3d(to_seconds(now) - drawn.delay));
-                let draw_error = truth.map_or(0.0, |truth| truth.distance(drawn.course.position));
-                Entry { index, at: space.project(at), draw_error, draw_delay: drawn.delay }
+                let drawing = drawn.filter(|_| draws).map(|drawn| {
+                    let then = to_seconds(now) - drawn.delay;
+                    let truth = tracks.get(index as usize).map(|it| it.position_3d(then));
+                    (truth.map_or(0.0, |truth| truth.distance(drawn.course.position)), drawn.delay)
+                });
+                Entry { index, at: space.project(at), drawing }
             };
             look.part.push(
                 Body { index, at, height, before, sight: track.sight, presence: track.presence },

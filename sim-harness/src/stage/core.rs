@@ -133,11 +133,17 @@ impl Core {
         }
     }
 
-    /// Appends the list and the view.
+    /// Appends the list and the view. Unless it `draws`, it may leave out how each is drawn.
     #[inline]
-    pub(crate) fn look(&mut self, now: Time, listed: &mut Vec<PeerId>, shown: &mut Vec<Shown>) {
+    pub(crate) fn look(
+        &mut self,
+        now: Time,
+        draws: bool,
+        listed: &mut Vec<PeerId>,
+        shown: &mut Vec<Shown>,
+    ) {
         match &mut self.role {
-            Role::Peer(peer) => peer.survey(now, |id, is_listed, shown_at| {
+            Role::Peer(peer) => peer.survey(now, draws, |id, is_listed, shown_at| {
                 listed.extend(is_listed.then_some(id));
                 shown.extend(shown_at.map(|(at, drawn)| Shown { id, at, drawn }));
             }),

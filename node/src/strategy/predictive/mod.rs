@@ -60,8 +60,7 @@ impl Predictive {
         if self.reviewed.as_ref().is_none_or(|then| then.appearance.pose != appearance.pose) {
             self.pacing.posed = now;
         }
-        let chosen = overlay.peers().filter(|peer| afresh || peer.is_awake());
-        for id in chosen.map(Remote::id).collect::<Vec<_>>() {
+        for id in if afresh { overlay.peers().map(Remote::id).collect() } else { overlay.awake() } {
             self.review(overlay, id, &me);
         }
         self.pacing.flush(overlay, &mut self.pairs);
