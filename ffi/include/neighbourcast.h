@@ -76,6 +76,8 @@ typedef enum {
   NC_EVENT_KIND_TRACKER_BACK = 10,
   // Too many events lay unread, so unreliable casts, notices and past visits were skipped.
   NC_EVENT_KIND_LAGGED = 11,
+  // The uplink or the process cannot keep up, so the node has begun to send less. It recovers unaided.
+  NC_EVENT_KIND_OVERLOADED = 12,
 } NcEventKind;
 
 // How a message was addressed.
@@ -118,6 +120,8 @@ typedef enum {
   NC_REASON_TOO_MANY_SUBSCRIBERS = 9,
   // This node left before the message was acknowledged.
   NC_REASON_SENDER_LEFT = 10,
+  // The message could not be sent within its `max_age`.
+  NC_REASON_EXPIRED = 11,
 } NcReason;
 
 // What a node needs to join. Most values are checked only on joining.
@@ -269,6 +273,16 @@ typedef struct {
   NcSphere sphere;
 } NcEvent;
 
+// How a message or a cast is to be sent. Priority and age matter only when not all can go at once.
+typedef struct {
+  // Whether it arrives once and in order, or is sent at most once.
+  bool reliable;
+  // The higher goes first. The usual one is 0.
+  int8_t priority;
+  // The seconds that it may wait to be sent. 0 is 0.15, or no limit if it is reliable.
+  double max_age;
+} NcSendOptions;
+
 // A node's counters, and the sizes of its tables.
 typedef struct {
   // Received messages that were dropped as malformed.
@@ -287,6 +301,14 @@ typedef struct {
   uint64_t waiting_bytes;
   // The peers in this world, as the tracker last said.
   uint64_t population;
+  // Bytes sent so far, with headers, acknowledgements and handshakes.
+  uint64_t bytes_sent;
+  // Bytes received so far, likewise.
+  uint64_t bytes_received;
+  // Unreliable casts and messages that could not be sent in time, counted for each receiver.
+  uint64_t casts_dropped;
+  // The bytes a second that the node keeps to now, for its budget or an overload; 0 for no limit.
+  uint64_t upload_limit;
 } NcStats;
 
 // One player in one frame, as a filter is told of them.
@@ -317,10 +339,14 @@ typedef struct {
   size_t areas;
   // Groups that one node is in.
   size_t groups;
-  // Receivers of one publication.
+  // Receivers of a publication to an area, or of one longer than `group_line`.
   size_t audience;
   // Bytes in a pose.
   size_t pose;
+  // Members of a group that a short publication reaches.
+  size_t group;
+  // Bytes in a publication to a group of more than `audience`.
+  size_t group_line;
 } NcLimits;
 
 // A sight is a disc on the ground, at any height.
@@ -426,6 +452,22 @@ NcStatus nc_node_cast(const NcNode *node,
                       bool reliable,
                       double radius,
                       uint64_t *message_id);
+
+// As `nc_node_send`, with a choice of delivery, priority and age.
+NcStatus nc_node_send_with(const NcNode *node,
+                           NcId to,
+                           const void *data,
+                           size_t length,
+                           NcSendOptions options,
+                           uint64_t *message_id);
+
+// As `nc_node_cast`, with a choice of priority and age.
+NcStatus nc_node_cast_with(const NcNode *node,
+                           const void *data,
+                           size_t length,
+                           NcSendOptions options,
+                           double radius,
+                           uint64_t *message_id);
 
 // Sends reliably to those who subscribe to an area that meets this one, at any distance.
 NcStatus nc_node_publish_to_area(const NcNode *node,

@@ -163,18 +163,16 @@ pub const BUDGET_MARGIN: f64 = 0.15;
 pub const BUDGET_BURST: f64 = 0.25;
 /// The game's data takes what statuses, their repeats and dials leave…
 pub const DATA_RESERVE: f64 = 0.17;
-/// …but it may always have this share of the rate…
+/// …but it may always have this share of the rate, however deep the debt.
 pub const DATA_SHARE: f64 = 0.25;
-/// …for which it may borrow.
-pub const DATA_SHARE_RESERVE: f64 = -0.05;
 /// Our dials take at most this share of a budget, since others make as many that we cannot refuse.
 pub const DIAL_SHARE: f64 = 0.35;
 /// Dials take what statuses leave.
 pub const DIAL_RESERVE: f64 = 0.1;
 /// But one may borrow whenever this many handshakes' worth of budget has passed since the last…
 pub const DIAL_TRICKLE: f64 = 8.0;
-/// …and more deeply than data, so that nothing can shut dials out.
-pub const TRICKLE_RESERVE: f64 = 2.0 * DATA_SHARE_RESERVE;
+/// …down to here, so that neither corrections nor data can shut dials out.
+pub const TRICKLE_RESERVE: f64 = -0.1;
 /// Forwarding leaves this for our own statuses.
 pub const FORWARDING_RESERVE: f64 = 0.15;
 /// The deepest debt. A flood that we cannot refuse must not hold us back long after it.
@@ -212,7 +210,7 @@ pub const LATE_TICK: f64 = 0.1;
 pub const LATE_TICKS: u32 = 3;
 /// The share of the tracker's relay rate that is used, since messages bunch up on their way.
 pub const RELAY_SHARE: f64 = 0.9;
-/// The least bytes a second that such a rate counts as, so that waiting data still times out.
+/// The least bytes a second that such a rate counts as, so that data is slow but never stands still.
 pub const LEAST_RELAY_RATE: f64 = 1000.0;
 /// Relayed messages a second, well under what a tracker takes from one peer.
 pub const RELAY_MESSAGES: f64 = 1500.0;
@@ -257,6 +255,10 @@ pub const ACK_DELAY: Duration = Duration::from_millis(5);
 pub const SUBSCRIPTION_CHANGES: Bucket = Bucket::new(5.0, 16.0);
 /// After a tracker was lost, lookups wait this long for the other subscribers to find the new one.
 pub const REJOIN_SETTLING: Duration = Duration::from_secs(3);
+/// How long a line that the tracker has taken is given to reach the members.
+pub const LINE_PASSAGE: Duration = Duration::from_secs(1);
+/// A peer that leaves a tracker this soon may not have been sent all the lines that it had missed.
+pub const CATCH_UP_TIME: Duration = Duration::from_secs(15);
 /// A short publication is relayed if it would otherwise take more handshakes than this.
 pub const DIALS_A_PUBLICATION: usize = 16;
 /// Such publications. A game that sends more is better served by links.

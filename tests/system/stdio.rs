@@ -46,6 +46,30 @@ fn a_bad_line_gets_an_error_and_the_node_carries_on() {
 }
 
 #[test]
+fn under_a_budget_an_urgent_message_passes_a_flood_that_is_counted_as_dropped() {
+    let tracker = Tracker::start(&[]);
+    let mut nodes =
+        [&["--budget", "8000"][..], &[]].map(|flags| Node::join(&tracker, (0.0, 0.0), flags));
+    settle(&mut nodes, PATIENCE);
+    let [mut a, mut b] = nodes;
+    a.send(json!({"cmd": "send", "to": b.id, "data": "linked"}));
+    b.expect("message");
+    for _ in 0..100 {
+        a.send(
+            json!({"cmd": "cast", "data": "x".repeat(1000), "reliable": false, "priority": "low"}),
+        );
+    }
+    a.send(json!({"cmd": "send", "to": b.id, "data": "duck", "reliable": false, "priority": 5, "max_age": 30}));
+    let duck = (0..50).map(|_| b.expect("message")).find(|it| it["data"] == "duck").unwrap();
+    assert_eq!(duck["via"], "direct");
+    within(PATIENCE, || {
+        let stats = a.ask("stats");
+        let counts = ["casts_dropped", "bytes_sent", "bytes_received"].map(|it| stats[it].as_u64());
+        (counts.iter().all(|&it| it > Some(50))).then_some(()).ok_or(stats.to_string())
+    });
+}
+
+#[test]
 fn the_largest_data_arrives_and_one_byte_more_is_an_error() {
     let (_tracker, [mut a, mut b]) = settled([(0.0, 0.0), (10.0, 0.0)]);
     let limits = a.ask("limits");

@@ -171,6 +171,8 @@ pub const LINE_OVERHEAD: usize = 80;
 pub const MAX_LOG: usize = 1 << 20;
 /// Messages that each line sent to a returning member counts as, so that rejoining is no cheap flood.
 pub const CATCH_UP_COST: f64 = 0.05;
+/// The most members that an author is told by name to have missed one line.
+pub const NAMED_MISSES: usize = 8;
 /// A member also gets the lines of this long before it went away, which may have been on their way.
 pub const CATCH_UP_MARGIN: Duration = Duration::from_secs(5);
 

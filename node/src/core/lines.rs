@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::GroupId,
     table::Table,
     time::Time,
-    wire::{Author, Capabilities, Fields, LINE_LIFE, Line, LineOutcome, Message, Receipt},
+    wire::{Author, Capabilities, Fields, Line, LineOutcome, Message, Receipt},
 };
 
 use super::parcel::Parcel;
@@ -15,7 +15,7 @@ use crate::{
     event::Event,
     message::MessageId,
     overlay::{context::Context, events::Events, outbox::Channel},
-    tuning::{DELIVERY_TIMEOUT, LOOKUP_BACKOFF, MAX_LINE_AUTHORS, MAX_PUBLICATIONS},
+    tuning::{DELIVERY_TIMEOUT, LINE_PASSAGE, LOOKUP_BACKOFF, MAX_LINE_AUTHORS, MAX_PUBLICATIONS},
 };
 
 /// One line is under way at a time, so that a refusal cannot put them out of order.
@@ -28,8 +28,6 @@ pub(super) struct LinesOut {
     paused_until: Option<Time>,
     /// When a tracker last answered, or the first of those that wait was queued.
     answered: Option<Time>,
-    /// When each group last had one. While members may be catching up, later ones must go this way too.
-    groups: Table<GroupId, Time>,
 }
 
 impl LinesOut {
@@ -37,15 +35,16 @@ impl LinesOut {
         self.waiting.len()
     }
 
-    pub fn is_used_for(&self, group: GroupId) -> bool {
-        self.groups.contains_key(&group)
+    /// Whether a line to this group may not have reached its members yet.
+    pub fn holds(&self, now: Time, group: GroupId) -> bool {
+        let just_taken = self.taken.iter().rev().take_while(|(_, at)| now - *at < LINE_PASSAGE);
+        just_taken.map(|(line, _)| line).chain(&self.waiting).any(|line| line.group == group)
     }
 
     pub fn push(&mut self, cx: &Context, id: MessageId, group: GroupId, parcel: Parcel) {
         let author = Author { world: cx.me.world, peer: cx.me.id, session: cx.me.session };
         let (sent_at, data) = (parcel.stamp.sent_at.as_micros() as u64, parcel.data);
         self.waiting.push_back(Line { author, id: id.0, group, sent_at, data });
-        self.groups.insert(group, cx.now);
     }
 
     pub fn on_new_tracker(&mut self) {
@@ -54,11 +53,15 @@ impl LinesOut {
     }
 
     pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
+        let is_late = matches!(outcome, LineOutcome::Missed(_) | LineOutcome::Unread);
+        if is_late && !cx.events.has_room_for_failures() {
+            return cx.events.note_lag();
+        }
         let mut fail =
             |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
         let is_awaited = self.is_under_way && self.waiting.front().is_some_and(|it| it.id == id);
         match outcome {
-            LineOutcome::Missed(None) => return fail(None, SendFailure::TooManySubscribers),
+            LineOutcome::Unread => return fail(None, SendFailure::TooManySubscribers),
             LineOutcome::Missed(member) => return fail(member, SendFailure::Unreachable),
             _ if !is_awaited => return,
             LineOutcome::Busy => self.paused_until = Some(cx.now + LOOKUP_BACKOFF),
@@ -74,9 +77,6 @@ impl LinesOut {
     }
 
     pub fn pump(&mut self, cx: &mut Context) {
-        if self.groups.is_empty() {
-            return;
-        }
         let now = cx.now;
         // While no tracker answers, it is not known which of them got through.
         let is_old = |at: Time| now - at > DELIVERY_TIMEOUT && !cx.tracker.silent;
@@ -86,10 +86,8 @@ impl LinesOut {
             self.taken.pop_front();
         }
         let Some(line) = self.waiting.front() else {
-            self.answered = None;
-            return self.groups.retain(|_, used| now - *used < LINE_LIFE);
+            return self.answered = None;
         };
-        self.groups.insert(line.group, now);
         if now - *self.answered.get_or_insert(now) > DELIVERY_TIMEOUT {
             self.abandon(&mut cx.events, SendFailure::NoTracker);
         } else if !self.is_under_way

@@ -94,14 +94,12 @@ impl Publications {
         while let Some(first) = self.waiting.front()
             && (first.receivers.is_some() || now - first.made > DELIVERY_TIMEOUT)
         {
-            let line_to = self.line_to(overlay, first);
+            let line_to = Self::line_to(overlay, first);
             // A change of way must not let a publication overtake those before it.
-            let must_wait = match line_to {
-                Some(group) => !self.lines.is_used_for(group) && reliable.holds(first.audience),
-                None => {
-                    self.lines.len() > 0
-                        && matches!(first.audience, Audience::Group(it) if self.lines.is_used_for(it))
-                }
+            let must_wait = match first.audience {
+                _ if line_to.is_some() => reliable.holds(first.audience),
+                Audience::Group(group) => self.lines.holds(now, group),
+                Audience::Area(_) => false,
             };
             let Some(first) = self.waiting.pop_front_if(|_| !must_wait) else { break };
             match line_to {
@@ -130,12 +128,12 @@ impl Publications {
     }
 
     /// The group, if this publication is to go as a line.
-    fn line_to(&self, overlay: &Overlay, publication: &Publication) -> Option<GroupId> {
+    fn line_to(overlay: &Overlay, publication: &Publication) -> Option<GroupId> {
         let Audience::Group(group) = publication.audience else { return None };
         let is_large = matches!(publication.receivers, Some(Err(SendFailure::TooManySubscribers)))
             && overlay.cx.tracker.capabilities.has(Capabilities::LINES);
         let fits = publication.parcel.data.len() <= MAX_LINE;
-        (fits && (is_large || self.lines.is_used_for(group))).then_some(group)
+        (fits && is_large).then_some(group)
     }
 
     /// Queues a publication for each of its receivers, or reports why there are none.

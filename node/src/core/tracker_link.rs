@@ -16,8 +16,8 @@ use crate::{
     event::Event,
     overlay::{context::Context, outbox::Channel},
     tuning::{
-        JOIN_TIMEOUT, LONGEST_TRACKER_BACKOFF, MAX_TRACKERS, NEXT_TRACKER, TRACKER_REDIAL,
-        TRACKER_SUSPECT, TRACKER_TIMEOUT,
+        CATCH_UP_TIME, JOIN_TIMEOUT, LONGEST_TRACKER_BACKOFF, MAX_TRACKERS, NEXT_TRACKER,
+        TRACKER_REDIAL, TRACKER_SUSPECT, TRACKER_TIMEOUT,
     },
 };
 
@@ -103,6 +103,8 @@ pub(super) struct TrackerLink {
     serving: Option<Serving>,
     /// When a tracker was last heard; none before the first welcome.
     last_heard: Option<Time>,
+    /// When the last join began, and since when it said that we had been away.
+    last_return: Option<(Time, Time)>,
     told_lost: bool,
     told_replaced: bool,
     last_failure: Option<TrackerFailure>,
@@ -215,7 +217,11 @@ impl TrackerLink {
         let join = Message::Join(cx.greeting(Some(&binding), true));
         cx.send(link, Channel::Reliable, &join);
         // A released tracker refuses a link whose first message is anything but a `Join`.
-        let away = self.last_heard.map(|heard| (cx.now - heard).as_millis() as u64);
+        let unsettled =
+            self.last_return.filter(|&(at, _)| self.last_heard < Some(at + CATCH_UP_TIME));
+        let since = unsettled.map(|(_, since)| since).or(self.last_heard);
+        self.last_return = since.map(|since| (cx.now, since));
+        let away = since.map(|since| (cx.now - since).as_millis() as u64);
         let fields = away.iter().fold(Fields::default(), |all, it| all.with(Fields::AWAY, it));
         if let Some(capabilities) = cx.capabilities_with(fields) {
             cx.send(link, Channel::Reliable, &capabilities);

@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::{bucket::Bucket, time::Time};
 
-use crate::tuning::{BUDGET_BURST, DATA_RESERVE, DATA_SHARE, DATA_SHARE_RESERVE, DEEPEST_DEBT};
+use crate::tuning::{BUDGET_BURST, DATA_RESERVE, DATA_SHARE, DEEPEST_DEBT};
 
 #[derive(Debug)]
 pub(super) struct Allowance {
@@ -43,16 +43,11 @@ impl Allowance {
     #[inline]
     fn pay_off(&mut self, now: Time) {
         if self.owed > 0.0 {
-            let above = |tokens: f64, reserve: f64| (tokens - reserve * self.rate).max(0.0);
-            let tokens = self.tokens.available(now);
-            let claimed = self
-                .data_share
-                .available(now)
-                .min(above(tokens, DATA_SHARE_RESERVE))
-                .min(self.owed);
-            let paid = claimed.max(above(tokens, DATA_RESERVE)).min(self.owed);
+            let spare = self.tokens.available(now) - DATA_RESERVE * self.rate;
+            let claimed = self.data_share.available(now).min(self.owed);
+            let paid = claimed.max(spare).min(self.owed);
             self.data_share.charge(now, claimed);
-            self.tokens.charge(now, paid);
+            self.charge(now, paid, false);
             self.owed -= paid;
         }
     }

@@ -167,8 +167,8 @@ impl Overlay {
             let range = |it: &PeerHandle| {
                 subjects[peers[*it].subject].mover(now).map_or(1.0, |it| me.range(&it))
             };
-            // The bits of a number that is not negative sort as it does.
-            awake.sort_by_cached_key(|handle| range(handle).to_bits());
+            // First dials go before repeats. The bits of a number that is not negative sort as it does.
+            awake.sort_by_cached_key(|it| (peers[*it].route.has_dialled(), range(it).to_bits()));
         }
         let patience =
             SIGHTING_ROUNDS * std::mem::take(&mut peers.unlinked) as f64 / REPEATED_INTRODUCTIONS;

@@ -51,7 +51,7 @@ pub struct Receipt {
     pub outcome: LineOutcome,
 }
 
-/// Each line gets one of the first three. A taken one may get `Missed` later.
+/// Each line gets one of the first three. A taken one may get the others later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LineOutcome {
     /// It is on its way to every member.
@@ -60,6 +60,8 @@ pub enum LineOutcome {
     Busy,
     /// The group has more than [`MAX_GROUP`] members, or the tracker carries nothing.
     Refused,
-    /// This member stayed away; or with none, some members or their shards do not understand lines.
+    /// This member stayed away. One with none stands for all further ones.
     Missed(Option<PeerId>),
+    /// Some members, or their shards, do not understand lines.
+    Unread,
 }

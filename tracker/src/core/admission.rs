@@ -64,6 +64,11 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
             shard.cx.out.close(earlier.link, CloseCode::Duplicate);
         }
     }
+    let earlier = shard.subscribers.current(id).filter(|it| it.card.session != session).cloned();
+    if let Some(member) = &earlier {
+        let since = shard.subscribers.away_since(id).unwrap_or(shard.cx.now);
+        shard.lines().on_lapsed(member, since);
+    }
     let Parts { cx, roster, cluster, heartbeats, border, connectivity, subscribers, .. } = shard;
     let (now, card) = (cx.now, Card { id, session, addr, local, name });
     limits.messages.charge(now, JOIN_COST);
@@ -87,7 +92,7 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
         away_since: None,
     });
     peer.observe(now, status);
-    if subscribers.current(id).is_some_and(|earlier| earlier.card.session != session) {
+    if earlier.is_some() {
         subscribers.announce(cx, cluster, &peer.info, Default::default());
     }
     roster.admit(peer);

@@ -45,6 +45,8 @@ pub struct TotalLimits {
     pub reports: Bucket,
     pub introductions: Bucket,
     pub relay: Bucket,
+    /// Apart from `relay`, which one line to thousands would empty.
+    pub lines: Bucket,
     pub broadcasts: Bucket,
     pub search_work: Bucket,
     pub lookup_work: Bucket,
@@ -56,6 +58,7 @@ impl TotalLimits {
             reports: TOTAL_REPORTS,
             introductions: TOTAL_INTRODUCTIONS,
             relay: relay_bucket(config.total_relay_rate.into()),
+            lines: relay_bucket(config.total_relay_rate.into()),
             broadcasts: BROADCASTS,
             search_work: SEARCH_WORK,
             lookup_work: LOOKUP_WORK,

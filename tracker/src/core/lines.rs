@@ -18,13 +18,15 @@ use neighbourcast_shared::{
 };
 
 use super::{cluster::Cluster, context::Context, roster::Roster, subscribers::Subscribers};
-use crate::tuning::{CATCH_UP_COST, CATCH_UP_MARGIN, LINE_OVERHEAD, MAX_LOG};
+use crate::tuning::{CATCH_UP_COST, CATCH_UP_MARGIN, LINE_OVERHEAD, MAX_LOG, NAMED_MISSES};
 
 struct Kept {
     line: Line,
     at: Time,
     /// Whether its author gave it to this shard.
     is_ours: bool,
+    /// How many members it is known to have missed.
+    misses: usize,
 }
 
 /// The lines of the last [`LINE_LIFE`], oldest first.
@@ -70,9 +72,9 @@ impl Log {
     }
 
     /// What was published to a subscriber's groups since it was last surely served, or a little before.
-    fn missed_by(&self, member: &Subscriber, since: Time) -> impl Iterator<Item = &Kept> {
+    fn missed_by(&mut self, member: &Subscriber, since: Time) -> impl Iterator<Item = &mut Kept> {
         let first = self.kept.partition_point(|it| it.at + CATCH_UP_MARGIN < since);
-        self.kept.range(first..).filter(|Kept { line, .. }| {
+        self.kept.range_mut(first..).filter(|Kept { line, .. }| {
             line.author.world == member.world
                 && line.author.peer != member.card.id
                 && member.subscriptions.groups.contains(&line.group)
@@ -110,8 +112,7 @@ impl Lines<'_> {
                 is_missed |= members.any(|it| self.subscribers.is_served_by(it, sibling.member.id));
             }
         }
-        let missed =
-            Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Unread };
         if !self.deliver(line, true) || is_missed {
             self.pass_on(missed);
         }
@@ -129,7 +130,7 @@ impl Lines<'_> {
             false => members.max(MAX_AUDIENCE),
         };
         let own = &mut self.roster.residents[&line.author.peer].limits.lines;
-        let total = &mut self.cx.limits.relay;
+        let total = &mut self.cx.limits.lines;
         if own.available(now) <= 0.0 || total.available(now) <= 0.0 || self.log.bytes >= MAX_LOG {
             return LineOutcome::Busy;
         }
@@ -141,8 +142,7 @@ impl Lines<'_> {
 
     /// Takes a line from another shard.
     pub fn on_passed_on(&mut self, shard: PeerId, line: Line) {
-        let missed =
-            Receipt { author: line.author, id: line.id, outcome: LineOutcome::Missed(None) };
+        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Unread };
         let link = self.cluster.siblings[&shard].ready_link();
         if let (false, Some(link)) = (self.deliver(line, false), link) {
             self.cx.out.reliable(link, &Message::Receipt(missed, Fields::default()));
@@ -152,6 +152,13 @@ impl Lines<'_> {
     /// Sends a new line to the members that this shard serves. Says whether all of them can read it.
     fn deliver(&mut self, line: Line, is_ours: bool) -> bool {
         if self.log.has(&line) {
+            // An author that has moved here repeats it, and it must precede its next in a catch-up.
+            let mut kept = self.log.kept.iter_mut().rev().filter(|_| is_ours);
+            if let Some(kept) =
+                kept.find(|it| (it.line.author, it.line.id) == (line.author, line.id))
+            {
+                kept.is_ours = true;
+            }
             return true;
         }
         let (bytes, mut is_understood) = (message(&line).encode(), true);
@@ -166,7 +173,7 @@ impl Lines<'_> {
                 self.cx.out.push(Output::Message(member.link, bytes.clone()));
             }
         }
-        self.log.push(Kept { line, at: self.cx.now, is_ours });
+        self.log.push(Kept { line, at: self.cx.now, is_ours, misses: 0 });
         is_understood
     }
 
@@ -181,6 +188,8 @@ impl Lines<'_> {
     /// A resident has said what it listens to. If it was away, it gets what it missed before any more.
     pub fn catch_up(&mut self, peer: PeerId) {
         let resident = &mut self.roster.residents[&peer];
+        // One that listened to nothing when it came has missed nothing.
+        resident.away_since.take_if(|_| self.cx.now > resident.joined + CATCH_UP_MARGIN);
         if let Some((since, member)) =
             resident.away_since.take().zip(self.subscribers.current(peer))
         {
@@ -201,10 +210,16 @@ impl Lines<'_> {
 
     /// A subscriber that went away at `since` has not come back, so authors are told what it missed.
     pub fn on_lapsed(&mut self, member: &Subscriber, since: Time) {
-        let outcome = LineOutcome::Missed(Some(member.card.id));
-        let receipt =
-            |Kept { line, .. }: &Kept| Receipt { author: line.author, id: line.id, outcome };
-        for receipt in self.log.missed_by(member, since).map(receipt).collect::<Vec<_>>() {
+        let receipt = |Kept { line, misses, .. }: &mut Kept| {
+            *misses += 1;
+            let outcome = LineOutcome::Missed((*misses <= NAMED_MISSES).then_some(member.card.id));
+            (*misses <= NAMED_MISSES + 1).then_some(Receipt {
+                author: line.author,
+                id: line.id,
+                outcome,
+            })
+        };
+        for receipt in self.log.missed_by(member, since).filter_map(receipt).collect::<Vec<_>>() {
             self.pass_on(receipt);
         }
     }

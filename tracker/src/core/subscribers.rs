@@ -52,6 +52,12 @@ impl Subscribers {
         (!self.lapsing.contains_key(&(peer, shard))).then_some(&entry.subscriber)
     }
 
+    /// When a subscriber whose subscriptions linger went away.
+    pub fn away_since(&self, peer: PeerId) -> Option<Time> {
+        let shard = self.entries.get(&peer)?.last()?.shard;
+        self.lapsing.get(&(peer, shard)).map(|&until| until - SUBSCRIPTION_LINGER)
+    }
+
     pub fn is_served_by(&self, peer: PeerId, shard: PeerId) -> bool {
         self.served_by(peer, shard).is_some()
     }

@@ -78,7 +78,7 @@ fn a_crowd_on_one_spot_is_introduced_at_a_bounded_rate() {
     (0..1200).for_each(|_| _ = rig.join(Puppet::at(5.0, 5.0)));
     rig.run(1.5);
     let most = rig.peers.iter().map(|peer| peer.introductions().count()).max().unwrap();
-    assert!((512..=512 + 192).contains(&most), "{most}");
+    assert!((1024..=1024 + 192).contains(&most), "{most}");
     assert!(rig.total(|stats| stats.introductions) <= 700_000);
 }
 
@@ -91,11 +91,11 @@ fn absurd_peers_do_not_keep_ordinary_ones_from_meeting() {
         let giant = rig.join(Puppet::at(0.0, 0.0).seeing(9e14, 9e14));
         rig.join(Puppet::at(-9e14, 9e14).heading(9e14, -9e14));
         rig.run(3.0);
-        let most = 512 + 3 * 128;
+        let most = 1024 + 3 * 128;
         for shard in 0..shards {
             let served = rig.peers.iter().filter(|peer| peer.shard == shard);
             let dials: usize = served.map(|peer| peer.introduced_to(rig.id(giant)).len()).sum();
-            assert!((512..=most).contains(&dials), "{dials}");
+            assert!((800..=most).contains(&dials), "{dials}");
         }
         assert!(rig.peers[giant].introductions().count() <= most);
         rig.teleport(0, 21_000.0, 20_050.0);

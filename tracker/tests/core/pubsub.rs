@@ -96,7 +96,7 @@ fn a_new_shard_learns_the_subscribers_and_a_dead_shards_lapse() {
     rig.run(0.5);
     assert_eq!(look_up(&mut rig, asker, guild()), Ok(vec![rig.id(member)]));
     rig.halted.push(0);
-    rig.run(12.0);
+    rig.run(26.0);
     assert_eq!(look_up(&mut rig, asker, guild()), Ok(vec![]));
 }
 

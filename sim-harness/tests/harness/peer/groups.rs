@@ -123,3 +123,34 @@ fn what_cannot_reach_all_of_a_large_group_is_reported() {
     assert_eq!(failures(&mut world, members[0]), too_many);
     assert_eq!(inbox(&mut world, members[1]), ["short"]);
 }
+
+#[test]
+fn a_group_that_shrinks_keeps_its_order_and_reaches_the_first_release_again() {
+    let (mut world, members) = group(260, 1);
+    say(&mut world, members[0], "first");
+    world.run_for(0.1);
+    members[5..].iter().for_each(|&it| world.leave(it));
+    let released = member(&mut world, 260, Capabilities::NONE);
+    world.run_for(0.5);
+    say(&mut world, members[0], &"x".repeat(2000));
+    say(&mut world, members[0], "last");
+    world.run_for(4.0);
+    let lengths =
+        |world: &mut World, node| inbox(world, node).iter().map(String::len).collect::<Vec<_>>();
+    assert_eq!(lengths(&mut world, members[1]), [5, 2000, 4]);
+    assert_eq!(lengths(&mut world, released), [2000, 4]);
+}
+
+#[test]
+fn a_line_is_repeated_however_long_the_tracker_was_away() {
+    let (mut world, members) = group(260, 1);
+    world.net.paths().set_cut(Node(0), members[1], true);
+    say(&mut world, members[0], "late");
+    world.run_for(0.5);
+    world.crash(Node(0));
+    world.net.paths().heal();
+    world.run_for(35.0);
+    world.restart(Node(0));
+    world.run_for(6.0);
+    assert_eq!([1, 2].map(|it| inbox(&mut world, members[it])), [["late"]; 2]);
+}

@@ -161,6 +161,20 @@ fn a_caster_keeps_within_what_the_tracker_relays() {
 }
 
 #[test]
+fn data_gets_through_a_relay_that_statuses_alone_would_fill() {
+    let mut config = World::config("basic");
+    config.relay_rate = 2000;
+    let mut world =
+        World::new(1, Conditions { unreachable: 1.0, ..Conditions::with_latency(5) }, config, 1);
+    let peers = row(&mut world, 3, None);
+    ["one", "two"]
+        .iter()
+        .for_each(|text| cast(&mut world, peers[1], text, SendOptions::reliable()));
+    world.run_for(10.0);
+    assert_eq!(inbox(&mut world, peers[0]), ["one", "two"]);
+}
+
+#[test]
 fn a_crowd_that_cannot_yet_be_linked_never_vanishes() {
     let run =
         outcome("classic peers=260 world=30 speed=2 latency=20 warmup=0 duration=9 budget=32000");
