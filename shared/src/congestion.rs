@@ -8,7 +8,7 @@ use crate::{
     transport::{Congestion, Feedback, LinkId},
     tuning::{
         ACKS_AVERAGED, BASE_DRIFT, CONGESTED_ACKS, CONGESTED_LINKS, CONGESTED_LOSS, LONG_STREAK,
-        QUEUE_THRESHOLD, QUEUE_THRESHOLD_NOISES, STALE_ACK, YOUNG_LINK,
+        NOISE_AN_ACK, QUEUE_THRESHOLD, QUEUE_THRESHOLD_NOISES, STALE_ACK, YOUNG_LINK,
     },
 };
 
@@ -52,8 +52,10 @@ pub struct Gauge {
     streak: Option<Streak>,
     last_queueing: f64,
     queue: Option<Queue>,
-    /// The mean difference between one delay and the next: large with jitter, small with a queue.
+    /// The mean difference between one prompt acknowledgement's delay and the next, which jitter makes.
     noise: f64,
+    /// How many it has been averaged over.
+    acks: f64,
     /// The share of acknowledgements that revealed a loss.
     loss: f64,
     last_lossy: Option<LinkId>,
@@ -71,7 +73,9 @@ impl Gauge {
         // A link that opens behind a queue must not take the queue for part of its path.
         let is_young = |queue: &Queue| first > queue.witness && now.secs_since(first) < YOUNG_LINK;
         if let Some(queue) = self.queue(now).filter(is_young) {
-            base = base.min(rtt - queue.seconds).max(0.0);
+            base = base
+                .min(rtt - (queue.seconds - QUEUE_THRESHOLD_NOISES * self.noise).max(0.0))
+                .max(0.0);
         } else if link.known.is_none() {
             return link.known = Some(Known { base, first, last });
         }
@@ -91,10 +95,11 @@ impl Gauge {
     }
 
     fn on_delay(&mut self, now: Time, (link, first): (LinkId, Time), queueing: f64) {
-        let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
-        self.noise += (change - self.noise) / ACKS_AVERAGED;
         let (least, most) = QUEUE_THRESHOLD;
         if queueing < (least + QUEUE_THRESHOLD_NOISES * self.noise).min(most) {
+            let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
+            self.acks = (self.acks + 1.0).min(ACKS_AVERAGED);
+            self.noise += (change - self.noise) / self.acks.max(ACKS_AVERAGED / 8.0);
             (self.streak, self.queue, self.was_prompt) = (None, None, true);
             return;
         }
@@ -108,7 +113,8 @@ impl Gauge {
             streak.links.push(link);
         }
         let links = if now.secs_since(streak.since) > LONG_STREAK { 2 } else { CONGESTED_LINKS };
-        if streak.acks >= CONGESTED_ACKS && streak.links.len() >= links {
+        let acks = CONGESTED_ACKS + (self.noise / NOISE_AN_ACK) as u32;
+        if streak.acks >= acks && streak.links.len() >= links {
             self.found = Some((now, Congestion { queueing: streak.least, loss: self.loss }));
             self.streak = None;
         }

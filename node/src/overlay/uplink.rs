@@ -42,7 +42,9 @@ impl Uplink {
         let Some((before, then)) = self.reported.replace((feedback.sent, now)) else { return 0.0 };
         let (sent, seconds) = (feedback.sent.saturating_sub(before) as f64, now.secs_since(then));
         self.sending = (self.sending * RATE_MEMORY + sent) / (RATE_MEMORY + seconds);
-        if let Some(congestion) = feedback.congestion {
+        // A peer that sends next to nothing is not the cause, unless it has been held to that.
+        let may_be_ours = self.sending > LEAST_RATE || self.limit(now).is_some();
+        if let Some(congestion) = feedback.congestion.filter(|_| may_be_ours) {
             self.cut(now, congestion.queueing, congestion.loss);
         }
         // A badly overfull uplink lets too few acknowledgements through to measure anything by.

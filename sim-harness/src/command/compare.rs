@@ -27,7 +27,7 @@ const USUAL: [&str; 4] = ["basic", "log-ttl", "probabilistic", "predictive"];
 /// The flags of `compare`.
 #[derive(clap::Args, Clone, Debug)]
 pub struct Compare {
-    /// Strategies and the baselines mesh, server, cells and voronoi, with any parameters as in
+    /// Strategies and the baselines mesh, server, snapshots, cells and voronoi, with any parameters as in
     /// cells:size=50 [default: basic, log-ttl, probabilistic, predictive]
     #[arg(long, value_name = "A,B,…", value_delimiter = ',', conflicts_with = "strategy")]
     strategies: Vec<String>,

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use neighbourcast_node::{Event, SendFailure, SendOptions, Via, core::Settings};
+use neighbourcast_node::{Event, Neighbour, Point, SendFailure, SendOptions, Via, core::Settings};
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
     world::World,
 };
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use super::{at, inbox, only_neighbour, pair};
 use crate::support::outcome;
@@ -182,6 +184,44 @@ fn a_crowd_that_cannot_yet_be_linked_never_vanishes() {
     let shares: Vec<_> = run.series[2..].iter().map(|point| point.consistency).collect();
     assert!(shares.iter().all(|&share| share >= 0.999), "{shares:?}");
     assert!(run.upload_peak_per_s <= 32_000.0, "{}", run.upload_peak_per_s);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn among_five_hundred_on_one_spot_the_nearest_are_soon_exact() {
+    let (mut world, mut rng) = (World::simple("predictive", 20), ChaCha8Rng::seed_from_u64(1));
+    let mut place = || Point::new(rng.random_range(0.0..30.0), rng.random_range(0.0..30.0));
+    let spots = [(); 500].map(|()| place());
+    let peers = spots.map(|it| world.add(Settings { budget: Some(64_000), ..at(it.x, it.y) }));
+    for second in 1..=10 {
+        for peer in peers {
+            let way = (place() - world.position(peer)) * 0.1;
+            world.walk(peer, way.x, way.y);
+        }
+        world.run_for(1.0);
+        let (mut shown, mut fresh, mut exact) = (0, 0, 0);
+        for peer in peers {
+            let (own, view) = (
+                world.position(peer),
+                world.peer(peer, |it, now| it.view(now).collect::<Vec<_>>()),
+            );
+            let judge = |it: &Neighbour| {
+                let truth = world.position(world.node(it.id));
+                (own.distance(truth), truth.distance(Point::new(it.position.x, it.position.y)))
+            };
+            let mut errors: Vec<_> = view.iter().map(judge).collect();
+            errors.sort_by(|a, b| a.0.total_cmp(&b.0));
+            shown += view.len();
+            fresh += errors.iter().take(32).filter(|it| it.1 <= 10.0).count();
+            exact += errors.iter().take(32).filter(|it| it.1 <= 0.5).count();
+        }
+        let shares = [shown as f64 / 249_500.0, fresh as f64 / 16_000.0, exact as f64 / 16_000.0];
+        println!("{second} s: {shares:?}");
+        assert!(
+            second <= 4 || shares[0] >= 0.99 && shares[1] >= 0.99 && shares[2] >= 0.8,
+            "{shares:?}"
+        );
+    }
 }
 
 #[test]
