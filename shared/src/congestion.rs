@@ -52,6 +52,8 @@ pub struct Gauge {
     streak: Option<Streak>,
     last_queueing: f64,
     queue: Option<Queue>,
+    /// The oldest link that has lately been prompt: when it had its first acknowledgement, and when that was.
+    elder: Option<(Time, Time)>,
     /// The mean difference between one prompt acknowledgement's delay and the next, which jitter makes.
     noise: f64,
     /// How many it has been averaged over.
@@ -96,14 +98,17 @@ impl Gauge {
 
     fn on_delay(&mut self, now: Time, (link, first): (LinkId, Time), queueing: f64) {
         let (least, most) = QUEUE_THRESHOLD;
+        let is_eldest =
+            self.elder.is_none_or(|(elder, at)| first <= elder || now.secs_since(at) > LONG_STREAK);
         if queueing < (least + QUEUE_THRESHOLD_NOISES * self.noise).min(most) {
             let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
             self.acks = (self.acks + 1.0).min(ACKS_AVERAGED);
             self.noise += (change - self.noise) / self.acks.max(ACKS_AVERAGED / 8.0);
+            self.elder = if is_eldest { Some((first, now)) } else { self.elder };
             (self.streak, self.queue, self.was_prompt) = (None, None, true);
             return;
         }
-        if self.queue(now).is_none_or(|queue| first <= queue.witness) {
+        if is_eldest && self.queue(now).is_none_or(|queue| first <= queue.witness) {
             self.queue = Some(Queue { seconds: queueing, at: now, witness: first });
         }
         let fresh = || Streak { since: now, acks: 0, least: queueing, links: Vec::new() };

@@ -84,6 +84,8 @@ pub const CRUSH_SEARCH_BUDGET: usize = 96;
 pub const REPORT_SLACK: Wait = Wait::new(0.5, 0.15);
 /// How many of its nearest a newcomer is told of, however far they are, so that it is connected.
 pub const NEAREST: usize = 6;
+/// In a crowd, this many of the nearest that a peer does not list are repeated without waiting their turn.
+pub const NEAREST_UNLINKED: usize = 24;
 /// Seconds by which a meeting must have come forward to be worth another introduction.
 pub const SOONER: f64 = 0.1;
 /// A change of velocity of this share of the reach a second is a turn, which voids predictions.

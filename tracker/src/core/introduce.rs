@@ -16,7 +16,9 @@ use super::{
     roster::{Resident, Roster},
     told::Told,
 };
-use crate::tuning::{NEAREST, SLOWEST_REPEAT, SOONER, STALE_AFTER, TURN, WORK_PER_RESULT};
+use crate::tuning::{
+    NEAREST, NEAREST_UNLINKED, SLOWEST_REPEAT, SOONER, STALE_AFTER, TURN, WORK_PER_RESULT,
+};
 
 /// What has just been learnt of a peer.
 #[derive(Clone, Copy)]
@@ -64,15 +66,17 @@ pub fn introduce(cx: &mut Context, roster: &mut Roster, id: PeerId, news: News) 
         }
     }
     let mut sightings = Vec::new();
+    let mut unlisted = 0;
     for meeting in meetings(cx, roster, id, news) {
         let Meeting { other, link_in, .. } = meeting;
-        sightings.extend(tell(cx, roster, id, other, &meeting));
+        unlisted += usize::from(roster.residents.get(&id).is_some_and(|peer| !peer.lists(other)));
+        sightings.extend(tell(cx, roster, id, other, &meeting, unlisted <= NEAREST_UNLINKED));
         let cannot_wait = |peer: &Resident| {
             let next_chance = horizon(peer.info.rtt) - now.secs_since(peer.info.estimate.heard);
             link_in.is_some_and(|link_in| link_in < next_chance.max(LINK_LEAD.at(peer.info.rtt)))
         };
         if roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer)) {
-            let sighting = tell(cx, roster, other, id, &meeting);
+            let sighting = tell(cx, roster, other, id, &meeting, false);
             send(cx, roster, other, sighting);
         }
     }
@@ -152,6 +156,7 @@ fn tell(
     id: PeerId,
     other: PeerId,
     meeting: &Meeting,
+    is_near: bool,
 ) -> Option<Sighting> {
     let (now, link_in) = (cx.now, meeting.link_in.unwrap_or(0.0));
     let peer = roster.residents.get_mut(&id)?;
@@ -164,9 +169,10 @@ fn tell(
     let (key, session) = (Told::key(other), info.card.session as u16);
     let found = peer.told.binary_search_by_key(&key, |told| told.other);
     let (earlier, rtt) = (found.ok().map(|index| peer.told[index]), peer.info.rtt.max(info.rtt));
+    let in_line = if is_near { 0 } else { peer.told.len() };
     let repeats = match earlier.filter(|told| told.session == session) {
         Some(told) if -told.overdue(now) > link_in + SOONER => told.repeats,
-        Some(told) if told.overdue(now) < told.patience(rtt, peer.told.len()) => return None,
+        Some(told) if told.overdue(now) < told.patience(rtt, in_line) => return None,
         Some(told) => told.repeats.saturating_add(1),
         None => 0,
     };

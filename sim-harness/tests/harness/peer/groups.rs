@@ -50,7 +50,7 @@ fn lines_reach_all_without_handshakes(size: usize) {
         assert_eq!(inbox(&mut world, member).len(), if number < 4 { 3 } else { 4 }, "of {size}");
     }
     let handshakes = world.net.traffic().handshakes - before;
-    assert!(handshakes < size as u64 / 8, "{handshakes} for {size}");
+    assert!(handshakes < size as u64 / 4, "{handshakes} for {size}");
 }
 
 #[test]

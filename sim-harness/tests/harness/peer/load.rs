@@ -188,7 +188,7 @@ fn a_crowd_that_cannot_yet_be_linked_never_vanishes() {
 
 #[test]
 #[ignore = "takes a minute"]
-fn among_five_hundred_on_one_spot_the_nearest_are_soon_exact() {
+fn among_five_hundred_on_one_spot_all_are_shown_and_the_nearest_are_fresh() {
     let (mut world, mut rng) = (World::simple("predictive", 20), ChaCha8Rng::seed_from_u64(1));
     let mut place = || Point::new(rng.random_range(0.0..30.0), rng.random_range(0.0..30.0));
     let spots = [(); 500].map(|()| place());
