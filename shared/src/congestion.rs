@@ -75,9 +75,7 @@ impl Gauge {
         // A link that opens behind a queue must not take the queue for part of its path.
         let is_young = |queue: &Queue| first > queue.witness && now.secs_since(first) < YOUNG_LINK;
         if let Some(queue) = self.queue(now).filter(is_young) {
-            base = base
-                .min(rtt - (queue.seconds - QUEUE_THRESHOLD_NOISES * self.noise).max(0.0))
-                .max(0.0);
+            base = base.min(rtt - queue.seconds).max(0.0);
         } else if link.known.is_none() {
             return link.known = Some(Known { base, first, last });
         }

@@ -136,13 +136,13 @@ pub const RELAY_OVERHEAD: usize = 64;
 // Finding congestion. Plain times are seconds.
 
 /// A round trip this much above its link's least has queued: on a quiet path, and on the noisiest.
-pub const QUEUE_THRESHOLD: (f64, f64) = (0.05, 0.18);
+pub const QUEUE_THRESHOLD: (f64, f64) = (0.05, 0.12);
 /// Between those, the threshold rises by this multiple of the change from one delay to the next.
-pub const QUEUE_THRESHOLD_NOISES: f64 = 2.5;
+pub const QUEUE_THRESHOLD_NOISES: f64 = 2.0;
 /// Acknowledgements in a row that must have queued, since jitter seldom delays so many.
 pub const CONGESTED_ACKS: u32 = 4;
 /// One more is needed for each so much change from one delay to the next.
-pub const NOISE_AN_ACK: f64 = 0.008;
+pub const NOISE_AN_ACK: f64 = 0.012;
 /// The links that they must have come on, since a slow neighbour or two delay only their own.
 pub const CONGESTED_LINKS: usize = 3;
 /// After this long two links will do, since one of them is then the tracker's.
