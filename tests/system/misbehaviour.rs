@@ -264,8 +264,11 @@ fn endure(strategy: &str) {
     }
 
     let counters = rogue.counters();
-    let growth =
-        memory(&nodes).iter().zip(memory_before).map(|(after, before)| after - before).max();
+    let growth = memory(&nodes)
+        .iter()
+        .zip(memory_before)
+        .map(|(after, before)| after.saturating_sub(before))
+        .max();
     let (messages, sent) = (counters.messages(), counters.traffic.sent.bytes);
     println!(
         "{right} of {pairs} right; {messages} messages of {sent} bytes reflected {reflected}; grew {growth:?}"

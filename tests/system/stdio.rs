@@ -214,7 +214,7 @@ fn a_reader_that_stops_keeps_its_links_and_its_memory_and_loses_no_message() {
     deaf.move_to((20.0, 0.0));
     while talker.expect("moved")["x"] != 20.0 {}
     if let (Some(before), Some(after)) = (before, deaf.process.peak_memory()) {
-        assert!(after - before < 12 << 20, "from {before} to {after} bytes");
+        assert!(after.saturating_sub(before) < 12 << 20, "from {before} to {after} bytes");
     }
 
     drop(not_reading);

@@ -132,6 +132,8 @@ impl Process {
     }
 
     /// The most memory that it has held, in bytes, where the system tells.
+    ///
+    /// Linux counts this only roughly, so a later reading may be a little lower.
     pub fn peak_memory(&self) -> Option<u64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
         let kilobytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
