@@ -33,7 +33,7 @@ pub struct Args {
     /// The UDP address to listen on; port 0 picks one, and further shards take the ports after it
     #[arg(long, value_name = "ADDR", default_value_t = Config::default().listen, value_parser = listen_addr)]
     listen: SocketAddr,
-    /// The address at which peers reach this machine [default: the first one it listens on]
+    /// The address at which peers reach this machine [default: the best one it listens on]
     #[arg(long, value_name = "IP")]
     advertise: Option<IpAddr>,
     /// The strategy that peers follow, as NAME or NAME:KEY=VALUE

@@ -104,10 +104,16 @@ pub const DIAL_ANSWER: Wait = Wait::new(3.0, 0.2);
 pub const OVERLOADED_DIAL_ANSWER: Wait = Wait::new(2.0, 1.0);
 /// Failed dialling before the relay is asked for: time for a dial each way.
 pub const RELAY_AFTER: Wait = Wait::new(2.0, 1.5);
-/// Seconds beyond which a round trip no longer stretches those three waits.
+/// A peer that neither a dial nor the relay has reached this long after that leaves the view.
+pub const UNREACHABLE_AFTER: Wait = Wait::new(4.0, 3.0);
+/// Seconds beyond which a round trip no longer stretches those waits.
 pub const LONGEST_DIAL_RTT: f64 = 1.0;
 /// A link that has been idle this long may be dead: many routers forget a flow after 30 s.
 pub const ROUTER_MEMORY: Duration = Duration::from_secs(25);
+/// The tracker is shown our IPv4 address again after this long, when a router may have changed it.
+pub const SECOND_ADDRESS_LIFE: Duration = Duration::from_secs(20);
+/// How long the handshake that shows it is given, which allows for a lost packet each way.
+pub const SECOND_ADDRESS_HOLD: Duration = Duration::from_secs(3);
 /// An idle link is closed after this long, before the transport would time it out.
 pub const IDLE_LINK: Duration = Duration::from_secs(90);
 /// The length of list at which a crowd begins. Waits grow in proportion beyond it.

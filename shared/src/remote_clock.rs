@@ -1,5 +1,7 @@
 //! Places another machine's timestamps on our clock, without assuming that the two agree.
 
+use std::time::Duration;
+
 use crate::{
     time::Time,
     tuning::{CLOCK_SLIP, REANCHOR_AFTER, VERY_LATE},
@@ -9,7 +11,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RemoteClock {
     anchor: Option<(u32, Time)>,
-    late_since: Option<Time>,
+    /// Since when stamps have come very late, and how late the first of them was.
+    late_since: Option<(Time, Duration)>,
 }
 
 impl RemoteClock {
@@ -21,9 +24,12 @@ impl RemoteClock {
             let elapsed = f64::from(stamp.wrapping_sub(last_stamp) as i32) * 1e-3;
             last_best.plus_secs(elapsed * (1.0 + CLOCK_SLIP)).min(now)
         });
-        if now - best < VERY_LATE {
+        let late = now - best;
+        // A new path or clock makes stamps steadily late. Those that waited out our pause are not.
+        self.late_since.take_if(|(_, first)| first.abs_diff(late) > REANCHOR_AFTER);
+        if late < VERY_LATE {
             self.late_since = None;
-        } else if now - *self.late_since.get_or_insert(now) >= REANCHOR_AFTER {
+        } else if now - self.late_since.get_or_insert((now, late)).0 >= REANCHOR_AFTER {
             (best, self.late_since) = (now, None);
         }
         self.anchor = Some((stamp, best));
@@ -33,8 +39,6 @@ impl RemoteClock {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     fn at(millis: u64) -> Time {
@@ -46,6 +50,14 @@ mod tests {
         let mut clock = RemoteClock::default();
         clock.observe(at(0), u32::MAX - 49);
         assert!(clock.observe(at(140), 50).secs_since(at(100)).abs() < 0.001);
+    }
+
+    #[test]
+    fn a_stamp_that_waited_out_a_pause_stays_old_even_after_a_late_one() {
+        let mut clock = RemoteClock::default();
+        clock.observe(at(0), 0);
+        clock.observe(at(1200), 1000);
+        assert!(clock.observe(at(12_000), 2000) < at(2010));
     }
 
     #[test]

@@ -1,6 +1,13 @@
 //! The contract between a protocol core and whatever drives it: QUIC or the virtual network.
 
-use std::{any::Any, borrow::Cow, fmt, net::SocketAddr, panic::RefUnwindSafe, time::Duration};
+use std::{
+    any::Any,
+    borrow::Cow,
+    fmt,
+    net::{Ipv4Addr, SocketAddr},
+    panic::RefUnwindSafe,
+    time::Duration,
+};
 
 use bytes::Bytes;
 
@@ -76,6 +83,19 @@ pub trait Transport: fmt::Debug + Send + Sync + RefUnwindSafe {
     fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>>;
     /// Where to dial a shard that the tracker at `tracker` named.
     fn shard_address(&self, tracker: SocketAddr, shard: &ShardCard) -> Option<SocketAddr>;
+    /// Where else to dial a peer that the tracker at `tracker` sees at `observed`.
+    fn behind_tracker(&self, _tracker: SocketAddr, _observed: SocketAddr) -> Option<SocketAddr> {
+        None
+    }
+    /// Where to dial the tracker at `tracker`, so that it sees an address of ours that `peer` can use.
+    fn second_path(
+        &self,
+        _tracker: SocketAddr,
+        _its_ipv4: Ipv4Addr,
+        _peer: SocketAddr,
+    ) -> Option<SocketAddr> {
+        None
+    }
 }
 
 /// What a transport adds to the messages that it carries, in bytes.

@@ -13,6 +13,8 @@ use neighbourcast_shared::{bucket::Bucket, tuning::Wait};
 pub const TICK: Duration = Duration::from_millis(100);
 /// A tick this late means that the process was not running, so silence is nobody's fault.
 pub const PAUSE: Duration = Duration::from_secs(1);
+/// After a pause, what is read for this long may have waited through it.
+pub const BACKLOG_TIME: Duration = Duration::from_millis(500);
 /// Peers that each tick looks at, so that no tick is long.
 pub const SWEEP_PEERS: usize = 2048;
 /// Ticks within which every peer is looked at, however many there are.

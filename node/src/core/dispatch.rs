@@ -55,6 +55,9 @@ impl Peer {
             Input::Path { link, rtt, .. } if cx.tracker.link == Some(link) => {
                 cx.tracker.rtt = rtt.as_secs_f64();
             }
+            Input::Path { link, rtt, .. } if self.tracker.is_joining(link) => {
+                self.tracker.on_joining_path(rtt)
+            }
             Input::Path { link, addr, rtt } => {
                 router.links.on_path(peers, link, addr, rtt.as_secs_f64())
             }
@@ -356,6 +359,7 @@ impl Peer {
             Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
             Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
             Message::Capabilities(theirs, fields) => {
+                tracker.ipv4 = fields.get(Fields::TRACKER_IPV4).ok().flatten();
                 if let Ok(Some(rate)) = fields.get(Fields::RELAY_RATE) {
                     overlay.cx.out.set_relay_rate(now, rate);
                 }

@@ -12,6 +12,7 @@ mod reliable_in;
 mod reliable_out;
 mod reporting;
 mod scheduler;
+mod second_address;
 mod settings;
 mod state;
 mod stats;

@@ -188,6 +188,12 @@ impl Peer {
         }
     }
 
+    /// Tries once to move to this tracker from the one that serves this peer, which goes on meanwhile.
+    pub fn return_to(&mut self, now: Time, tracker: TrackerAddr) {
+        self.overlay.cx.now = now;
+        self.tracker.return_to(&mut self.overlay.cx, tracker);
+    }
+
     /// Replaces the interface addresses that later greetings give. The first four count.
     pub fn set_local_addrs(&mut self, now: Time, mut local: Vec<SocketAddr>) {
         local.truncate(MAX_LOCAL_ADDRS);

@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     wire::{Capabilities, Fields, HandOff, Message, ShardCard, Welcome},
 };
 
-use super::settings::TrackerAddr;
+use super::{second_address::SecondAddress, settings::TrackerAddr};
 use crate::{
     event::Event,
     overlay::{context::Context, outbox::Channel},
@@ -80,6 +80,8 @@ struct Dial {
     addr: SocketAddr,
     /// The epoch of the hand-off, if this is one.
     order: Option<u64>,
+    /// Whether it is meant to replace a tracker that still serves us, of another cluster.
+    is_return: bool,
 }
 
 #[derive(Debug)]
@@ -108,6 +110,7 @@ pub(super) struct TrackerLink {
     told_lost: bool,
     told_replaced: bool,
     last_failure: Option<TrackerFailure>,
+    second_address: SecondAddress,
 }
 
 impl TrackerLink {
@@ -126,7 +129,9 @@ impl TrackerLink {
     }
 
     pub fn is_pending(&self, link: LinkId) -> bool {
-        self.is_joining(link) || self.dials.iter().any(|dial| dial.link == link)
+        self.is_joining(link)
+            || self.second_address.owns(link)
+            || self.dials.iter().any(|dial| dial.link == link)
     }
 
     /// Whether the join under way follows the loss of a tracker, and not a start or an order.
@@ -136,6 +141,11 @@ impl TrackerLink {
 
     pub fn is_joining(&self, link: LinkId) -> bool {
         self.joining.as_ref().is_some_and(|joining| joining.dial.link == link)
+    }
+
+    /// The handshake's round trip includes any time that the tracker was paused.
+    pub fn on_joining_path(&mut self, rtt: Duration) {
+        self.joining.iter_mut().for_each(|joining| joining.rtt = rtt);
     }
 
     pub fn heard(&mut self, now: Time) {
@@ -172,9 +182,18 @@ impl TrackerLink {
             cx.events.offer(|| Event::TrackerLost);
         }
         if self.serving.as_ref().is_some_and(|serving| now - serving.heard < TRACKER_SUSPECT) {
-            self.cancel_dials(cx, |dial| dial.order.is_none());
+            self.cancel_dials(cx, |dial| dial.order.is_none() && !dial.is_return);
         } else if self.joining.is_none() && Some(now) >= self.next_dial {
             self.dial_next(cx);
+        }
+        self.second_address.tick(cx, self.serving.as_ref().map(|serving| serving.key));
+    }
+
+    pub fn return_to(&mut self, cx: &mut Context, TrackerAddr { addr, key }: TrackerAddr) {
+        if self.serving.as_ref().is_some_and(|it| it.addr != addr) && self.joining.is_none() {
+            self.cancel_dials(cx, |dial| dial.is_return);
+            let link = cx.out.dial(cx.now, addr, key);
+            self.dials.push(Dial { link, addr, order: None, is_return: true });
         }
     }
 
@@ -194,7 +213,7 @@ impl TrackerLink {
         self.cancel_dials(cx, |dial| Some(dial.link) == stale);
         tracing::debug!(%addr, "dialling a tracker");
         let link = cx.out.dial(cx.now, addr, key);
-        self.dials.push(Dial { link, addr, order: None });
+        self.dials.push(Dial { link, addr, order: None, is_return: false });
     }
 
     fn cancel_dials(&mut self, cx: &mut Context, which: impl Fn(&Dial) -> bool) {
@@ -260,11 +279,15 @@ impl TrackerLink {
         } else if std::mem::take(&mut self.told_lost) {
             cx.events.offer(|| Event::TrackerBack);
         }
+        if dial.is_return {
+            self.shards.clear();
+        }
         let (link, addr, epoch) = (dial.link, dial.addr, dial.order.unwrap_or(0));
         self.serving = Some(Serving { link, addr, key, heard: now, epoch });
         (self.turn, self.last_failure) = (0, None);
         let facts = &mut cx.tracker;
         (facts.link, facts.rtt, facts.silent) = (Some(link), rtt.as_secs_f64(), false);
+        (facts.addr, facts.ipv4, facts.second_path) = (Some(addr), None, None);
         (facts.population, facts.capabilities) = (welcome.population, Capabilities::NONE);
         tracing::debug!(%addr, strategy = ?welcome.strategy, "joined a tracker");
         Some(accepted)
@@ -286,7 +309,7 @@ impl TrackerLink {
         if let Some(TrackerAddr { addr, key }) = self.locate(cx, &order.shard) {
             tracing::debug!(%addr, epoch = order.epoch, "following a hand-off");
             let link = cx.out.dial(cx.now, addr, key);
-            self.dials.push(Dial { link, addr, order: Some(order.epoch) });
+            self.dials.push(Dial { link, addr, order: Some(order.epoch), is_return: false });
         }
     }
 
@@ -296,6 +319,7 @@ impl TrackerLink {
     }
 
     pub fn on_closed(&mut self, cx: &mut Context, link: LinkId, cause: Cause) {
+        self.second_address.on_closed(link);
         let dial = self.dials.extract_if(.., |dial| dial.link == link).next();
         let joining = self.joining.take_if(|joining| joining.dial.link == link);
         if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
@@ -338,5 +362,6 @@ impl TrackerLink {
             cx.out.close(cx.now, joining.dial.link, CloseCode::Left);
         }
         self.stop_serving(cx, Some(CloseCode::Left));
+        self.second_address.tick(cx, None);
     }
 }

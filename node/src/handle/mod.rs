@@ -1,5 +1,6 @@
 //! The peer core on a real network, behind the handles that a game holds.
 
+mod announced;
 mod config;
 mod frame;
 mod join_error;

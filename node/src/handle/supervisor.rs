@@ -2,11 +2,15 @@
 
 use std::{
     convert::Infallible,
+    net::SocketAddr,
     sync::{Arc, Once},
     time::Duration,
 };
 
-use neighbourcast_shared::quic::{Driver, interface_addrs};
+use neighbourcast_shared::{
+    id::PeerId,
+    quic::{Driver, interface_addrs},
+};
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, MissedTickBehavior, interval, sleep},
@@ -19,6 +23,10 @@ use crate::core::{Peer, TrackerState};
 const ROUND: Duration = Duration::from_secs(1);
 /// The time between searches for a tracker.
 const SEARCH: Duration = Duration::from_secs(3);
+/// Rounds for which announcements are still heard after a join, in case a second tracker is slow.
+const LISTENING_ROUNDS: u32 = 3;
+/// The most different errors that are logged in one outage.
+const MAX_REPORTED: usize = 16;
 
 /// How the first join ended; `None` while it goes on.
 pub(super) type Outcome = Option<Result<(), JoinError>>;
@@ -63,14 +71,11 @@ impl Supervisor {
             tokio::select! {
                 _ = searches.tick() => self.trackers.search()?,
                 () = &mut patience => return Err(most_telling.unwrap_or_else(|| self.trackers.silence())),
-                found = self.trackers.next() => {
-                    // A slow search must not use up the time for the handshake.
-                    if !found.is_empty() && !std::mem::replace(&mut has_found, true) {
-                        patience.set(sleep(self.join_timeout));
-                    }
-                    self.driver.with(|peer, now| peer.set_trackers(now, found));
-                }
+                () = self.trackers.learn() => {}
                 news = news => state = news.ok_or(JoinError::Stopped)?,
+            }
+            if let TrackerState::Joined { addr, key } = state {
+                self.served_by(addr, key);
             }
             match &state {
                 TrackerState::Joining { last_failure: None } => {}
@@ -99,38 +104,71 @@ impl Supervisor {
             if let Some(error) = self.trackers.all_failed() {
                 return Err(error);
             }
+            // A slow search must not use up the time for the handshake.
+            if self.offer_trackers() && !std::mem::replace(&mut has_found, true) {
+                patience.set(sleep(self.join_timeout));
+            }
+        }
+    }
+
+    /// Gives the core the trackers to dial by now. Says whether there are any.
+    fn offer_trackers(&mut self) -> bool {
+        let trackers = self.trackers.to_dial();
+        let any = !trackers.is_empty();
+        self.driver.with(|peer, now| peer.set_trackers(now, trackers));
+        any
+    }
+
+    fn served_by(&mut self, addr: SocketAddr, key: PeerId) {
+        if let Some(trackers) = self.trackers.served_by(addr, key) {
+            self.driver.with(|peer, now| peer.set_trackers(now, trackers));
         }
     }
 
     /// The core rejoins by itself. But a lost tracker may be back at another address.
     async fn stay(&mut self) -> Infallible {
-        let (mut next_search, mut reported) = (Instant::now(), None);
+        let (mut next_search, mut reported, mut rounds_served) = (Instant::now(), Vec::new(), 0);
         for round in 0u64.. {
             match self.driver.with(|peer, _| peer.tracker_state()) {
-                TrackerState::Lost { last_failure } => {
-                    let refusal = last_failure.and_then(JoinError::of).filter(JoinError::is_final);
-                    if let Some(refusal) = refusal.filter(|it| reported.as_ref() != Some(it)) {
-                        tracing::warn!("cannot rejoin: {refusal}");
-                        reported = Some(refusal);
-                    }
-                    if Instant::now() >= next_search {
-                        next_search = Instant::now() + SEARCH;
-                        self.trackers.search().unwrap_or_else(|error| tracing::debug!("{error}"));
+                TrackerState::Joined { addr, key } => {
+                    self.served_by(addr, key);
+                    reported.clear();
+                    rounds_served = LISTENING_ROUNDS.min(rounds_served + 1);
+                    if rounds_served == LISTENING_ROUNDS {
+                        self.trackers.rest();
                     }
                 }
-                _ => {
-                    self.trackers.rest();
-                    reported = None;
+                TrackerState::Lost { last_failure } | TrackerState::Joining { last_failure } => {
+                    rounds_served = 0;
+                    let refusal = last_failure.and_then(JoinError::of).filter(JoinError::is_final);
+                    let mut errors = Vec::from_iter(refusal);
+                    if Instant::now() >= next_search {
+                        next_search = Instant::now() + SEARCH;
+                        errors.extend(self.trackers.search().err());
+                    }
+                    for error in errors {
+                        if !reported.contains(&error) && reported.len() < MAX_REPORTED {
+                            tracing::warn!("cannot rejoin: {error}");
+                            reported.push(error);
+                        }
+                    }
+                    self.offer_trackers();
                 }
             }
             if round % 3 == 2 {
                 let local = interface_addrs(self.driver.local_addr());
                 self.driver.with(|peer, now| peer.set_local_addrs(now, local));
+                // One that was only cut off announces nothing when it is back, so it is dialled.
+                if let Some(home) = self.trackers.way_home((round / 3) as usize) {
+                    self.driver.with(|peer, now| peer.return_to(now, home));
+                }
             }
             let follow = async {
                 loop {
-                    let found = self.trackers.next().await;
-                    self.driver.with(|peer, now| peer.set_trackers(now, found));
+                    self.trackers.learn().await;
+                    if rounds_served == 0 {
+                        self.offer_trackers();
+                    }
                 }
             };
             tokio::select! { () = follow => {}, () = sleep(ROUND) => {} }

@@ -14,15 +14,13 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::JoinError;
+use super::{JoinError, announced::Announced};
 use crate::core::TrackerAddr;
 
 /// A tracker's addresses come in several announcements. This is how long to wait for the best.
 const GATHER: Duration = Duration::from_millis(200);
-/// The most announced trackers to keep. The newest win.
-const MAX_ANNOUNCED: usize = 6;
 
-/// What is known of one tracker.
+/// What is known of a tracker that was named.
 #[derive(Default)]
 struct Known {
     addrs: Vec<SocketAddr>,
@@ -30,21 +28,26 @@ struct Known {
     fatal: Option<JoinError>,
 }
 
+#[derive(Default)]
 pub(super) struct Trackers {
     named: Vec<(Address, Known)>,
-    announced: Vec<(PeerId, Known)>,
+    announced: Announced,
     /// The socket for which to discover trackers, if that is wanted.
     discover_for: Option<SocketAddr>,
     lookups: JoinSet<(usize, io::Result<Vec<SocketAddr>>)>,
     discovery: Option<Discovery>,
     gathered: Option<Instant>,
+    /// Since when we have had somewhere to dial, and no tracker.
+    waiting_since: Option<Instant>,
+    /// Whether another announced tracker serves us in place of our own.
+    is_away: bool,
+    has_warned_of_rival: bool,
 }
 
 impl Trackers {
     pub fn new(named: Vec<Address>, discover_for: Option<SocketAddr>) -> Self {
         let named = named.into_iter().map(|address| (address, Known::default())).collect();
-        let (announced, lookups, discovery, gathered) = Default::default();
-        Self { named, announced, discover_for, lookups, discovery, gathered }
+        Self { named, discover_for, ..Self::default() }
     }
 
     /// Asks again, in the background. What was known stays until there is a better answer.
@@ -54,42 +57,96 @@ impl Trackers {
                 self.lookups.spawn(async move { (index, address.resolve().await) });
             }
         }
-        // Afresh, because a running search asks less and less often.
-        self.discovery = None;
-        let discovery = self.discover_for.map(mdns::discover);
-        self.discovery = discovery.transpose().map_err(JoinError::system)?;
+        // A running search is left to ask less and less often, as mDNS demands.
+        if let Some(bound) = self.discover_for.filter(|_| self.discovery.is_none()) {
+            self.discovery = Some(mdns::discover(bound).map_err(JoinError::system)?);
+        }
         Ok(())
     }
 
-    /// Stops listening for announcements.
+    /// Stops listening for announcements, unless our own tracker has yet to come back.
     pub fn rest(&mut self) {
-        self.discovery = None;
+        if !self.is_away {
+            (self.discovery, self.gathered) = (None, None);
+            self.announced.forget();
+        }
     }
 
-    /// The addresses to dial, each time that a search has learnt something. Safe to cancel.
-    pub async fn next(&mut self) -> Vec<TrackerAddr> {
+    /// Resolves each time that a search has learnt something. Safe to cancel.
+    pub async fn learn(&mut self) {
         loop {
             let announcement = async { self.discovery.as_mut()?.next().await };
             let gathered = sleep_until(self.gathered.unwrap_or_else(Instant::now));
             tokio::select! {
                 Some(Ok((index, found))) = self.lookups.join_next() => break self.resolved(index, found),
-                Some((key, addrs)) = announcement => self.heard(key, addrs),
+                Some(tracker) = announcement => {
+                    self.announced.heard(tracker);
+                    self.gathered.get_or_insert_with(|| Instant::now() + GATHER);
+                }
                 () = gathered, if self.gathered.is_some() => break self.gathered = None,
                 else => pending().await,
             }
         }
+    }
+
+    /// The addresses to dial while no tracker serves us. More are added as that goes on.
+    pub fn to_dial(&mut self) -> Vec<TrackerAddr> {
+        let is_gathering = self.gathered.is_some() && self.waiting_since.is_none();
+        let is_first_choice = is_gathering && self.announced.home().is_none();
+        let announced =
+            if is_first_choice { Vec::new() } else { self.announced.to_dial(self.waited()) };
         // An announced key is no more to be trusted than whoever answers, and changes on a restart.
-        let named = self.named.iter().map(|(address, known)| (address.key, known));
-        let all = named.chain(self.announced.iter().map(|(_, known)| (None, known)));
+        let named = self.named.iter().map(|(address, known)| (address.key, &known.addrs));
         let mut trackers = Vec::new();
-        for (key, known) in all {
-            for tracker in known.addrs.iter().map(|&addr| TrackerAddr { addr, key }) {
+        for (key, addrs) in named.chain([(None, &announced)]) {
+            for tracker in addrs.iter().map(|&addr| TrackerAddr { addr, key }) {
                 if !trackers.contains(&tracker) {
                     trackers.push(tracker);
                 }
             }
         }
+        if !trackers.is_empty() {
+            self.waiting_since.get_or_insert_with(Instant::now);
+        }
         trackers
+    }
+
+    fn waited(&self) -> Duration {
+        self.waiting_since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    /// Notes which tracker serves us, and warns if the party may be split between several.
+    ///
+    /// If that has changed, it gives the addresses to dial should this one be lost.
+    pub fn served_by(&mut self, addr: SocketAddr, key: PeerId) -> Option<Vec<TrackerAddr>> {
+        let waited = self.waiting_since.take().map(|since| since.elapsed());
+        let was_away = self.is_away;
+        self.is_away |= waited.is_some_and(|waited| self.announced.joined(addr, key, waited));
+        let home = self.announced.home()?;
+        self.is_away &= home.key != key && !home.addrs.contains(&addr);
+        let own = home.addrs[0];
+        if self.is_away && !was_away {
+            tracing::warn!(
+                "the tracker at {own} is gone; using the one at {addr} until it is back"
+            );
+        } else if let Some(rival) = self.announced.others().first().filter(|_| !self.is_away)
+            && !std::mem::replace(&mut self.has_warned_of_rival, true)
+        {
+            tracing::warn!(
+                "several trackers announce themselves; joined the one at {own}, and players who \
+                 join the one at {} may not be seen. Name one to be sure",
+                rival.addrs[0]
+            );
+        }
+        let addrs = home.addrs.iter().copied().chain(self.is_away.then_some(addr));
+        (waited.is_some() || was_away)
+            .then(|| addrs.map(|addr| TrackerAddr { addr, key: None }).collect())
+    }
+
+    /// An address of our own tracker, each in turn, while another stands in for it.
+    pub fn way_home(&self, turn: usize) -> Option<TrackerAddr> {
+        let addrs = &self.announced.home().filter(|_| self.is_away)?.addrs;
+        Some(TrackerAddr { addr: addrs[turn % addrs.len()], key: None })
     }
 
     fn resolved(&mut self, index: usize, found: io::Result<Vec<SocketAddr>>) {
@@ -109,38 +166,30 @@ impl Trackers {
         }
     }
 
-    fn heard(&mut self, key: PeerId, addrs: Vec<SocketAddr>) {
-        let old = self.announced.extract_if(.., |(other, _)| *other == key).next();
-        let fatal = old.and_then(|(_, known)| known.fatal);
-        self.announced.insert(0, (key, Known { addrs, fatal }));
-        self.announced.truncate(MAX_ANNOUNCED);
-        self.gathered.get_or_insert_with(|| Instant::now() + GATHER);
-    }
-
     /// Notes that the tracker at `addr` will not have us.
     pub fn refused(&mut self, addr: SocketAddr, error: &JoinError) {
-        let named = self.named.iter_mut().map(|(_, known)| known);
-        let all = named.chain(self.announced.iter_mut().map(|(_, known)| known));
-        for known in all.filter(|known| known.addrs.contains(&addr)) {
+        for (_, known) in self.named.iter_mut().filter(|(_, known)| known.addrs.contains(&addr)) {
             known.fatal = Some(error.clone());
         }
+        self.announced.refused(addr, error);
     }
 
-    fn known(&self) -> impl Iterator<Item = &Known> {
-        let named = self.named.iter().map(|(_, known)| known);
-        named.chain(self.announced.iter().map(|(_, known)| known))
+    /// The addresses of each tracker, and why it will not have us.
+    fn known(&self) -> impl Iterator<Item = (&[SocketAddr], &Option<JoinError>)> {
+        let named = self.named.iter().map(|(_, known)| (&known.addrs[..], &known.fatal));
+        named.chain(self.announced.all())
     }
 
     /// The first reason why, if no tracker is left that might have us.
     pub fn all_failed(&self) -> Option<JoinError> {
-        let undiscovered = self.discover_for.is_some() && self.announced.is_empty();
-        let hope = undiscovered || self.known().any(|known| known.fatal.is_none());
-        self.known().find_map(|known| known.fatal.clone()).filter(|_| !hope)
+        let undiscovered = self.discover_for.is_some() && self.announced.all().next().is_none();
+        let hope = undiscovered || self.known().any(|(_, fatal)| fatal.is_none());
+        self.known().find_map(|(_, fatal)| fatal.clone()).filter(|_| !hope)
     }
 
     /// What to report when time ran out and no tracker had said anything.
     pub fn silence(&self) -> JoinError {
-        let addrs = self.known().flat_map(|known| &known.addrs);
+        let addrs = self.known().flat_map(|(addrs, _)| addrs);
         let tracker = Vec::from_iter(addrs.map(ToString::to_string)).join(", ");
         match self.named.first() {
             _ if !tracker.is_empty() => {

@@ -1,6 +1,6 @@
 //! What every part of a peer works with: the time, who we are, and the ways out.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
@@ -55,6 +55,10 @@ pub(crate) struct Identity {
 #[derive(Debug, Default)]
 pub(crate) struct TrackerFacts {
     pub link: Option<LinkId>,
+    pub addr: Option<SocketAddr>,
+    /// The IPv4 address that it says it has, and where a dial wants us to show ourselves to it.
+    pub ipv4: Option<Ipv4Addr>,
+    pub second_path: Option<SocketAddr>,
     pub rtt: f64,
     pub heard: Option<Time>,
     /// Whether reports are going unanswered.

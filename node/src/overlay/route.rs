@@ -27,6 +27,8 @@ pub(crate) struct Route {
     relayed: bool,
     /// When we last asked for that.
     asked_for_relay: Option<Time>,
+    /// Whether both dials and the relay have failed since it was last heard.
+    is_unreachable: bool,
     generation: u32,
     awaited_since: Option<Time>,
     used: Time,
@@ -45,6 +47,8 @@ pub(crate) struct Attempt {
     pub started: Time,
     pub dialled: Option<Time>,
     pub called: Time,
+    /// Since when a tracker that answers us has brought no answer from the peer.
+    pub relay_awaited: Option<Time>,
     /// The dials that it has made.
     pub dials: u32,
     /// How many times the usual wait is left before the next dial or call.
@@ -53,7 +57,14 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     pub fn new(now: Time) -> Self {
-        Self { started: now, dialled: None, called: now, dials: 0, backoff: 1.0 }
+        Self {
+            started: now,
+            dialled: None,
+            called: now,
+            relay_awaited: None,
+            dials: 0,
+            backoff: 1.0,
+        }
     }
 }
 
@@ -65,6 +76,7 @@ impl Route {
             can_relay: false,
             relayed: false,
             asked_for_relay: None,
+            is_unreachable: false,
             generation: 0,
             awaited_since: None,
             used: now,
@@ -97,6 +109,16 @@ impl Route {
 
     pub fn can_relay(&self) -> bool {
         self.can_relay
+    }
+
+    #[inline]
+    pub fn is_unreachable(&self) -> bool {
+        self.is_unreachable
+    }
+
+    /// Holds until the peer is heard again. Says whether that is news.
+    pub fn mark_unreachable(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_unreachable, true)
     }
 
     /// Changes whenever messages in flight may have been lost with their path.
@@ -155,7 +177,7 @@ impl Route {
     #[inline]
     pub fn heard_on(&mut self, cx: &mut Context, link: LinkId) {
         (self.awaited_since, self.attempt, self.used) = (None, None, cx.now);
-        self.has_idled = false;
+        (self.has_idled, self.is_unreachable) = (false, false);
         if self.link != Some(link) || self.relayed {
             self.link = Some(link);
             self.generation = self.generation.wrapping_add(1);
@@ -166,7 +188,7 @@ impl Route {
     /// The peer was just heard through the tracker, so we answer that way unless there is a link.
     pub fn heard_by_relay(&mut self, cx: &mut Context) {
         if self.can_relay && (self.relayed || self.link.is_none()) {
-            (self.awaited_since, self.used) = (None, cx.now);
+            (self.awaited_since, self.used, self.is_unreachable) = (None, cx.now, false);
             self.set_relayed(cx, true);
         }
     }
@@ -191,7 +213,7 @@ impl Route {
 
     /// The peer has greeted us through the tracker.
     pub fn allow_relay(&mut self, cx: &mut Context) {
-        (self.can_relay, self.used) = (true, cx.now);
+        (self.can_relay, self.used, self.is_unreachable) = (true, cx.now, false);
         if !self.has_working_link(cx.now) {
             (self.rtt, self.awaited_since) = (2.0 * cx.tracker.rtt, None);
             self.generation = self.generation.wrapping_add(1);

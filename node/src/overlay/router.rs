@@ -21,6 +21,7 @@ use super::{
 use crate::tuning::{
     DOUBTFUL_ROUTE_BROKEN, HINTED_DIALS, LONGEST_BACKOFF, LONGEST_DIAL_RTT, MAX_LINKS,
     OVERLOAD_BACKOFF, REDIAL, RELAY_AFTER, ROUTE_BROKEN, ROUTE_DEAD, ROUTE_DEMAND, SLOW_REDIAL,
+    UNREACHABLE_AFTER,
 };
 
 #[derive(Debug)]
@@ -31,6 +32,8 @@ pub(crate) struct Router {
     pub(super) window: DialWindow,
     /// Whether a dial has had to wait since the last round began. All then wait for the next.
     has_backlog: bool,
+    /// Whether the player has been warned of a peer that cannot be reached.
+    has_warned: bool,
 }
 
 impl Router {
@@ -40,6 +43,7 @@ impl Router {
             hinted_dials: HINTED_DIALS,
             window: DialWindow::new(),
             has_backlog: false,
+            has_warned: false,
         }
     }
 
@@ -118,11 +122,13 @@ impl Router {
             // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
         }
+        let patience = peers.crowding() * UNREACHABLE_AFTER.at(rtt);
         let peer = &mut peers[handle];
         // A link that has just broken leaves little time before its peer would leave the view.
         let has_just_broken =
             peer.route.attempt.is_none() && peer.route.is_direct() && !cx.out.is_overloaded();
         if has_just_broken {
+            attempt.relay_awaited.get_or_insert(now);
             peer.route.ask_for_relay(cx, Class::Protocol);
         } else if is_due(attempt.called, relay_works) {
             attempt.called = now;
@@ -131,10 +137,31 @@ impl Router {
             if !relay_works
                 && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER.at(rtt))
             {
+                attempt.relay_awaited.get_or_insert(now);
                 peer.route.ask_for_relay(cx, Class::Protocol);
             }
         }
+        // Silence says nothing of the peer while the fault may be ours or the tracker's.
+        if relay_works || cx.tracker.silent || cx.out.is_overloaded() {
+            attempt.relay_awaited = None;
+        }
+        if attempt.relay_awaited.is_some_and(|since| now.secs_since(since) > patience)
+            && peer.route.mark_unreachable()
+        {
+            self.report_unreachable(peer.id);
+        }
         peer.route.attempt = Some(attempt);
+    }
+
+    fn report_unreachable(&mut self, peer: PeerId) {
+        tracing::debug!(peer = %peer.short(), "neither a dial nor the relay reaches it");
+        if !std::mem::replace(&mut self.has_warned, true) {
+            tracing::warn!(
+                "cannot reach {}, either directly or through the tracker, which may not be \
+                 relaying; such peers are left out of the view",
+                peer.short()
+            );
+        }
     }
 
     /// Dials a peer that cannot reach us. Two dials that cross open most home routers.
@@ -149,8 +176,9 @@ impl Router {
         let (now, peer) = (cx.now, &mut peers[handle]);
         let lately = REDIAL.at(0.0) * if cx.out.is_overloaded() { OVERLOAD_BACKOFF } else { 1.0 };
         let is_recent = |then: Option<Time>| then.is_some_and(|it| now.secs_since(it) < lately);
-        let just_dialled =
-            peer.addr == card.addr && is_recent(peer.route.attempt.and_then(|it| it.dialled));
+        let is_known =
+            peer.addr == card.addr && card.local.iter().all(|it| peer.local.contains(it));
+        let just_dialled = is_known && is_recent(peer.route.attempt.and_then(|it| it.dialled));
         if just_dialled || (peer.route.is_direct() && is_recent(last_heard)) {
             return;
         }
@@ -171,8 +199,15 @@ impl Router {
         let (id, referrer) = (peer.id, peer.referrer);
         // Interface addresses help behind one router. A path that has worked needs no such help.
         let has_worked = peer.promised.is_some() && !peer.route.can_relay();
-        let addrs =
+        let mut addrs =
             cx.transport.dial_targets(peer.addr, if has_worked { &[] } else { &peer.local });
+        // Only the tracker's word says where a peer is in relation to the tracker.
+        if let Some(tracker) = cx.tracker.addr.filter(|_| !has_worked && referrer.is_none()) {
+            addrs.extend(cx.transport.behind_tracker(tracker, peer.addr));
+            let path =
+                cx.tracker.ipv4.and_then(|ip| cx.transport.second_path(tracker, ip, peer.addr));
+            cx.tracker.second_path = cx.tracker.second_path.or(path);
+        }
         if self.links.len() + addrs.len() > MAX_LINKS {
             return false;
         }

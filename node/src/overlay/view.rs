@@ -111,7 +111,13 @@ impl View {
     #[inline]
     pub fn review(&mut self, cx: &mut Context, me: &Mover, peer: &PeerRecord, subject: &Subject) {
         let now = cx.now;
-        let Some(belief) = subject.live_belief(now).filter(|it| it.source != Source::Hint) else {
+        // Others' word stands in while a route opens, but not for a peer that cannot be reached.
+        let is_shown = |belief: &&Belief| match belief.source {
+            Source::Author => true,
+            Source::Tracker | Source::Forwarder => !peer.route.is_unreachable(),
+            Source::Hint => false,
+        };
+        let Some(belief) = subject.live_belief(now).filter(is_shown) else {
             self.entries[peer.subject].may_see_us = false;
             return self.hide(&mut cx.events, peer, LeftReason::Silent);
         };

@@ -1,4 +1,4 @@
-//! Addresses: as people type them, and as this machine has them.
+//! Addresses as people type them.
 
 use std::{
     fmt, io,
@@ -6,7 +6,7 @@ use std::{
     str::FromStr,
 };
 
-use crate::{id::PeerId, wire::MAX_LOCAL_ADDRS};
+use crate::id::PeerId;
 
 /// Where a tracker is, and perhaps which key it has: `[KEY@]HOST:PORT`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,22 +78,6 @@ pub fn canonical(addr: SocketAddr) -> SocketAddr {
         IpAddr::V4(ip) => (ip, addr.port()).into(),
         IpAddr::V6(_) => addr,
     }
-}
-
-/// Where others may reach a socket that is bound to `bound`, as the interfaces are now.
-///
-/// IPv4 comes first, but leaves room for IPv6. Loopback is given only if the socket is bound to it.
-pub fn interface_addrs(bound: SocketAddr) -> Vec<SocketAddr> {
-    if !bound.ip().is_unspecified() {
-        return vec![bound];
-    }
-    let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    interfaces.retain(|each| each.is_oper_up() && !each.is_loopback());
-    interfaces.retain(|each| each.ip().is_ipv4() || bound.is_ipv6() && !each.is_link_local());
-    let (mut v4, v6): (Vec<_>, Vec<_>) =
-        interfaces.iter().map(|i| i.ip()).partition(IpAddr::is_ipv4);
-    v4.truncate(MAX_LOCAL_ADDRS - v6.len().min(1));
-    v4.into_iter().chain(v6).take(MAX_LOCAL_ADDRS).map(|ip| (ip, bound.port()).into()).collect()
 }
 
 #[cfg(test)]

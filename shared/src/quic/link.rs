@@ -11,6 +11,7 @@ use quinn_proto::{Connection, ConnectionError, Event, StreamEvent, TransportErro
 
 use super::{
     canonical,
+    round_trip::RoundTrip,
     stream::{Reader, Writer},
     tls,
     udp::Udp,
@@ -55,6 +56,7 @@ pub(super) struct Link {
     reader: Reader,
     writer: Writer,
     gauge: LinkGauge,
+    round_trip: RoundTrip,
     /// The smoothed round trip, and the packets lost, as of the last acknowledgement.
     acknowledged: (Duration, u64),
 }
@@ -62,8 +64,18 @@ pub(super) struct Link {
 impl Link {
     pub fn new(now: Instant, id: LinkId, connection: Connection, expect: Option<PeerId>) -> Self {
         let phase = Phase::Handshake { deadline: now + DIAL_TIMEOUT, expect };
-        let (reader, writer, gauge, acknowledged) = Default::default();
-        Self { id, connection, has_opened: false, phase, reader, writer, gauge, acknowledged }
+        let (reader, writer, gauge, round_trip, acknowledged) = Default::default();
+        Self {
+            id,
+            connection,
+            has_opened: false,
+            phase,
+            reader,
+            writer,
+            gauge,
+            round_trip,
+            acknowledged,
+        }
     }
 
     /// Tells the gauge of an acknowledgement, if the packet just handled held one.
@@ -119,6 +131,8 @@ impl Link {
     /// Turns what the connection has to tell into inputs for the core.
     pub fn collect(&mut self, now: Instant, inputs: &mut Vec<Input>) {
         let id = self.id;
+        // First, since the core dates what follows by the round trip.
+        self.tell_of_path(inputs);
         while let Some(event) = self.connection.poll() {
             match event {
                 Event::Connected => self.open(now, inputs),
@@ -139,12 +153,15 @@ impl Link {
         }
         // After the messages, though QUIC packs them first: a status may depend on a greeting.
         self.collect_datagrams(inputs);
-        if let Phase::Open { addr: told_addr, rtt: told_rtt } = self.phase {
-            let (addr, rtt) = self.path();
-            if addr != told_addr || rtt.abs_diff(told_rtt) > RTT_NOISE.max(told_rtt / RTT_CHANGE) {
-                self.phase = Phase::Open { addr, rtt };
-                inputs.push(Input::Path { link: id, addr, rtt });
-            }
+    }
+
+    fn tell_of_path(&mut self, inputs: &mut Vec<Input>) {
+        let Phase::Open { addr: told_addr, rtt: told_rtt } = self.phase else { return };
+        let (addr, smoothed) = self.path();
+        let rtt = self.round_trip.update(smoothed, self.connection.min_rtt());
+        if addr != told_addr || rtt.abs_diff(told_rtt) > RTT_NOISE.max(told_rtt / RTT_CHANGE) {
+            self.phase = Phase::Open { addr, rtt };
+            inputs.push(Input::Path { link: self.id, addr, rtt });
         }
     }
 
@@ -222,6 +239,7 @@ impl Link {
             }
             Some((id, binding)) => {
                 let (addr, rtt) = self.path();
+                self.round_trip = RoundTrip::new(rtt);
                 (self.phase, self.has_opened) = (Phase::Open { addr, rtt }, true);
                 inputs.push(Input::Connected { link: self.id, id, addr, rtt, binding });
             }

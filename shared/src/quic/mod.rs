@@ -11,8 +11,10 @@ mod driver;
 mod endpoint;
 mod files;
 mod identity;
+mod interfaces;
 mod link;
 pub mod mdns;
+mod round_trip;
 mod settings;
 mod socket;
 mod stream;
@@ -22,12 +24,13 @@ mod transport;
 mod udp;
 
 pub use self::{
-    address::{Address, AddressError, canonical, interface_addrs},
+    address::{Address, AddressError, canonical},
     admission::Limits,
     counters::{Counters, Tally, Traffic},
     driver::Driver,
     files::{FileError, read_secret},
     identity::{Identity, random},
+    interfaces::interface_addrs,
     settings::bare_quinn,
     socket::{BindError, Socket},
     transport::Quic,

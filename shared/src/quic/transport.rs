@@ -1,10 +1,13 @@
 //! What a core needs to know of QUIC over UDP. The virtual network imitates the same.
 
-use std::{borrow::Cow, net::SocketAddr};
+use std::{
+    borrow::Cow,
+    net::{Ipv4Addr, SocketAddr},
+};
 
 use crate::{
     transport::{Costs, Transport},
-    wire::{Card, ShardCard, is_diallable},
+    wire::{Card, Realm, ShardCard, is_diallable},
 };
 
 /// QUIC over UDP. An address is a host and a port, and a link's binding is a TLS exporter value.
@@ -37,5 +40,45 @@ impl Transport for Quic {
         tracker.set_ip(shard.host.unwrap_or(tracker.ip()));
         tracker.set_port(shard.port);
         is_diallable(tracker).then_some(tracker)
+    }
+
+    /// A peer in a private network that we are not in shares the tracker's router. That has the
+    /// address at which we reach the tracker, and most routers keep a socket's port.
+    fn behind_tracker(&self, tracker: SocketAddr, observed: SocketAddr) -> Option<SocketAddr> {
+        let is_hidden = match (Realm::of(observed.ip()), Realm::of(tracker.ip())) {
+            (Realm::Private(theirs), Realm::Private(ours)) => theirs != ours,
+            (theirs, ours) => matches!(theirs, Realm::Private(_)) && ours == Realm::Public,
+        };
+        (is_hidden && tracker.is_ipv4()).then(|| (tracker.ip(), observed.port()).into())
+    }
+
+    fn second_path(
+        &self,
+        tracker: SocketAddr,
+        its_ipv4: Ipv4Addr,
+        peer: SocketAddr,
+    ) -> Option<SocketAddr> {
+        // From a private address the tracker would see only what our interfaces already say.
+        let path = SocketAddr::from((its_ipv4, tracker.port()));
+        let is_of_use = Realm::of(path.ip()) == Realm::Public && is_diallable(path);
+        (tracker.is_ipv6() && peer.is_ipv4() && is_of_use).then_some(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_trackers_router_is_dialled_only_from_outside_its_network() {
+        let guess = |tracker: &str, observed: &str| {
+            let guess = Quic.behind_tracker(tracker.parse().unwrap(), observed.parse().unwrap());
+            guess.map(|addr| addr.to_string())
+        };
+        assert_eq!(guess("203.0.113.1:4000", "192.168.1.5:7").unwrap(), "203.0.113.1:7");
+        assert_eq!(guess("100.64.0.9:4000", "192.168.1.5:7").unwrap(), "100.64.0.9:7");
+        assert_eq!(guess("192.168.1.2:4000", "192.168.1.5:7"), None);
+        assert_eq!(guess("127.0.0.1:4000", "192.168.1.5:7"), None);
+        assert_eq!(guess("203.0.113.1:4000", "198.51.100.1:7"), None);
     }
 }

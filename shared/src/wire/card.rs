@@ -1,6 +1,6 @@
 //! How one peer is described to another.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,8 @@ impl Card {
     /// The card as it may be handed to someone at `receiver`; none if no address is of use there.
     ///
     /// Loopback addresses stay on this machine. Interface addresses go only to those who could use
-    /// them: behind the same router, or with a different family of address.
+    /// them: behind the same router, with a different family of address, or on a private network
+    /// where the peer was not seen at its best address, as when it came in by a bridge.
     pub fn for_receiver(&self, receiver: IpAddr) -> Option<Self> {
         let usable = |addr: &SocketAddr| {
             is_diallable(*addr) && (receiver.is_loopback() || !addr.ip().is_loopback())
@@ -38,7 +39,12 @@ impl Card {
         let same_family = |addr: &SocketAddr| addr.is_ipv4() == receiver.is_ipv4();
         let mut local = Vec::new();
         let same_router = self.addr.ip() == receiver && !receiver.is_loopback();
-        if same_router || !usable(&self.addr) || !same_family(&self.addr) {
+        let is_private = |ip| Realm::of(ip) != Realm::Public;
+        let came_a_side_way = is_private(self.addr.ip())
+            && !self.addr.ip().is_loopback()
+            && is_private(receiver)
+            && self.local.first() != Some(&self.addr);
+        if same_router || came_a_side_way || !usable(&self.addr) || !same_family(&self.addr) {
             local.extend(self.local.iter().filter(|&addr| usable(addr) && *addr != self.addr));
             local.sort_by_key(|addr| !same_family(addr));
         }
@@ -48,6 +54,46 @@ impl Card {
             false => local.remove(0),
         };
         Some(Self { id: self.id, session: self.session, addr, local, name: self.name.clone() })
+    }
+
+    /// Adds where the peer was seen in the other family of address. Says whether that was news.
+    pub fn add_second_address(&mut self, seen: SocketAddr) -> bool {
+        let is_news = seen.is_ipv4() != self.addr.is_ipv4() && !self.local.contains(&seen);
+        if is_news {
+            self.local.retain(|earlier| earlier.ip() != seen.ip());
+            self.local.insert(0, seen);
+            self.local.truncate(MAX_LOCAL_ADDRS);
+        }
+        is_news
+    }
+}
+
+/// From where an address can be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Realm {
+    /// Its own machine.
+    Machine,
+    /// Its own cable or radio.
+    Link,
+    /// A private network, in the block of addresses that starts with this byte.
+    Private(u8),
+    /// Anywhere.
+    Public,
+}
+
+impl Realm {
+    /// The realm of an address.
+    pub fn of(ip: IpAddr) -> Self {
+        // Carriers use 100.64.0.0/10 behind their own routers (RFC 6598).
+        let is_carriers = |ip: Ipv4Addr| matches!(ip.octets(), [100, 64..128, ..]);
+        match ip.to_canonical() {
+            ip if ip.is_loopback() => Self::Machine,
+            IpAddr::V4(ip) if ip.is_link_local() => Self::Link,
+            IpAddr::V6(ip) if ip.is_unicast_link_local() => Self::Link,
+            IpAddr::V4(ip) if ip.is_private() || is_carriers(ip) => Self::Private(ip.octets()[0]),
+            IpAddr::V6(ip) if ip.is_unique_local() => Self::Private(ip.octets()[0]),
+            _ => Self::Public,
+        }
     }
 }
 
@@ -88,5 +134,8 @@ mod tests {
         assert_eq!(handed("203.0.113.1:9", "198.51.100.1").unwrap(), ["203.0.113.1:9"]);
         let behind_one_router = handed("203.0.113.1:9", "203.0.113.1").unwrap();
         assert_eq!(behind_one_router, ["203.0.113.1:9", "192.168.1.5:7"]);
+        let by_a_bridge = handed("172.17.0.1:7", "192.168.1.9").unwrap();
+        assert_eq!(by_a_bridge, ["172.17.0.1:7", "192.168.1.5:7"]);
+        assert_eq!(handed("172.17.0.1:7", "198.51.100.1").unwrap(), ["172.17.0.1:7"]);
     }
 }

@@ -64,6 +64,8 @@ impl Fields {
     pub const RELAY_RATE: u16 = 4;
     /// In a joining subscriber's `Capabilities`: the milliseconds since it last heard a tracker.
     pub const AWAY: u16 = 5;
+    /// In a tracker's `Capabilities`: its IPv4 address, for a peer that joined it over IPv6.
+    pub const TRACKER_IPV4: u16 = 16;
 
     /// Whether there is a field with this tag.
     pub fn has(&self, tag: u16) -> bool {

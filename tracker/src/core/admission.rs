@@ -30,6 +30,11 @@ pub fn on_connected(shard: &mut Parts, connection: Connection) {
         refuse(shard, connection, CloseCode::Full);
     } else {
         shard.pending.insert(connection.link, connection);
+        if let Some(peer) = shard.roster.residents.get_mut(&connection.id)
+            && peer.info.card.add_second_address(connection.addr)
+        {
+            shard.subscribers.readdress(&mut shard.cx, &mut shard.cluster, &peer.info);
+        }
     }
 }
 

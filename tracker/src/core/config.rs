@@ -1,6 +1,9 @@
 //! What a shard is told by whoever runs it.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
 
 use neighbourcast_shared::{
     geometry::Rect, id::PeerId, quadtree::Bounds, secret::Secret, spec::Services, wire::ShardCard,
@@ -33,6 +36,8 @@ pub struct ShardConfig {
     pub relay_rate: u32,
     /// Bytes a second that this shard relays for all its peers. Default: 16,000,000.
     pub total_relay_rate: u32,
+    /// Where peers that joined over IPv6 reach this shard over IPv4. Default: nowhere.
+    pub ipv4: Option<Ipv4Addr>,
 }
 
 impl ShardConfig {
@@ -56,6 +61,7 @@ impl Default for ShardConfig {
             max_peers: 100_000,
             relay_rate: neighbourcast_shared::tuning::RELAY_RATE,
             total_relay_rate: 16_000_000,
+            ipv4: None,
         }
     }
 }

@@ -9,7 +9,7 @@ use neighbourcast_shared::{
     wire::{Capabilities, Fields, Message},
 };
 
-use super::{config::ShardConfig, limits::TotalLimits, observe::ShardStats};
+use super::{config::ShardConfig, limits::TotalLimits, observe::ShardStats, pause::Pause};
 
 pub struct Context {
     pub id: PeerId,
@@ -18,11 +18,15 @@ pub struct Context {
     pub out: Outbox,
     pub stats: ShardStats,
     pub limits: TotalLimits,
+    pub pause: Pause,
 }
 
 impl Context {
     pub fn announce_capabilities(&mut self, link: LinkId) {
-        let fields = Fields::default().with(Fields::RELAY_RATE, &self.config.relay_rate);
+        let relay_rate = self.config.relay_rate.min(self.config.total_relay_rate);
+        let fields = Fields::default().with(Fields::RELAY_RATE, &relay_rate);
+        let fields =
+            self.config.ipv4.iter().fold(fields, |all, ip| all.with(Fields::TRACKER_IPV4, ip));
         self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, fields));
     }
 }

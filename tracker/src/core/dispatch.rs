@@ -37,6 +37,9 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
             expel(shard, id, "too many messages");
         }
     } else if let Some(&connection) = pending.get(&link) {
+        if cx.pause.has_held_up(cx.now, &connection) {
+            return refuse(shard, connection, CloseCode::Silent);
+        }
         // A datagram can overtake the first message.
         if reliable && let Err(code) = on_first_message(shard, connection, bytes) {
             refuse(shard, connection, code);
@@ -211,6 +214,7 @@ fn on_shard_message(shard: &mut Parts, id: PeerId, message: ShardMessage, reliab
         ShardMessage::Patches { change, patches } => {
             shard.border.on_patches(cx, cluster, roster, id, change, patches);
         }
+        ShardMessage::Border(_) | ShardMessage::Offers(_) if cx.pause.has_backlog(now) => {}
         ShardMessage::Border(peers) => {
             for peer in peers.into_iter().map(|peer| PeerInfo::of_mirrored(peer, now, delay)) {
                 let (visitor, course) = (peer.card.id, peer.estimate.mover.course);

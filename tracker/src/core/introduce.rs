@@ -93,7 +93,7 @@ pub fn introduce(cx: &mut Context, roster: &mut Roster, id: PeerId, news: News) 
 /// Those whom `id` will soon need and may not know, nearest first.
 fn meetings(cx: &mut Context, roster: &Roster, id: PeerId, news: News) -> Vec<Meeting> {
     let now = cx.now;
-    let Some(info) = roster.info(id) else { return Vec::new() };
+    let Some(info) = roster.info(id).filter(|it| !it.is_stale(now)) else { return Vec::new() };
     let (resident, mover, span) = (roster.residents.get(&id), info.at(now), info.span());
     let search = Search {
         world: info.world,

@@ -18,6 +18,7 @@ mod lines;
 mod observe;
 mod parts;
 mod patch;
+mod pause;
 mod peer_info;
 mod planning;
 mod relay;

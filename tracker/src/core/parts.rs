@@ -52,6 +52,7 @@ impl Parts {
                 out: Default::default(),
                 stats: Default::default(),
                 limits,
+                pause: Default::default(),
             },
             pending: Table::default(),
             roster: Roster::default(),

@@ -11,7 +11,7 @@ use neighbourcast_shared::{
 };
 
 use super::grid::Span;
-use crate::tuning::{MAX_RTT, REPORT_SLACK, STALE_AFTER};
+use crate::tuning::{MAX_RTT, PAUSE, REPORT_SLACK, STALE_AFTER};
 
 pub fn rtt_seconds(rtt: Duration) -> f64 {
     rtt.as_secs_f64().min(MAX_RTT)
@@ -55,17 +55,25 @@ impl PeerInfo {
         Span::new(self.estimate.mover.interest, self.estimate.mover.course.speed())
     }
 
+    /// When its course was news. A report that waited out a pause is as old as its stamp says.
+    fn learnt(&self) -> Time {
+        let Estimate { dated, heard, .. } = self.estimate;
+        let due = dated.plus_secs(self.rtt / 2.0);
+        if heard > due + PAUSE { due } else { heard }
+    }
+
     pub fn is_stale(&self, now: Time) -> bool {
-        now > self.estimate.heard + STALE_AFTER
+        now > self.learnt() + STALE_AFTER
     }
 
     pub fn rtt_ms(&self) -> u16 {
         (self.rtt * 1e3).ceil() as u16
     }
 
-    /// This peer as `receiver` may be told of it; none if it has no address of use there.
+    /// This peer as `receiver` may be told of it; none if it is stale or has no address of use there.
     pub fn sighting_for(&self, now: Time, receiver: &Self) -> Option<Sighting> {
-        Some(self.sighting(now, self.card.for_receiver(receiver.card.addr.ip())?))
+        let card = self.card.for_receiver(receiver.card.addr.ip())?;
+        (!self.is_stale(now)).then(|| self.sighting(now, card))
     }
 
     pub fn mirrored(&self, now: Time) -> Mirrored {
@@ -74,7 +82,7 @@ impl PeerInfo {
     }
 
     fn sighting(&self, now: Time, card: Card) -> Sighting {
-        let age_ms = (now - self.estimate.heard).as_millis().try_into().unwrap_or(u16::MAX);
+        let age_ms = (now - self.learnt()).as_millis().try_into().unwrap_or(u16::MAX);
         Sighting { card, mover: self.at(now), age_ms }
     }
 }

@@ -154,6 +154,7 @@ impl Shard {
         self.parts.cx.now = now;
         if now > self.next_tick + PAUSE {
             (self.patient_until, self.next_tick) = (now + REPORT_PATIENCE, now);
+            self.parts.cx.pause.0 = Some(now);
             self.parts.cluster.siblings.values_mut().for_each(|sibling| sibling.heard = now);
         }
     }

@@ -17,7 +17,7 @@ pub use self::config::Config;
 pub(crate) use self::shards::{Cluster, Shards};
 use self::steward::Steward;
 use crate::{
-    core::Shard,
+    core::{Shard, ShardConfig},
     etcd::{Format, Process, Session, ShardAddress},
     http,
 };
@@ -85,9 +85,10 @@ impl Tracker {
         let bound = sockets[0].local_addr();
         let addr =
             SocketAddr::new(config.advertise.unwrap_or(ports::outward_ip(bound)), bound.port());
+        let ipv4 = ports::second_ip(bound, config.advertise);
         let drivers = sockets.into_iter().enumerate().map(|(index, socket)| {
             adapt(index, socket).drive(|now| {
-                let mut shard = Shard::new(now, ids[index], config.shard());
+                let mut shard = Shard::new(now, ids[index], ShardConfig { ipv4, ..config.shard() });
                 shard.set_clock(now, system_time());
                 shard
             })

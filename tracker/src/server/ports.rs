@@ -45,6 +45,14 @@ pub fn outward_ip(bound: SocketAddr) -> IpAddr {
     interface_addrs(bound).first().map_or(Ipv4Addr::LOCALHOST.into(), SocketAddr::ip)
 }
 
+/// The IPv4 address of a socket that serves both families.
+pub fn second_ip(bound: SocketAddr, advertised: Option<IpAddr>) -> Option<Ipv4Addr> {
+    let mut all =
+        advertised.into_iter().chain(interface_addrs(bound).into_iter().map(|it| it.ip()));
+    let ipv4 = all.find_map(|ip| if let IpAddr::V4(ip) = ip { Some(ip) } else { None });
+    ipv4.filter(|_| bound.is_ipv6() && bound.ip().is_unspecified())
+}
+
 /// Where this machine can reach a socket that is bound to `bound`, whatever becomes of its network.
 pub fn inward(mut bound: SocketAddr) -> SocketAddr {
     if bound.ip().is_unspecified() {
