@@ -158,6 +158,16 @@ impl Host {
         self.run(&format!("for i in $(seq 200); do {test} && exit; sleep 0.1; done; exit 1"));
     }
 
+    /// Gives this host a bridge that is up and leads nowhere, as Docker makes for its containers.
+    pub fn add_bridge(&self, name: &str, addr: &str) {
+        self.run(&format!(
+            "ip link add {name} type bridge; ip addr add {addr} dev {name}; ip link set {name} up
+             ip link add {name}a type veth peer name {name}b
+             ip link set {name}a master {name} up; ip link set {name}b up"
+        ));
+        self.wait_until(&format!("ip link show {name} | grep -q 'state UP'"));
+    }
+
     /// Makes this host a home router: it masquerades on `uplink` and lets nothing in unasked.
     ///
     /// `mapping` is empty to keep ports where it can, or `fully-random` for a new one each flow.

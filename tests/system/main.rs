@@ -1,7 +1,9 @@
 //! Whole-system tests.
 
+mod addresses;
 mod browser;
 mod cluster;
+mod discovery;
 mod etcd;
 mod lab;
 mod lan;
@@ -11,6 +13,7 @@ mod misbehaviour;
 mod nat;
 mod needs;
 mod operator;
+mod outages;
 mod python;
 mod refusals;
 mod released;

@@ -29,9 +29,24 @@ impl Home {
     /// A new host in it. Resident 0 is 192.168.1.10.
     pub fn resident(&self, lab: &mut Lab, number: u8) -> Host {
         let host = lab.host();
-        lab.plug(&host, &self.lan, &[&format!("192.168.1.{}/24", 10 + number)]);
-        host.run("ip route add default via 192.168.1.1");
+        self.admit(lab, &host, number);
         host
+    }
+
+    /// Makes a resident of a host that may have other interfaces.
+    pub fn admit(&self, lab: &mut Lab, host: &Host, number: u8) {
+        lab.plug(host, &self.lan, &[&format!("192.168.1.{}/24", 10 + number)]);
+        host.run("ip route add default via 192.168.1.1");
+    }
+
+    /// Forwards one UDP port of the router to resident 0.
+    pub fn forward(&self, port: u16) {
+        let arriving = format!("iifname {} udp dport {port}", self.uplink.device);
+        self.router.run(&format!(
+            "nft insert rule ip home inbound {arriving} accept
+             nft 'add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}'
+             nft add rule ip home forwarded {arriving} dnat to 192.168.1.10"
+        ));
     }
 }
 

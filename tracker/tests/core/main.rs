@@ -6,6 +6,7 @@ mod connectivity;
 mod introductions;
 mod limits;
 mod mst;
+mod pause;
 mod pubsub;
 mod relay;
 mod rig;
