@@ -113,7 +113,7 @@ impl Supervisor {
 
     /// Gives the core the trackers to dial by now. Says whether there are any.
     fn offer_trackers(&mut self) -> bool {
-        let trackers = self.trackers.to_dial();
+        let trackers = self.trackers.candidates();
         let any = !trackers.is_empty();
         self.driver.with(|peer, now| peer.set_trackers(now, trackers));
         any

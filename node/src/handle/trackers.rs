@@ -90,7 +90,7 @@ impl Trackers {
     }
 
     /// The addresses to dial while no tracker serves us. More are added as that goes on.
-    pub fn to_dial(&mut self) -> Vec<TrackerAddr> {
+    pub fn candidates(&mut self) -> Vec<TrackerAddr> {
         let is_gathering = self.gathered.is_some() && self.waiting_since.is_none();
         let is_first_choice = is_gathering && self.announced.home().is_none();
         let announced =
