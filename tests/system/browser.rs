@@ -79,12 +79,17 @@ impl Browser {
         for domain in ["Page", "Runtime", "Network", "Log"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        let screen = json!({"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false});
-        browser.call("Emulation.setDeviceMetricsOverride", screen);
+        browser.resize(1280, 800);
         let loaded = browser.call("Page.navigate", json!({"url": url}));
         assert!(loaded.get("errorText").is_none(), "{url}: {loaded}");
         browser.wait_for("location.href !== 'about:blank' && document.readyState === 'complete'");
         Some(browser)
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let screen =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
     }
 
     /// The value of a JavaScript expression, awaited if it is a promise.

@@ -6,6 +6,7 @@ use neighbourcast_shared::{
     geometry::Point,
     id::{PeerId, WorldId},
 };
+use serde::{Deserialize, Serialize};
 
 /// One shard's gauges, and its counters since it started. Sums over shards count nothing twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,7 +45,7 @@ pub struct ShardStats {
     pub checks: u64,
     /// MST builds, counted by the shard that ran them.
     pub mst_builds: u64,
-    /// Missing MST edges whose ends were told to list each other.
+    /// Missing MST edges whose ends were told to list each other. A repeated order counts once.
     pub repairs: u64,
     /// Peers that moved from here to another shard.
     pub handoffs: u64,
@@ -91,7 +92,7 @@ pub struct PeerSnapshot {
 }
 
 /// An MST edge that was missing from the lists.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repair {
     /// The world.
     pub world: WorldId,

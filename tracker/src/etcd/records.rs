@@ -19,6 +19,9 @@ pub struct Process {
     /// Where peers reach it.
     pub public_ip: IpAddr,
     pub shards: Vec<ShardAddress>,
+    /// The address to which its live map is bound.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub http: Option<std::net::SocketAddr>,
     #[serde(flatten)]
     pub terms: Terms,
 }

@@ -28,15 +28,24 @@ impl Cache {
 
     /// None only while the runtime shuts down.
     pub async fn get(&self, make: impl FnOnce() -> String + Send + 'static) -> Option<Answer> {
+        self.get_after(async {}, |()| make()).await
+    }
+
+    /// Awaits `input` only if a new answer is needed. That wait does not count as work.
+    pub async fn get_after<T: Send + 'static>(
+        &self,
+        input: impl Future<Output = T>,
+        make: impl FnOnce(T) -> String + Send + 'static,
+    ) -> Option<Answer> {
         let mut latest = self.latest.clone().lock_owned().await;
         if latest.as_ref().is_some_and(|answer| Instant::now() < answer.stale) {
             return latest.clone();
         }
         // The job keeps the lock, so that an asker who hangs up cannot start a second one.
-        let life = self.life;
+        let (life, input) = (self.life, input.await);
         let job = spawn_blocking(move || {
             let made = Instant::now();
-            let body = make().into();
+            let body = make(input).into();
             *latest = Some(Answer { body, made, stale: made + life.max(made.elapsed() * REST) });
             latest.clone()
         });

@@ -1,9 +1,13 @@
 //! The live map, `/metrics` and `/healthz`. All are read-only, and cost nothing until asked for.
 
 mod cache;
+mod census;
 mod frame;
 mod listener;
 mod metrics;
+mod others;
+mod part;
+mod reading;
 
 use std::{
     io,
@@ -15,45 +19,68 @@ use std::{
 use axum::{
     Router,
     extract::{Path, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderValue, StatusCode, Uri, header},
     middleware::map_response,
     response::{IntoResponse, Response},
     routing::get,
 };
-use neighbourcast_shared::{bucket::Bucket, time::Time};
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use neighbourcast_shared::{bucket::Bucket, id::WorldId, time::Time};
+use serde::Serialize;
 use tokio::{task::JoinSet, time::Instant};
 
-use self::cache::Cache;
+use self::{
+    cache::{Answer, Cache},
+    others::{Fetched, Others},
+};
 use crate::server::Shards;
 
 /// How long one frame, or one reading of the metrics, serves everybody.
 const FRESH_FOR: Duration = Duration::from_millis(250);
-/// Bytes of frames a second, for all viewers together.
+/// The same for our part of a cluster's map. An old part may lack a peer that was just handed here.
+const PART_FRESH_FOR: Duration = Duration::from_millis(100);
+/// Bytes of frames and parts a second, for all viewers and trackers together.
 const FRAME_RATE: f64 = 16e6;
 
+/// How many milliseconds ago a frame or a part was made.
+const AGE_HEADER: &str = "x-age-ms";
 const STOPPING: StatusCode = StatusCode::SERVICE_UNAVAILABLE;
 const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The name, type and content of each file under `/map/`.
-const FILES: [(&str, &str, &str); 12] = [
+const FILES: [(&str, &str, &str); 17] = [
     ("icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("camera.js", SCRIPT, include_str!("page/camera.js")),
     ("card.js", SCRIPT, include_str!("page/card.js")),
     ("dom.js", SCRIPT, include_str!("page/dom.js")),
+    ("feed.js", SCRIPT, include_str!("page/feed.js")),
     ("ground.js", SCRIPT, include_str!("page/ground.js")),
     ("links.js", SCRIPT, include_str!("page/links.js")),
     ("main.js", SCRIPT, include_str!("page/main.js")),
     ("model.js", SCRIPT, include_str!("page/model.js")),
+    ("names.js", SCRIPT, include_str!("page/names.js")),
+    ("notice.js", SCRIPT, include_str!("page/notice.js")),
     ("palette.js", SCRIPT, include_str!("page/palette.js")),
     ("scene.js", SCRIPT, include_str!("page/scene.js")),
+    ("search.js", SCRIPT, include_str!("page/search.js")),
     ("sidebar.js", SCRIPT, include_str!("page/sidebar.js")),
+    ("worlds.js", SCRIPT, include_str!("page/worlds.js")),
 ];
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot serve HTTP on {0}: {1}")]
 pub struct ListenError(SocketAddr, io::Error);
+
+/// What the page is told of the tracker. Anybody may read it.
+#[derive(Serialize)]
+pub struct About {
+    pub strategy: String,
+    /// As `KEY@HOST:PORT`, for the join command.
+    pub tracker: String,
+    pub needs_secret: bool,
+}
 
 /// Serves until it is dropped.
 pub struct Server {
@@ -64,9 +91,11 @@ pub struct Server {
 struct Site {
     /// Weak, so that an idle connection cannot keep a dropped tracker running.
     shards: Weak<Shards>,
-    strategy: String,
+    about: About,
     started: Instant,
     frames: Cache,
+    parts: Cache,
+    others: Others,
     metrics: Cache,
     allowance: Mutex<Bucket>,
 }
@@ -75,20 +104,24 @@ impl Server {
     pub fn start(
         addr: SocketAddr,
         shards: &Arc<Shards>,
-        strategy: &str,
+        about: About,
     ) -> Result<Self, ListenError> {
         let listener = listener::Bounded::bind(addr).map_err(|error| ListenError(addr, error))?;
         let site = Site {
             shards: Arc::downgrade(shards),
-            strategy: strategy.into(),
+            about,
             started: Instant::now(),
             frames: Cache::new(FRESH_FOR),
+            parts: Cache::new(PART_FRESH_FOR),
+            others: Others::new(),
             metrics: Cache::new(FRESH_FOR),
             allowance: Mutex::new(Bucket::new(FRAME_RATE, FRAME_RATE)),
         };
         let routes = Router::new()
             .route("/", get(async || typed(HTML, include_str!("page/index.html"))))
             .route("/map/frame", get(serve_frame))
+            .route("/map/world-id", get(serve_world_id))
+            .route(part::PATH, get(serve_part))
             .route("/map/{file}", get(serve_file))
             .route("/metrics", get(serve_metrics))
             .route("/healthz", get(serve_health))
@@ -118,15 +151,46 @@ async fn serve_file(Path(wanted): Path<String>) -> Response {
 
 async fn serve_frame(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
     let (shards, taker) = (site.shards.upgrade().ok_or(STOPPING)?, site.clone());
-    let take = move || frame::take(&shards, &taker.strategy, taker.started.elapsed());
-    let frame = site.frames.get(take).await.ok_or(STOPPING)?;
-    let now = Time::START + site.started.elapsed();
-    let mut allowance = site.allowance.lock().unwrap_or_else(PoisonError::into_inner);
-    if !allowance.take(now, frame.body.len() as f64) {
-        return Err(StatusCode::TOO_MANY_REQUESTS);
+    let other_maps = shards.cluster().other_maps.clone();
+    let take = move |parts: Vec<Arc<Fetched>>| {
+        let uptime = taker.started.elapsed();
+        let mut readings = Vec::from_iter(parts.iter().flat_map(|part| part.readings()));
+        // Ours are the freshest, and of two readings of a peer the later one counts.
+        readings.extend(reading::of_own(&shards));
+        let cluster = shards.cluster().clone();
+        frame::encode(&cluster, &readings, &taker.about, uptime)
+    };
+    let frame = site.frames.get_after(site.others.gather(other_maps), take).await;
+    site.send(frame.ok_or(STOPPING)?)
+}
+
+async fn serve_part(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
+    let shards = site.shards.upgrade().ok_or(STOPPING)?;
+    let take = move || {
+        let cluster = shards.cluster().clone();
+        part::encode(&reading::of_own(&shards), &cluster.map, cluster.other_maps.len() + 1)
+    };
+    site.send(site.parts.get(take).await.ok_or(STOPPING)?)
+}
+
+impl Site {
+    fn send(&self, Answer { body, made, .. }: Answer) -> Result<Response, StatusCode> {
+        let now = Time::START + self.started.elapsed();
+        let mut allowance = self.allowance.lock().unwrap_or_else(PoisonError::into_inner);
+        if !allowance.take(now, body.len() as f64) {
+            return Err(StatusCode::TOO_MANY_REQUESTS);
+        }
+        let age = [(AGE_HEADER, made.elapsed().as_millis().to_string())];
+        Ok((age, typed("application/json", body)).into_response())
     }
-    let age = [("x-age-ms", frame.made.elapsed().as_millis().to_string())];
-    Ok((age, typed("application/json", frame.body)).into_response())
+}
+
+/// Hashes the name that the query gives in Base64. Browsers lend SHA-256 only to pages on HTTPS.
+async fn serve_world_id(uri: Uri) -> Result<String, (StatusCode, &'static str)> {
+    let bytes = BASE64.decode(uri.query().unwrap_or_default()).ok();
+    let name = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+    let name = name.ok_or((StatusCode::BAD_REQUEST, "the query must be UTF-8 text in Base64\n"))?;
+    Ok(frame::world_id(WorldId::named(&name)))
 }
 
 async fn serve_metrics(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {

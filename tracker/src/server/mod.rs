@@ -1,6 +1,7 @@
 //! A tracker process: shards on sockets, and what keeps them together.
 
 mod config;
+mod other_maps;
 mod ports;
 mod shards;
 mod steward;
@@ -14,8 +15,11 @@ use neighbourcast_shared::{
 use tokio::task::JoinSet;
 
 pub use self::config::Config;
-pub(crate) use self::shards::{Cluster, Shards};
 use self::steward::Steward;
+pub(crate) use self::{
+    other_maps::OtherMap,
+    shards::{Cluster, Shards},
+};
 use crate::{
     core::{Shard, ShardConfig},
     etcd::{Format, Process, Session, ShardAddress},
@@ -101,13 +105,22 @@ impl Tracker {
                 ip: config.cluster_ip.unwrap_or(addr.ip()),
                 public_ip: addr.ip(),
                 shards: shards.as_members().iter().map(ShardAddress::from).collect(),
+                http: None,
                 terms: config.terms(),
             };
             Session::new(etcd, &identity.id().to_string(), own).map_err(invalid)
         });
-        let session = session.transpose()?;
-        let http = config.http.map(|at| http::Server::start(at, &shards, &config.strategy));
+        let mut session = session.transpose()?;
+        let about = http::About {
+            strategy: config.strategy.clone(),
+            tracker: format!("{}@{addr}", ids[0]),
+            needs_secret: config.secret.is_some(),
+        };
+        let http = config.http.map(|at| http::Server::start(at, &shards, about));
         let http = http.transpose().map_err(failed)?;
+        if let Some(session) = &mut session {
+            session.own().http = http.as_ref().map(http::Server::addr);
+        }
         let steward = Steward::start(shards.clone(), session).await?;
         let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
         let announcement = announcement.transpose().map_err(failed)?;

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use neighbourcast_shared::{id::PeerId, quic::Driver, wire::ShardCard};
 
-use super::ports::inward;
+use super::{OtherMap, ports::inward};
 use crate::core::{Member, Shard, ZoneMap};
 
 pub(crate) struct Shards {
@@ -21,13 +21,19 @@ pub(crate) struct Cluster {
     pub map: ZoneMap,
     /// Whether the last exchange with etcd worked; none without etcd.
     pub etcd_up: Option<bool>,
+    pub other_maps: Vec<OtherMap>,
+}
+
+impl Cluster {
+    pub fn new(map: ZoneMap) -> Self {
+        Self { members: Vec::new(), leader: None, map, etcd_up: None, other_maps: Vec::new() }
+    }
 }
 
 impl Shards {
     pub(super) fn new(ids: Vec<PeerId>, drivers: Vec<Driver<Shard>>) -> Self {
         let map = drivers[0].with(|shard, _| shard.map().clone());
-        let cluster = Cluster { members: Vec::new(), leader: None, map, etcd_up: None };
-        Self { ids, drivers, cluster: Mutex::new(cluster) }
+        Self { ids, drivers, cluster: Mutex::new(Cluster::new(map)) }
     }
 
     pub fn cluster(&self) -> MutexGuard<'_, Cluster> {

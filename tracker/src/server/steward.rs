@@ -15,7 +15,7 @@ use neighbourcast_shared::{id::PeerId, wire::ShardCard};
 use tokio::sync::oneshot;
 use tracing::{info, warn};
 
-use super::{Shards, StartError, failed, invalid};
+use super::{Shards, StartError, failed, invalid, other_maps};
 use crate::{
     core::Member,
     etcd::{EtcdError, Process, Session, ShardAddress},
@@ -95,6 +95,7 @@ fn serve_cluster(shards: &Shards, session: &mut Session) -> Result<(), EtcdError
 
     let before = summary(shards);
     shards.set_members(members);
+    other_maps::update(shards, &processes, session.own().ip);
     if let now @ (count, Some(leader)) = summary(shards)
         && now != before
     {

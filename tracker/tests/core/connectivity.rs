@@ -48,6 +48,20 @@ fn both_ends_of_a_missing_edge_are_told_and_nobody_else() {
 }
 
 #[test]
+fn an_edge_that_is_ordered_again_and_again_counts_as_one_repair() {
+    for shards in [1, 3] {
+        let mut rig = chain(shards, 9);
+        for _ in 0..8 {
+            rig.set_list(4, Vec::new());
+            rig.set_list(5, vec![rig.id(6)]);
+            rig.run(1.0);
+        }
+        assert!(rig.peers[4].connects().len() >= 4, "the order was repeated");
+        assert_eq!(rig.total(|stats| stats.repairs), 1);
+    }
+}
+
+#[test]
 fn the_gap_that_a_leaver_makes_is_closed_unasked() {
     for shards in [1, 3] {
         let mut rig = chain(shards, 5);

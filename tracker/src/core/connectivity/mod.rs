@@ -7,5 +7,6 @@ mod checks;
 mod graph;
 mod mst;
 mod repair;
+mod repeats;
 
 pub use self::{checks::Connectivity, mst::minimum_spanning_tree, repair::Repairs};

@@ -13,7 +13,7 @@ use neighbourcast_shared::{
 };
 use tracing::debug;
 
-use super::graph::Build;
+use super::{graph::Build, repeats::Repeats};
 use crate::{
     core::{
         cluster::Cluster, context::Context, observe::Repair, peer_info::PeerInfo, roster::Roster,
@@ -27,6 +27,7 @@ pub struct Repairs {
     waiting: VecDeque<(WorldId, Vec<TreeEdge>)>,
     pub due: Option<Time>,
     made: VecDeque<(Time, Repair)>,
+    repeats: Repeats,
 }
 
 impl Repairs {
@@ -130,7 +131,9 @@ impl Repairs {
     fn record(&mut self, cx: &mut Context, peers: [&PeerInfo; 2]) {
         let (world, ends) = (peers[0].world, peers.map(|end| end.card.id));
         debug!(a = %ends[0].short(), b = %ends[1].short(), "ordering a repair");
-        cx.stats.repairs += 1;
+        if self.repeats.is_new(cx.now, ends, cx.config.max_peers) {
+            cx.stats.repairs += 1;
+        }
         if self.made.len() == REPAIRS_KEPT {
             self.made.pop_front();
         }

@@ -1,9 +1,8 @@
 // @ts-check
 // Which part of the world is on screen, and the gestures that change it. The y axis points up.
 
-/** Pixels kept free at the top for the toolbar, and on the other sides. */
-const TOOLBAR = 60;
-const MARGIN = 36;
+/** Pixels kept free on each side. */
+const MARGIN = 30;
 /** Pixels that a pointer may move and still click. */
 const CLICK_SLOP = 4;
 
@@ -31,11 +30,21 @@ export class Camera {
   /** @param {import("./model.js").Rect} rect */
   fit({ min, max }) {
     const across = Math.max(this.width - 2 * MARGIN, 1) / (max.x - min.x);
-    const down = Math.max(this.height - TOOLBAR - MARGIN, 1) / (max.y - min.y);
+    const down = Math.max(this.height - 2 * MARGIN, 1) / (max.y - min.y);
     this.scale = bounded(Math.min(across, down));
     this.x = (min.x + max.x) / 2;
-    this.y = (min.y + max.y) / 2 + (TOOLBAR - MARGIN) / 2 / this.scale;
+    this.y = (min.y + max.y) / 2;
     this.fitted = true;
+  }
+
+  /** @param {{x: number, y: number}} at */
+  centre({ x, y }) {
+    Object.assign(this, { x, y, fitted: false });
+  }
+
+  /** @param {{x: number, y: number}} at */
+  shows({ x, y }) {
+    return 2 * Math.abs(x - this.x) * this.scale <= this.width && 2 * Math.abs(y - this.y) * this.scale <= this.height;
   }
 
   /** Drags the world by some pixels. @param {number} right @param {number} down */
@@ -66,6 +75,7 @@ function bounded(scale) {
  * @param {(x: number, y: number) => void} on.click
  * @param {(at: {x: number, y: number} | null) => void} on.hover
  * @param {() => void} on.pan
+ * @param {() => void} on.fit
  */
 export function steer(surface, camera, on) {
   /** @type {Map<number, {x: number, y: number}>} */
@@ -107,7 +117,7 @@ export function steer(surface, camera, on) {
   }, { passive: false });
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.target instanceof Element && event.target.matches("#search, select");
+    const typing = event.target instanceof Element && event.target.matches("nav input, select");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     /** @type {Record<string, [number, number] | undefined>} */
     const arrows = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
@@ -118,5 +128,6 @@ export function steer(surface, camera, on) {
     }
     if (event.key === "+" || event.key === "=") camera.zoom(1.4);
     if (event.key === "-") camera.zoom(1 / 1.4);
+    if (event.key === "0") on.fit();
   });
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // The card that describes the selected peer.
 
-import { create, element, figure, setText } from "./dom.js";
+import { create, element, figure, keepChildren, setText } from "./dom.js";
 import { shardColour } from "./palette.js";
 
 /** @typedef {import("./model.js").Peer} Peer */
@@ -10,7 +10,7 @@ const MOST_NEIGHBOURS = 60;
 
 /**
  * @param {Peer | null} peer
- * @param {Peer[] | null} linked Null if the peer has left.
+ * @param {Peer[] | null} linked Null if the peer has left the world on show.
  * @param {(peer: Peer) => void} select
  */
 export function showCard(peer, linked, select) {
@@ -27,15 +27,17 @@ export function showCard(peer, linked, select) {
   setText("peer-shard", linked ? `#${peer.shard + 1}` : "no longer here");
   setText("peer-links", figure(linked?.length ?? 0));
 
-  const shown = (linked ?? []).toSorted((a, b) => a.label.localeCompare(b.label, "en", { numeric: true }));
-  const items = shown.slice(0, MOST_NEIGHBOURS).map((other) => {
+  const list = element("peer-neighbours", HTMLElement);
+  // Names that shift under the mouse are hard to click. On a touch screen `:hover` never ends.
+  if (list.dataset.of === peer.id && list.matches(":hover") && matchMedia("(hover: hover)").matches) return;
+  list.dataset.of = peer.id;
+  const sorted = (linked ?? []).toSorted((a, b) => a.label.localeCompare(b.label, "en", { numeric: true }));
+  const shown = new Map(sorted.slice(0, MOST_NEIGHBOURS).map((other) => [other.id, other]));
+  keepChildren(list, [...shown.keys()], (id) => {
+    const other = /** @type {Peer} */ (shown.get(id));
     const button = create("button", "", other.label);
     button.dir = "auto";
     button.addEventListener("click", () => select(other));
     return create("li", "", button);
   });
-  // A list that changed under the pointer or the focus could not be clicked.
-  const list = element("peer-neighbours", HTMLElement);
-  if (list.dataset.of !== peer.id || !list.matches(":hover, :focus-within")) list.replaceChildren(...items);
-  list.dataset.of = peer.id;
 }

@@ -33,6 +33,24 @@ export function create(tag, className, ...children) {
   return made;
 }
 
+/**
+ * Gives `parent` one child for each key. Those that stay are left in place, so they keep the focus.
+ * @param {HTMLElement} parent
+ * @param {string[]} keys
+ * @param {(key: string) => HTMLElement} make
+ * @returns {HTMLElement[]} The children.
+ */
+export function keepChildren(parent, keys, make) {
+  const old = /** @type {HTMLElement[]} */ ([...parent.children]);
+  for (const child of old) if (!keys.includes(child.dataset.key ?? "")) child.remove();
+  return keys.map((key, index) => {
+    const child = old.find(({ dataset }) => dataset.key === key) ?? make(key);
+    child.dataset.key = key;
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+    return child;
+  });
+}
+
 /** A number with thousands separators, and decimals only where they matter. @param {number} value */
 export function figure(value) {
   const size = Math.abs(value);

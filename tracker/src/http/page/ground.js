@@ -52,7 +52,7 @@ function onScreen(camera, { min, max }) {
 /** @param {Pen} pen @param {Camera} camera @param {import("./model.js").Model} model @param {number} now */
 export function drawZones(pen, camera, model, now) {
   pen.lineWidth = 1;
-  for (const { rect, shard, peers } of model.frame?.zones ?? []) {
+  for (const [index, { rect, shard }] of (model.frame?.zones ?? []).entries()) {
     const [left, top, width, height] = onScreen(camera, rect);
     if (width < 2 || height < 2) continue;
     pen.fillStyle = pen.strokeStyle = shard === null ? QUIET : shardColour(shard);
@@ -63,8 +63,8 @@ export function drawZones(pen, camera, model, now) {
     pen.globalAlpha = shard === null ? 0.16 : 0.42;
     pen.strokeRect(left + 1.5, top + 1.5, width - 3, height - 3);
     if (shard !== null && width > 60 && height > 40) {
-      const elsewhere = model.frame?.shards[shard].peers === null;
-      const detail = elsewhere ? "elsewhere" : `${peers} peer${peers === 1 ? "" : "s"}`;
+      const [isMissing, peers] = [model.frame?.shards[shard].peers === null, model.counts.byZone.get(index) ?? 0];
+      const detail = isMissing ? "not shown" : `${peers} peer${peers === 1 ? "" : "s"}`;
       pen.globalAlpha = 0.8;
       pen.fillText(`#${shard + 1}${width > 130 ? ` · ${detail}` : ""}`, left + 8, top + 17);
     }

@@ -4,24 +4,28 @@
 /**
  * @typedef {{min: {x: number, y: number}, max: {x: number, y: number}}} Rect
  * @typedef {{id: string, port: number, peers: number | null, leader: boolean}} Shard
- *   `peers` is null for a shard of another process.
- * @typedef {{rect: Rect, shard: number | null, peers: number}} Zone
- * @typedef {{id: string, label: string, peers: number}} World
+ *   The count is null for a shard of a tracker that did not send its part.
+ * @typedef {{rect: Rect, shard: number | null}} Zone
+ * @typedef {[index: number, peers: number][]} Spread
+ * @typedef {{id: string, peers: number, links: number, shards: Spread, zones: Spread}} World
  * @typedef {[id: string, name: string, world: number, shard: number,
  *   x: number, y: number, vx: number, vy: number, sight: number]} PeerRow
  *
  * @typedef {object} Frame
  * @property {number} time Seconds since the tracker started.
  * @property {string} strategy
+ * @property {string} tracker As KEY@HOST:PORT.
+ * @property {boolean} needs_secret
  * @property {boolean} etcd_away
  * @property {number} epoch
  * @property {Zone[]} zones
  * @property {Shard[]} shards
- * @property {World[]} worlds
+ * @property {[shard: string, count: number][]} handoffs
+ * @property {World[]} worlds The busiest first.
  * @property {PeerRow[]} peers
  * @property {number[]} links Pairs of indices into `peers`.
  * @property {[a: number, b: number, age: number][]} repairs
- * @property {{peers: number, links: number, handoffs: number, mst_builds: number}} totals
+ * @property {{peers: number, links: number, worlds: number, mst_builds: number}} totals
  *
  * @typedef {{kind: "split" | "merge" | "owner", rect: Rect, at: number}} ZoneChange
  */
@@ -32,10 +36,13 @@ const HORIZON = 2;
 const BLEND = 0.5;
 /** Seconds for which a zone's change stays lit. */
 export const FLASH = 1.6;
+/** The id of the world whose name is empty. */
+export const DEFAULT_WORLD = "e3b0c44298fc1c14";
 
 export class Peer {
   name = "";
-  world = 0;
+  /** Its world's id. */
+  world = "";
   shard = 0;
   sight = 0;
   /** Where it is drawn. */
@@ -70,10 +77,12 @@ export class Model {
   byId = new Map();
   /** @type {ZoneChange[]} */
   changes = [];
-  /** The id of the world that the user picked. @type {string | null} */
-  chosenWorld = null;
-  /** The index of the world on show. */
-  world = 0;
+  /** The id of the world on show. */
+  world = DEFAULT_WORLD;
+  /** Once the user has picked a world or seen a peer, only the user changes the world. */
+  isSettled = false;
+  /** The counts of the world on show. */
+  counts = countsOf(undefined);
   /** When the frame was taken and when it came, in seconds on the page's clock. */
   takenAt = 0;
   cameAt = 0;
@@ -93,7 +102,7 @@ export class Model {
       const peer = old ?? new Peer(id);
       const [offX, offY] = [peer.x - x - vx * age, peer.y - y - vy * age];
       const slides = old !== undefined && Math.hypot(offX, offY) < 2 * Math.hypot(vx, vy) + sight / 2;
-      Object.assign(peer, { name, world, shard, sight, vx, vy, fromX: x, fromY: y });
+      Object.assign(peer, { name, world: frame.worlds[world].id, shard, sight, vx, vy, fromX: x, fromY: y });
       peer.errorX = slides ? offX : 0;
       peer.errorY = slides ? offY : 0;
       this.byId.set(id, peer);
@@ -104,16 +113,18 @@ export class Model {
     this.frame = frame;
     this.takenAt = now - age;
     this.cameAt = now;
-    this.showWorld(this.chosenWorld);
+    const first = frame.worlds.find(({ id }) => id === DEFAULT_WORLD) ?? frame.worlds.at(0);
+    if (this.isSettled) this.showWorld(this.world);
+    else if (first) this.showWorld(first.id);
     this.advance(now);
     return changes;
   }
 
-  /** @param {string | null} id Null, or a world that is empty now, shows the first. */
+  /** @param {string} id */
   showWorld(id) {
-    this.chosenWorld = id;
-    this.world = Math.max(0, this.frame?.worlds.findIndex((world) => world.id === id) ?? 0);
-    this.peers = this.all.filter((peer) => peer.world === this.world);
+    [this.world, this.isSettled] = [id, true];
+    this.counts = countsOf(this.frame?.worlds.find((world) => world.id === id));
+    this.peers = this.all.filter((peer) => peer.world === id);
   }
 
   /** @param {number} now */
@@ -136,13 +147,13 @@ export class Model {
     return others;
   }
 
-  /** The first peer of any world whose name is `text`, or failing that contains it. @param {string} text */
+  /** The peers whose name holds `text` or whose id starts with it: whole names first, then this world's. @param {string} text */
   find(text) {
-    const wanted = text.trim().toLowerCase();
-    return (
-      this.all.find((peer) => peer.name.toLowerCase() === wanted) ??
-      this.all.find((peer) => peer.name.toLowerCase().includes(wanted) || peer.id.startsWith(wanted))
-    );
+    const wanted = text.toLowerCase();
+    /** @type {(peer: Peer) => number} */
+    const rank = (peer) => (peer.name.toLowerCase() === wanted ? 0 : 2) + (peer.world === this.world ? 0 : 1);
+    const found = this.all.filter((peer) => peer.name.toLowerCase().includes(wanted) || peer.id.startsWith(wanted));
+    return found.sort((a, b) => rank(a) - rank(b));
   }
 
   /** What holds the zones and every peer on show. @returns {Rect} */
@@ -188,6 +199,11 @@ function zoneChanges(before, after, at) {
     }
   }
   return changes;
+}
+
+/** @param {World | undefined} world */
+function countsOf(world) {
+  return { peers: world?.peers ?? 0, links: world?.links ?? 0, byShard: new Map(world?.shards), byZone: new Map(world?.zones) };
 }
 
 /** @param {Rect} outer @param {Rect} inner */

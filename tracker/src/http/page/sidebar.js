@@ -4,42 +4,30 @@
 import { create, element, figure, setText } from "./dom.js";
 import { shardColour } from "./palette.js";
 
-/** @typedef {import("./model.js").Frame} Frame */
+/**
+ * @typedef {import("./model.js").Frame} Frame
+ * @typedef {import("./model.js").Model} Model
+ */
 
 /** Seconds over which a rate is averaged. */
 const RATE_WINDOW = 5;
+/** Seconds for which a repair is remembered after the last frame that had it. */
+const REPAIR_MEMORY = 10;
 const LOG_LINES = 30;
 
 export class Sidebar {
-  /** Oldest first. @type {{time: number, totals: Frame["totals"]}[]} */
+  /** Oldest first. @type {{time: number, handoffs: Frame["handoffs"]}[]} */
   history = [];
+  /** When each repaired pair was last in a frame; null before the first. @type {Map<string, number> | null} */
+  repairs = null;
 
-  /** @param {"live" | "degraded" | "lost"} state @param {string} text */
-  setStatus(state, text) {
-    setText("status", text).className = state;
-  }
-
-  /** @param {Frame} frame @param {import("./model.js").ZoneChange[]} changes */
-  update(frame, changes) {
-    const { time, totals } = frame;
-    // A frame from before ours means that the tracker restarted.
-    this.history = this.history.filter((past) => past.time < time && past.time >= time - RATE_WINDOW);
-    const [oldest, last] = [this.history.at(0), this.history.at(-1)];
-    this.history.push({ time, totals });
-
-    if (frame.etcd_away) this.setStatus("degraded", "Live, but etcd is away");
-    else this.setStatus("live", "Live");
+  /** Shows a new frame. @param {Model} model @param {Frame} frame @param {import("./model.js").ZoneChange[]} changes */
+  update(model, frame, changes) {
     setText("strategy", frame.strategy).title = "The strategy that peers follow";
-    setText("peers", figure(totals.peers));
-    setText("links", figure(totals.links));
     setText("zones", figure(frame.zones.length));
-    setText("builds", figure(totals.mst_builds));
+    setText("builds", figure(frame.totals.mst_builds));
     setText("epoch", figure(frame.epoch));
-    if (oldest) {
-      const handoffs = Math.max(0, totals.handoffs - oldest.totals.handoffs);
-      setText("handoffs", (handoffs / (time - oldest.time)).toFixed(1));
-    }
-    showShards(frame);
+    this.showHandoffs(frame);
 
     const words = { split: "split in four", merge: "merged", owner: "changed shard" };
     for (const [kind, verb] of Object.entries(words)) {
@@ -47,23 +35,51 @@ export class Sidebar {
       const subject = kind === "merge" ? `${4 * count} zones` : count === 1 ? "A zone" : `${count} zones`;
       if (count > 0) log(kind, `${subject} ${verb}`);
     }
-    const repairs = last ? frame.repairs.filter(([, , age]) => age < time - last.time).length : 0;
+    const repairs = this.newRepairs(model, frame);
     if (repairs > 0) log("repair", `MST repair added ${repairs} link${repairs === 1 ? "" : "s"}`);
+  }
+
+  /** Counts by shard, so that a tracker that comes or goes makes no jump. @param {Frame} frame */
+  showHandoffs({ time, handoffs }) {
+    // A frame from before ours means that the tracker restarted.
+    this.history = this.history.filter((past) => past.time < time && past.time >= time - RATE_WINDOW);
+    const oldest = this.history.at(0);
+    this.history.push({ time, handoffs });
+    if (!oldest) return;
+    const before = new Map(oldest.handoffs);
+    const made = handoffs.map(([id, count]) => Math.max(0, count - (before.get(id) ?? Infinity)));
+    setText("handoffs", (made.reduce((sum, count) => sum + count, 0) / (time - oldest.time)).toFixed(1));
+  }
+
+  /** How many pairs of the world on show were in no recent frame. @param {Model} model @param {Frame} frame */
+  newRepairs({ all, world, cameAt }, frame) {
+    const [isFirst, known] = [this.repairs === null, (this.repairs ??= new Map())];
+    let count = 0;
+    for (const [a, b] of frame.repairs) {
+      const pair = [all[a].id, all[b].id].sort().join();
+      if (!isFirst && !known.has(pair) && all[a].world === world) count += 1;
+      known.set(pair, cameAt);
+    }
+    for (const [pair, seen] of known) if (cameAt - seen > REPAIR_MEMORY) known.delete(pair);
+    return count;
   }
 }
 
-/** @param {Frame} frame */
-function showShards({ shards, zones }) {
-  const owners = new Set(zones.map((zone) => zone.shard));
-  const most = Math.max(1, ...shards.map((shard) => shard.peers ?? 0));
-  const rows = shards.map(({ id, port, peers, leader }, index) => {
-    const bar = create("i", "bar");
-    bar.style.width = `${(100 * (peers ?? 0)) / most}%`;
+/** The counts of the world on show. @param {Model} model */
+export function showCounts({ frame, counts }) {
+  if (!frame) return;
+  setText("peers", figure(counts.peers));
+  setText("links", figure(counts.links));
+  const owners = new Set(frame.zones.map((zone) => zone.shard));
+  const most = Math.max(1, ...counts.byShard.values());
+  const rows = frame.shards.map(({ id, port, peers, leader }, index) => {
+    const [here, bar] = [counts.byShard.get(index) ?? 0, create("i", "bar")];
+    bar.style.width = `${(100 * here) / most}%`;
     bar.style.background = shardColour(index);
-    const load = peers === null ? "elsewhere" : peers > 0 || owners.has(index) ? figure(peers) : "idle";
-    const name = create("span", "", `#${index + 1}${leader && shards.length > 1 ? "★" : ""}`);
-    const row = create("li", peers ? "" : "idle", name, create("span", "track", bar), create("span", "", load));
-    row.title = `${id}, port ${port}${leader ? ", the leader" : ""}`;
+    const load = peers === null ? "not shown" : peers > 0 || owners.has(index) ? figure(here) : "idle";
+    const name = create("span", "", `#${index + 1}${leader && frame.shards.length > 1 ? "★" : ""}`);
+    const row = create("li", here ? "" : "idle", name, create("span", "track", bar), create("span", "", load));
+    row.title = `${id}, port ${port}${leader ? ", the leader" : ""}${peers ? `, ${figure(peers)} in all worlds` : ""}`;
     return row;
   });
   element("shards", HTMLElement).replaceChildren(...rows);

@@ -1,5 +1,10 @@
 //! The live map, in a real browser.
 
+mod cluster;
+mod peers;
+mod status;
+mod worlds;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -11,6 +16,36 @@ const HOSTILE: &str = "<img src=x onerror=alert(1)>";
 
 fn text_is(id: &str, text: &str) -> String {
     format!("document.getElementById('{id}').textContent === {}", json!(text))
+}
+
+fn text_has(id: &str, text: &str) -> String {
+    format!("document.getElementById('{id}').innerText.includes({})", json!(text))
+}
+
+fn open(tracker: &Tracker, query: &str) -> Option<Browser> {
+    Browser::open(&format!("http://{}/{query}", tracker.http()))
+}
+
+/// Replaces a field's text, as a user would.
+fn type_in(page: &mut Browser, id: &str, text: &str) {
+    page.eval(&format!("((it) => (it.focus(), it.select()))(document.getElementById('{id}'))"));
+    page.call("Input.insertText", json!({"text": text}));
+}
+
+fn press(page: &mut Browser, key: &str, code: u32) {
+    for kind in ["rawKeyDown", "keyUp"] {
+        let event = json!({"type": kind, "key": key, "windowsVirtualKeyCode": code});
+        page.call("Input.dispatchKeyEvent", event);
+    }
+}
+
+/// Waits until the page has taken in this many more frames.
+fn let_frames_pass(page: &mut Browser, frames: usize) {
+    page.eval("import('./map/main.js').then(({model}) => void (window.model = model))");
+    for _ in 0..frames {
+        let last = page.eval("model.frame?.time ?? 0");
+        page.wait_for(&format!("model.frame?.time > {last}"));
+    }
 }
 
 /// Where a place in the world is in the window.
@@ -27,8 +62,8 @@ fn pixel(page: &mut Browser, (x, y): (f64, f64)) -> (f64, f64) {
 /// Whether the map is drawn brightly at a pixel of the window.
 fn is_lit((x, y): (f64, f64)) -> String {
     format!(
-        "((map) => Math.max(...map.getContext('2d')
-            .getImageData({x} - map.getBoundingClientRect().left, {y}, 1, 1).data.slice(0, 3)) > 200
+        "((map, {{left, top}} = map.getBoundingClientRect()) => Math.max(...map.getContext('2d')
+            .getImageData({x} - left, {y} - top, 1, 1).data.slice(0, 3)) > 200
         )(document.getElementById('map'))"
     )
 }
@@ -59,8 +94,9 @@ fn the_map_draws_peers_and_keeps_their_names_as_text() {
         Node::join(&tracker, (800.0, 800.0), &[]),
         Node::join(&tracker, (800.0, 200.0), &["--name", "hermit", "--world-name", "cave"]),
     ];
-    page.wait_for(&text_is("peers", "4"));
+    page.wait_for(&text_is("peers", "3"));
     page.wait_for(&text_is("links", "2"));
+    page.wait_for("document.getElementById('world').length === 2");
     page.wait_for("/MST repair/.test(document.getElementById('activity').textContent)");
     page.wait_for("/split in four/.test(document.getElementById('activity').textContent)");
 
@@ -87,6 +123,8 @@ fn the_map_draws_peers_and_keeps_their_names_as_text() {
     let hermit = pixel(&mut page, (800.0, 200.0));
     page.wait_for(&format!("!{}", is_lit(hermit)));
     page.call("Input.insertText", json!({"text": "herm"}));
+    page.wait_for(&text_is("peer-name", "hermit"));
+    let hermit = pixel(&mut page, (800.0, 200.0));
     page.wait_for(&is_lit(hermit));
     assert_eq!(page.eval("document.getElementById('world').selectedIndex"), 1);
 

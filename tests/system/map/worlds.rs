@@ -1,0 +1,100 @@
+//! Choosing, naming and counting worlds.
+
+use super::*;
+
+/// Whether the picker's entries, the chosen one marked, are these.
+fn picker_is(entries: &[&str]) -> String {
+    format!(
+        "[...document.getElementById('world').options]
+            .map((it) => (it.selected ? '>' : '') + it.text).join('|') === {}",
+        json!(entries.join("|"))
+    )
+}
+
+fn dweller(tracker: &Tracker, world: &str, name: &str, x: f64) -> Node {
+    Node::join(tracker, (x, 500.0), &["--world-name", world, "--name", name])
+}
+
+#[test]
+fn the_picker_stays_live_after_use_and_the_counts_are_its_worlds() {
+    let tracker = Tracker::start(&["--http=0"]);
+    let _usual = [100.0, 150.0].map(|x| dweller(&tracker, "", "", x));
+    let first = dweller(&tracker, "b", "", 800.0);
+    let Some(mut page) = open(&tracker, "") else { return };
+    page.wait_for(&picker_is(&[">Default world (2)", "World 3e23e816 (1)"]));
+    page.wait_for(&[text_is("peers", "2"), text_is("links", "1")].join("&&"));
+
+    page.eval("document.getElementById('world').focus()");
+    press(&mut page, "ArrowDown", 40);
+    let counts = [text_is("peers", "1"), text_is("links", "0"), text_is("shards", "#11")];
+    page.wait_for(&counts.join("&&"));
+
+    // A world that sorts before the chosen one appears, while the picker has the focus.
+    let _more = [dweller(&tracker, "c", "", 500.0), dweller(&tracker, "", "", 900.0)];
+    page.wait_for(&picker_is(&["Default world (3)", "World 2e7d2c03 (1)", ">World 3e23e816 (1)"]));
+    let at = pixel(&mut page, first.at);
+    page.wait_for(&is_lit(at));
+    assert_eq!(page.eval("document.activeElement.id"), "world");
+    assert_eq!(page.eval("location.search"), "?world-id=3e23e8160039594a");
+    assert_eq!(page.problems, [""; 0]);
+}
+
+#[test]
+fn the_map_keeps_to_its_world_whoever_comes_or_goes() {
+    let tracker = Tracker::start(&["--http=0"]);
+    let mut hermit = dweller(&tracker, "b", "hermit", 800.0);
+    let Some(mut page) = open(&tracker, "") else { return };
+    page.wait_for(&picker_is(&[">World 3e23e816 (1)"]));
+    let at = pixel(&mut page, hermit.at);
+    page.wait_for(&is_lit(at));
+    drag(&mut page, at, at);
+    page.eval("document.getElementById('follow').click()");
+
+    let _crowd = [100.0, 150.0].map(|x| dweller(&tracker, "", "", x));
+    page.wait_for(&picker_is(&["Default world (2)", ">World 3e23e816 (1)"]));
+    assert_eq!(page.eval(&text_is("peer-shard", "#1")), true);
+
+    hermit.process.end_input();
+    page.wait_for(&picker_is(&["Default world (2)", ">World 3e23e816 (0)"]));
+    page.wait_for(&text_is("peer-shard", "no longer here"));
+    page.wait_for(&text_has("empty", "Nobody is in this world"));
+}
+
+#[test]
+fn a_world_is_opened_by_name_and_the_name_is_remembered_as_text() {
+    let tracker = Tracker::start(&["--http=0"]);
+    let _nodes = ["", "Höhle 7", HOSTILE].map(|world| dweller(&tracker, world, "", 500.0));
+    let Some(mut page) = open(&tracker, "?world=H%C3%B6hle+7") else { return };
+    page.wait_for(&[text_is("world-title", "Höhle 7"), text_is("peers", "1")].join("&&"));
+
+    type_in(&mut page, "world-name", HOSTILE);
+    press(&mut page, "Enter", 13);
+    let hostile = format!("{HOSTILE} (1)");
+    page.wait_for(&picker_is(&["Default world (1)", &format!(">{hostile}"), "Höhle 7 (1)"]));
+
+    page.call("Page.navigate", json!({"url": format!("http://{}/", tracker.http())}));
+    page.wait_for("location.search === '' && document.readyState === 'complete'");
+    page.wait_for(&picker_is(&[">Default world (1)", &hostile, "Höhle 7 (1)"]));
+    assert_eq!(page.problems, [""; 0]);
+    assert_eq!(tracker.get("/map/world-id?%%").status, 400);
+}
+
+#[test]
+fn the_empty_map_gives_the_join_command_and_no_secret() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let file = folder.path().join("swordfish");
+    std::fs::write(&file, "swordfish, swordfish").unwrap();
+    let tracker = Tracker::start(&["--http=0", "--secret-file", file.to_str().unwrap()]);
+    let Some(mut page) = open(&tracker, "") else { return };
+    let command =
+        format!("neighbourcast node --tracker {} --wander --secret-file FILE", tracker.pinned());
+    page.wait_for(&text_is("join", &command));
+    assert_eq!(page.eval("document.getElementById('join').checkVisibility()"), true);
+    assert!(!tracker.get("/map/frame").body.contains("swordfish"));
+
+    for (name, argument) in [("deep cave", "\"deep cave\""), ("$(date)", "NAME")] {
+        type_in(&mut page, "world-name", name);
+        press(&mut page, "Enter", 13);
+        page.wait_for(&text_is("join", &format!("{command} --world-name {argument}")));
+    }
+}

@@ -1,0 +1,97 @@
+//! What is read of a shard for the map, whether it runs here or in another tracker.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    geometry::{Point, Rect},
+    id::{PeerId, WorldId},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{core::Snapshot, server::Shards};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub shard: PeerId,
+    pub counters: Counters,
+    pub snapshot: Snapshot,
+    /// The peers that another tracker had no room to send.
+    pub left_out: Vec<Tally>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub peers: u64,
+    pub handoffs: u64,
+    pub mst_builds: u64,
+}
+
+/// Peers of one world and one zone, which are counted but not drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub world: WorldId,
+    /// Where one of them is.
+    pub at: Point,
+    pub peers: u32,
+    pub list_entries: u32,
+}
+
+/// Each shard is held up only while its peers are copied.
+pub fn of_own(shards: &Shards) -> Vec<Reading> {
+    Vec::from_iter(shards.running().map(|(id, driver)| {
+        let (stats, snapshot) = driver.with(|shard, now| (shard.stats(), shard.snapshot(now)));
+        let counters =
+            Counters { peers: stats.peers, handoffs: stats.handoffs, mst_builds: stats.mst_builds };
+        Reading { shard: id, counters, snapshot, left_out: Vec::new() }
+    }))
+}
+
+impl Reading {
+    /// The same, as it would be read after a delay.
+    pub fn later(mut self, delay: Duration) -> Self {
+        for peer in &mut self.snapshot.peers {
+            peer.position = peer.position + peer.velocity * delay.as_secs_f64();
+        }
+        for repair in &mut self.snapshot.repairs {
+            repair.age = repair.age.saturating_add(delay);
+        }
+        self
+    }
+}
+
+/// A key for a zone, which outlasts the zone map's epoch.
+pub type Corner = [u64; 2];
+
+pub fn corner(zone: Rect) -> Corner {
+    [zone.min.x, zone.min.y].map(f64::to_bits)
+}
+
+#[cfg(test)]
+pub mod samples {
+    use super::*;
+    use crate::core::PeerSnapshot;
+
+    pub fn id(number: usize) -> PeerId {
+        (number as u128).to_be_bytes().into()
+    }
+
+    pub fn peer(number: usize, world: &str, list: impl IntoIterator<Item = usize>) -> PeerSnapshot {
+        PeerSnapshot {
+            id: id(number),
+            name: String::new(),
+            world: WorldId::named(world),
+            position: Point::new(1.23456, -1e12),
+            velocity: Point::ZERO,
+            sight: 100.0,
+            presence: 0.0,
+            rtt: Duration::ZERO,
+            list: list.into_iter().map(id).collect(),
+        }
+    }
+
+    pub fn reading(shard: usize, peers: Vec<PeerSnapshot>) -> Reading {
+        let counters = Counters { peers: peers.len() as u64, ..Counters::default() };
+        let snapshot = Snapshot { peers, repairs: Vec::new() };
+        Reading { shard: id(shard), counters, snapshot, left_out: Vec::new() }
+    }
+}
