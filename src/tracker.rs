@@ -3,6 +3,7 @@
 use std::{
     net::{IpAddr, SocketAddr},
     path::PathBuf,
+    time::Duration,
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -24,6 +25,7 @@ const EXAMPLE: &str = "Example:
   neighbourcast tracker --shards 4 --key-file tracker.key --secret-file world.secret
   neighbourcast tracker --etcd http://10.0.0.5:2379 --advertise 203.0.113.7";
 
+const PASSWORD_VARIABLE: &str = "NEIGHBOURCAST_ETCD_PASSWORD";
 const MOST_PEERS: usize = 10_000_000;
 
 /// Run a tracker, which admits peers and keeps their overlay in one piece
@@ -103,10 +105,23 @@ struct Cluster {
     /// The PEM file with that certificate's private key
     #[arg(long, value_name = "FILE", requires = "etcd_cert")]
     etcd_key: Option<PathBuf>,
+    /// Log in to etcd as this user, with the password in a file or in NEIGHBOURCAST_ETCD_PASSWORD
+    #[arg(long, value_name = "NAME", requires = "etcd")]
+    etcd_user: Option<String>,
+    /// The file with that user's password
+    #[arg(long, value_name = "FILE", requires = "etcd_user")]
+    etcd_password_file: Option<PathBuf>,
+    /// Compact etcd's history, of all its keys, but for the last S seconds; `all` never compacts [default: 600]
+    #[arg(long, value_name = "S", requires = "etcd", value_parser = history)]
+    etcd_history: Option<KeptHistory>,
     /// The address at which the other trackers reach this machine [default: the advertised one]
     #[arg(long, value_name = "IP", requires = "etcd")]
     cluster_ip: Option<IpAddr>,
 }
+
+/// How much of etcd's history to keep; none for all of it.
+#[derive(Clone, Copy)]
+struct KeptHistory(Option<Duration>);
 
 #[derive(Serialize)]
 struct Listening {
@@ -190,14 +205,7 @@ impl Args {
         config.zone_capacity = sharding.zone_capacity;
         config.max_peers = sharding.max_peers;
         config.cluster_ip = cluster.cluster_ip;
-        if !cluster.etcd.is_empty() {
-            let etcd = config.etcd.insert(Etcd::new(&cluster.etcd));
-            if let Some(prefix) = &cluster.etcd_prefix {
-                etcd.prefix = prefix.clone();
-            }
-            etcd.ca_file = cluster.etcd_ca.clone();
-            etcd.client_files = cluster.etcd_cert.clone().zip(cluster.etcd_key.clone());
-        }
+        config.etcd = cluster.etcd()?;
         Ok(config)
     }
 
@@ -225,6 +233,49 @@ impl Args {
         if self.key_file.is_none() {
             info!("this key lasts until the tracker stops; --key-file keeps one");
         }
+    }
+}
+
+impl Cluster {
+    fn etcd(&self) -> Result<Option<Etcd>, Failure> {
+        if self.etcd.is_empty() {
+            return Ok(None);
+        }
+        let mut etcd = Etcd::new(&self.etcd);
+        if let Some(prefix) = &self.etcd_prefix {
+            etcd.prefix = prefix.clone();
+        }
+        etcd.ca_file = self.etcd_ca.clone();
+        etcd.client_files = self.etcd_cert.clone().zip(self.etcd_key.clone());
+        if let Some(KeptHistory(kept)) = self.etcd_history {
+            etcd.history = kept;
+        }
+        match (&self.etcd_user, &self.etcd_password_file) {
+            (Some(name), Some(file)) => etcd.set_user_with_file(name, file),
+            (Some(name), None) => etcd.set_user(name, password_from_environment()?),
+            (None, _) => {}
+        }
+        Ok(Some(etcd))
+    }
+}
+
+/// No flag takes the password itself, since any user of the machine can read a command line.
+fn password_from_environment() -> Result<String, Failure> {
+    match std::env::var(PASSWORD_VARIABLE) {
+        // `$(cat FILE)` keeps a byte-order mark and a carriage return.
+        Ok(text) => Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()),
+        Err(std::env::VarError::NotPresent) => Err(Failure::input(format!(
+            "--etcd-user needs a password: give --etcd-password-file, or set {PASSWORD_VARIABLE}"
+        ))),
+        Err(_) => Err(Failure::input(format!("{PASSWORD_VARIABLE} is not text in UTF-8"))),
+    }
+}
+
+fn history(text: &str) -> Result<KeptHistory, String> {
+    match (text.trim(), text.trim().parse()) {
+        ("all", _) => Ok(KeptHistory(None)),
+        (_, Ok(seconds @ 1..)) => Ok(KeptHistory(Some(Duration::from_secs(seconds)))),
+        _ => Err("it must be a whole number of seconds, at least 1, or `all`".into()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tracker processes that form a cluster through a real etcd.
 
-use std::{process::Command, time::Duration};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -194,32 +194,4 @@ fn a_tracker_that_does_not_fit_the_cluster_is_told_why() {
         let frame = resized.frame();
         equal("world", frame["zones"][0]["rect"]["max"]["x"].as_f64(), Some(5.0))
     });
-}
-
-#[test]
-fn etcd_may_demand_a_client_certificate_and_have_dead_members() {
-    let Some(openssl) = needs::program(&["openssl"]) else { return };
-    let folder = TempDir::new().unwrap();
-    let script = r#"
-        new="req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-        "$0" $new -subj /O=authority -keyout ca.key -out ca.pem
-        "$0" $new -subj /O=host -keyout host.key -out host.pem -CA ca.pem -CAkey ca.key \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"#;
-    let made = Command::new("sh").args(["-ec", script]).arg(openssl).current_dir(&folder).output();
-    if !made.unwrap().status.success() {
-        return needs::skip("this needs OpenSSL 3").unwrap_or_default();
-    }
-    let [ca, cert, key] = ["ca.pem", "host.pem", "host.key"].map(|name| folder.path().join(name));
-    let [ca, cert, key] = [&ca, &cert, &key].map(|path| path.to_str().unwrap());
-    let demands =
-        ["--client-cert-auth", "--trusted-ca-file", ca, "--cert-file", cert, "--key-file", key];
-    let Some(etcd) = Etcd::start_with("https", &demands) else { return };
-
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let urls = format!("https://{},{}", silent.local_addr().unwrap(), etcd.url);
-    let trusting = ["--etcd", &urls, "--etcd-ca", ca];
-    run(&[&["tracker", "--listen", "127.0.0.1:0"], &trusting[..]].concat())
-        .assert(1, "cannot reach etcd");
-    let proving = ["--etcd-cert", cert, "--etcd-key", key, "--http", "0"];
-    assert_eq!(Tracker::start(&[&trusting[..], &proving].concat()).metric("etcd_up"), 1);
 }

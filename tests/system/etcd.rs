@@ -1,17 +1,20 @@
 //! A real etcd on loopback.
 
 use std::{
-    net::TcpListener,
+    io::{Read, Write},
+    net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
     process::Command,
 };
 
 use base64::prelude::*;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    needs, scrape,
-    support::{Process, Tracker},
+    needs,
+    scrape::equal,
+    support::{Exit, PATIENCE, Process, Tracker, run, within},
 };
 
 pub struct Etcd {
@@ -45,6 +48,23 @@ impl Etcd {
         Some(Self { process: launch(command(&program, &flags)), url, program, flags, data })
     }
 
+    /// Starts it again on its data, with these flags added.
+    pub fn restart_with(&mut self, flags: &[&str]) {
+        self.process.kill();
+        self.flags.extend(flags.iter().map(ToString::to_string));
+        self.process = launch(command(&self.program, &self.flags));
+    }
+
+    /// As `restart_with`, but at an https URL.
+    pub fn restart_with_tls(&mut self, flags: &[&str]) {
+        let secure = self.url.replace("http", "https");
+        for flag in self.flags.iter_mut().filter(|flag| flag.contains("client-urls")) {
+            *flag = flag.replace(&self.url, &secure);
+        }
+        self.url = secure;
+        self.restart_with(flags);
+    }
+
     /// Starts it again after a crash that lost all of its data.
     pub fn restart_empty(&mut self) {
         self.process.kill();
@@ -53,10 +73,39 @@ impl Etcd {
     }
 
     pub fn put(&self, key: &str, value: &str) {
+        self.try_put(key, value).unwrap();
+    }
+
+    pub fn try_put(&self, key: &str, value: &str) -> Result<Value, String> {
         let [key, value] = [key, value].map(|text| BASE64_STANDARD.encode(text));
-        let body = serde_json::json!({"key": key, "value": value}).to_string();
-        let addr = self.url.trim_start_matches("http://");
-        assert_eq!(scrape::send(addr, "POST /v3/kv/put", &body).unwrap().status, 200);
+        self.call("kv/put", json!({"key": key, "value": value}))
+    }
+
+    /// Calls its JSON gateway over plain HTTP.
+    pub fn call(&self, method: &str, request: Value) -> Result<Value, String> {
+        self.call_with(None, method, request)
+    }
+
+    pub fn call_with(
+        &self,
+        token: Option<&str>,
+        method: &str,
+        request: Value,
+    ) -> Result<Value, String> {
+        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        let (body, mut reply) = (request.to_string(), String::new());
+        let proof = token.map_or(String::new(), |token| format!("Authorization: {token}\r\n"));
+        // HTTP/1.0, so that the answer does not come in chunks.
+        let head = format!("POST /v3/{method} HTTP/1.0\r\n{proof}Content-Length: {}", body.len());
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
+        stream.read_to_string(&mut reply).unwrap();
+        match reply.split_once("\r\n\r\n") {
+            Some((head, body)) if head[9..].starts_with("200") => {
+                Ok(serde_json::from_str(body).unwrap())
+            }
+            _ => Err(reply),
+        }
     }
 
     /// A tracker in this etcd's cluster, whose zones split at the third peer.
@@ -64,6 +113,20 @@ impl Etcd {
         let fixed = ["--etcd", &self.url, "--http", "127.0.0.1:0", "--zone-capacity", "2"];
         Tracker::start(&[&fixed, flags].concat())
     }
+}
+
+/// Runs a tracker that is expected not to start.
+pub fn try_joining(url: &str, flags: &[&str]) -> Exit {
+    run(&[&["tracker", "--listen", "127.0.0.1:0", "--etcd", url], flags].concat())
+}
+
+#[track_caller]
+pub fn wait_for_health(tracker: &Tracker, words: &str) {
+    within(PATIENCE, || {
+        let health = tracker.get("/healthz");
+        equal("health", (health.status, health.body.trim_end()), (200, words))
+            .map_err(|complaint| format!("{complaint}\n{}", tracker.process.stderr()))
+    });
 }
 
 fn command(program: &Path, flags: &[String]) -> Command {

@@ -5,6 +5,8 @@ mod browser;
 mod cluster;
 mod discovery;
 mod etcd;
+mod etcd_access;
+mod etcd_space;
 mod lab;
 mod lan;
 mod library;

@@ -1,18 +1,24 @@
 //! Where a cluster's etcd is, and how to prove ourselves to it.
 
-use std::path::{Path, PathBuf};
+use std::{path::PathBuf, time::Duration};
 
-use rustls::sign::CertifiedKey;
 use ureq::{
     http::Uri,
-    tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem},
+    tls::{RootCerts, TlsConfig},
 };
 
-use super::gateway::Gateway;
+use super::{
+    client::Client,
+    files,
+    gateway::Gateway,
+    transport::Transport,
+    user::{Password, User},
+};
 
 /// The etcd through which tracker processes form a cluster.
 ///
-/// Whoever can write under the prefix can add a shard, so keep etcd private or use client certificates.
+/// Whoever can write under the prefix can add a shard, so keep etcd private, or use client
+/// certificates or a user.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Etcd {
@@ -24,16 +30,39 @@ pub struct Etcd {
     pub ca_file: Option<PathBuf>,
     /// A PEM file with a client certificate, and one with its private key.
     pub client_files: Option<(PathBuf, PathBuf)>,
+    /// How much of etcd's history the leader spares when it compacts; ten minutes by default.
+    ///
+    /// Compaction takes the old values of every key in etcd, not only of those under the prefix.
+    /// With `None` there is none, and etcd must be set to compact itself.
+    pub history: Option<Duration>,
+    user: Option<User>,
 }
 
 impl Etcd {
     /// The etcd at these URLs, with the default prefix and no certificates.
     pub fn new(urls: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let urls = urls.into_iter().map(Into::into).collect();
-        Self { urls, prefix: "/neighbourcast".into(), ca_file: None, client_files: None }
+        Self {
+            urls,
+            prefix: "/neighbourcast".into(),
+            ca_file: None,
+            client_files: None,
+            history: Some(Duration::from_secs(600)),
+            user: None,
+        }
     }
 
-    /// Checks the URLs and reads the certificates. Nothing is sent yet.
+    /// Logs in as this user whenever etcd asks for one.
+    pub fn set_user(&mut self, name: impl Into<String>, password: impl Into<String>) {
+        self.user = Some(User { name: name.into(), password: Password::Given(password.into()) });
+    }
+
+    /// As [`Self::set_user`], with the password in a file that is read at each login.
+    pub fn set_user_with_file(&mut self, name: impl Into<String>, file: impl Into<PathBuf>) {
+        self.user = Some(User { name: name.into(), password: Password::InFile(file.into()) });
+    }
+
+    /// Checks the URLs and reads the files. Nothing is sent yet.
     pub(crate) fn gateway(&self) -> Result<Gateway, String> {
         let endpoints: Vec<_> =
             self.urls.iter().map(|url| endpoint(url)).collect::<Result<_, _>>()?;
@@ -46,6 +75,12 @@ impl Etcd {
         {
             return Err(format!("certificates are given for etcd, but {plain} is not https"));
         }
+        self.user.as_ref().map_or(Ok(()), User::check)?;
+        let transport = Transport::new(self.tls()?);
+        Ok(Gateway::new(Client::new(transport, endpoints, self.user.clone())))
+    }
+
+    fn tls(&self) -> Result<TlsConfig, String> {
         #[allow(
             deprecated,
             reason = "it lacks post-quantum key exchange, which needs a second library"
@@ -53,24 +88,12 @@ impl Etcd {
         let ring = rustls::crypto::ring::default_provider();
         let mut tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring.clone().into());
         if let Some(file) = &self.ca_file {
-            tls = tls.root_certs(RootCerts::new_with_certs(&certificates(file)?));
+            tls = tls.root_certs(RootCerts::new_with_certs(&files::certificates(file)?));
         }
-        if let Some((chain, key_file)) = &self.client_files {
-            let key = PrivateKey::from_pem(&read(key_file)?)
-                .map_err(|_| format!("{} holds no private key in PEM form", key_file.display()))?;
-            let certificates = certificates(chain)?;
-            // ureq would panic on a pair that does not match.
-            let der = certificates.iter().map(|it| it.der().to_vec().into()).collect();
-            let own = key.der().to_vec().try_into().map_err(|error: &str| error.to_string());
-            own.and_then(|own| {
-                CertifiedKey::from_der(der, own, &ring).map_err(|it| it.to_string())
-            })
-            .map_err(|error| {
-                format!("{} is not the key of {}: {error}", key_file.display(), chain.display())
-            })?;
-            tls = tls.client_cert(Some(ClientCert::new_with_certs(&certificates, key)));
+        if let Some((chain, key)) = &self.client_files {
+            tls = tls.client_cert(Some(files::client_certificate(chain, key, &ring)?));
         }
-        Ok(Gateway::new(endpoints, tls.build()))
+        Ok(tls.build())
     }
 }
 
@@ -78,7 +101,9 @@ impl Etcd {
 fn endpoint(url: &str) -> Result<String, String> {
     let url = url.trim().trim_end_matches('/');
     if url.contains('@') {
-        return Err("an etcd URL cannot hold a password; use a client certificate".into());
+        return Err(
+            "an etcd URL cannot hold a password; give --etcd-user and --etcd-password-file".into(),
+        );
     }
     let full = if url.contains("://") { url.into() } else { format!("http://{url}") };
     let is_sound = |uri: Uri| {
@@ -90,29 +115,6 @@ fn endpoint(url: &str) -> Result<String, String> {
         true => Ok(full),
         false => Err(format!("{url:?} is not an etcd URL, such as http://10.0.0.5:2379")),
     }
-}
-
-fn certificates(file: &Path) -> Result<Vec<Certificate<'static>>, String> {
-    let pem = read(file)?;
-    let certificates = parse_pem(&pem).map_while(Result::ok).filter_map(|item| match item {
-        PemItem::Certificate(certificate) => Some(certificate),
-        _ => None,
-    });
-    Some(certificates.collect::<Vec<_>>())
-        .filter(|found| !found.is_empty())
-        .ok_or_else(|| format!("{} holds no certificate in PEM form", file.display()))
-}
-
-/// PEM is ASCII, so dropping every other byte undoes a byte-order mark and UTF-16 alike.
-fn read(file: &Path) -> Result<Vec<u8>, String> {
-    use std::io::Read;
-    const MAX_PEM: u64 = 4 << 20;
-    let mut bytes = Vec::new();
-    std::fs::File::open(file)
-        .and_then(|opened| opened.take(MAX_PEM).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
-    bytes.retain(|byte| matches!(byte, b'\n' | b'\r' | b' '..=b'~'));
-    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -127,18 +129,5 @@ mod tests {
             assert!(endpoint(broken).unwrap_err().contains("is not an etcd URL"), "{broken}");
         }
         assert!(!endpoint("http://root:hunter2@localhost").unwrap_err().contains("hunter2"));
-    }
-
-    #[test]
-    fn a_certificate_reads_the_same_however_it_was_saved() {
-        let pem = "\u{feff}-----BEGIN CERTIFICATE-----\r\nAQID\r\n-----END CERTIFICATE-----\r\n";
-        let file = tempfile::NamedTempFile::new().unwrap();
-        for saved in [pem.into(), pem.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()]
-        {
-            std::fs::write(&file, saved).unwrap();
-            assert_eq!(certificates(file.path()).unwrap()[0].der(), [1, 2, 3]);
-        }
-        std::fs::write(&file, "AQID").unwrap();
-        assert!(certificates(file.path()).unwrap_err().contains("no certificate"));
     }
 }

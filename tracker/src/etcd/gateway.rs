@@ -4,15 +4,8 @@ use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use serde_json::{Value, json};
-use ureq::{Agent, tls::TlsConfig};
 
-use super::EtcdError;
-
-/// A third of a lease, so that one hung endpoint leaves time to try the next.
-const CALL_TIMEOUT: Duration = Duration::from_secs(1);
-const MAX_ANSWER: u64 = 16 << 20;
-/// gRPC's NOT_FOUND, with which etcd answers for a lease that has run out.
-const NOT_FOUND: i64 = 5;
+use super::{EtcdError, client::Client, refusal::Refusal};
 
 /// A key's value, and etcd's book-keeping for it.
 #[derive(Clone, Debug)]
@@ -39,35 +32,28 @@ pub enum Guard<'a> {
     NoneUnderCreatedAfter(&'a str, i64),
 }
 
-/// A blocking client that moves on to the next endpoint when one fails.
+/// Every call here is safe to repeat: writes are guarded, and a spare lease runs out.
 pub struct Gateway {
-    agent: Agent,
-    endpoints: Vec<String>,
+    client: Client,
 }
 
 impl Gateway {
-    pub fn new(endpoints: Vec<String>, tls: TlsConfig) -> Self {
-        let config = Agent::config_builder()
-            .timeout_global(Some(CALL_TIMEOUT))
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(None)
-            .tls_config(tls);
-        Self { agent: config.build().into(), endpoints }
+    pub fn new(client: Client) -> Self {
+        Self { client }
     }
 
     pub fn grant_lease(&mut self, life: Duration) -> Result<i64, EtcdError> {
-        Ok(integer(&self.call("lease/grant", json!({"TTL": life.as_secs()}))?["ID"]))
+        Ok(integer(&self.client.call("lease/grant", json!({"TTL": life.as_secs()}))?["ID"]))
     }
 
     /// Whether the lease was still there to renew.
     pub fn renew_lease(&mut self, lease: i64) -> Result<bool, EtcdError> {
-        let answer = self.call("lease/keepalive", json!({"ID": lease.to_string()}))?;
+        let answer = self.client.call("lease/keepalive", json!({"ID": lease.to_string()}))?;
         Ok(integer(&answer["result"]["TTL"]) > 0)
     }
 
     pub fn revoke_lease(&mut self, lease: i64) -> Result<(), EtcdError> {
-        self.call("lease/revoke", json!({"ID": lease.to_string()})).map(drop)
+        self.client.call("lease/revoke", json!({"ID": lease.to_string()})).map(drop)
     }
 
     /// The keys under `prefix` that were written after revision `since`.
@@ -77,7 +63,7 @@ impl Gateway {
             "range_end": end_of(prefix),
             "min_mod_revision": (since + 1).to_string(),
         });
-        let answer = self.call("kv/range", request)?;
+        let answer = self.client.call("kv/range", request)?;
         let entries = answer["kvs"].as_array().into_iter().flatten().map(|entry| Entry {
             key: String::from_utf8_lossy(&binary(&entry["key"])).into(),
             value: binary(&entry["value"]),
@@ -105,36 +91,21 @@ impl Gateway {
             "compare": guards.iter().map(Guard::to_json).collect::<Vec<_>>(),
             "success": [{"request_put": {"key": key, "value": value, "lease": lease.to_string()}}],
         });
-        Ok(self.call("kv/txn", request)?["succeeded"] == true)
+        Ok(self.client.call("kv/txn", request)?["succeeded"] == true)
     }
 
-    /// Every call here is safe to repeat: writes are guarded, and a spare lease runs out.
-    fn call(&mut self, method: &str, request: Value) -> Result<Value, EtcdError> {
-        let (request, mut failures) = (request.to_string(), Vec::new());
-        for _ in 0..self.endpoints.len() {
-            match self.post(&format!("{}/v3/{method}", self.endpoints[0]), &request) {
-                Ok(answer) => return Ok(answer),
-                Err(cause) => failures.push(format!("{}: {cause}", self.endpoints[0])),
-            }
-            self.endpoints.rotate_left(1);
-        }
-        Err(EtcdError::Unreachable(failures.join("; ")))
+    /// Fails as writing this would, but changes nothing: etcd checks its space and the user's
+    /// rights before the guard, which never holds.
+    pub fn rehearse_put(&mut self, key: &str, value: &str) -> Result<(), EtcdError> {
+        self.put_if(&[Guard::CreatedAt(key, -1)], key, value, 0).map(drop)
     }
 
-    fn post(&self, url: &str, request: &str) -> Result<Value, String> {
-        let post = self.agent.post(url).content_type("application/json");
-        let mut response = post.send(request).map_err(|error| error.to_string())?;
-        let body = response.body_mut().with_config().limit(MAX_ANSWER).read_to_vec();
-        let answer: Value =
-            serde_json::from_slice(&body.map_err(|error| error.to_string())?).unwrap_or_default();
-        let is_etcd = answer.get("header").or(answer["result"].get("header")).is_some();
-        if is_etcd || (answer["code"] == NOT_FOUND && url.ends_with("revoke")) {
-            return Ok(answer);
+    /// Drops the values, of all keys, that had been replaced by `revision`.
+    pub fn compact(&mut self, revision: i64) -> Result<(), EtcdError> {
+        match self.client.call("kv/compaction", json!({"revision": revision.to_string()})) {
+            Ok(_) | Err(EtcdError::Refused(Refusal::AlreadyCompacted)) => Ok(()),
+            Err(error) => Err(error),
         }
-        Err(match answer["message"].as_str().or(answer["error"]["message"].as_str()) {
-            Some(message) => neighbourcast_shared::text::printable(message),
-            None => format!("it does not answer as etcd 3.4 or later does ({})", response.status()),
-        })
     }
 }
 

@@ -10,8 +10,10 @@ use tokio::time::Instant;
 use super::{
     Etcd, EtcdError, Process,
     gateway::{Entry, Gateway, Guard},
+    history::History,
     mirror::Mirror,
     records::{decode, encode},
+    write_check::WriteCheck,
 };
 use crate::core::{MAX_SHARDS, ZoneMap};
 
@@ -32,6 +34,8 @@ pub struct Session {
     lease: Option<(i64, Instant)>,
     /// The stored map, and the revision at which it was written.
     map: Option<(i64, ZoneMap)>,
+    history: Option<History>,
+    write_check: WriteCheck,
 }
 
 impl Session {
@@ -47,6 +51,8 @@ impl Session {
             own,
             lease: None,
             map: None,
+            history: etcd.history.map(History::new),
+            write_check: WriteCheck::default(),
         })
     }
 
@@ -66,6 +72,11 @@ impl Session {
         self.try_sync().inspect_err(|_| self.mirror.forget())
     }
 
+    /// Whether etcd would take a zone map from this process, leader or not.
+    pub fn check_writes(&mut self) -> Result<(), EtcdError> {
+        self.write_check.run(&mut self.gateway, &self.map_key)
+    }
+
     /// The registered processes, the leader first.
     pub fn processes(&self) -> Vec<Process> {
         self.members().into_iter().map(|(_, process)| process).collect()
@@ -82,19 +93,28 @@ impl Session {
 
     /// Stores `map` if this process still leads and the stored map is still the one last read.
     pub fn commit(&mut self, map: &ZoneMap) -> Result<bool, EtcdError> {
-        let oldest = self.members().into_iter().next().map(|(entry, _)| entry);
-        let Some(own) = oldest.filter(|entry| entry.key == self.own_key) else { return Ok(false) };
-        let guards = [
-            Guard::CreatedAt(&self.own_key, own.created),
-            Guard::ModifiedAt(&self.map_key, self.map_revision()),
-        ];
-        self.gateway.put_if(&guards, &self.map_key, &encode(map), 0)
+        let Some(created) = self.leading_since() else { return Ok(false) };
+        let own_key = self.own_key.clone();
+        self.replace_map(map, Some(Guard::CreatedAt(&own_key, created)))
     }
 
     /// Puts back a map that was committed once, and that etcd has lost. Any member may.
     pub fn restore(&mut self, map: &ZoneMap) -> Result<(), EtcdError> {
+        self.replace_map(map, None).map(drop)
+    }
+
+    fn replace_map(&mut self, map: &ZoneMap, guard: Option<Guard>) -> Result<bool, EtcdError> {
         let unchanged = Guard::ModifiedAt(&self.map_key, self.map_revision());
-        self.gateway.put_if(&[unchanged], &self.map_key, &encode(map), 0).map(drop)
+        let (guards, value) = (Vec::from_iter(guard.into_iter().chain([unchanged])), encode(map));
+        let outcome = self.gateway.put_if(&guards, &self.map_key, &value, 0);
+        self.write_check.note(value, &outcome);
+        outcome
+    }
+
+    /// The revision at which this process registered, if it leads.
+    fn leading_since(&self) -> Option<i64> {
+        let (oldest, _) = self.members().into_iter().next()?;
+        (oldest.key == self.own_key).then_some(oldest.created)
     }
 
     fn map_revision(&self) -> i64 {
@@ -112,7 +132,12 @@ impl Session {
         let lease = self.hold_lease()?;
         self.mirror.refresh(&mut self.gateway)?;
         self.read_map()?;
-        self.register(lease)
+        self.register(lease)?;
+        let leads = self.leading_since().is_some();
+        if let Some(history) = &mut self.history {
+            history.trim(&mut self.gateway, self.mirror.revision(), leads);
+        }
+        Ok(())
     }
 
     fn hold_lease(&mut self) -> Result<i64, EtcdError> {
@@ -123,6 +148,7 @@ impl Session {
             _ => {
                 self.mirror.forget();
                 self.map = None;
+                self.history.iter_mut().for_each(History::forget);
                 self.gateway.grant_lease(LEASE)?
             }
         };
@@ -183,7 +209,8 @@ impl Session {
     fn read_map(&mut self) -> Result<(), EtcdError> {
         let entry = self.mirror.get(&self.map_key);
         if entry.map_or(0, |entry| entry.modified) != self.map_revision() {
-            self.map = entry.map(|entry| Ok((entry.modified, decode(entry)?))).transpose()?;
+            self.map =
+                entry.map(|entry| decode(entry).map(|map| (entry.modified, map))).transpose()?;
         }
         Ok(())
     }

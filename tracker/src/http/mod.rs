@@ -199,16 +199,14 @@ async fn serve_metrics(State(site): State<Arc<Site>>) -> Result<Response, Status
     Ok(typed(metrics::CONTENT_TYPE, metrics.body))
 }
 
-/// An absent etcd is no failure here: a supervisor that restarted us for it would only do harm.
-async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, &'static str) {
-    let Some(shards) = site.shards.upgrade() else { return (STOPPING, "stopping\n") };
+/// Trouble with etcd is no failure here: a supervisor that restarted us for it would only do harm.
+async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, String) {
+    let Some(shards) = site.shards.upgrade() else { return (STOPPING, "stopping\n".into()) };
     if shards.running().count() < shards.ids.len() {
-        (StatusCode::SERVICE_UNAVAILABLE, "failed: a shard has stopped\n")
-    } else if shards.cluster().etcd_up == Some(false) {
-        (StatusCode::OK, "degraded: etcd is away\n")
-    } else {
-        (StatusCode::OK, "ok\n")
+        return (StatusCode::SERVICE_UNAVAILABLE, "failed: a shard has stopped\n".into());
     }
+    let fault = *shards.etcd_fault();
+    (StatusCode::OK, fault.map_or("ok\n".into(), |fault| format!("degraded: {fault}\n")))
 }
 
 fn typed(kind: &'static str, body: impl IntoResponse) -> Response {

@@ -11,6 +11,7 @@ pub(crate) struct Shards {
     pub ids: Vec<PeerId>,
     pub drivers: Vec<Driver<Shard>>,
     cluster: Mutex<Cluster>,
+    etcd_fault: Mutex<Option<&'static str>>,
 }
 
 /// The cluster as this process knows it.
@@ -33,11 +34,16 @@ impl Cluster {
 impl Shards {
     pub(super) fn new(ids: Vec<PeerId>, drivers: Vec<Driver<Shard>>) -> Self {
         let map = drivers[0].with(|shard, _| shard.map().clone());
-        Self { ids, drivers, cluster: Mutex::new(Cluster::new(map)) }
+        Self { ids, drivers, cluster: Mutex::new(Cluster::new(map)), etcd_fault: Mutex::default() }
     }
 
     pub fn cluster(&self) -> MutexGuard<'_, Cluster> {
         self.cluster.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Why the last exchange with etcd failed, if it did.
+    pub fn etcd_fault(&self) -> MutexGuard<'_, Option<&'static str>> {
+        self.etcd_fault.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The shards that have not stopped.

@@ -51,7 +51,8 @@ impl Steward {
             shards.cluster().etcd_up = Some(has_joined);
             let _ = ready.send(joined);
             while has_joined && wait(PAUSE.1) {
-                note_contact(&shards, serve_cluster(&shards, &mut session));
+                let served = serve_cluster(&shards, &mut session);
+                note_contact(&shards, served.and_then(|()| session.check_writes()));
             }
             session.leave();
         };
@@ -132,10 +133,12 @@ fn members_of<'a>(process: &'a Process, own: &'a [Member]) -> impl Iterator<Item
 }
 
 fn note_contact(shards: &Shards, result: Result<(), EtcdError>) {
-    let was_up = shards.cluster().etcd_up.replace(result.is_ok());
-    match (was_up, result) {
-        (Some(true), Err(error)) => warn!("{error}; serving on the last zone map"),
-        (Some(false), Ok(())) => info!("etcd is back"),
+    shards.cluster().etcd_up = Some(result.is_ok());
+    let fault = result.as_ref().err().map(EtcdError::summary);
+    let before = std::mem::replace(&mut *shards.etcd_fault(), fault);
+    match result {
+        Err(error) if fault != before => warn!("{error}; serving on the last zone map"),
+        Ok(()) if fault != before => info!("etcd is back"),
         _ => {}
     }
 }

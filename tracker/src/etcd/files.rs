@@ -1,0 +1,85 @@
+//! The files of certificates, keys and passwords.
+
+use std::{fs::File, io::Read, path::Path};
+
+use rustls::{
+    crypto::CryptoProvider,
+    pki_types::{PrivateKeyDer, pem::PemObject},
+    sign::CertifiedKey,
+};
+use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, parse_pem};
+
+const MAX_FILE: u64 = 4 << 20;
+
+pub fn read(file: &Path) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|opened| opened.take(MAX_FILE).read_to_end(&mut bytes))
+        .map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+    Ok(bytes)
+}
+
+pub fn certificates(file: &Path) -> Result<Vec<Certificate<'static>>, String> {
+    let pem = read_pem(file)?;
+    let certificates = parse_pem(&pem).map_while(Result::ok).filter_map(|item| match item {
+        PemItem::Certificate(certificate) => Some(certificate),
+        _ => None,
+    });
+    Some(certificates.collect::<Vec<_>>())
+        .filter(|found| !found.is_empty())
+        .ok_or_else(|| format!("{} holds no certificate in PEM form", file.display()))
+}
+
+/// ureq panics on a pair that rustls refuses, so this first does with it what ureq will do.
+pub fn client_certificate(
+    chain_file: &Path,
+    key_file: &Path,
+    crypto: &CryptoProvider,
+) -> Result<ClientCert, String> {
+    let (chain, pem) = (certificates(chain_file)?, read_pem(key_file)?);
+    let (chain_file, key_file) = (chain_file.display(), key_file.display());
+    let (Ok(key), Ok(key_der)) = (PrivateKey::from_pem(&pem), PrivateKeyDer::from_pem_slice(&pem))
+    else {
+        return Err(format!("{key_file} holds no unencrypted private key in PEM form"));
+    };
+    let chain_der = chain.iter().map(|certificate| certificate.der().to_vec().into()).collect();
+    match CertifiedKey::from_der(chain_der, key_der, crypto) {
+        Ok(_) => Ok(ClientCert::new_with_certs(&chain, key)),
+        Err(rustls::Error::InconsistentKeys(_)) => Err(format!(
+            "{key_file} is not the key of the first certificate in {chain_file}; give the key \
+             that the certificate was made for"
+        )),
+        Err(rustls::Error::InvalidCertificate(cause)) => {
+            Err(format!("{chain_file} holds no sound X.509 certificate of version 3: {cause}"))
+        }
+        Err(_) => Err(format!(
+            "the key in {key_file} is damaged, or is not P-256, P-384, Ed25519 or RSA of 2048 to \
+             4096 bits"
+        )),
+    }
+}
+
+/// PEM is ASCII, so dropping every other byte undoes a byte-order mark and UTF-16 alike.
+fn read_pem(file: &Path) -> Result<Vec<u8>, String> {
+    let mut bytes = read(file)?;
+    bytes.retain(|byte| matches!(byte, b'\n' | b'\r' | b' '..=b'~'));
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_certificate_reads_the_same_however_it_was_saved() {
+        let pem = "\u{feff}-----BEGIN CERTIFICATE-----\r\nAQID\r\n-----END CERTIFICATE-----\r\n";
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for saved in [pem.into(), pem.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()]
+        {
+            std::fs::write(&file, saved).unwrap();
+            assert_eq!(certificates(file.path()).unwrap()[0].der(), [1, 2, 3]);
+        }
+        std::fs::write(&file, "AQID").unwrap();
+        assert!(certificates(file.path()).unwrap_err().contains("no certificate"));
+    }
+}
