@@ -87,7 +87,7 @@ impl GroupId {
     }
 }
 
-fn hash_prefix<const N: usize>(bytes: &[u8]) -> [u8; N] {
+pub(crate) fn hash_prefix<const N: usize>(bytes: &[u8]) -> [u8; N] {
     let hash = digest(&SHA256, bytes);
     std::array::from_fn(|index| hash.as_ref()[index])
 }

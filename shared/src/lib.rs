@@ -10,6 +10,7 @@ pub mod geometry;
 pub mod id;
 pub mod meeting;
 pub mod motion;
+pub mod object;
 pub mod own_motion;
 pub mod playback;
 pub mod quadtree;

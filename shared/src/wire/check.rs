@@ -80,6 +80,10 @@ impl Message {
             Self::Strategy(data, fields) => {
                 at_most("data", data.len(), MAX_UNRELIABLE).and(fields.check())
             }
+            Self::ToRegistry(message, fields) => message.check().and(fields.check()),
+            Self::FromRegistry(message, fields) => message.check().and(fields.check()),
+            Self::Proxied(message, fields) => message.check().and(fields.check()),
+            Self::Objects(message, fields) => message.check().and(fields.check()),
             Self::Call(_) | Self::Pulse(_) | Self::HandOff(_) => Ok(()),
         }
     }

@@ -34,8 +34,10 @@ impl Capabilities {
     pub const LINES: Self = Self(16);
     /// [`Message::Brief`](super::Message::Brief).
     pub const BRIEF: Self = Self(32);
+    /// [`Message::Objects`](super::Message::Objects), and the messages of the registry.
+    pub const OBJECTS: Self = Self(64);
     /// All that this version understands.
-    pub const ALL: Self = Self(63);
+    pub const ALL: Self = Self(127);
 
     /// Whether all of `wanted` are among these.
     #[inline]

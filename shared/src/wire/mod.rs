@@ -7,7 +7,11 @@ mod codec;
 mod data;
 mod growth;
 mod line;
+#[cfg(test)]
+mod object_samples;
+pub mod objects;
 mod peer;
+pub mod registry;
 pub mod shard;
 #[cfg(test)]
 mod tests;
@@ -89,10 +93,18 @@ pub enum Message {
     Receipt(Receipt, Fields),
     /// Peer to peer, datagram: a `Status` or a `Motion` in fewer bytes.
     Brief(Brief, Fields),
+    /// Peer to tracker, reliable: for the registry of objects.
+    ToRegistry(Box<registry::ToRegistry>, Fields),
+    /// Tracker to peer, reliable: from the registry of objects.
+    FromRegistry(Box<registry::FromRegistry>, Fields),
+    /// Shard to shard, reliable: between the registry and the peers of another shard.
+    Proxied(Box<registry::Proxied>, Fields),
+    /// Peer to peer, datagram: between an object's owner and a viewer.
+    Objects(objects::Exchange, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 30] = [
+pub const KINDS: [&str; 34] = [
     "status",
     "forwarded",
     "hello",
@@ -123,4 +135,8 @@ pub const KINDS: [&str; 30] = [
     "line",
     "receipt",
     "brief",
+    "to_registry",
+    "from_registry",
+    "proxied",
+    "objects",
 ];

@@ -137,6 +137,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::Receipt(receipt, Fields::default()),
         Message::Brief(brief, Fields::default()),
     ]);
+    all.extend(super::object_samples::samples());
     all
 }
 

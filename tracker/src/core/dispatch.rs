@@ -56,6 +56,7 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
                 }
             }
             Ok(Message::Line(line, _)) if is_ready => shard.lines().on_passed_on(id, *line),
+            Ok(Message::Proxied(it, _)) if is_ready => shard.proxy().on_shard_message(id, *it),
             Ok(Message::Receipt(receipt, _)) if is_ready => shard.lines().pass_on(receipt),
             Ok(Message::ClockRequest(asked, _)) if is_ready => {
                 cx.out.datagram(link, &shard.clock.reply(cx.now, asked))
@@ -107,6 +108,7 @@ fn on_peer_message(
             shard.lines().catch_up(id);
         }
         Ok(Message::Line(line, _)) if reliable => shard.lines().on_published(id, *line),
+        Ok(Message::ToRegistry(it, _)) if reliable => shard.proxy().on_peer_message(id, *it),
         Ok(Message::Join(greeting)) if reliable => {
             let (link, binding, addr) = (peer.link, peer.binding, peer.info.card.addr);
             let (rtt, since) = (Duration::from_secs_f64(peer.info.rtt), cx.now);
@@ -119,6 +121,7 @@ fn on_peer_message(
             }
             peer.info.estimate.mover.interest.space = fields.space();
             cx.announce_capabilities(peer.link);
+            shard.proxy().on_report(id);
         }
         Ok(Message::ClockRequest(asked, _)) => {
             cx.out.datagram(peer.link, &shard.clock.reply(cx.now, asked))
@@ -170,6 +173,7 @@ fn on_report(shard: &mut Parts, id: PeerId, Report { status, answer }: Report) {
     place(&mut roster.grid, &peer.info);
     introduce(cx, roster, id, news);
     border.mirror(cx, cluster, &mut roster.residents[&id]);
+    shard.proxy().on_report(id);
 }
 
 fn on_list_changes(shard: &mut Parts, id: PeerId, mut changes: ListChanges) {

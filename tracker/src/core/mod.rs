@@ -15,6 +15,7 @@ mod handoff;
 mod introduce;
 mod limits;
 mod lines;
+mod objects;
 mod observe;
 mod parts;
 mod patch;
@@ -24,12 +25,14 @@ mod planning;
 mod relay;
 mod roster;
 mod shard;
+mod shard_objects;
 mod subscribers;
 mod told;
 
 pub use self::{
     config::{Member, ShardConfig},
     connectivity::minimum_spanning_tree,
+    objects::{MemoryStore, Record, RequestId, StoreContents, StoreRequest, Tenure},
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
     planning::StaleMap,
     shard::Shard,

@@ -14,6 +14,7 @@ use super::{
     handoff::Handoffs,
     limits::TotalLimits,
     lines::{Lines, Log},
+    objects::{Keeper, Proxy, ProxyState},
     planning::Planning,
     relay::{Forwarder, Routes},
     roster::{Connection, Roster},
@@ -37,6 +38,8 @@ pub struct Parts {
     pub planning: Planning,
     pub handoffs: Handoffs,
     pub clock: WorldClock,
+    pub keeper: Keeper,
+    pub proxied: ProxyState,
 }
 
 impl Parts {
@@ -67,6 +70,8 @@ impl Parts {
             planning: Planning::new(now, map),
             handoffs: Handoffs::default(),
             clock: WorldClock::new(now, now - Time::EARLIEST),
+            keeper: Keeper::new(now, std::array::from_fn(|at| <[u8; 16]>::from(id)[at % 16])),
+            proxied: ProxyState::default(),
         }
     }
 
@@ -78,6 +83,13 @@ impl Parts {
     pub fn lines(&mut self) -> Lines<'_> {
         let Self { cx, cluster, roster, subscribers, log, .. } = self;
         Lines { cx, cluster, roster, subscribers, log }
+    }
+
+    #[inline]
+    pub fn proxy(&mut self) -> Proxy<'_> {
+        let Self { cx, cluster, roster, keeper, proxied, clock, .. } = self;
+        let clock_ms = clock.at(cx.now).as_millis() as u64;
+        Proxy { cx, cluster, roster, keeper, state: proxied, clock_ms }
     }
 
     /// Tells the parts of links to other shards that have opened or ended.
@@ -97,6 +109,7 @@ impl Parts {
                     connectivity.forget_shard(shard);
                     connectivity.ask(cx.now);
                     subscribers.doubt(cx.now, shard);
+                    self.keeper.registry.iter_mut().for_each(|it| it.on_shard_lost(shard));
                 }
             }
         }

@@ -31,7 +31,7 @@ use crate::{
 /// commits what it gets by compare-and-swap on the epoch, and gives every shard the result
 /// through [`Self::set_map`].
 pub struct Shard {
-    parts: Parts,
+    pub(super) parts: Parts,
     next_tick: Time,
     /// Nobody is given up for silence before this, because it was we who were not listening.
     patient_until: Time,
@@ -76,6 +76,9 @@ impl Shard {
     /// Only a member's key is accepted as a shard's.
     pub fn set_cluster(&mut self, now: Time, members: Vec<Member>, leader: Option<PeerId>) {
         self.wake(now);
+        if self.parts.cluster.leader != leader {
+            self.parts.proxy().on_new_leader();
+        }
         let Parts { cx, cluster, heartbeats, planning, .. } = &mut self.parts;
         if std::mem::replace(&mut cluster.leader, leader) != leader {
             heartbeats.next = None;
@@ -150,7 +153,7 @@ impl Shard {
         Snapshot { peers: peers.collect(), repairs: self.repairs(now).collect() }
     }
 
-    fn wake(&mut self, now: Time) {
+    pub(super) fn wake(&mut self, now: Time) {
         self.parts.cx.now = now;
         if now > self.next_tick + PAUSE {
             (self.patient_until, self.next_tick) = (now + REPORT_PATIENCE, now);
@@ -167,6 +170,7 @@ impl Shard {
             parts.lines().on_lapsed(&member, since);
         }
         parts.log.expire(now);
+        parts.proxy().tick(now <= self.patient_until);
         parts.cluster.tick(&mut parts.cx);
         parts.follow_links();
         let Parts { cx, cluster, roster, planning, .. } = parts;
