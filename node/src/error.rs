@@ -72,7 +72,7 @@ pub enum SendFailure {
     /// The receiver has not answered for 10 s.
     #[error("the receiver does not answer")]
     Unreachable,
-    /// The receiver left or restarted.
+    /// The receiver left or restarted, or the object that it was for has gone.
     #[error("the receiver left")]
     ReceiverLeft,
     /// Too much was already waiting for this receiver of a cast or publication.

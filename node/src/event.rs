@@ -3,17 +3,19 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::id::PeerId;
+use neighbourcast_shared::{id::PeerId, object::{ObjectId, ObjectRefusal}};
 
 use crate::{
     error::SendFailure,
     message::{MessageId, Via},
     neighbour::Neighbour,
+    object::{Object, ObjectLeftReason},
 };
 
 /// Something that happened.
 ///
 /// For any one peer, `Entered` and `Left` strictly alternate, and `Moved` and `State` fall between them.
+/// So it is with an object's `ObjectEntered` and `ObjectLeft`, and its `ObjectChanged` and `Owner`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
@@ -63,7 +65,7 @@ pub enum Event {
     SendFailed {
         /// What the send, cast or publish call returned.
         id: MessageId,
-        /// The receiver; none if a publication's receivers were never learnt.
+        /// The receiver; none if it was an object, or a publication's receivers were never learnt.
         to: Option<PeerId>,
         /// Why.
         reason: SendFailure,
@@ -90,6 +92,78 @@ pub enum Event {
     ///
     /// Far neighbours see it more coarsely, and data waits by its priority. It recovers unaided.
     Overloaded,
+    /// An object came into view.
+    ObjectEntered(Object),
+    /// Another peer's object has a new course, facing, pose, data or lock. Unread changes merge into one.
+    ObjectChanged(Object),
+    /// An object left the view.
+    #[non_exhaustive]
+    ObjectLeft {
+        /// Which.
+        object: ObjectId,
+        /// Why.
+        reason: ObjectLeftReason,
+    },
+    /// An object in view has a new owner. It also follows the entry of one that this peer owns.
+    #[non_exhaustive]
+    Owner {
+        /// Which.
+        object: ObjectId,
+        /// Its owner now.
+        owner: PeerId,
+        /// Whether that is this peer, which must then simulate it.
+        is_mine: bool,
+    },
+    /// The answer to a spawn. A key that exists already, or has been taken for good, counts as spawned.
+    #[non_exhaustive]
+    Spawned {
+        /// What the call returned.
+        object: ObjectId,
+        /// Whether the tracker has recorded it.
+        result: Result<(), ObjectRefusal>,
+    },
+    /// The answer to a claim.
+    #[non_exhaustive]
+    Claimed {
+        /// Which object.
+        object: ObjectId,
+        /// Whether this peer won.
+        result: Result<(), ObjectRefusal>,
+    },
+    /// The answer to a take.
+    #[non_exhaustive]
+    Taken {
+        /// Which object.
+        object: ObjectId,
+        /// Its data, if this peer won.
+        result: Result<Bytes, ObjectRefusal>,
+    },
+    /// The answer to a release.
+    #[non_exhaustive]
+    Released {
+        /// Which object.
+        object: ObjectId,
+        /// Whether others may now be given it.
+        result: Result<(), ObjectRefusal>,
+    },
+    /// A message arrived for an object that this peer owns.
+    #[non_exhaustive]
+    ObjectMessage {
+        /// Which.
+        object: ObjectId,
+        /// The sender, which may be this peer.
+        from: PeerId,
+        /// The message.
+        data: Bytes,
+    },
+}
+
+impl Event {
+    /// Whether it ends something that the game began.
+    pub(crate) fn is_outcome(&self) -> bool {
+        use Event::{Claimed, Released, SendFailed, Spawned, Taken};
+        matches!(self, SendFailed { .. } | Spawned { .. } | Claimed { .. } | Taken { .. } | Released { .. })
+    }
 }
 
 /// Why a peer left the view.

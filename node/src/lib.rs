@@ -9,6 +9,7 @@
 //! | join from a frame loop, with no runtime | [`FrameNode`] |
 //! | join on tokio; move, send and read | [`Node`] |
 //! | learn what happened, and who is in sight | [`Event`], [`Neighbour`] |
+//! | share animals, loot and doors | [`Node::spawn`], [`Object`] |
 //! | learn how much a message may hold | [`limits`] |
 //! | hide delay in a thrown ball; bullet time | [`perception`] |
 //! | decide for yourself whom a peer talks to | [`Strategy`], [`strategy`] |
@@ -28,6 +29,8 @@ mod handle;
 pub mod limits;
 mod message;
 mod neighbour;
+mod object;
+mod objects;
 mod overlay;
 pub mod perception;
 mod position;
@@ -40,6 +43,7 @@ pub use neighbourcast_shared::{
     geometry::{Disc, Point},
     id::{ParseIdError, PeerId},
     motion::Space,
+    object::{ObjectId, ObjectRefusal},
     spec::{SpecError, StrategySpec},
 };
 
@@ -51,6 +55,7 @@ pub use self::{
     event::{Event, LeftReason},
     message::{Delivery, MessageId, SendOptions, Target, Via},
     neighbour::{Interpolated, Neighbour},
+    object::{Object, ObjectError, ObjectLeftReason, Spawn, Update},
     overlay::{Overlay, Profile},
     position::{Position, Sphere, Up, Velocity},
     strategy::{DEFAULT_STRATEGY, Strategies, Strategy},

@@ -1,6 +1,6 @@
 //! The largest that a node accepts. One more is an error, and nothing is sent.
 
-use neighbourcast_shared::{appearance, wire};
+use neighbourcast_shared::{appearance, object, wire};
 
 /// Bytes in a node's state.
 pub const MAX_STATE: usize = wire::MAX_UNRELIABLE;
@@ -22,3 +22,13 @@ pub const MAX_AUDIENCE: usize = wire::MAX_AUDIENCE;
 pub const MAX_GROUP: usize = wire::MAX_GROUP;
 /// Bytes in a publication to a group of more than [`MAX_AUDIENCE`].
 pub const MAX_GROUP_LINE: usize = wire::MAX_LINE;
+/// Bytes in an object's data.
+pub const MAX_OBJECT_DATA: usize = object::MAX_OBJECT_DATA;
+/// Bytes in an object's key.
+pub const MAX_OBJECT_KEY: usize = object::MAX_OBJECT_KEY;
+/// Objects that one node owns.
+pub const MAX_OWNED: usize = object::MAX_OWNED;
+/// Objects within the spawner's sight of a new one, itself included.
+pub const MAX_AREA_OBJECTS: usize = object::MAX_AREA_OBJECTS;
+/// Objects in a world, with the removed ones that the tracker still remembers.
+pub const MAX_WORLD_OBJECTS: usize = object::MAX_WORLD_OBJECTS;

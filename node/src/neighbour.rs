@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::{appearance::Pose, id::PeerId};
+use neighbourcast_shared::{appearance::Pose, id::PeerId, playback::Drawn};
 
-use crate::position::{Position, Velocity};
+use crate::position::{Position, Up, Velocity};
 
 /// A peer in sight, at the moment of reading.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,7 +41,7 @@ pub struct Neighbour {
     pub state: Option<Bytes>,
 }
 
-/// A neighbour as it truly was a short delay before the frame.
+/// A neighbour or an object as it truly was a short delay before the frame.
 ///
 /// It is off by no more than the neighbour's precision, or 1% of its distance if that is more.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,4 +57,17 @@ pub struct Interpolated {
     pub pose: Pose,
     /// How long ago: the network's delay and about 60 ms. It follows the network, gradually.
     pub delay: Duration,
+}
+
+impl Interpolated {
+    #[inline]
+    pub(crate) fn of(Drawn { course, appearance, delay }: Drawn, up: Up) -> Self {
+        Self {
+            position: up.outward(course.position),
+            velocity: up.outward(course.velocity),
+            facing: up.rotation(appearance.facing.quaternion()),
+            pose: appearance.pose,
+            delay: Duration::from_micros((delay * 1e6) as u64),
+        }
+    }
 }

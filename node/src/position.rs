@@ -5,6 +5,8 @@ use neighbourcast_shared::{
     motion::Course,
 };
 
+use crate::error::InputError;
+
 /// A place in world units. `z` is the height, unless the node was told that [`Up::Y`] is.
 ///
 /// Pairs and triples convert: `(1.0, 2.0).into()`.
@@ -39,6 +41,12 @@ impl Position {
     pub(crate) fn moving(self, velocity: Velocity) -> Course {
         Course::new(self, velocity)
     }
+}
+
+pub(crate) fn check_motion(at: Position, velocity: Option<Velocity>) -> Result<(), InputError> {
+    const RANGE: &str = "finite, and at most 1e15 on each axis";
+    InputError::unless(at.moving(Velocity::default()).is_valid(), "a position", RANGE)?;
+    InputError::unless(at.moving(velocity.unwrap_or_default()).is_valid(), "a velocity", RANGE)
 }
 
 /// Which of a game's axes is the height.

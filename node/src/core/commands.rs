@@ -12,14 +12,14 @@ use neighbourcast_shared::{
 use super::{
     parcel::{Parcel, Stamp},
     peer::{Life, Peer},
-    settings::{check_motion, check_radius},
+    settings::check_radius,
     subscriptions::Area,
 };
 use crate::{
     error::{InputError, SendError},
     message::{Delivery, MessageId, SendOptions, Target},
     overlay::Overlay,
-    position::Sphere,
+    position::{Sphere, check_motion},
     tuning::{LEAVE_TIMEOUT, LONGEST_MAX_AGE, MAX_PUBLICATIONS},
 };
 
@@ -168,7 +168,7 @@ impl Peer {
         if self.life != Life::Running {
             return Err(SendError::Left);
         }
-        if reliable && !self.overlay.cx.events.has_room_for_failures() {
+        if reliable && !self.overlay.cx.events.has_room_for_outcomes() {
             return Err(SendError::Full);
         }
         self.overlay.cx.now = now;
@@ -229,6 +229,7 @@ impl Peer {
         self.overlay.cx.now = now;
         if self.life == Life::Running {
             self.life = Life::Leaving { by: now + LEAVE_TIMEOUT };
+            self.objects.iter_mut().for_each(|objects| objects.begin_leaving(&mut self.overlay));
             self.finish_leaving();
         }
     }

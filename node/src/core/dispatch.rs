@@ -9,7 +9,7 @@ use neighbourcast_shared::{
     transport::{Input, LinkId},
     wire::{
         Addressed, Audience, Capabilities, Data, Fields, Forwarded, Line, Message, Relay, Sighting,
-        Signals, StatusMessage, Welcome, WireError,
+        Signals, StatusMessage, Welcome, WireError, objects::Exchange,
     },
 };
 
@@ -17,6 +17,7 @@ use super::{parcel::Stamp, peer::Peer};
 use crate::{
     event::{Event, LeftReason},
     message::Via,
+    objects::Objects,
     overlay::{
         Overlay, greeting, learning, links::Link, outbox::Channel, peers::PeerHandle, statuses,
     },
@@ -28,7 +29,8 @@ fn points(message: &Message) -> f64 {
     match message {
         Message::Status(_) | Message::Motion(..) | Message::Brief(..) => STATUS_POINTS,
         Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
-        Message::Strategy(..) => DATA_POINTS,
+        Message::Objects(Exchange::Packet(_), _) => STATUS_POINTS,
+        Message::Strategy(..) | Message::Objects(..) => DATA_POINTS,
         Message::Data(data) | Message::Stamped(data, ..) => match data {
             Data::State { .. } | Data::Cast(_) => DATA_POINTS,
             // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
@@ -116,6 +118,7 @@ impl Peer {
         self.consult(|strategy, overlay| strategy.on_status(overlay, peer));
         self.reliable_out.pump(&mut self.overlay, peer);
         self.state.offer(&mut self.overlay, handle);
+        self.objects.iter_mut().for_each(|objects| objects.rescan(self.overlay.cx.now));
     }
 
     /// Says whether the message was of a kind that peers send.
@@ -154,6 +157,10 @@ impl Peer {
             Message::Strategy(data, _) => {
                 let from = self.overlay.peers[from].id;
                 self.consult(|strategy, overlay| strategy.on_message(overlay, from, &data));
+            }
+            Message::Objects(exchange, _) => {
+                let objects = self.objects.get_or_insert_with(Objects::new);
+                objects.on_exchange(&mut self.overlay, from, exchange);
             }
             _ => return false,
         }
@@ -355,6 +362,9 @@ impl Peer {
             Message::Receipt(receipt, _) => {
                 self.publications.lines.on_receipt(&mut overlay.cx, receipt);
                 self.publications.pump(overlay, &mut self.reliable_out);
+            }
+            Message::FromRegistry(message, _) => {
+                self.objects.get_or_insert_with(Objects::new).on_registry_message(overlay, *message)
             }
             Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
             Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),

@@ -54,7 +54,7 @@ impl LinesOut {
 
     pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
         let is_late = matches!(outcome, LineOutcome::Missed(_) | LineOutcome::Unread);
-        if is_late && !cx.events.has_room_for_failures() {
+        if is_late && !cx.events.has_room_for_outcomes() {
             return cx.events.note_lag();
         }
         let mut fail =

@@ -4,6 +4,7 @@ mod commands;
 mod dispatch;
 mod lines;
 mod moving;
+mod object_calls;
 mod parcel;
 mod peer;
 mod publishing;

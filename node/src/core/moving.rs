@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use neighbourcast_shared::{
-    appearance::{Facing, MAX_POSE, Pose},
     time::Time,
     world_clock::WorldClock,
 };
 
 use super::{
     peer::{Life, Peer},
-    settings::{check_motion, check_radius},
+    settings::check_radius,
 };
 use crate::{
     error::InputError,
-    position::{Position, Velocity},
+    overlay::own::{facing_of, pose_of},
+position::{Position, Velocity, check_motion},
 };
 
 impl Peer {
@@ -65,22 +65,16 @@ impl Peer {
     /// Sets which way this peer faces, as a quaternion: x, y, z and w.
     pub fn set_facing(&mut self, now: Time, facing: [f64; 4]) -> Result<(), InputError> {
         let (up, own) = (self.overlay.cx.up, &mut self.overlay.cx.own);
-        let (facing, mut appearance) = (Facing::new(up.rotation(facing)), own.appearance);
-        InputError::unless(
-            facing.is_some(),
-            "a facing",
-            "a finite quaternion that is not all zeros",
-        )?;
-        appearance.facing = facing.unwrap_or_default();
+        let mut appearance = own.appearance;
+        appearance.facing = facing_of(up, facing)?;
         own.set_appearance(now, appearance);
         Ok(())
     }
 
     /// Sets this peer's pose.
     pub fn set_pose(&mut self, now: Time, pose: &str) -> Result<(), InputError> {
-        InputError::if_longer("the pose", pose.len(), MAX_POSE)?;
         let mut appearance = self.overlay.cx.own.appearance;
-        appearance.pose = Pose::new(pose).unwrap_or_default();
+        appearance.pose = pose_of(pose)?;
         self.overlay.cx.own.set_appearance(now, appearance);
         Ok(())
     }

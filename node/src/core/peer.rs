@@ -28,6 +28,7 @@ use super::{
 use crate::{
     error::InputError,
     event::Event,
+    objects::Objects,
     overlay::{
         Overlay,
         context::{Context, Identity},
@@ -80,6 +81,8 @@ pub struct Peer {
     pub(super) subscriptions: OwnSubscriptions,
     pub(super) publications: Publications,
     pub(super) lines_in: LinesIn,
+    /// None until the first object is met, so that a world without any pays nothing.
+    pub(super) objects: Option<Box<Objects>>,
     pub(super) messages: u64,
     pub(super) life: Life,
     step: Timer,
@@ -162,6 +165,7 @@ impl Peer {
             subscriptions: OwnSubscriptions::new(),
             publications: Publications::new(),
             lines_in: LinesIn::default(),
+            objects: None,
             messages: 0,
             life: Life::Running,
             step: timer(step),
@@ -247,10 +251,13 @@ impl Peer {
     pub(super) fn finish_leaving(&mut self) {
         let Life::Leaving { by } = self.life else { return };
         let overlay = &mut self.overlay;
-        if overlay.cx.now < by && self.reliable_out.waiting_bytes() + self.publications.len() > 0 {
+        let is_busy = self.reliable_out.waiting_bytes() + self.publications.len() > 0
+            || self.objects.as_ref().is_some_and(|objects| objects.is_busy());
+        if overlay.cx.now < by && is_busy {
             return;
         }
         self.life = Life::Left;
+        self.objects.iter_mut().for_each(|objects| objects.abandon(&mut overlay.cx));
         self.publications.abandon(&mut overlay.cx.events);
         self.reliable_out.abandon(&mut overlay.cx.events);
         overlay.say_goodbye();
@@ -308,6 +315,11 @@ impl Protocol for Peer {
             self.reporter.tick(overlay);
             self.subscriptions.sync(&mut overlay.cx);
         }
+        if let Some(objects) = &mut self.objects
+            && (tick || objects.due.is_some_and(|due| due <= now))
+        {
+            objects.run(overlay, tick);
+        }
         if tick && self.sweep.fire(now) {
             overlay.sweep(self.reliable_out.receivers());
             self.reliable_in.sweep();
@@ -337,6 +349,7 @@ impl Protocol for Peer {
             self.overlay.steering.alarm,
             self.state.due,
             self.scheduler.due,
+            self.objects.as_ref().and_then(|objects| objects.due),
         ];
         let next = timers.into_iter().flatten().fold(self.step.next.min(self.tick.next), Time::min);
         (self.life != Life::Left).then_some(next)

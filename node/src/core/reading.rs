@@ -82,6 +82,9 @@ impl Peer {
                 Queued::Moved(id) => in_view(id).map(|(peer, subject)| {
                     Event::Moved(view.neighbour(Frame::at(cx.now, cx.up), peer, subject, None))
                 }),
+                Queued::ObjectChanged(_) | Queued::Owner(_) => {
+                    self.objects.as_mut().and_then(|objects| objects.event_for(cx, &queued))
+                }
                 Queued::State(peer) => in_view(peer)
                     .and_then(|(_, subject)| subject.state())
                     .map(|data| Event::State { peer, data: data.clone() }),
@@ -95,7 +98,9 @@ impl Peer {
     /// Takes every event, as a game that has no use for them would, without filling them in.
     #[inline]
     pub fn discard_events(&mut self) {
-        while self.dequeue().is_some() {}
+        while let Some(queued) = self.dequeue() {
+            self.objects.as_mut().and_then(|objects| objects.event_for(&self.overlay.cx, &queued));
+        }
     }
 
     /// Whether [`Self::poll_event`] may have something.

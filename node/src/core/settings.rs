@@ -12,7 +12,7 @@ use neighbourcast_shared::{
 
 use crate::{
     error::InputError,
-    position::{Position, Up, Velocity},
+    position::{Position, Up, check_motion},
     strategy::Strategies,
 };
 
@@ -86,12 +86,6 @@ impl Settings {
         let enough = self.budget.is_none_or(|budget| budget >= MIN_BUDGET);
         InputError::unless(enough, "the budget", "8000 bytes a second or more")
     }
-}
-
-pub(super) fn check_motion(at: Position, velocity: Option<Velocity>) -> Result<(), InputError> {
-    const RANGE: &str = "finite, and at most 1e15 on each axis";
-    InputError::unless(at.moving(Velocity::default()).is_valid(), "a position", RANGE)?;
-    InputError::unless(at.moving(velocity.unwrap_or_default()).is_valid(), "a velocity", RANGE)
 }
 
 pub(super) fn check_radius(what: &'static str, radius: f64) -> Result<(), InputError> {

@@ -74,6 +74,7 @@ impl Peer {
             ("datagrams", self.scheduler.len() <= MAX_WAITING_DATAGRAMS),
             ("publications", self.publications.len() <= 2 * MAX_PUBLICATIONS),
             ("authors of lines", self.lines_in.len() <= MAX_LINE_AUTHORS),
+            ("objects", self.objects.as_ref().is_none_or(|objects| objects.is_bounded())),
             ("senders", self.reliable_in.len() <= MAX_SENDERS),
         ];
         checks.into_iter().find(|&(_, holds)| !holds).map(|(table, _)| table)

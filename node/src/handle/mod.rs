@@ -5,6 +5,7 @@ mod config;
 mod frame;
 mod join_error;
 mod node;
+mod objects;
 mod supervisor;
 mod trackers;
 

@@ -178,10 +178,8 @@ impl Node {
     /// The peers in sight now, each as it is to be drawn at `frame_time`: for
     /// instance, when the frame will be on screen. It looks at most a second ahead or back.
     pub fn view_at(&self, frame_time: Instant) -> Vec<Neighbour> {
-        let (mut view, now) = (Vec::new(), tokio::time::Instant::now().into_std());
-        let [ahead, back] =
-            [frame_time - now, now - frame_time].map(|it| it.as_secs_f64().min(1.0));
-        self.call(|peer, now| peer.refresh_view(now, ahead - back, &mut view));
+        let mut view = Vec::new();
+        self.call(|peer, now| peer.refresh_view(now, seconds_until(frame_time), &mut view));
         view
     }
 
@@ -316,7 +314,7 @@ impl Node {
     }
 
     /// A call may give rise to an event, which another task may be waiting for.
-    fn call<T>(&self, call: impl FnOnce(&mut Peer, Time) -> T) -> T {
+    pub(super) fn call<T>(&self, call: impl FnOnce(&mut Peer, Time) -> T) -> T {
         let (result, has_events) =
             self.driver.with(|peer, now| (call(peer, now), peer.has_events()));
         if has_events {
@@ -324,6 +322,13 @@ impl Node {
         }
         result
     }
+}
+
+/// From -1 to 1.
+pub(super) fn seconds_until(frame_time: Instant) -> f64 {
+    let now = tokio::time::Instant::now().into_std();
+    let [ahead, back] = [frame_time - now, now - frame_time].map(|it| it.as_secs_f64().min(1.0));
+    ahead - back
 }
 
 impl Drop for Node {

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
     motion::{Mover, Space},
+    object::Holder,
     secret::{Claim, Secret},
     time::Time,
     transport::{Binding, LinkId, Transport},
@@ -81,6 +82,11 @@ impl Context {
     #[inline]
     pub fn mover(&self) -> Mover {
         self.own.mover(self.now)
+    }
+
+    /// This run of this peer, as an owner of objects.
+    pub fn holder(&self) -> Holder {
+        Holder::new(self.me.id, self.me.session)
     }
 
     /// Opens a link to a tracker or a peer. A relayed greeting has no binding, and so no proof.

@@ -2,19 +2,21 @@
 
 use std::collections::VecDeque;
 
-use neighbourcast_shared::id::PeerId;
+use neighbourcast_shared::{id::PeerId, object::ObjectId};
 
 use crate::{
     event::Event,
     tuning::{MAX_EVENTS, MAX_UNREAD_BYTES},
 };
 
-/// Moves and states are filled in when they are read, which is how they merge.
+/// Moves, states and changes to objects are filled in when they are read, which is how they merge.
 #[derive(Debug)]
 pub(crate) enum Queued {
     Ready(Box<Event>),
     Moved(PeerId),
     State(PeerId),
+    ObjectChanged(ObjectId),
+    Owner(ObjectId),
 }
 
 #[derive(Debug, Default)]
@@ -22,7 +24,8 @@ pub(crate) struct Events {
     queue: VecDeque<Queued>,
     messages: usize,
     message_bytes: usize,
-    failures: usize,
+    /// Failures of messages and answers to requests, which are never skipped.
+    outcomes: usize,
     lagging: bool,
 }
 
@@ -35,31 +38,31 @@ impl Events {
         self.messages < MAX_EVENTS && self.message_bytes + length <= MAX_UNREAD_BYTES
     }
 
-    pub fn has_room_for_failures(&self) -> bool {
-        self.failures < MAX_EVENTS
+    pub fn has_room_for_outcomes(&self) -> bool {
+        self.outcomes < MAX_EVENTS
     }
 
     /// Queues an event whose number the caller bounds.
     pub fn push(&mut self, event: Event) {
         match &event {
-            Event::Message { data, .. } => {
+            Event::Message { data, .. } | Event::ObjectMessage { data, .. } => {
                 self.messages += 1;
                 self.message_bytes += data.len();
             }
-            Event::SendFailed { .. } => self.failures += 1,
+            event if event.is_outcome() => self.outcomes += 1,
             _ => {}
         }
         self.queue.push_back(Queued::Ready(Box::new(event)));
     }
 
-    /// Queues a move or a state. A peer in view has at most one of each queued.
+    /// Queues a move or a state. A peer or an object in view has at most one of each queued.
     pub fn push_lazy(&mut self, queued: Queued) {
         self.queue.push_back(queued);
     }
 
     /// Queues an event if there is room for it, or else tells the game that it lags.
     pub fn offer(&mut self, event: impl FnOnce() -> Event) -> bool {
-        let room = self.queue.len() - self.messages - self.failures < MAX_EVENTS;
+        let room = self.queue.len() - self.messages - self.outcomes < MAX_EVENTS;
         if room {
             self.push(event())
         } else {
@@ -78,11 +81,11 @@ impl Events {
         let queued = self.queue.pop_front()?;
         if let Queued::Ready(event) = &queued {
             match &**event {
-                Event::Message { data, .. } => {
+                Event::Message { data, .. } | Event::ObjectMessage { data, .. } => {
                     self.messages -= 1;
                     self.message_bytes -= data.len();
                 }
-                Event::SendFailed { .. } => self.failures -= 1,
+                event if event.is_outcome() => self.outcomes -= 1,
                 Event::Lagged => self.lagging = false,
                 _ => {}
             }

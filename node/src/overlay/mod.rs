@@ -23,7 +23,7 @@ mod route;
 mod router;
 mod state;
 pub(crate) mod statuses;
-mod subjects;
+pub(crate) mod subjects;
 mod uplink;
 pub(crate) mod view;
 

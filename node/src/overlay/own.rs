@@ -1,7 +1,7 @@
-//! This peer's own player, and the statuses made from it.
+//! What this peer moves, which is its player or an object that it owns, and the statuses made from that.
 
 use neighbourcast_shared::{
-    appearance::Appearance,
+    appearance::{Appearance, Facing, MAX_POSE, Pose},
     geometry::Vec3,
     motion::{Course, Interest, Mover},
     own_motion::OwnMotion,
@@ -10,7 +10,17 @@ use neighbourcast_shared::{
     wire::Status,
 };
 
-use crate::tuning::{APPEARANCE_DELAY, COARSEST_PRECISION};
+use crate::{error::InputError, position::Up, tuning::{APPEARANCE_DELAY, COARSEST_PRECISION}};
+
+/// A facing that the game gave in its own axes.
+pub(crate) fn facing_of(up: Up, quaternion: [f64; 4]) -> Result<Facing, InputError> {
+    let range = "a finite quaternion that is not all zeros";
+    Facing::new(up.rotation(quaternion)).ok_or(InputError::OutOfRange { what: "a facing", range })
+}
+
+pub(crate) fn pose_of(text: &str) -> Result<Pose, InputError> {
+    Pose::new(text).ok_or(InputError::TooLarge { what: "the pose", length: text.len(), limit: MAX_POSE })
+}
 
 #[derive(Debug)]
 pub(crate) struct Own {

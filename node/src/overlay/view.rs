@@ -214,7 +214,7 @@ impl View {
         match queued {
             Queued::Moved(_) => entry.move_queued = false,
             Queued::State(_) => entry.state_queued = false,
-            Queued::Ready(_) => {}
+            _ => {}
         }
     }
 
@@ -256,13 +256,7 @@ impl View {
             position: up.outward(course.position + travel),
             smoothed: up
                 .outward(self.entries[peer.subject].smoothed(now, course.position) + travel),
-            interpolated: Interpolated {
-                position: up.outward(drawn.course.position),
-                velocity: up.outward(drawn.course.velocity),
-                facing: up.rotation(drawn.appearance.facing.quaternion()),
-                pose: drawn.appearance.pose,
-                delay: Duration::from_micros((drawn.delay * 1e6) as u64),
-            },
+            interpolated: Interpolated::of(drawn, up),
             facing: up.rotation(facing.quaternion()),
             pose,
             velocity: up.outward(course.velocity),

@@ -1,0 +1,89 @@
+//! A game's calls about shared objects. [`Node`](crate::Node) documents each.
+
+use neighbourcast_shared::{
+    motion::Course, object::ObjectId, playback::Drawn, time::Time, wire::MAX_UNRELIABLE,
+};
+
+use super::peer::{Life, Peer};
+use crate::{
+    error::InputError,
+    message::MessageId,
+    object::{Object, ObjectError, Spawn, Update},
+    objects::Objects,
+    overlay::{context::Context, view::Frame},
+    tuning::LONGEST_LEAD,
+};
+
+impl Peer {
+    fn with_objects<T>(
+        &mut self,
+        now: Time,
+        call: impl FnOnce(&mut Objects, &mut Context) -> Result<T, ObjectError>,
+    ) -> Result<T, ObjectError> {
+        if self.life != Life::Running {
+            return Err(ObjectError::Left);
+        }
+        self.overlay.cx.now = now;
+        call(self.objects.get_or_insert_with(Objects::new), &mut self.overlay.cx)
+    }
+
+    /// Asks for a new object, and gives its id.
+    pub fn spawn(&mut self, now: Time, spawn: Spawn) -> Result<ObjectId, ObjectError> {
+        self.with_objects(now, |objects, cx| objects.spawn(cx, spawn))
+    }
+
+    /// Changes an object that this peer owns.
+    pub fn update(&mut self, now: Time, id: ObjectId, update: Update) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.update(cx, id, update))
+    }
+
+    /// Removes an object that this peer owns.
+    pub fn despawn(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.despawn(cx, id))
+    }
+
+    /// Asks to own an object.
+    pub fn claim(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.claim(cx, id))
+    }
+
+    /// Asks to remove an object, and for its data.
+    pub fn take(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.take(cx, id))
+    }
+
+    /// Offers an object that this peer owns to others.
+    pub fn release(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.release(cx, id))
+    }
+
+    /// Sends a message to whoever owns an object.
+    pub fn send_to_object(&mut self, now: Time, to: ObjectId, data: &[u8]) -> Result<MessageId, ObjectError> {
+        InputError::if_longer("the message", data.len(), MAX_UNRELIABLE)?;
+        self.messages += 1;
+        let id = MessageId(self.messages);
+        self.with_objects(now, |objects, cx| objects.send(cx, to, id, data)).map(|()| id)
+    }
+
+    /// The objects in view, for a frame `ahead` seconds from now.
+    pub fn objects(&mut self, now: Time, ahead: f64) -> Vec<Object> {
+        let Some(objects) = &mut self.objects else { return Vec::new() };
+        (self.overlay.cx.now, self.overlay.view.lead) = (now, ahead.clamp(0.0, LONGEST_LEAD));
+        let frame = Frame { now, ahead, up: self.overlay.cx.up };
+        objects.view(&mut self.overlay.cx, frame)
+    }
+
+    /// One object, if it is in view or this peer's own.
+    pub fn object(&mut self, now: Time, id: ObjectId) -> Option<Object> {
+        self.overlay.cx.now = now;
+        self.objects.as_mut()?.get(&mut self.overlay.cx, id)
+    }
+
+    /// Tells of each object in view its epoch, whether it is this peer's, its course, and how it is drawn.
+    pub fn survey_objects(&mut self, now: Time, each: impl FnMut(ObjectId, u64, bool, Course, Drawn)) {
+        self.overlay.cx.now = now;
+        if let Some(objects) = &mut self.objects {
+            objects.survey(&mut self.overlay.cx, each);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! One object that a peer knows of, as its owner or as a viewer.
+
+use bytes::Bytes;
+use neighbourcast_shared::{
+    appearance::Appearance,
+    motion::Course,
+    object::{Grant, Holder, ObjectId, State, Traits},
+    playback::Drawn,
+    time::Time,
+};
+
+use super::{
+    checkpoints::Checkpointed,
+    replica::{Replica, Timing},
+    tuning::LINGER,
+};
+use crate::{
+    neighbour::Interpolated,
+    object::{Object, ObjectLeftReason},
+    overlay::{context::Context, own::Own, view::Frame},
+};
+
+pub(super) struct Known {
+    pub owner: Holder,
+    /// 0 until the present registry has granted it.
+    pub epoch: u64,
+    /// A viewer knows only whether it is persistent or tied.
+    pub traits: Traits,
+    pub data: Bytes,
+    pub locked: bool,
+    pub version: u64,
+    /// Counts the jumps that the game is shown, through all owners.
+    pub jumps: u8,
+    pub role: Role,
+    pub showing: Showing,
+}
+
+pub(super) enum Role {
+    Owned(Box<Holding>),
+    Viewed(Box<Replica>),
+}
+
+/// What only an owner keeps.
+pub(super) struct Holding {
+    pub own: Own,
+    /// None while its spawn is under way.
+    pub grant: Option<Grant>,
+    /// When an object that came to us moving stops, unless the game has moved it.
+    pub coasts_until: Option<Time>,
+    pub updated: Time,
+    pub checkpointed: Checkpointed,
+}
+
+/// An object's place in the view, and its events that lie unread.
+#[derive(Default)]
+pub(super) struct Showing {
+    pub shown: bool,
+    /// Whether the game has been sent an `ObjectEntered` and no `ObjectLeft` since.
+    pub announced: bool,
+    pub change_queued: bool,
+    pub owner_queued: bool,
+}
+
+impl Holding {
+    pub fn new(cx: &Context, state: &State) -> Box<Self> {
+        let State { course, appearance, .. } = *state;
+        let mut own = Own::new(cx.now, course.position, cx.own.interest, cx.own.precision, 0);
+        own.motion.set(cx.now, course.position, course.velocity);
+        own.appearance = appearance;
+        let checkpointed = Checkpointed::of(cx.now, state);
+        Box::new(Self { own, grant: None, coasts_until: None, updated: cx.now, checkpointed })
+    }
+}
+
+impl Known {
+    pub fn new(owner: Holder, epoch: u64, traits: Traits, state: State, role: Role) -> Self {
+        let (State { data, locked, version, .. }, showing) = (state, Showing::default());
+        Self { owner, epoch, traits, data, locked, version, jumps: 0, role, showing }
+    }
+
+    pub fn holding(&self) -> Option<&Holding> {
+        if let Role::Owned(holding) = &self.role { Some(holding) } else { None }
+    }
+
+    pub fn holding_mut(&mut self) -> Option<&mut Holding> {
+        if let Role::Owned(holding) = &mut self.role { Some(holding) } else { None }
+    }
+
+    pub fn replica_mut(&mut self) -> Option<&mut Replica> {
+        if let Role::Viewed(replica) = &mut self.role { Some(replica) } else { None }
+    }
+
+    pub fn course(&self, now: Time) -> Course {
+        match &self.role {
+            Role::Owned(holding) => holding.own.course(now),
+            Role::Viewed(replica) => replica.course(now),
+        }
+    }
+
+    pub fn appearance(&self) -> Appearance {
+        match &self.role {
+            Role::Owned(holding) => holding.own.appearance,
+            Role::Viewed(replica) => replica.last.appearance,
+        }
+    }
+
+    pub fn state(&self, now: Time) -> State {
+        let (course, appearance, data) = (self.course(now), self.appearance(), self.data.clone());
+        State { course, appearance, data, locked: self.locked, version: self.version }
+    }
+
+    /// Makes it a copy that goes soon, for this reason, unless an owner describes it.
+    pub fn linger(&mut self, now: Time, reason: ObjectLeftReason) {
+        if self.holding().is_some() {
+            let timing = Timing { now, dated: now, delay: 0.0, lead: 0.0 };
+            let replica = Replica::new(timing, self.course(now), self.appearance());
+            self.role = Role::Viewed(Box::new(replica));
+        }
+        if let Some(replica) = self.replica_mut() {
+            (replica.expires, replica.teleports) = (Some((now + LINGER, reason)), None);
+        }
+    }
+
+    pub fn drawn(&self, frame: Time) -> Drawn {
+        match &self.role {
+            Role::Viewed(replica) => replica.drawn(frame),
+            Role::Owned(_) => {
+                Drawn { course: self.course(frame), appearance: self.appearance(), delay: 0.0 }
+            }
+        }
+    }
+
+    /// The object as the game is shown it.
+    pub fn object(&self, id: ObjectId, Frame { now, ahead, up }: Frame) -> Object {
+        let (course, drawn) = (self.course(now).after(ahead), self.drawn(now.plus_secs(ahead)));
+        let Appearance { facing, pose, .. } = self.appearance();
+        Object {
+            id,
+            owner: self.owner.peer(),
+            is_mine: self.holding().is_some(),
+            position: up.outward(course.position),
+            interpolated: Interpolated::of(drawn, up),
+            velocity: up.outward(course.velocity),
+            facing: up.rotation(facing.quaternion()),
+            pose,
+            teleports: self.jumps,
+            data: self.data.clone(),
+            persistent: self.traits.persistent,
+            tied: self.traits.tied,
+            locked: self.locked,
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The path of an object that another peer owns.
+
+use neighbourcast_shared::{
+    appearance::Appearance,
+    geometry::Vec3,
+    motion::Course,
+    playback::{Drawn, Keyframe, Playback},
+    time::Time,
+};
+
+use super::tuning::LONGEST_EXTRAPOLATION;
+use crate::object::ObjectLeftReason;
+
+pub(super) struct Replica {
+    /// The owner's last word.
+    pub last: Keyframe,
+    /// The owner's count of teleports; none if the object has changed hands since.
+    pub teleports: Option<u8>,
+    /// When it goes, and why, if no owner streams it.
+    pub expires: Option<(Time, ObjectLeftReason)>,
+    playback: Playback,
+}
+
+/// When a packet was made, and how its sender is to be drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Timing {
+    pub now: Time,
+    pub dated: Time,
+    pub delay: f64,
+    /// How many seconds ahead of the present the game draws.
+    pub lead: f64,
+}
+
+impl Replica {
+    pub fn new(timing: Timing, course: Course, appearance: Appearance) -> Self {
+        let last = Keyframe { dated: timing.dated, course, appearance, jumped: false };
+        let playback = Playback::new(timing.now, last, timing.delay);
+        Self { last, teleports: None, expires: None, playback }
+    }
+
+    /// Takes the owner's word, and says whether the object jumped to get there.
+    pub fn push(&mut self, timing: Timing, course: Course, look: Appearance, teleports: u8) -> bool {
+        let jumped = self.teleports.replace(teleports).is_some_and(|old| old != teleports);
+        self.last = Keyframe { dated: timing.dated, course, appearance: look, jumped };
+        self.playback.push(timing.now, self.last, timing.delay, timing.lead);
+        jumped
+    }
+
+    pub fn course(&self, now: Time) -> Course {
+        extrapolate(self.last.course, now.secs_since(self.last.dated))
+    }
+
+    pub fn drawn(&self, frame: Time) -> Drawn {
+        self.playback.at(frame)
+    }
+
+    /// Stops an object whose owner has said nothing of its motion for too long.
+    pub fn halt_if_abandoned(&mut self, now: Time) {
+        let stops = self.last.dated.plus_secs(LONGEST_EXTRAPOLATION);
+        if now >= stops && self.last.course.velocity != Vec3::ZERO {
+            self.last = Keyframe { dated: stops, course: self.course(now), jumped: false, ..self.last };
+            self.playback.push(now, self.last, self.drawn(now).delay, 0.0);
+        }
+    }
+}
+
+/// A course so many seconds on, if nothing more has been heard of it.
+pub(super) fn extrapolate(course: Course, seconds: f64) -> Course {
+    match seconds < LONGEST_EXTRAPOLATION {
+        true => course.after(seconds),
+        false => Course::new(course.after(LONGEST_EXTRAPOLATION).position, Vec3::ZERO),
+    }
+}

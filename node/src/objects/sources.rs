@@ -1,0 +1,273 @@
+//! Other owners' streams, as they arrive here.
+
+use neighbourcast_shared::{
+    appearance::Appearance,
+    id::PeerId,
+    motion::{Course, Mover},
+    object::{Holder, ObjectId, Traits},
+    playback::Arrivals,
+    remote_clock::RemoteClock,
+    table::Table,
+    time::Time,
+    wire::{
+        Fields, Message,
+        objects::{Description, Exchange, Item, MAX_PACKET_ITEMS, Packet},
+    },
+};
+
+use super::{
+    catalogue::Catalogue,
+    known::{Known, Role},
+    replica::{Replica, Timing},
+    state::Objects,
+    tuning::*,
+};
+use crate::{
+    object::ObjectLeftReason,
+    overlay::{Overlay, context::Context, outbox::Channel, peer::PeerRecord, peers::PeerHandle},
+};
+
+/// There is at most one source for each peer record.
+#[derive(Default)]
+pub(super) struct Sources(Table<PeerId, Source>);
+
+struct Source {
+    owner: Holder,
+    stream: u32,
+    slots: Table<u32, Slot>,
+    /// The last packet that ended a slot. An earlier one must not begin it again.
+    last_ending: u32,
+    /// When its last packet came, and when the owner last showed any sign of life.
+    heard: Time,
+    alive: Time,
+    clock: RemoteClock,
+    arrivals: Arrivals,
+    acks: Vec<u32>,
+    /// What we last told the owner of ourselves, and when.
+    watched: Option<(Time, Mover)>,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    object: ObjectId,
+    epoch: u64,
+    /// The last packets that gave its state, and its course.
+    described: u32,
+    moved: u32,
+}
+
+fn is_later(seq: u32, other: u32) -> bool {
+    seq.wrapping_sub(other) as i32 > 0
+}
+
+pub(super) fn send(cx: &mut Context, peer: &mut PeerRecord, exchange: Exchange) {
+    peer.route.send(cx, Channel::Datagram, Message::Objects(exchange, Fields::default()).encode());
+}
+
+impl Slot {
+    /// Its object, unless a later owner has described that.
+    fn known(self, owner: Holder, catalogue: &mut Catalogue) -> Option<&mut Known> {
+        catalogue.known.get_mut(&self.object).filter(|it| (it.owner, it.epoch) == (owner, self.epoch))
+    }
+}
+
+impl Source {
+    fn new(now: Time, owner: Holder, stream: u32) -> Self {
+        Self {
+            owner,
+            stream,
+            slots: Table::default(),
+            last_ending: stream,
+            heard: now,
+            alive: now,
+            clock: RemoteClock::default(),
+            arrivals: Arrivals::default(),
+            acks: Vec::new(),
+            watched: None,
+        }
+    }
+
+    /// Leaves its objects for a moment, in which another stream may take them up.
+    fn abandon(&self, now: Time, catalogue: &mut Catalogue) {
+        for slot in self.slots.values() {
+            if let Some(known) = slot.known(self.owner, catalogue) {
+                known.linger(now, ObjectLeftReason::Silent);
+            }
+        }
+    }
+
+    /// Acknowledges packets, and says where we are unless our statuses have.
+    fn watch(&mut self, cx: &mut Context, peer: &mut PeerRecord) {
+        let (now, me) = (cx.now, cx.mover());
+        let told = peer.told.map(|told| (told.at, told.mover));
+        let known = told.into_iter().chain(self.watched).max_by_key(|(at, _)| *at);
+        let is_fresh = known.is_some_and(|(at, mover)| {
+            let (age, tolerance) = (now.secs_since(at), WATCH_TOLERANCE * me.interest.scale());
+            age < WATCH_INTERVAL && mover.interest == me.interest && mover.after(age).distance(&me) <= tolerance
+        });
+        if !is_fresh || !self.acks.is_empty() {
+            self.watched = Some((now, me));
+            send(cx, peer, Exchange::Watch(std::mem::take(&mut self.acks), me));
+        }
+    }
+}
+
+impl Sources {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn forget_epochs(&mut self) {
+        self.0.values_mut().flat_map(|it| it.slots.values_mut()).for_each(|slot| slot.epoch = 0);
+    }
+
+    /// Answers owners, and gives up those that have gone or fallen silent.
+    pub fn run(&mut self, overlay: &mut Overlay, catalogue: &mut Catalogue) {
+        let Overlay { cx, peers, .. } = overlay;
+        let now = cx.now;
+        self.0.retain(|&id, source| {
+            let peer = peers.get_mut(id).filter(|peer| peer.session == source.owner.session());
+            if peer.as_ref().is_some_and(|peer| peer.is_current(now)) {
+                source.alive = now;
+            }
+            // With the time for which its objects then linger, that makes up its patience.
+            let silence = |since| (now + LINGER).secs_since(since);
+            let is_heard = silence(source.alive) < OWNER_PATIENCE.0 && silence(source.heard) < OWNER_PATIENCE.1;
+            match peer {
+                Some(peer) if is_heard => source.watch(cx, peer),
+                _ => {
+                    source.abandon(now, catalogue);
+                    return false;
+                }
+            }
+            true
+        });
+    }
+}
+
+impl Objects {
+    pub(super) fn on_packet(&mut self, overlay: &mut Overlay, from: PeerHandle, packet: Packet) {
+        let Overlay { cx, peers, view, .. } = overlay;
+        let (now, peer) = (cx.now, &mut peers[from]);
+        let owner = Holder::new(peer.id, peer.session);
+        let mut source = match self.sources.0.get(&peer.id).filter(|it| it.owner == owner) {
+            Some(old) if is_later(old.stream, packet.stream) => return,
+            Some(old) if old.stream == packet.stream => self.sources.0.swap_remove(&peer.id).expect("found just now"),
+            _ if packet.continues => return send(cx, peer, Exchange::Reset(packet.stream)),
+            _ => {
+                let old = self.sources.0.swap_remove(&peer.id);
+                old.into_iter().for_each(|old| old.abandon(now, &mut self.catalogue));
+                Source::new(now, owner, packet.stream)
+            }
+        };
+        (source.heard, source.alive) = (now, now);
+        let best = source.clock.observe(now, packet.clock);
+        let dated = source.arrivals.observe(now, best, packet.clock, peer.route.rtt);
+        let timing = Timing { now, dated, delay: source.arrivals.delay() + view.lead, lead: view.lead };
+
+        // What is not taken in is not acknowledged, and so comes again.
+        let mut is_taken_in = true;
+        for (number, item) in packet.items {
+            is_taken_in &= self.on_item(cx, &mut source, timing, packet.seq, number, item);
+        }
+        if packet.wants_ack && source.acks.len() < MAX_PACKET_ITEMS {
+            source.acks.extend(is_taken_in.then_some(packet.seq));
+            source.watched = None;
+            self.wake(now);
+        }
+        self.sources.0.insert(peer.id, source);
+    }
+
+    fn on_item(&mut self, cx: &mut Context, source: &mut Source, timing: Timing, seq: u32, number: u32, item: Item) -> bool {
+        let (course, teleports, appearance) = match item {
+            Item::Motion(course, teleports, appearance) => (course, teleports, appearance.unwrap_or_default()),
+            Item::Describe(it) => {
+                let motion = (it.state.course, it.teleports, it.state.appearance);
+                if !self.on_description(cx, source, timing, seq, number, *it) {
+                    return false;
+                }
+                motion
+            }
+            Item::Drop | Item::Remove => {
+                self.on_ending(cx, source, seq, number, item == Item::Remove);
+                return true;
+            }
+        };
+        let Some(slot) = source.slots.get_mut(&number) else { return false };
+        if is_later(seq, slot.moved) && let Some(known) = slot.known(source.owner, &mut self.catalogue) {
+            slot.moved = seq;
+            known.follow(cx, slot.object, timing, course, appearance, teleports);
+        }
+        true
+    }
+
+    fn on_ending(&mut self, cx: &mut Context, source: &mut Source, seq: u32, number: u32, is_removed: bool) {
+        if is_later(seq, source.last_ending) {
+            source.last_ending = seq;
+        }
+        let Some(slot) = source.slots.swap_remove(&number) else { return };
+        // The object may have come back into range, in another slot.
+        let is_replaced = !is_removed && source.slots.values().any(|it| it.object == slot.object);
+        match slot.known(source.owner, &mut self.catalogue) {
+            Some(_) if is_removed => {
+                self.catalogue.remove(cx, slot.object, ObjectLeftReason::Removed);
+                self.catalogue.fence(cx.now, slot.object, slot.epoch + 1);
+            }
+            Some(known) if !is_replaced => known.linger(cx.now, ObjectLeftReason::OutOfSight),
+            _ => {}
+        }
+    }
+
+    /// Says whether the description needs no repeating.
+    fn on_description(&mut self, cx: &mut Context, source: &mut Source, timing: Timing, seq: u32, number: u32, description: Description) -> bool {
+        let (Description { grant, persistent, tied, state, .. }, owner) = (description, source.owner);
+        let (id, old) = (grant.object, source.slots.get(&number).copied());
+        if old.is_some_and(|old| !is_later(seq, old.described)) {
+            return true;
+        }
+        let known = self.catalogue.known.get(&id).map(|it| (it.owner, it.epoch));
+        let fits = (old.is_some() || (is_later(seq, source.last_ending) && source.slots.len() < MAX_SLOTS))
+            && (known.is_some() || self.catalogue.known.len() < MAX_KNOWN)
+            && self.petitions.disowning(id).is_none();
+        let is_signed = || self.petitions.key.is_some_and(|key| key.has_signed(cx.me.world, owner, &grant));
+        if !fits || !(known == Some((owner, grant.epoch)) || is_signed()) {
+            // Only the registry's key tells a grant from a forgery.
+            self.petitions.is_wanted = true;
+            return false;
+        }
+        let moved = old.map_or(source.stream, |old| old.moved);
+        source.slots.insert(number, Slot { object: id, epoch: grant.epoch, described: seq, moved });
+        if !self.catalogue.admits(id, grant.epoch) {
+            return true;
+        }
+        if known.is_some_and(|known| known != (owner, grant.epoch)) {
+            self.pass_to(cx, id, owner, grant.epoch);
+            self.rescan(cx.now);
+        }
+        let known = self.catalogue.known.entry(id).or_insert_with(|| {
+            let role = Role::Viewed(Box::new(Replica::new(timing, state.course, state.appearance)));
+            let traits = Traits { persistent, tied, ..Traits::default() };
+            Known::new(owner, grant.epoch, traits, state.clone(), role)
+        });
+        known.replica_mut().into_iter().for_each(|replica| replica.expires = None);
+        if (&known.data, known.locked) != (&state.data, state.locked) {
+            known.announce_change(&mut cx.events, id);
+        }
+        (known.data, known.locked, known.version) = (state.data, state.locked, state.version);
+        (known.traits.persistent, known.traits.tied) = (persistent, tied);
+        true
+    }
+}
+
+impl Known {
+    fn follow(&mut self, cx: &mut Context, id: ObjectId, timing: Timing, course: Course, appearance: Appearance, teleports: u8) {
+        let Some(replica) = self.replica_mut() else { return };
+        let has_changed = (replica.last.course, replica.last.appearance) != (course, appearance);
+        let has_jumped = replica.push(timing, course, appearance, teleports);
+        self.jumps = self.jumps.wrapping_add(has_jumped.into());
+        if has_changed {
+            self.announce_change(&mut cx.events, id);
+        }
+        self.review(cx, &cx.mover(), id);
+    }
+}
