@@ -7,6 +7,7 @@ use std::{
 };
 
 use neighbourcast_sim_harness::{RunError, command::exit_code};
+use neighbourcast_tracker::StartError;
 
 /// Why a subcommand stopped early.
 #[derive(Debug)]
@@ -19,6 +20,15 @@ pub enum Failure {
     Interrupted,
     /// Whoever read standard output has gone, as after `| head`: exit 0, quietly.
     OutputClosed,
+}
+
+impl From<StartError> for Failure {
+    fn from(error: StartError) -> Self {
+        match error {
+            StartError::Invalid(cause) => Self::Input(cause),
+            other => Self::runtime(other),
+        }
+    }
 }
 
 impl Failure {

@@ -3,11 +3,13 @@
 mod compare;
 mod completions;
 mod demo;
+mod etcd_flags;
 mod failure;
 mod flags;
 mod joining;
 mod narration;
 mod node;
+mod objects;
 mod process;
 mod sim;
 mod stdio;
@@ -44,6 +46,7 @@ enum Command {
     Demo(demo::Args),
     Sim(sim::Args),
     Compare(compare::Args),
+    Objects(objects::Args),
     Completions(completions::Args),
 }
 
@@ -56,6 +59,7 @@ impl Command {
             Self::Demo(args) => demo::run(args),
             Self::Sim(args) => sim::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Objects(args) => objects::run(args),
             Self::Completions(args) => completions::run(args, command()),
         }
     }

@@ -65,6 +65,19 @@ impl Narrator {
                 "lost the tracker; keeping the neighbours, and trying again".into()
             }
             Event::Overloaded => "the uplink or this process cannot keep up; sending less".into(),
+            Event::ObjectEntered(object) => {
+                let (at, _) = ground_and_height(node.up(), object.position);
+                format!(
+                    "+ object {} entered at {:.1}, {:.1}: {}",
+                    object.id.short(),
+                    at.x,
+                    at.y,
+                    excerpt(&object.data)
+                )
+            }
+            Event::ObjectLeft { object, reason, .. } => {
+                format!("- object {} left ({})", object.short(), reason.as_str().replace('_', " "))
+            }
             Event::TrackerBack => "the tracker is back".into(),
             _ => return None,
         })

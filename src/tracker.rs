@@ -14,18 +14,17 @@ use neighbourcast_shared::{
     quic::read_secret,
     spec::StrategySpec,
 };
-use neighbourcast_tracker::{Config, Etcd, StartError, Tracker, Zoning};
+use neighbourcast_tracker::{Config, Tracker, Zoning};
 use serde::Serialize;
 use tracing::info;
 
-use crate::{failure::Failure, flags, process};
+use crate::{etcd_flags::EtcdFlags, failure::Failure, flags, process};
 
 const EXAMPLE: &str = "Example:
   neighbourcast tracker --announce --http 8080
   neighbourcast tracker --shards 4 --key-file tracker.key --secret-file world.secret
   neighbourcast tracker --etcd http://10.0.0.5:2379 --advertise 203.0.113.7";
 
-const PASSWORD_VARIABLE: &str = "NEIGHBOURCAST_ETCD_PASSWORD";
 const MOST_PEERS: usize = 10_000_000;
 
 /// Run a tracker, which admits peers and keeps their overlay in one piece
@@ -47,6 +46,9 @@ pub struct Args {
     /// Admit only peers that hold the secret in this file
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
+    /// Keep persistent objects across restarts in this directory, which is made if it is missing
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
     /// Let `node --discover` find this tracker on the local network
     #[arg(long)]
     announce: bool,
@@ -90,27 +92,8 @@ struct Sharding {
 
 #[derive(clap::Args)]
 struct Cluster {
-    /// Form a cluster with the other trackers at this etcd; repeat it, or use commas, for each member
-    #[arg(long, value_name = "URL", value_delimiter = ',')]
-    etcd: Vec<String>,
-    /// What the cluster's keys in etcd start with [default: /neighbourcast]
-    #[arg(long, value_name = "PREFIX", requires = "etcd")]
-    etcd_prefix: Option<String>,
-    /// Trust the authorities in this PEM file for an https etcd
-    #[arg(long, value_name = "FILE", requires = "etcd")]
-    etcd_ca: Option<PathBuf>,
-    /// Show etcd the client certificate in this PEM file
-    #[arg(long, value_name = "FILE", requires_all = ["etcd", "etcd_key"])]
-    etcd_cert: Option<PathBuf>,
-    /// The PEM file with that certificate's private key
-    #[arg(long, value_name = "FILE", requires = "etcd_cert")]
-    etcd_key: Option<PathBuf>,
-    /// Log in to etcd as this user, with the password in a file or in NEIGHBOURCAST_ETCD_PASSWORD
-    #[arg(long, value_name = "NAME", requires = "etcd")]
-    etcd_user: Option<String>,
-    /// The file with that user's password
-    #[arg(long, value_name = "FILE", requires = "etcd_user")]
-    etcd_password_file: Option<PathBuf>,
+    #[command(flatten)]
+    etcd: EtcdFlags,
     /// Compact etcd's history, of all its keys, but for the last S seconds; `all` never compacts [default: 600]
     #[arg(long, value_name = "S", requires = "etcd", value_parser = history)]
     etcd_history: Option<KeptHistory>,
@@ -155,10 +138,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
 }
 
 pub async fn start(config: Config) -> Result<Tracker, Failure> {
-    Tracker::start(config).await.map_err(|error| match error {
-        StartError::Invalid(cause) => Failure::Input(cause),
-        other => Failure::runtime(other),
-    })
+    Ok(Tracker::start(config).await?)
 }
 
 /// The default settings with this strategy, which must be one that peers know.
@@ -205,7 +185,11 @@ impl Args {
         config.zone_capacity = sharding.zone_capacity;
         config.max_peers = sharding.max_peers;
         config.cluster_ip = cluster.cluster_ip;
-        config.etcd = cluster.etcd()?;
+        config.data = self.data.clone();
+        config.etcd = cluster.etcd.etcd()?;
+        if let Some((etcd, KeptHistory(kept))) = config.etcd.as_mut().zip(cluster.etcd_history) {
+            etcd.history = kept;
+        }
         Ok(config)
     }
 
@@ -233,41 +217,6 @@ impl Args {
         if self.key_file.is_none() {
             info!("this key lasts until the tracker stops; --key-file keeps one");
         }
-    }
-}
-
-impl Cluster {
-    fn etcd(&self) -> Result<Option<Etcd>, Failure> {
-        if self.etcd.is_empty() {
-            return Ok(None);
-        }
-        let mut etcd = Etcd::new(&self.etcd);
-        if let Some(prefix) = &self.etcd_prefix {
-            etcd.prefix = prefix.clone();
-        }
-        etcd.ca_file = self.etcd_ca.clone();
-        etcd.client_files = self.etcd_cert.clone().zip(self.etcd_key.clone());
-        if let Some(KeptHistory(kept)) = self.etcd_history {
-            etcd.history = kept;
-        }
-        match (&self.etcd_user, &self.etcd_password_file) {
-            (Some(name), Some(file)) => etcd.set_user_with_file(name, file),
-            (Some(name), None) => etcd.set_user(name, password_from_environment()?),
-            (None, _) => {}
-        }
-        Ok(Some(etcd))
-    }
-}
-
-/// No flag takes the password itself, since any user of the machine can read a command line.
-fn password_from_environment() -> Result<String, Failure> {
-    match std::env::var(PASSWORD_VARIABLE) {
-        // `$(cat FILE)` keeps a byte-order mark and a carriage return.
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()),
-        Err(std::env::VarError::NotPresent) => Err(Failure::input(format!(
-            "--etcd-user needs a password: give --etcd-password-file, or set {PASSWORD_VARIABLE}"
-        ))),
-        Err(_) => Err(Failure::input(format!("{PASSWORD_VARIABLE} is not text in UTF-8"))),
     }
 }
 

@@ -26,11 +26,11 @@ typedef enum {
   NC_STATUS_OK = 0,
   // A pointer is null, text is not UTF-8, or a number or a setting is out of range.
   NC_STATUS_INVALID = 1,
-  // Text or data is too long, or there are too many subscriptions. See `nc_limits`.
+  // Text or data is too long, or there are too many subscriptions or objects. See `nc_limits`.
   NC_STATUS_OVER_LIMIT = 2,
   // No peer with that id is known.
   NC_STATUS_UNKNOWN_PEER = 3,
-  // Too many messages are waiting to be delivered. Try again later.
+  // Too many messages or requests are waiting. Try again later.
   NC_STATUS_FULL = 4,
   // The node has left.
   NC_STATUS_LEFT = 5,
@@ -48,6 +48,10 @@ typedef enum {
   NC_STATUS_SYSTEM = 11,
   // A bug in the library. Free the objects that the call was given.
   NC_STATUS_INTERNAL = 12,
+  // Only an object's owner may do this.
+  NC_STATUS_NOT_OWNER = 13,
+  // No object with that id is known nearby.
+  NC_STATUS_UNKNOWN_OBJECT = 14,
 } NcStatus;
 
 // What happened, and so which fields of an `NcEvent` are set. Skip kinds that you do not know.
@@ -78,6 +82,24 @@ typedef enum {
   NC_EVENT_KIND_LAGGED = 11,
   // The uplink or the process cannot keep up, so the node has begun to send less. It recovers unaided.
   NC_EVENT_KIND_OVERLOADED = 12,
+  // An object came into view: `object_id`, `object`. This and `OBJECT_LEFT` strictly alternate for it.
+  NC_EVENT_KIND_OBJECT_ENTERED = 13,
+  // Another peer's object changed: `object_id`, `object`. Unread changes merge.
+  NC_EVENT_KIND_OBJECT_CHANGED = 14,
+  // An object left the view: `object_id`, `reason`, `text`.
+  NC_EVENT_KIND_OBJECT_LEFT = 15,
+  // An object in view has a new owner: `object_id`, `peer`, `is_mine`.
+  NC_EVENT_KIND_OWNER = 16,
+  // The answer to a spawn: `object_id`, `succeeded`, and if not then `reason` and `text`.
+  NC_EVENT_KIND_SPAWNED = 17,
+  // The answer to a claim, with the same fields.
+  NC_EVENT_KIND_CLAIMED = 18,
+  // The answer to a take, with the same fields, and for the winner `data`.
+  NC_EVENT_KIND_TAKEN = 19,
+  // The answer to a release, with the same fields as a spawn's.
+  NC_EVENT_KIND_RELEASED = 20,
+  // A message arrived for an object that this node owns: `object_id`, `peer`, `data`.
+  NC_EVENT_KIND_OBJECT_MESSAGE = 21,
 } NcEventKind;
 
 // How a message was addressed.
@@ -96,15 +118,15 @@ typedef enum {
   NC_VIA_SPHERE = 5,
 } NcVia;
 
-// Why a peer left the view, or a message was given up.
+// Why a peer or an object left the view, a message was given up, or a request was refused.
 typedef enum {
   // There is none, or only `text` has it.
   NC_REASON_NONE = 0,
-  // The peer is too far away.
+  // The peer or the object is too far away.
   NC_REASON_OUT_OF_SIGHT = 1,
   // The peer left the world cleanly.
   NC_REASON_QUIT = 2,
-  // Nothing has been heard of the peer for some seconds.
+  // Nothing has been heard of the peer, or of the object's owner, for some seconds.
   NC_REASON_SILENT = 3,
   // The peer started again with the same key.
   NC_REASON_RESTARTED = 4,
@@ -114,7 +136,7 @@ typedef enum {
   NC_REASON_RECEIVER_LEFT = 6,
   // Too much was already waiting for the receiver.
   NC_REASON_FULL = 7,
-  // No tracker named a publication's subscribers.
+  // No tracker answered in time.
   NC_REASON_NO_TRACKER = 8,
   // A publication has too many subscribers.
   NC_REASON_TOO_MANY_SUBSCRIBERS = 9,
@@ -122,6 +144,18 @@ typedef enum {
   NC_REASON_SENDER_LEFT = 10,
   // The message could not be sent within its `max_age`.
   NC_REASON_EXPIRED = 11,
+  // The object was taken or despawned, or never was.
+  NC_REASON_GONE = 12,
+  // Another peer's claim came first.
+  NC_REASON_CONTESTED = 13,
+  // The object is locked, or tied to its owner.
+  NC_REASON_LOCKED = 14,
+  // This node owns as many objects as one may.
+  NC_REASON_PEER_FULL = 15,
+  // The area holds as many objects as one may.
+  NC_REASON_AREA_FULL = 16,
+  // The world holds as many objects as one may.
+  NC_REASON_WORLD_FULL = 17,
 } NcReason;
 
 // What a node needs to join. Most values are checked only on joining.
@@ -136,6 +170,9 @@ typedef struct NcFlight NcFlight;
 
 // One player's peer, with a network thread of its own.
 typedef struct NcNode NcNode;
+
+// The objects that were in sight at one moment.
+typedef struct NcObjects NcObjects;
 
 // The peers that were in sight at one moment.
 typedef struct NcView NcView;
@@ -157,9 +194,9 @@ typedef uint32_t NcSpace;
 // Which axis is the height: one of `NC_UP_*`.
 typedef uint32_t NcUp;
 
-// Identifies a peer. Compare ids with `memcmp`.
+// Identifies a peer or an object. Compare ids with `memcmp`.
 typedef struct {
-  // The start of the hash of its public key.
+  // The start of a hash: for a peer, that of its public key.
   uint8_t bytes[16];
 } NcId;
 
@@ -175,7 +212,7 @@ typedef struct {
   double w;
 } NcRotation;
 
-// A neighbour as it truly was a short delay before the frame.
+// A neighbour or an object as it truly was a short delay before the frame.
 typedef struct {
   // Where it was. A teleport never slides.
   NcVector position;
@@ -241,6 +278,38 @@ typedef struct {
   double radius;
 } NcSphere;
 
+// An object in sight, or one that this node owns. It lives as long as the list or the event that it came from.
+typedef struct {
+  // Its id.
+  NcId id;
+  // The peer that simulates it.
+  NcId owner;
+  // Whether that is this node.
+  bool is_mine;
+  // The best estimate of where it is. It is exact for the owner.
+  NcVector position;
+  // Where it truly was a moment ago, which is the thing to draw.
+  NcInterpolated interpolated;
+  // Its velocity.
+  NcVector velocity;
+  // Its latest facing.
+  NcRotation facing;
+  // Its latest pose.
+  const char *pose;
+  // The game's own data, followed by a zero. Never null.
+  const uint8_t *data;
+  // The bytes in `data`, without the zero.
+  size_t length;
+  // Changes whenever it teleports or snaps.
+  uint8_t teleports;
+  // Whether it outlives an empty area.
+  bool persistent;
+  // Whether it goes with its owner, and never to another.
+  bool tied;
+  // Whether its owner has locked it against claims and takes.
+  bool locked;
+} NcObject;
+
 // Something that happened. Fields that its kind does not set are zero, empty or null.
 typedef struct {
   // What happened.
@@ -271,6 +340,14 @@ typedef struct {
   double sent_at;
   // The sphere that it was published to.
   NcSphere sphere;
+  // The object that it is about.
+  NcId object_id;
+  // An object that entered or changed.
+  const NcObject *object;
+  // Whether this node is the object's new owner.
+  bool is_mine;
+  // Whether a request about an object was met.
+  bool succeeded;
 } NcEvent;
 
 // How a message or a cast is to be sent. Priority and age matter only when not all can go at once.
@@ -311,6 +388,50 @@ typedef struct {
   uint64_t upload_limit;
 } NcStats;
 
+// An object to be made. Start from all zeros, and set what you need.
+typedef struct {
+  // Where it is.
+  NcVector position;
+  // Its velocity, which holds until the first update that moves it.
+  NcVector velocity;
+  // Which way it faces. All zeros is no rotation.
+  NcRotation facing;
+  // The game's own data.
+  const void *data;
+  // The bytes in `data`.
+  size_t length;
+  // Null, or a name: all who spawn one key in a world get one object.
+  const char *key;
+  // Whether the tracker keeps it while nobody is near. With a key, it also stays taken once taken.
+  bool persistent;
+  // Whether it stays with this node at any distance, and goes when this node does.
+  bool tied;
+  // Whether it starts locked against others' claims and takes.
+  bool locked;
+  // The seconds after being taken at which a persistent object with a key is back. 0 is never.
+  double respawn;
+} NcSpawn;
+
+// Changes to an object. Start from all zeros: what is null stays as it is.
+typedef struct {
+  // Where it is now.
+  const NcVector *position;
+  // Whether it got there in a way that must never be shown as a slide.
+  bool teleport;
+  // Its velocity, which holds until it is next moved. Without one it is estimated.
+  const NcVector *velocity;
+  // Which way it faces.
+  const NcRotation *facing;
+  // Its pose.
+  const char *pose;
+  // Its new data.
+  const void *data;
+  // The bytes in `data`.
+  size_t length;
+  // Whether it is locked against others' claims and takes. A change of owner unlocks it.
+  const bool *locked;
+} NcUpdate;
+
 // One player in one frame, as a filter is told of them.
 typedef struct {
   // Their id. Ignored for the local player.
@@ -347,6 +468,16 @@ typedef struct {
   size_t group;
   // Bytes in a publication to a group of more than `audience`.
   size_t group_line;
+  // Bytes in an object's data.
+  size_t object_data;
+  // Bytes in an object's key.
+  size_t object_key;
+  // Objects that one node owns.
+  size_t owned_objects;
+  // Objects within the spawner's sight of a new one.
+  size_t area_objects;
+  // Objects in a world.
+  size_t world_objects;
 } NcLimits;
 
 // A sight is a disc on the ground, at any height.
@@ -562,6 +693,51 @@ NcStatus nc_node_stats(const NcNode *node, NcStats **out);
 
 // Frees what `nc_node_stats` gave.
 void nc_stats_free(NcStats *stats);
+
+// Makes an object, and gives its id. `NC_EVENT_KIND_SPAWNED` follows.
+//
+// One without a key is this node's at once. One with a key is only once `NC_EVENT_KIND_OWNER` says so.
+NcStatus nc_node_spawn(const NcNode *node,
+                       const NcSpawn *spawn,
+                       NcId *out);
+
+// Changes an object that this node owns. Call it every frame if you like: only changes are sent.
+NcStatus nc_node_update(const NcNode *node, NcId object, const NcUpdate *update);
+
+// Removes an object that this node owns. Its key, if it has one, may be spawned again.
+NcStatus nc_node_despawn(const NcNode *node, NcId object);
+
+// Asks to own an object in sight. `NC_EVENT_KIND_CLAIMED` follows. Of those who race, one wins.
+NcStatus nc_node_claim(const NcNode *node, NcId object);
+
+// Asks to remove an object in sight, and for its data. `NC_EVENT_KIND_TAKEN` follows. One peer wins.
+NcStatus nc_node_take(const NcNode *node,
+                      NcId object);
+
+// Hands an object that this node owns to another peer near it. `NC_EVENT_KIND_RELEASED` follows.
+NcStatus nc_node_release(const NcNode *node, NcId object);
+
+// Sends to whoever owns an object in sight, or `NC_EVENT_KIND_SEND_FAILED` names it by `message_id`.
+NcStatus nc_node_send_to_object(const NcNode *node,
+                                NcId object,
+                                const void *data,
+                                size_t length,
+                                uint64_t *message_id);
+
+// Gives the id of the object that is spawned with this key.
+NcStatus nc_id_of_key(const char *key, NcId *out);
+
+// Gives the objects in sight and any others that this node owns. `ahead` is as for `nc_node_view`.
+NcStatus nc_node_objects(const NcNode *node, double ahead, NcObjects **out);
+
+// How many objects a list holds; 0 for null.
+size_t nc_objects_count(const NcObjects *list);
+
+// One object of a list; null if there is no such index.
+const NcObject *nc_objects_get(const NcObjects *list, size_t index);
+
+// Frees a list and its objects.
+void nc_objects_free(NcObjects *list);
 
 // Makes a filter with no remote players.
 NcStatus nc_filter_new(NcFilter **out);

@@ -6,11 +6,13 @@ use std::{
     ptr::{null, null_mut},
 };
 
-use neighbourcast_node::{Event, LeftReason, SendFailure, Via};
+use neighbourcast_node::{Event, ObjectId, ObjectRefusal, Via};
 
 use crate::{
     arguments::{given, seconds},
     node::NcNode,
+    objects::NcObject,
+    reason::NcReason,
     status::{NcStatus, guard, release},
     values::{NcArea, NcId, NcSphere},
     view::{NcNeighbour, Storage},
@@ -46,6 +48,24 @@ pub enum NcEventKind {
     Lagged = 11,
     /// The uplink or the process cannot keep up, so the node has begun to send less. It recovers unaided.
     Overloaded = 12,
+    /// An object came into view: `object_id`, `object`. This and `OBJECT_LEFT` strictly alternate for it.
+    ObjectEntered = 13,
+    /// Another peer's object changed: `object_id`, `object`. Unread changes merge.
+    ObjectChanged = 14,
+    /// An object left the view: `object_id`, `reason`, `text`.
+    ObjectLeft = 15,
+    /// An object in view has a new owner: `object_id`, `peer`, `is_mine`.
+    Owner = 16,
+    /// The answer to a spawn: `object_id`, `succeeded`, and if not then `reason` and `text`.
+    Spawned = 17,
+    /// The answer to a claim, with the same fields.
+    Claimed = 18,
+    /// The answer to a take, with the same fields, and for the winner `data`.
+    Taken = 19,
+    /// The answer to a release, with the same fields as a spawn's.
+    Released = 20,
+    /// A message arrived for an object that this node owns: `object_id`, `peer`, `data`.
+    ObjectMessage = 21,
 }
 
 /// How a message was addressed.
@@ -64,36 +84,6 @@ pub enum NcVia {
     Group = 4,
     /// To a sphere. A node in a flat space gets `NC_VIA_AREA` instead.
     Sphere = 5,
-}
-
-/// Why a peer left the view, or a message was given up.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NcReason {
-    /// There is none, or only `text` has it.
-    None = 0,
-    /// The peer is too far away.
-    OutOfSight = 1,
-    /// The peer left the world cleanly.
-    Quit = 2,
-    /// Nothing has been heard of the peer for some seconds.
-    Silent = 3,
-    /// The peer started again with the same key.
-    Restarted = 4,
-    /// The receiver does not answer.
-    Unreachable = 5,
-    /// The receiver left or restarted.
-    ReceiverLeft = 6,
-    /// Too much was already waiting for the receiver.
-    Full = 7,
-    /// No tracker named a publication's subscribers.
-    NoTracker = 8,
-    /// A publication has too many subscribers.
-    TooManySubscribers = 9,
-    /// This node left before the message was acknowledged.
-    SenderLeft = 10,
-    /// The message could not be sent within its `max_age`.
-    Expired = 11,
 }
 
 /// Something that happened. Fields that its kind does not set are zero, empty or null.
@@ -128,20 +118,38 @@ pub struct NcEvent {
     pub sent_at: f64,
     /// The sphere that it was published to.
     pub sphere: NcSphere,
+    /// The object that it is about.
+    pub object_id: NcId,
+    /// An object that entered or changed.
+    pub object: *const NcObject,
+    /// Whether this node is the object's new owner.
+    pub is_mine: bool,
+    /// Whether a request about an object was met.
+    pub succeeded: bool,
 }
 
 /// An event and what it points to. C is handed the first field, which has the same address.
 #[repr(C)]
 struct OwnedEvent {
     event: NcEvent,
-    /// Holds one at most. A vector's contents stay put when it moves.
+    /// Each holds one at most. A vector's contents stay put when it moves.
     neighbour: Vec<NcNeighbour>,
+    object: Vec<NcObject>,
     storage: Storage,
+}
+
+impl NcEvent {
+    fn answer(&mut self, storage: &mut Storage, object: ObjectId, refusal: Option<ObjectRefusal>) {
+        (self.object_id, self.succeeded) = (object.into(), refusal.is_none());
+        if let Some(refusal) = refusal {
+            (self.reason, self.text) = (refusal.into(), storage.keep(refusal.to_string()).cast());
+        }
+    }
 }
 
 impl OwnedEvent {
     fn new(source: Event) -> Self {
-        let (mut storage, mut neighbour) = (Storage::default(), Vec::new());
+        let (mut storage, mut neighbour, mut object) = (Storage::default(), Vec::new(), Vec::new());
         let mut event = NcEvent {
             kind: kind_of(&source),
             peer: NcId::default(),
@@ -157,8 +165,16 @@ impl OwnedEvent {
             relayed: false,
             sent_at: 0.0,
             sphere: NcSphere::default(),
+            object_id: NcId::default(),
+            object: null(),
+            is_mine: false,
+            succeeded: false,
         };
-        if let Event::State { data, .. } | Event::Message { data, .. } = &source {
+        if let Event::State { data, .. }
+        | Event::Message { data, .. }
+        | Event::ObjectMessage { data, .. }
+        | Event::Taken { result: Ok(data), .. } = &source
+        {
             (event.data, event.length) = (storage.keep(data), data.len());
         }
         match source {
@@ -202,9 +218,30 @@ impl OwnedEvent {
             Event::Route { peer, relayed, .. } => {
                 (event.peer, event.relayed) = (peer.into(), relayed);
             }
+            Event::ObjectEntered(it) | Event::ObjectChanged(it) => {
+                object.push(storage.object(&it));
+                (event.object_id, event.object) = (it.id.into(), object.as_ptr());
+            }
+            Event::ObjectLeft { object, reason, .. } => {
+                (event.object_id, event.reason) = (object.into(), reason.into());
+                event.text = storage.keep(reason.as_str()).cast();
+            }
+            Event::Owner { object, owner, is_mine, .. } => {
+                (event.object_id, event.peer, event.is_mine) =
+                    (object.into(), owner.into(), is_mine);
+            }
+            Event::Spawned { object, result, .. }
+            | Event::Claimed { object, result, .. }
+            | Event::Released { object, result, .. } => {
+                event.answer(&mut storage, object, result.err())
+            }
+            Event::Taken { object, result, .. } => event.answer(&mut storage, object, result.err()),
+            Event::ObjectMessage { object, from, .. } => {
+                (event.object_id, event.peer) = (object.into(), from.into());
+            }
             _ => {}
         }
-        Self { event, neighbour, storage }
+        Self { event, neighbour, object, storage }
     }
 }
 
@@ -222,34 +259,16 @@ fn kind_of(event: &Event) -> NcEventKind {
         Event::TrackerBack => NcEventKind::TrackerBack,
         Event::Lagged => NcEventKind::Lagged,
         Event::Overloaded => NcEventKind::Overloaded,
+        Event::ObjectEntered(_) => NcEventKind::ObjectEntered,
+        Event::ObjectChanged(_) => NcEventKind::ObjectChanged,
+        Event::ObjectLeft { .. } => NcEventKind::ObjectLeft,
+        Event::Owner { .. } => NcEventKind::Owner,
+        Event::Spawned { .. } => NcEventKind::Spawned,
+        Event::Claimed { .. } => NcEventKind::Claimed,
+        Event::Taken { .. } => NcEventKind::Taken,
+        Event::Released { .. } => NcEventKind::Released,
+        Event::ObjectMessage { .. } => NcEventKind::ObjectMessage,
         _ => NcEventKind::Other,
-    }
-}
-
-impl From<LeftReason> for NcReason {
-    fn from(reason: LeftReason) -> Self {
-        match reason {
-            LeftReason::OutOfSight => Self::OutOfSight,
-            LeftReason::Quit => Self::Quit,
-            LeftReason::Silent => Self::Silent,
-            LeftReason::Restarted => Self::Restarted,
-            _ => Self::None,
-        }
-    }
-}
-
-impl From<SendFailure> for NcReason {
-    fn from(reason: SendFailure) -> Self {
-        match reason {
-            SendFailure::Unreachable => Self::Unreachable,
-            SendFailure::ReceiverLeft => Self::ReceiverLeft,
-            SendFailure::Full => Self::Full,
-            SendFailure::NoTracker => Self::NoTracker,
-            SendFailure::TooManySubscribers => Self::TooManySubscribers,
-            SendFailure::SenderLeft => Self::SenderLeft,
-            SendFailure::Expired => Self::Expired,
-            _ => Self::None,
-        }
     }
 }
 

@@ -12,11 +12,14 @@ mod config;
 mod event;
 mod messages;
 mod node;
+mod objects;
 mod perception;
+mod reason;
 mod status;
 mod values;
 mod view;
 
 pub use self::{
-    config::*, event::*, messages::*, node::*, perception::*, status::*, values::*, view::*,
+    config::*, event::*, messages::*, node::*, objects::*, perception::*, reason::*, status::*,
+    values::*, view::*,
 };

@@ -15,7 +15,7 @@ use crate::{
     values::{NcArea, NcId, NcSphere},
 };
 
-unsafe fn post(
+pub(crate) unsafe fn post(
     node: Option<&NcNode>,
     (data, length): (*const c_void, usize),
     message_id: Option<&mut MaybeUninit<u64>>,

@@ -6,7 +6,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use neighbourcast_node::{InputError, JoinError, SendError};
+use neighbourcast_node::{InputError, JoinError, ObjectError, SendError};
 
 /// How a call ended. Anything but `NC_STATUS_OK` is a failure.
 #[repr(C)]
@@ -16,11 +16,11 @@ pub enum NcStatus {
     Ok = 0,
     /// A pointer is null, text is not UTF-8, or a number or a setting is out of range.
     Invalid = 1,
-    /// Text or data is too long, or there are too many subscriptions. See `nc_limits`.
+    /// Text or data is too long, or there are too many subscriptions or objects. See `nc_limits`.
     OverLimit = 2,
     /// No peer with that id is known.
     UnknownPeer = 3,
-    /// Too many messages are waiting to be delivered. Try again later.
+    /// Too many messages or requests are waiting. Try again later.
     Full = 4,
     /// The node has left.
     Left = 5,
@@ -38,6 +38,10 @@ pub enum NcStatus {
     System = 11,
     /// A bug in the library. Free the objects that the call was given.
     Internal = 12,
+    /// Only an object's owner may do this.
+    NotOwner = 13,
+    /// No object with that id is known nearby.
+    UnknownObject = 14,
 }
 
 pub(crate) struct Failure(pub NcStatus, pub String);
@@ -62,6 +66,21 @@ impl From<SendError> for Failure {
             SendError::UnknownPeer(_) => NcStatus::UnknownPeer,
             SendError::Full => NcStatus::Full,
             SendError::Left => NcStatus::Left,
+            _ => NcStatus::Invalid,
+        };
+        Self(status, error.to_string())
+    }
+}
+
+impl From<ObjectError> for Failure {
+    fn from(error: ObjectError) -> Self {
+        let status = match error {
+            ObjectError::Input(error) => return error.into(),
+            ObjectError::NotOwner(_) => NcStatus::NotOwner,
+            ObjectError::Unknown(_) => NcStatus::UnknownObject,
+            ObjectError::Refused(_) => NcStatus::OverLimit,
+            ObjectError::Full => NcStatus::Full,
+            ObjectError::Left => NcStatus::Left,
             _ => NcStatus::Invalid,
         };
         Self(status, error.to_string())

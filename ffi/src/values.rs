@@ -2,7 +2,7 @@
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use neighbourcast_node::{Disc, PeerId, Position, Space, Sphere, Up, limits};
+use neighbourcast_node::{Disc, ObjectId, PeerId, Position, Space, Sphere, Up, limits};
 
 use crate::{
     arguments::{text, write, write_text},
@@ -91,6 +91,12 @@ impl From<[f64; 4]> for NcRotation {
     }
 }
 
+impl From<NcRotation> for [f64; 4] {
+    fn from(NcRotation { x, y, z, w }: NcRotation) -> Self {
+        [x, y, z, w]
+    }
+}
+
 // C may pass any number for an enum, so these are plain integers.
 
 /// Whether height counts for sight, casts and spheres: one of `NC_SPACE_*`.
@@ -123,11 +129,11 @@ pub(crate) fn up_of(up: NcUp) -> Result<Up, Failure> {
     }
 }
 
-/// Identifies a peer. Compare ids with `memcmp`.
+/// Identifies a peer or an object. Compare ids with `memcmp`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NcId {
-    /// The start of the hash of its public key.
+    /// The start of a hash: for a peer, that of its public key.
     pub bytes: [u8; 16],
 }
 
@@ -139,6 +145,18 @@ impl From<NcId> for PeerId {
 
 impl From<PeerId> for NcId {
     fn from(id: PeerId) -> Self {
+        Self { bytes: id.into() }
+    }
+}
+
+impl From<NcId> for ObjectId {
+    fn from(id: NcId) -> Self {
+        id.bytes.into()
+    }
+}
+
+impl From<ObjectId> for NcId {
+    fn from(id: ObjectId) -> Self {
         Self { bytes: id.into() }
     }
 }
@@ -185,6 +203,16 @@ pub struct NcLimits {
     pub group: usize,
     /// Bytes in a publication to a group of more than `audience`.
     pub group_line: usize,
+    /// Bytes in an object's data.
+    pub object_data: usize,
+    /// Bytes in an object's key.
+    pub object_key: usize,
+    /// Objects that one node owns.
+    pub owned_objects: usize,
+    /// Objects within the spawner's sight of a new one.
+    pub area_objects: usize,
+    /// Objects in a world.
+    pub world_objects: usize,
 }
 
 /// The limits. Never null, and never to be freed.
@@ -201,6 +229,11 @@ pub extern "C" fn nc_limits() -> &'static NcLimits {
         pose: limits::MAX_POSE,
         group: limits::MAX_GROUP,
         group_line: limits::MAX_GROUP_LINE,
+        object_data: limits::MAX_OBJECT_DATA,
+        object_key: limits::MAX_OBJECT_KEY,
+        owned_objects: limits::MAX_OWNED,
+        area_objects: limits::MAX_AREA_OBJECTS,
+        world_objects: limits::MAX_WORLD_OBJECTS,
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use neighbourcast_node::Neighbour;
+use neighbourcast_node::{Interpolated, Neighbour};
 
 use crate::{
     arguments::{given, hand_out},
@@ -45,15 +45,28 @@ impl Storage {
             relayed: peer.relayed,
             facing: peer.facing.into(),
             pose: self.keep(&*peer.pose).cast(),
-            interpolated: NcInterpolated {
-                position: peer.interpolated.position.into(),
-                velocity: peer.interpolated.velocity.into(),
-                facing: peer.interpolated.facing.into(),
-                pose: self.keep(&*peer.interpolated.pose).cast(),
-                delay: peer.interpolated.delay.as_secs_f64(),
-            },
+            interpolated: self.interpolated(&peer.interpolated),
         }
     }
+
+    pub fn interpolated(&mut self, drawn: &Interpolated) -> NcInterpolated {
+        NcInterpolated {
+            position: drawn.position.into(),
+            velocity: drawn.velocity.into(),
+            facing: drawn.facing.into(),
+            pose: self.keep(&*drawn.pose).cast(),
+            delay: drawn.delay.as_secs_f64(),
+        }
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "C has no `Instant` to pass")]
+pub(crate) fn frame_time(ahead: f64) -> Result<Instant, Failure> {
+    if !(-1.0..=1.0).contains(&ahead) {
+        return Err(Failure::invalid("`ahead` must be from -1 to 1"));
+    }
+    let (now, shift) = (Instant::now(), Duration::from_secs_f64(ahead.abs()));
+    Ok(if ahead < 0.0 { now.checked_sub(shift) } else { now.checked_add(shift) }.unwrap_or(now))
 }
 
 /// A peer in sight. It lives as long as the view or the event that it came from.
@@ -92,7 +105,7 @@ pub struct NcNeighbour {
     pub interpolated: NcInterpolated,
 }
 
-/// A neighbour as it truly was a short delay before the frame.
+/// A neighbour or an object as it truly was a short delay before the frame.
 #[repr(C)]
 #[derive(Debug)]
 pub struct NcInterpolated {
@@ -116,7 +129,6 @@ pub struct NcView {
 
 /// Gives the peers in sight, each where it will be in `ahead` seconds: 0 for now, at most 1 either way.
 #[unsafe(no_mangle)]
-#[expect(clippy::disallowed_methods, reason = "C has no `Instant` to pass")]
 pub extern "C" fn nc_node_view(
     node: Option<&NcNode>,
     ahead: f64,
@@ -124,12 +136,7 @@ pub extern "C" fn nc_node_view(
 ) -> NcStatus {
     guard(|| {
         hand_out(out, || {
-            if !(-1.0..=1.0).contains(&ahead) {
-                return Err(Failure::invalid("`ahead` must be from -1 to 1"));
-            }
-            let (now, shift) = (Instant::now(), Duration::from_secs_f64(ahead.abs()));
-            let time = if ahead < 0.0 { now.checked_sub(shift) } else { now.checked_add(shift) };
-            let view = given(node, "node")?.0.view_at(time.unwrap_or(now));
+            let view = given(node, "node")?.0.view_at(frame_time(ahead)?);
             let mut storage = Storage::default();
             let peers = view.iter().map(|peer| storage.neighbour(peer)).collect();
             Ok(NcView { peers, _storage: storage })

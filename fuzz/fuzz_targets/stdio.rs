@@ -1,6 +1,10 @@
 //! Every line of `node --stdio` is a command, an error or blank.
 #![no_main]
 
+#[path = "../../src/stdio/fields.rs"]
+mod fields;
+#[path = "../../src/stdio/object_commands.rs"]
+mod object_commands;
 #[path = "../../src/stdio/parse.rs"]
 mod parse;
 

@@ -1,4 +1,4 @@
-//! The ball. Its whole path follows from the throw, so one message tells everybody.
+//! A ball in the air. Its whole path follows from the throw, so each screen can draw it in its own time.
 
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use neighbourcast_node::{
 };
 use serde::{Deserialize, Serialize};
 
-/// How near the receiver must be to the ball.
-const REACH: f64 = 1.3;
+use crate::game::REACH;
+
 /// How far the ball rolls past its mark.
 const OVERSHOOT: f64 = 8.0;
 

@@ -1,40 +1,47 @@
-//! The rules, and all use of the network.
+//! The player, and what it hears of the others.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use neighbourcast_node::{
-    Delivery, Event, LeftReason, Node, PeerId, Point,
-    perception::{Filter, Player},
+    Delivery, Event, LeftReason, Node, ObjectId, PeerId, Point, perception::Filter,
 };
 
 use crate::{
-    ball::{Ball, Throw},
-    others::{Others, follow},
-    protocol::{Message, State, encode},
+    catch::Play,
+    others::{Other, Others, follow},
+    pasture::{self, Pasture},
+    protocol::{State, encode},
 };
 
 /// The field reaches this far from the middle, either way.
 pub const FIELD: Point = Point::new(40.0, 20.0);
 /// How far a player sees.
 pub const SIGHT: f64 = 20.0;
+/// How near a player must be to catch or pick up anything.
+pub const REACH: f64 = 1.3;
 pub const EARSHOT: f64 = 10.0;
 pub const BUBBLE: f64 = 7.0;
 pub const MAX_CHAT: usize = 120;
 const WALKING_SPEED: f64 = 14.0;
-const BULLET_TIME: Duration = Duration::from_millis(1200);
 const BULLET_TIME_LASTS: Duration = Duration::from_secs(4);
 const BULLET_TIME_RECHARGES: Duration = Duration::from_secs(10);
-const MAX_BALLS: usize = 64;
 const MAX_LINES: usize = 32;
 const MAX_INBOX: usize = 1024;
 
 pub struct Game<'a> {
-    node: &'a Node,
+    pub node: &'a Node,
     pub name: String,
     pub at: Point,
     pub state: State,
     pub others: Others,
-    pub balls: Vec<Ball>,
+    pub balls: BTreeMap<ObjectId, Play>,
+    /// The balls that we have claimed and had no answer about, each with the rally that it would make.
+    pub grabs: BTreeMap<ObjectId, u32>,
+    pub pasture: Pasture,
+    pub apples: u32,
     /// Chat and news, oldest first, with the speaker if there is one.
     pub log: VecDeque<(Option<PeerId>, String)>,
     /// The line being typed.
@@ -42,25 +49,29 @@ pub struct Game<'a> {
     pub rally: u32,
     pub best_rally: u32,
     goal: Point,
-    facing: Point,
-    chosen: Option<PeerId>,
+    pub facing: Point,
+    pub chosen: Option<PeerId>,
     bullet_time_began: Option<Duration>,
-    filter: Filter,
-    now: Duration,
-    lag: Duration,
+    pub filter: Filter,
+    pub now: Duration,
+    pub lag: Duration,
     /// Events, and when `lag` lets each through.
     inbox: VecDeque<(Duration, Event)>,
 }
 
 impl<'a> Game<'a> {
     pub fn new(node: &'a Node, name: &str, at: Point, lag: Duration) -> Self {
+        pasture::stock(node);
         Self {
             node,
             name: name.into(),
             at,
             state: State::default(),
             others: Others::new(),
-            balls: Vec::new(),
+            balls: BTreeMap::new(),
+            grabs: BTreeMap::new(),
+            pasture: Pasture::default(),
+            apples: 0,
             log: [(None, "Press Space to take a ball, and again to throw it.".into())].into(),
             draft: None,
             rally: 0,
@@ -89,36 +100,6 @@ impl<'a> Game<'a> {
         self.facing = direction;
     }
 
-    /// Whom a throw would go to: the chosen player if they are in sight, or else the nearest.
-    pub fn receiver(&self) -> Option<PeerId> {
-        let distance = |id: &PeerId| self.others[id].at().distance(self.at);
-        let nearest =
-            self.others.keys().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        self.chosen.filter(|id| self.others.contains_key(id)).or(nearest)
-    }
-
-    pub fn choose_next(&mut self) {
-        let (current, ids) = (self.receiver(), self.others.keys().copied());
-        self.chosen = ids.clone().find(|&id| Some(id) > current).or(ids.min());
-    }
-
-    pub fn take_or_throw(&mut self) {
-        if self.state.has_ball {
-            let receiver = self.receiver();
-            let aim = receiver.map_or(self.at + self.facing * 8.0, |id| self.others[&id].at());
-            let throw =
-                Throw::aimed(self.now.as_micros() as u32, receiver, self.at, aim, self.rally);
-            self.cast(&Message::Throw(throw), None);
-            self.balls.push(Ball::new(throw, Duration::ZERO));
-            self.set_state(State { has_ball: false, ..self.state });
-        } else if let Some(holder) = self.others.values().find(|other| other.state.has_ball) {
-            self.note(format!("{} has the ball.", holder.name));
-        } else if self.balls.is_empty() {
-            self.rally = 0;
-            self.set_state(State { has_ball: true, ..self.state });
-        }
-    }
-
     /// How long until bullet time can be used again.
     pub fn recharge(&self) -> Duration {
         let ready = self.bullet_time_began.map(|began| began + BULLET_TIME_RECHARGES);
@@ -128,7 +109,7 @@ impl<'a> Game<'a> {
     pub fn start_bullet_time(&mut self) {
         if self.recharge().is_zero() {
             self.bullet_time_began = Some(self.now);
-            self.set_state(State { in_bullet_time: true, ..self.state });
+            self.set_state(State { in_bullet_time: true });
         }
     }
 
@@ -137,7 +118,9 @@ impl<'a> Game<'a> {
         if !self.others.values().any(|other| other.at().distance(self.at) <= EARSHOT) {
             self.note("Nobody is within earshot.".into());
         }
-        self.cast(&Message::Chat(text), Some(EARSHOT));
+        if let Err(error) = self.node.cast(text, Delivery::Reliable, Some(EARSHOT)) {
+            self.note(format!("Not sent: {error}."));
+        }
     }
 
     pub fn advance(&mut self, elapsed: Duration) {
@@ -150,7 +133,7 @@ impl<'a> Game<'a> {
         };
         self.node.move_to(self.at).expect("the field is finite");
         if self.bullet_time_began.is_some_and(|began| self.now - began > BULLET_TIME_LASTS) {
-            self.set_state(State { in_bullet_time: false, ..self.state });
+            self.set_state(State { in_bullet_time: false });
         }
 
         // Events first, so that the view read after them knows everybody whom they name.
@@ -161,33 +144,12 @@ impl<'a> Game<'a> {
         }
         follow(&mut self.others, self.node.view(), self.now, self.lag);
 
+        let players: Vec<_> =
+            [self.at].into_iter().chain(self.others.values().map(Other::at)).collect();
+        self.pasture.advance(self.node, &self.node.objects(), &players);
         self.fly(elapsed);
         while let Some((_, event)) = self.inbox.pop_front_if(|(due, _)| *due <= self.now) {
             self.handle(event);
-        }
-    }
-
-    fn fly(&mut self, elapsed: Duration) {
-        let player = |at: Point, state: State| {
-            let extra = if state.in_bullet_time { BULLET_TIME } else { Duration::ZERO };
-            Player::at(at).with_bullet_time(extra, BUBBLE)
-        };
-        let others = self.others.iter();
-        let others = others.map(|(&id, it)| (id, player(it.at(), it.state).with_delay(it.delay)));
-        self.filter.update(elapsed, player(self.at, self.state), others);
-        for mut ball in std::mem::take(&mut self.balls) {
-            ball.advance(elapsed, &self.filter);
-            if ball.throw.receiver == Some(self.id()) && ball.passed(self.at) {
-                let rally = ball.throw.rally.saturating_add(1);
-                self.cast(&Message::Catch { ball: ball.throw.ball, rally }, None);
-                self.set_state(State { has_ball: true, ..self.state });
-                self.caught("You", rally);
-            } else if ball.has_rolled_away() {
-                self.rally = 0;
-                self.note("The ball rolled away. Press Space for a new one.".into());
-            } else {
-                self.balls.push(ball);
-            }
         }
     }
 
@@ -205,9 +167,25 @@ impl<'a> Game<'a> {
                 }
             }
             Event::Message { from, data, .. } => {
-                if let Ok(message) = serde_json::from_slice(&data) {
-                    self.receive(from, message);
+                let text: String = String::from_utf8_lossy(&data).chars().take(MAX_CHAT).collect();
+                self.write(Some(from), format!("{}: {text}", self.name_of(from)));
+            }
+            // News that `lag` has held up must not undo what we have done to a ball since.
+            Event::ObjectEntered(object) | Event::ObjectChanged(object) => {
+                let is_ours = self.node.object(object.id).is_some_and(|it| it.is_mine);
+                if !is_ours || !self.balls.contains_key(&object.id) {
+                    self.hear_of(&object);
                 }
+            }
+            Event::ObjectLeft { object, .. } => _ = self.balls.remove(&object),
+            Event::Claimed { object, result, .. } => self.on_claimed(object, result.is_ok()),
+            Event::Taken { object, result, .. } => {
+                self.pasture.picking.remove(&object);
+                self.apples += u32::from(result.is_ok());
+                self.note(result.map_or_else(
+                    |why| format!("No apple: {why}."),
+                    |_| "You picked up an apple.".into(),
+                ));
             }
             Event::TrackerLost => self.note("The tracker is away. Play goes on.".into()),
             Event::TrackerBack => self.note("The tracker is back.".into()),
@@ -215,45 +193,18 @@ impl<'a> Game<'a> {
         }
     }
 
-    fn receive(&mut self, from: PeerId, message: Message) {
-        let sender = self.others.get(&from).map(|other| (other.name.clone(), other.delay));
-        let (name, delay) = sender.unwrap_or(("Someone".into(), self.lag));
-        match message {
-            Message::Chat(text) => {
-                let text: String = text.chars().take(MAX_CHAT).collect();
-                self.write(Some(from), format!("{name}: {text}"));
-            }
-            Message::Throw(throw) => {
-                let is_near = |place: Point| place.distance(self.at) <= 4.0 * SIGHT;
-                if is_near(throw.from) && is_near(throw.mark) && self.balls.len() < MAX_BALLS {
-                    self.balls.push(Ball::new(throw, delay));
-                }
-            }
-            Message::Catch { ball, rally } => {
-                self.balls.retain(|it| (it.throw.ball, it.throw.receiver) != (ball, Some(from)));
-                self.caught(&name, rally);
-            }
-        }
-    }
-
-    fn caught(&mut self, catcher: &str, rally: u32) {
-        (self.rally, self.best_rally) = (rally, self.best_rally.max(rally));
-        self.note(format!("{catcher} caught the ball. Rally: {rally}."));
+    pub fn name_of(&self, player: PeerId) -> &str {
+        let other = self.others.get(&player).map_or("Someone", |other| &other.name);
+        if player == self.id() { "You" } else { other }
     }
 
     fn set_state(&mut self, state: State) {
         if std::mem::replace(&mut self.state, state) != state {
-            self.node.set_state(encode(&state)).expect("two flags fit a state");
+            self.node.set_state(encode(&state)).expect("a flag fits a state");
         }
     }
 
-    fn cast(&mut self, message: &Message, radius: Option<f64>) {
-        if let Err(error) = self.node.cast(encode(message), Delivery::Reliable, radius) {
-            self.note(format!("Not sent: {error}."));
-        }
-    }
-
-    fn note(&mut self, news: String) {
+    pub fn note(&mut self, news: String) {
         self.write(None, news);
     }
 

@@ -2,9 +2,11 @@
 
 mod ball;
 mod canvas;
+mod catch;
 mod game;
 mod keys;
 mod others;
+mod pasture;
 mod protocol;
 mod scene;
 mod terminal;

@@ -13,7 +13,7 @@ use clap::Parser;
 use neighbourcast_game::{FIELD, SIGHT, play};
 use neighbourcast_node::{Config, FrameNode, JoinError, Point};
 
-/// A game of catch for a LAN, with proximity chat and bullet time.
+/// A game of catch for a LAN, with proximity chat, bullet time, sheep and apples.
 #[derive(Parser)]
 #[command(
     version,

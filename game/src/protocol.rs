@@ -1,5 +1,6 @@
-//! What the players say to each other, as JSON.
+//! What the players say to each other, as JSON. Chat is plain text.
 
+use neighbourcast_node::PeerId;
 use serde::{Deserialize, Serialize};
 
 use crate::ball::Throw;
@@ -7,20 +8,17 @@ use crate::ball::Throw;
 /// A player's latest-wins state, which newcomers get as they come into sight.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    pub has_ball: bool,
     pub in_bullet_time: bool,
 }
 
-/// A reliable cast.
-#[derive(Serialize, Deserialize)]
-pub enum Message {
-    Chat(String),
-    Throw(Throw),
-    /// Only the receiver decides on a catch, by its own screen, so no two can disagree.
-    Catch {
-        ball: u32,
-        rally: u32,
-    },
+/// The data of a shared object.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Thing {
+    HeldBall { by: PeerId, rally: u32 },
+    ThrownBall(Throw),
+    LyingBall,
+    Sheep,
+    Apple,
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {

@@ -7,9 +7,9 @@ use neighbourcast_node::{PeerId, Point};
 
 use crate::{
     canvas::{Canvas, width, wrap},
+    catch::Play,
     game::{BUBBLE, EARSHOT, FIELD, Game, SIGHT},
     keys::{HELP, SHORT_HELP},
-    protocol::State,
 };
 
 const LOG_ROWS: i32 = 4;
@@ -41,15 +41,15 @@ fn colour_of(id: PeerId) -> Color {
 fn status(game: &Game, columns: i32) -> Canvas {
     let bullet_time = match game.recharge().as_secs_f64().ceil() {
         _ if game.state.in_bullet_time => ("BULLET TIME".into(), SLOW),
-        0.0 => ("Bullet time ready".into(), Color::Reset),
+        0.0 => ("Bullet time".into(), Color::Reset),
         wait => (format!("Bullet time in {wait} s"), FAINT),
     };
     let ball = match game.receiver() {
-        _ if !game.state.has_ball => String::new(),
+        _ if !game.holds_a_ball(game.id()) => String::new(),
         Some(id) => format!("● Throw to {}", game.others[&id].name),
         None => "● You have the ball".into(),
     };
-    let score = format!("Rally {}  Best {}", game.rally, game.best_rally);
+    let score = format!("Rally {}  Best {}  Apples {}", game.rally, game.best_rally, game.apples);
     let company = format!("{} in sight", game.others.len());
     let mut canvas = Canvas::new((columns, 1));
     let parts = [(score, Color::Reset), (company, Color::Reset), bullet_time, (ball, BALL)];
@@ -96,16 +96,23 @@ impl Field {
         for &(_, _, at, _) in players.iter().filter(|player| player.3.in_bullet_time) {
             self.ring(at, BUBBLE, "~", SLOW);
         }
-        for ball in &game.balls {
-            self.plot(ball.throw.mark, "×", Color::DarkYellow);
+        game.pasture.apples.iter().for_each(|&at| self.plot(at, "ó", Color::Red));
+        game.pasture.sheep.iter().for_each(|&at| self.plot(at, "m", Color::White));
+        for play in game.balls.values() {
+            match play {
+                Play::Flying(ball) => self.plot(ball.throw.mark, "×", Color::DarkYellow),
+                Play::Lying(at) => self.plot(*at, "●", BALL),
+                Play::Held(_) => {}
+            }
         }
         for &(id, name, at, _) in &players {
             self.label(name, at, colour_of(id));
         }
-        for &(id, _, at, state) in &players {
-            self.figure(at, state, id == game.id(), colour_of(id));
+        for &(id, _, at, _) in &players {
+            self.figure(at, game.holds_a_ball(id), id == game.id(), colour_of(id));
         }
-        for ball in &game.balls {
+        for play in game.balls.values() {
+            let Play::Flying(ball) = play else { continue };
             for (millis, glyph) in [(120, "·"), (60, "•"), (0, "●")] {
                 self.plot(ball.drawn(Duration::from_millis(millis)), glyph, BALL);
             }
@@ -165,7 +172,7 @@ impl Field {
         self.canvas.write(column, if row == 0 { 1 } else { row - 1 }, &name, colour);
     }
 
-    fn figure(&mut self, at: Point, state: State, is_own: bool, colour: Color) {
+    fn figure(&mut self, at: Point, has_ball: bool, is_own: bool, colour: Color) {
         let (column, row) = self.nearest_cell(at);
         let glyph = match (column, row) == self.cell_of(at) {
             _ if is_own => "@",
@@ -173,7 +180,7 @@ impl Field {
             false => "?",
         };
         self.canvas.write(column, row, glyph, colour);
-        if state.has_ball {
+        if has_ball {
             self.canvas.write(column + 1, row, "●", BALL);
         }
     }

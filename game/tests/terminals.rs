@@ -105,11 +105,27 @@ fn two_players_see_each_other_chat_and_pass_the_ball() {
     terminals.expect("Ada", "You caught the ball. Rally: 2.");
 
     terminals.press_until("Bob", &["Left"], "│ @");
+    terminals.expect("Bob", "Apples 1");
     terminals.press("Bob", &["Enter", "nice throw", "Enter"]);
     terminals.expect("Ada", "Bob: nice throw");
     terminals.press("Bob", &["q"]);
     terminals.expect("Bob", "exit 0");
     terminals.expect("Ada", "Bob left.");
+}
+
+#[test]
+fn a_ball_outlives_its_holder_and_an_apple_is_picked_once() {
+    let Some(terminals) = Terminals::open() else { return };
+    let (_runtime, tracker) = tracker();
+    terminals.start(&tracker, "Ada", "-36,0");
+    terminals.expect("Ada", "Apples 1");
+    terminals.press("Ada", &["Space"]);
+    terminals.start(&tracker, "Bob", "-30,0");
+    terminals.expect("Bob", "&●");
+    terminals.press("Ada", &["q"]);
+    terminals.expect("Bob", "Ada left.");
+    terminals.press_until("Bob", &["Left"], "You have the ball");
+    assert!(terminals.screen("Bob").contains("Apples 0"));
 }
 
 #[test]

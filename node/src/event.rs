@@ -3,7 +3,10 @@
 use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::{id::PeerId, object::{ObjectId, ObjectRefusal}};
+use neighbourcast_shared::{
+    id::PeerId,
+    object::{ObjectId, ObjectRefusal},
+};
 
 use crate::{
     error::SendFailure,
@@ -162,7 +165,10 @@ impl Event {
     /// Whether it ends something that the game began.
     pub(crate) fn is_outcome(&self) -> bool {
         use Event::{Claimed, Released, SendFailed, Spawned, Taken};
-        matches!(self, SendFailed { .. } | Spawned { .. } | Claimed { .. } | Taken { .. } | Released { .. })
+        matches!(
+            self,
+            SendFailed { .. } | Spawned { .. } | Claimed { .. } | Taken { .. } | Released { .. }
+        )
     }
 }
 

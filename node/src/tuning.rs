@@ -304,3 +304,7 @@ pub const PULSE_SPARED_WITHIN: f64 = 0.5;
 pub const REPORT_RETRY: Wait = Wait::new(1.0, 0.2);
 /// The tracker counts as silent after this many unanswered reports, since one may just be lost.
 pub const SILENT_AFTER_REPORTS: u32 = 2;
+
+/// A relayed peer that has announced no capabilities is greeted again so many times, after this long
+/// and then ever twice as long.
+pub const INQUIRIES: (u8, Duration) = (4, Duration::from_secs(2));

@@ -33,6 +33,11 @@ impl ObjectId {
     pub fn of_key(key: &str) -> Self {
         Self(hash_prefix(&to_bytes(&("key", key))))
     }
+
+    /// Its first digits, for people to read.
+    pub fn short(self) -> String {
+        PeerId::from(self.0).short()
+    }
 }
 
 impl From<[u8; 16]> for ObjectId {

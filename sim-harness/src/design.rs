@@ -3,9 +3,11 @@
 use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    geometry::Vec3, id::PeerId, motion::Interest, playback::Drawn, quadtree::Bounds, time::Time,
-    transport::Protocol,
+    geometry::Vec3, id::PeerId, motion::Interest, object::ObjectId, playback::Drawn,
+    quadtree::Bounds, time::Time, transport::Protocol,
 };
+
+use crate::Track;
 
 /// The first byte of a design's first kind of message. Lower ones are Neighbourcast's.
 pub const FIRST_OWN_KIND: u8 = 128;
@@ -40,6 +42,10 @@ pub trait Player: Protocol + Send {
     fn steer(&mut self, now: Time, to: Move);
     /// Appends those whom the game would show now, each once, and where.
     fn view(&mut self, now: Time, shown: &mut Vec<Shown>);
+    /// The objects that the game would show now, each as it is drawn.
+    fn objects(&mut self, _now: Time) -> Vec<(ObjectId, Drawn)> {
+        Vec::new()
+    }
     /// Appends the other players that it talks to.
     fn list(&self, listed: &mut Vec<PeerId>);
     /// Starts a clean leave.
@@ -52,6 +58,8 @@ pub trait Player: Protocol + Send {
 
 /// The operator's end of a system. Its traffic counts as the tracker's.
 pub trait Operator: Protocol + Send {
+    /// Has it simulate these objects. Its clock reads `now` at `elapsed` seconds into the run.
+    fn stock(&mut self, _objects: Vec<(ObjectId, Track)>, _now: Time, _elapsed: f64) {}
     /// As [`Player::counters`].
     fn counters(&self, _add: &mut dyn FnMut(&'static str, u64)) {}
 }
@@ -90,6 +98,8 @@ pub trait Design: Send + Sync {
     fn player(&self, start: Start, spawn: Spawn) -> Box<dyn Player>;
     /// Starts the operator.
     fn operator(&self, start: Start) -> Box<dyn Operator>;
+    /// Whether its operator can be given objects.
+    fn has_objects(&self) -> bool;
     /// The names of its kinds of message, whose first bytes count up from [`FIRST_OWN_KIND`].
     fn kinds(&self) -> &'static [&'static str];
 }

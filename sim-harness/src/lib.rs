@@ -30,7 +30,7 @@ pub mod world;
 pub use self::{
     command::compare_main,
     mobility::Movement,
-    outcome::{Outcome, Recovery, Second, ShardFigures},
+    outcome::{ObjectFigures, Outcome, Recovery, Second, ShardFigures},
     replay::{Frame, Replay},
     run::{Gauges, RunOptions, check_run, run},
     run_error::RunError,

@@ -91,6 +91,9 @@ pub struct Outcome {
     /// The figures of the shards, if there is more than one.
     #[serde(flatten)]
     pub shards: Option<ShardFigures>,
+    /// The figures of shared objects, if there are any.
+    #[serde(flatten)]
+    pub objects: Option<ObjectFigures>,
     /// The main figures for each second.
     pub series: Vec<Second>,
     /// Frames to look at, if they were asked for. They are not part of the JSON.
@@ -161,6 +164,34 @@ pub struct ShardFigures {
     pub shard_load_mean: f64,
     /// The mean number of zones.
     pub zones_mean: f64,
+}
+
+/// How shared objects fared. An object truly is where its latest owner has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ObjectFigures {
+    /// How many the scenario has.
+    pub objects: u64,
+    /// Pairs of a live peer and an object in its sight, summed over samples.
+    pub object_true_pairs: u64,
+    /// The share of those where the peer shows the object; 1 if there are none.
+    pub object_consistency: f64,
+    /// The share of shown objects that are gone, or another's and beyond 1.25 times sight.
+    pub object_ghosts: f64,
+    /// Objects that nobody took, and that the trackers' store lacks at the end.
+    pub objects_lost: u64,
+    /// Objects that had two owners in one epoch, or two winners of a take.
+    pub objects_duplicated: u64,
+    /// Objects whose take a peer won.
+    pub objects_taken: u64,
+    /// Changes of owner.
+    pub object_handovers: u64,
+    /// As [`Outcome::draw_error_p99`], for the objects that move and that the viewer does not own.
+    pub object_draw_error_p99: f64,
+    /// The same for those within a tenth of the viewer's sight.
+    pub object_draw_error_near_p99: f64,
+    /// The mean delay with which they are drawn.
+    pub object_draw_delay_mean: f64,
 }
 
 impl Recovery {

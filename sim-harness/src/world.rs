@@ -6,8 +6,8 @@ use neighbourcast_node::{
     Event, Position, Strategies,
     core::{Peer, Settings},
 };
-use neighbourcast_shared::{geometry::Point, id::PeerId, quic::Quic, time::Time};
-use neighbourcast_tracker::core::{Shard, ShardConfig, ZoneMap};
+use neighbourcast_shared::{geometry::Point, id::PeerId, object::ObjectId, quic::Quic, time::Time};
+use neighbourcast_tracker::core::{Record, Shard, ShardConfig, ZoneMap};
 
 pub use crate::stage::Core;
 use crate::{
@@ -224,6 +224,11 @@ impl World {
     /// The zone map that was committed last.
     pub fn map(&self) -> Option<&ZoneMap> {
         self.cluster.map.as_ref()
+    }
+
+    /// What the trackers have stored of objects.
+    pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
+        self.cluster.records()
     }
 
     /// The time since the world was made.

@@ -1,5 +1,8 @@
 //! `node --stdio`: a peer for programs in any language, one JSON object a line each way.
 
+mod fields;
+mod object_commands;
+mod objects;
 mod parse;
 mod perceive;
 mod pipes;

@@ -2,23 +2,18 @@
 
 use std::time::Duration;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use neighbourcast_node::{
     Disc, PeerId, Point, Position, SendOptions, Sphere, Target, Up, Velocity, perception::Player,
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
+
+use super::{fields::*, object_commands::ObjectCommand};
 
 /// The most bytes in a line: room for the largest message with every byte escaped.
 pub const MAX_LINE: usize = 256 * 1024;
-/// The most bytes in a tag, as JSON.
-const MAX_TAG: usize = 128;
-/// The most entries in a list.
-const MAX_ITEMS: usize = 1024;
-/// The most characters of the user's text to quote in an error.
-const MAX_QUOTE: usize = 40;
-
 const COMMANDS: &str = "move, teleport, view, state, send, cast, sight, presence, subscribe, \
-    unsubscribe, join_group, leave_group, publish, perceive, time, limits, stats and quit";
+    unsubscribe, join_group, leave_group, publish, spawn, update, despawn, claim, take, release, \
+    objects, perceive, time, limits, stats and quit";
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -35,6 +30,7 @@ pub enum Command {
     JoinGroup(String),
     LeaveGroup(String),
     Publish(Target, Vec<u8>),
+    Object(Box<ObjectCommand>),
     Perceive(Frame),
     Time,
     Limits,
@@ -106,26 +102,13 @@ pub fn parse(line: &[u8], up: Up) -> Option<Line> {
     Some(Line { tag, command })
 }
 
-/// The fields of an object that have not been read yet.
-struct Fields(Map<String, Value>);
-
-type Parsed<T> = Result<T, String>;
-
 impl Fields {
-    /// A field that is left over is an error: a misspelt `radius` must not widen a cast.
-    fn read<T>(json: Value, what: &str, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let Value::Object(map) = json else { return Err(format!("{what} must be a JSON object")) };
-        let mut fields = Self(map);
-        let value = read(&mut fields)?;
-        fields
-            .0
-            .keys()
-            .next()
-            .map_or(Ok(value), |name| Err(format!("unknown field {}", quote(name))))
-    }
-
     fn command(&mut self, up: Up) -> Parsed<Command> {
-        Ok(match self.required("cmd", text)?.as_str() {
+        let name = self.required("cmd", text)?;
+        if let Some(command) = self.object_command(&name)? {
+            return Ok(Command::Object(Box::new(command)));
+        }
+        Ok(match name.as_str() {
             "move" => Command::Move(Move {
                 to: self.position()?,
                 velocity: self.velocity()?,
@@ -157,62 +140,27 @@ impl Fields {
         })
     }
 
-    fn optional<T>(&mut self, name: &str, convert: fn(Value) -> Parsed<T>) -> Parsed<Option<T>> {
-        let value = self.0.remove(name).filter(|value| !value.is_null());
-        value.map(convert).transpose().map_err(|rule| format!("\"{name}\" must be {rule}"))
-    }
-
-    fn required<T>(&mut self, name: &str, convert: fn(Value) -> Parsed<T>) -> Parsed<T> {
-        self.optional(name, convert)?.ok_or_else(|| format!("\"{name}\" is missing"))
-    }
-
-    fn list<T>(&mut self, name: &str, read: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let items = self.optional(name, items)?.unwrap_or_default().into_iter();
-        let read = |item| Self::read(item, "each entry", read);
-        items.map(read).collect::<Parsed<_>>().map_err(|error| format!("in \"{name}\": {error}"))
-    }
-
-    fn position(&mut self) -> Parsed<Position> {
-        let (x, y) = (self.required("x", number)?, self.required("y", number)?);
-        Ok(Position { x, y, z: self.optional("z", number)?.unwrap_or_default() })
-    }
-
-    fn velocity(&mut self) -> Parsed<Option<Velocity>> {
-        let [vx, vy, vz] = ["vx", "vy", "vz"].map(|name| self.optional(name, number));
-        let parts = [vx?, vy?, vz?];
-        let [x, y, z] = parts.map(Option::unwrap_or_default);
-        Ok((parts != [None; 3]).then_some(Velocity { x, y, z }))
-    }
-
     fn area(&mut self, up: Up) -> Parsed<Area> {
         let (across, upward) = if up == Up::Y { ("z", "y") } else { ("y", "z") };
-        if self.0.get(upward).is_some_and(|height| !height.is_null()) {
+        if self.has(upward) {
             return Ok(Area::Sphere(Sphere::new(
                 self.position()?,
                 self.required("radius", number)?,
             )));
         }
-        self.0.remove(upward);
+        self.optional(upward, number)?;
         let centre = Point::new(self.required("x", number)?, self.required(across, number)?);
         Ok(Area::Disc(Disc { centre, radius: self.required("radius", number)? }))
     }
 
     fn target(&mut self, up: Up) -> Parsed<Target> {
-        match (self.optional("group", text)?, self.0.contains_key("x")) {
+        match (self.optional("group", text)?, self.has("x")) {
             (Some(group), false) => Ok(Target::Group(group)),
             (None, true) => Ok(match self.area(up)? {
                 Area::Disc(disc) => Target::Area(disc),
                 Area::Sphere(sphere) => Target::Sphere(sphere),
             }),
             _ => Err("give either \"group\", or \"x\", \"y\" and \"radius\"".into()),
-        }
-    }
-
-    fn data(&mut self) -> Parsed<Vec<u8>> {
-        match (self.optional("data", text)?, self.optional("base64", base64)?) {
-            (Some(text), None) => Ok(text.into()),
-            (None, Some(bytes)) => Ok(bytes),
-            _ => Err("give either \"data\" or \"base64\"".into()),
         }
     }
 
@@ -256,59 +204,6 @@ impl Fields {
             None => Ok(player),
         }
     }
-}
-
-fn number(value: Value) -> Parsed<f64> {
-    let number = value.as_f64().filter(|&number| Point::new(number, 0.0).is_valid());
-    number.ok_or("a number of at most 1e15 in size".into())
-}
-
-fn quaternion(value: Value) -> Parsed<[f64; 4]> {
-    serde_json::from_value(value).map_err(|_| "a list of four numbers: x, y, z and w".into())
-}
-
-fn seconds(value: Value) -> Parsed<Duration> {
-    let seconds = value.as_f64().filter(|seconds| (0.0..=3600.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("from 0 to 3600 seconds".into())
-}
-
-fn priority(value: Value) -> Parsed<i8> {
-    let named = [("low", -1), ("normal", 0), ("high", 1)].into_iter().find(|it| value == it.0);
-    let priority = named.map(|it| it.1).or_else(|| value.as_i64()?.try_into().ok());
-    priority.ok_or("a whole number from -128 to 127, or \"low\", \"normal\" or \"high\"".into())
-}
-
-fn boolean(value: Value) -> Parsed<bool> {
-    value.as_bool().ok_or("true or false".into())
-}
-
-fn text(value: Value) -> Parsed<String> {
-    value.as_str().map(Into::into).ok_or("a string".into())
-}
-
-fn base64(value: Value) -> Parsed<Vec<u8>> {
-    BASE64_STANDARD.decode(text(value)?).map_err(|_| "standard Base64, with padding".into())
-}
-
-fn peer(value: Value) -> Parsed<PeerId> {
-    let id = value.as_str().and_then(|text| text.parse().ok());
-    id.ok_or("a peer's id: a string of 32 hexadecimal digits".into())
-}
-
-fn items(value: Value) -> Parsed<Vec<Value>> {
-    match value {
-        Value::Array(items) if items.len() <= MAX_ITEMS => Ok(items),
-        _ => Err(format!("a list of at most {MAX_ITEMS} objects")),
-    }
-}
-
-fn short_tag(value: Value) -> Parsed<Value> {
-    let short = value.to_string().len() <= MAX_TAG;
-    short.then_some(value).ok_or(format!("at most {MAX_TAG} bytes of JSON"))
-}
-
-fn quote(text: &str) -> String {
-    format!("{:?}", String::from_iter(text.chars().take(MAX_QUOTE)))
 }
 
 #[cfg(test)]

@@ -4,9 +4,12 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use neighbourcast_node::{Event, Interpolated, Neighbour, Node, Sphere, Up, Via, limits};
 use serde_json::{Value, json};
 
-use super::parse::MAX_LINE;
+use super::{objects, parse::MAX_LINE};
 
 pub fn event(event: &Event, up: Up) -> Value {
+    if let Some(line) = objects::event(event) {
+        return line;
+    }
     let (name, mut line) = match event {
         Event::Joined { id, .. } => ("joined", json!({"id": id.to_string()})),
         Event::Entered(peer) => ("entered", neighbour(peer)),
@@ -67,6 +70,11 @@ pub fn limits() -> Value {
         "audience": limits::MAX_AUDIENCE,
         "group": limits::MAX_GROUP,
         "group_line": limits::MAX_GROUP_LINE,
+        "object_data": limits::MAX_OBJECT_DATA,
+        "object_key": limits::MAX_OBJECT_KEY,
+        "owned_objects": limits::MAX_OWNED,
+        "area_objects": limits::MAX_AREA_OBJECTS,
+        "world_objects": limits::MAX_WORLD_OBJECTS,
         "line": MAX_LINE,
     })
 }
@@ -111,7 +119,7 @@ fn neighbour(peer: &Neighbour) -> Value {
     })
 }
 
-fn interpolated(drawn: &Interpolated) -> Value {
+pub fn interpolated(drawn: &Interpolated) -> Value {
     let Interpolated { position: at, velocity, .. } = drawn;
     json!({
         "x": at.x, "y": at.y, "z": at.z,
@@ -139,7 +147,7 @@ fn addressing(via: &Via, up: Up) -> Value {
 }
 
 /// `data` is always there. Bytes that are not UTF-8 come exactly in `base64` as well.
-fn with_data(mut line: Value, data: &[u8]) -> Value {
+pub fn with_data(mut line: Value, data: &[u8]) -> Value {
     line["data"] = String::from_utf8_lossy(data).into();
     if str::from_utf8(data).is_err() {
         line["base64"] = BASE64_STANDARD.encode(data).into();

@@ -1,12 +1,17 @@
 //! Carries out `--stdio` commands on a node.
 
-use std::{collections::BTreeMap, error::Error};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    error::Error,
+};
 
-use neighbourcast_node::{Event, MessageId, Node};
+use neighbourcast_node::{Event, MessageId, Node, ObjectId};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
+    object_commands::Answer,
+    objects,
     parse::{Area, Command, Line, Move},
     perceive::Perception,
     render,
@@ -19,24 +24,36 @@ pub struct Session<'a> {
     node: &'a Node,
     perception: Perception,
     tags: BTreeMap<MessageId, Value>,
+    /// The requests about objects that are under way, of which the node allows only so many.
+    requests: VecDeque<(Answer, ObjectId, Option<Value>)>,
 }
 
-enum Effect {
+pub enum Effect {
     None,
     Sent(MessageId),
+    /// An event of this name will answer it.
+    Asked(Answer, ObjectId),
     Answer(Value),
 }
 
 impl<'a> Session<'a> {
     pub fn new(node: &'a Node) -> Self {
-        Self { node, perception: Perception::new(node), tags: BTreeMap::new() }
+        Self {
+            node,
+            perception: Perception::new(node),
+            tags: BTreeMap::new(),
+            requests: VecDeque::new(),
+        }
     }
 
     /// The line for an event.
-    pub fn tell(&self, event: &Event) -> Value {
+    pub fn tell(&mut self, event: &Event) -> Value {
         let tag = match event {
             Event::SendFailed { id, .. } => self.tags.get(id).cloned(),
-            _ => None,
+            _ => objects::answered(event).and_then(|(answer, object, _)| {
+                let at = self.requests.iter().position(|it| (it.0, it.1) == (answer, object))?;
+                self.requests.remove(at)?.2
+            }),
         };
         tagged(render::event(event, self.node.up()), tag)
     }
@@ -50,6 +67,10 @@ impl<'a> Session<'a> {
                 if self.tags.len() > MAX_TAGS {
                     self.tags.pop_first();
                 }
+                return None;
+            }
+            Ok(Effect::Asked(answer, object)) => {
+                self.requests.push_back((answer, object, tag));
                 return None;
             }
             Ok(Effect::Answer(answer)) => answer,
@@ -94,6 +115,7 @@ impl<'a> Session<'a> {
                 };
                 return Ok(Effect::Answer(render::view(&view)));
             }
+            Command::Object(command) => return command.run(node),
             Command::Perceive(frame) => return Ok(Effect::Answer(self.perception.take(frame))),
             Command::Time => return Ok(Effect::Answer(render::time(node))),
             Command::Limits => return Ok(Effect::Answer(render::limits())),

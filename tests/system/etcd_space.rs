@@ -82,7 +82,8 @@ fn a_full_etcd_shows_on_every_tracker_until_it_is_cured() {
 fn a_zone_map_that_etcd_finds_too_large_shows_until_it_fits() {
     // There is room for a member's record, but not for a map of many zones.
     let Some(mut etcd) = Etcd::start_with("http", &["--max-request-bytes=1200"]) else { return };
-    let tracker = etcd.tracker(&[]);
+    // A lone shard never splits a zone.
+    let tracker = etcd.tracker(&["--shards", "2"]);
     let _crowd = [1.0, 2.0, 3.0].map(|x| Node::join(&tracker, (x, 1.0), &[]));
     wait_for_health(&tracker, "degraded: etcd refuses writes");
     tracker.process.wait_for_log("raise its --max-request-bytes");

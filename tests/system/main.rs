@@ -14,6 +14,7 @@ mod map;
 mod misbehaviour;
 mod nat;
 mod needs;
+mod objects;
 mod operator;
 mod outages;
 mod python;

@@ -12,6 +12,9 @@ mod etcd;
 mod http;
 #[cfg(feature = "server")]
 mod server;
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub mod store;
 mod tuning;
 mod zones;
 

@@ -46,6 +46,54 @@ static void throw_a_ball(NcId catcher) {
     nc_filter_free(filter);
 }
 
+static const NcObject *expect_object(const NcNode *node, NcEventKind kind, NcId id) {
+    CHECK(same(expect(node, kind)->object_id, id));
+    return last->object;
+}
+
+static void share_a_chest(const char *tracker) {
+    NcNode *ada, *bob;
+    NcId chest, keyed, bob_id;
+    NcConfig *config = configured(tracker);
+    OK(nc_config_set_world(config, "vault"));
+    OK(nc_node_join(config, &ada));
+    OK(nc_node_join(config, &bob));
+    nc_config_free(config);
+    OK(nc_node_id(bob, &bob_id));
+    NcSpawn spawn = {.position = {5, 0, 0}, .key = "chest", .persistent = true, .data = "shut", .length = 4};
+    OK(nc_node_spawn(ada, &spawn, &chest));
+    OK(nc_id_of_key("chest", &keyed));
+    CHECK(same(chest, keyed) && expect(ada, NC_EVENT_KIND_SPAWNED)->succeeded);
+    const NcObject *seen = expect_object(bob, NC_EVENT_KIND_OBJECT_ENTERED, chest);
+    CHECK(seen->position.x == 5 && seen->persistent && !seen->is_mine && seen->facing.w == 1);
+    FAILS(nc_node_update(bob, chest, &(NcUpdate){0}), NOT_OWNER, "does not own");
+    FAILS(nc_node_send_to_object(bob, bob_id, "knock", 5, NULL), UNKNOWN_OBJECT, "no object");
+    spawn.length = nc_limits()->object_data + 1, spawn.data = calloc(1, spawn.length);
+    FAILS(nc_node_spawn(ada, &spawn, &keyed), OVER_LIMIT, "768");
+    free((void *)spawn.data);
+
+    OK(nc_node_send_to_object(bob, chest, "knock", 5, NULL));
+    CHECK(same(expect(ada, NC_EVENT_KIND_OBJECT_MESSAGE)->peer, bob_id) && last->length == 5);
+    OK(nc_node_claim(bob, chest));
+    CHECK(expect(bob, NC_EVENT_KIND_OWNER)->is_mine && expect(bob, NC_EVENT_KIND_CLAIMED)->succeeded);
+    OK(nc_node_update(bob, chest, &(NcUpdate){.position = &(NcVector){6, 0, 0}, .data = "gold", .length = 4}));
+    while (strcmp((char *)expect_object(ada, NC_EVENT_KIND_OBJECT_CHANGED, chest)->data, "gold")) {}
+    NcObjects *all;
+    OK(nc_node_objects(bob, 0, &all));
+    CHECK(nc_objects_count(all) == 1 && nc_objects_get(all, 0)->is_mine && !nc_objects_get(all, 1));
+    nc_objects_free(all);
+    OK(nc_node_release(bob, chest));
+    CHECK(expect(bob, NC_EVENT_KIND_RELEASED)->succeeded);
+    OK(nc_node_take(ada, chest));
+    CHECK(expect(ada, NC_EVENT_KIND_TAKEN)->succeeded && !strcmp((char *)last->data, "gold"));
+    CHECK(expect(bob, NC_EVENT_KIND_OBJECT_LEFT)->reason == NC_REASON_GONE);
+    OK(nc_node_take(bob, chest));
+    CHECK(!expect(bob, NC_EVENT_KIND_TAKEN)->succeeded && last->reason == NC_REASON_GONE);
+    FAILS(nc_node_despawn(ada, chest), NOT_OWNER, "does not own");
+    nc_node_free(ada);
+    nc_node_free(bob);
+}
+
 // Two nodes of a y-up game in which height counts.
 static void fly(const char *tracker) {
     NcNode *ada, *bob;
@@ -194,6 +242,7 @@ int main(int argc, char **argv) {
     nc_node_free(ada);
     nc_node_free(bob);
     fly(argv[1]);
+    share_a_chest(argv[1]);
     nc_event_free(last);
     throw_a_ball(bob_id);
     return 0;

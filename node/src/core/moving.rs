@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::{
-    time::Time,
-    world_clock::WorldClock,
-};
+use neighbourcast_shared::{time::Time, world_clock::WorldClock};
 
 use super::{
     peer::{Life, Peer},
@@ -14,7 +11,7 @@ use super::{
 use crate::{
     error::InputError,
     overlay::own::{facing_of, pose_of},
-position::{Position, Velocity, check_motion},
+    position::{Position, Velocity, check_motion},
 };
 
 impl Peer {

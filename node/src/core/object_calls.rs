@@ -1,8 +1,6 @@
 //! A game's calls about shared objects. [`Node`](crate::Node) documents each.
 
-use neighbourcast_shared::{
-    motion::Course, object::ObjectId, playback::Drawn, time::Time, wire::MAX_UNRELIABLE,
-};
+use neighbourcast_shared::{object::ObjectId, playback::Drawn, time::Time, wire::MAX_UNRELIABLE};
 
 use super::peer::{Life, Peer};
 use crate::{
@@ -58,7 +56,12 @@ impl Peer {
     }
 
     /// Sends a message to whoever owns an object.
-    pub fn send_to_object(&mut self, now: Time, to: ObjectId, data: &[u8]) -> Result<MessageId, ObjectError> {
+    pub fn send_to_object(
+        &mut self,
+        now: Time,
+        to: ObjectId,
+        data: &[u8],
+    ) -> Result<MessageId, ObjectError> {
         InputError::if_longer("the message", data.len(), MAX_UNRELIABLE)?;
         self.messages += 1;
         let id = MessageId(self.messages);
@@ -79,8 +82,8 @@ impl Peer {
         self.objects.as_mut()?.get(&mut self.overlay.cx, id)
     }
 
-    /// Tells of each object in view its epoch, whether it is this peer's, its course, and how it is drawn.
-    pub fn survey_objects(&mut self, now: Time, each: impl FnMut(ObjectId, u64, bool, Course, Drawn)) {
+    /// Tells of each object in view its epoch, whether it is this peer's, and how it is drawn.
+    pub fn survey_objects(&mut self, now: Time, each: impl FnMut(ObjectId, u64, bool, Drawn)) {
         self.overlay.cx.now = now;
         if let Some(objects) = &mut self.objects {
             objects.survey(&mut self.overlay.cx, each);

@@ -67,7 +67,11 @@ impl Node {
     /// They arrive in order as [`Event::ObjectMessage`](crate::Event::ObjectMessage), or
     /// [`Event::SendFailed`](crate::Event::SendFailed) names them. One that is under way as the
     /// object changes hands may reach both owners.
-    pub fn send_to_object(&self, object: ObjectId, data: impl AsRef<[u8]>) -> Result<MessageId, ObjectError> {
+    pub fn send_to_object(
+        &self,
+        object: ObjectId,
+        data: impl AsRef<[u8]>,
+    ) -> Result<MessageId, ObjectError> {
         self.call(|peer, now| peer.send_to_object(now, object, data.as_ref()))
     }
 

@@ -32,7 +32,11 @@ impl Update {
     /// Checks every value, and gives the appearance that results.
     fn check(&self, cx: &Context, mut appearance: Appearance) -> Result<Appearance, InputError> {
         check_motion(self.position.unwrap_or_default(), self.velocity)?;
-        InputError::if_longer("an object's data", self.data.as_ref().map_or(0, Bytes::len), MAX_OBJECT_DATA)?;
+        InputError::if_longer(
+            "an object's data",
+            self.data.as_ref().map_or(0, Bytes::len),
+            MAX_OBJECT_DATA,
+        )?;
         appearance.facing = self.facing.map_or(Ok(appearance.facing), |it| facing_of(cx.up, it))?;
         appearance.pose = self.pose.as_deref().map_or(Ok(appearance.pose), pose_of)?;
         Ok(appearance)
@@ -43,12 +47,29 @@ impl Spawn {
     fn check(self, cx: &Context) -> Result<(Traits, State), InputError> {
         let Self { first, key, persistent, tied, respawn } = self;
         let appearance = first.check(cx, Appearance::default())?;
-        InputError::if_longer("an object's key", key.as_ref().map_or(0, String::len), MAX_OBJECT_KEY)?;
+        InputError::if_longer(
+            "an object's key",
+            key.as_ref().map_or(0, String::len),
+            MAX_OBJECT_KEY,
+        )?;
         let respawn_ms = respawn.map(|it| u64::try_from(it.as_millis()).unwrap_or(u64::MAX));
-        InputError::unless(respawn_ms <= Some(MAX_RESPAWN_MS), "a respawn time", "at most ten years")?;
-        InputError::unless(respawn.is_none() || (persistent && key.is_some()), "an object that respawns", "persistent, and have a key")?;
-        InputError::unless(!(tied && persistent), "an object", "either tied or persistent, not both")?;
-        let [position, velocity] = [first.position, first.velocity].map(|it| cx.up.inward(it.unwrap_or_default()));
+        InputError::unless(
+            respawn_ms <= Some(MAX_RESPAWN_MS),
+            "a respawn time",
+            "at most ten years",
+        )?;
+        InputError::unless(
+            respawn.is_none() || (persistent && key.is_some()),
+            "an object that respawns",
+            "persistent, and have a key",
+        )?;
+        InputError::unless(
+            !(tied && persistent),
+            "an object",
+            "either tied or persistent, not both",
+        )?;
+        let [position, velocity] =
+            [first.position, first.velocity].map(|it| cx.up.inward(it.unwrap_or_default()));
         let state = State {
             course: Course::new(position, velocity),
             appearance,
@@ -62,7 +83,8 @@ impl Spawn {
 
 impl Objects {
     fn check_room(&self, cx: &Context) -> Result<(), ObjectError> {
-        let has_room = self.petitions.pending.len() < MAX_REQUESTS && cx.events.has_room_for_outcomes();
+        let has_room =
+            self.petitions.pending.len() < MAX_REQUESTS && cx.events.has_room_for_outcomes();
         if has_room { Ok(()) } else { Err(ObjectError::Full) }
     }
 
@@ -96,11 +118,17 @@ impl Objects {
         Ok(id)
     }
 
-    pub fn update(&mut self, cx: &Context, id: ObjectId, update: Update) -> Result<(), ObjectError> {
+    pub fn update(
+        &mut self,
+        cx: &Context,
+        id: ObjectId,
+        update: Update,
+    ) -> Result<(), ObjectError> {
         let (now, known) = (cx.now, self.owned(id)?);
         let appearance = update.check(cx, known.appearance())?;
         let Update { position, velocity, is_teleport, data, locked, .. } = update;
-        let (data, locked) = (data.unwrap_or_else(|| known.data.clone()), locked.unwrap_or(known.locked));
+        let (data, locked) =
+            (data.unwrap_or_else(|| known.data.clone()), locked.unwrap_or(known.locked));
         if (&data, locked) != (&known.data, known.locked) {
             (known.data, known.locked, known.version) = (data, locked, known.version + 1);
         }
@@ -150,7 +178,13 @@ impl Objects {
         self.ask(cx, Request::Release(id))
     }
 
-    pub fn send(&mut self, cx: &Context, to: ObjectId, id: MessageId, data: &[u8]) -> Result<(), ObjectError> {
+    pub fn send(
+        &mut self,
+        cx: &Context,
+        to: ObjectId,
+        id: MessageId,
+        data: &[u8],
+    ) -> Result<(), ObjectError> {
         if !self.catalogue.known.contains_key(&to) {
             return Err(ObjectError::Unknown(to));
         }
@@ -171,18 +205,19 @@ impl Objects {
         self.shown(cx).map(|(id, known)| known.object(id, frame)).collect()
     }
 
-    /// Tells of each object in view its epoch, whether it is ours, its course, and how it is drawn.
-    pub fn survey(&mut self, cx: &mut Context, mut each: impl FnMut(ObjectId, u64, bool, Course, Drawn)) {
+    /// Tells of each object in view its epoch, whether it is ours, and how it is drawn.
+    pub fn survey(&mut self, cx: &mut Context, mut each: impl FnMut(ObjectId, u64, bool, Drawn)) {
         let now = cx.now;
         for (id, it) in self.shown(cx) {
-            each(id, it.epoch, it.holding().is_some(), it.course(now), it.drawn(now));
+            each(id, it.epoch, it.holding().is_some(), it.drawn(now));
         }
     }
 
     pub fn get(&mut self, cx: &mut Context, id: ObjectId) -> Option<Object> {
         let known = self.catalogue.known.get_mut(&id)?;
         known.review(cx, &cx.mover(), id);
-        (known.showing.shown || known.holding().is_some()).then(|| known.object(id, Frame::at(cx.now, cx.up)))
+        (known.showing.shown || known.holding().is_some())
+            .then(|| known.object(id, Frame::at(cx.now, cx.up)))
     }
 
     /// Fills in an event that has left the queue. An object that has left meanwhile has nothing to add.

@@ -92,7 +92,9 @@ impl Known {
         }
         self.showing.shown = true;
         let frame = Frame::at(cx.now, cx.up);
-        if !self.showing.announced && cx.events.offer(|| Event::ObjectEntered(self.object(id, frame))) {
+        if !self.showing.announced
+            && cx.events.offer(|| Event::ObjectEntered(self.object(id, frame)))
+        {
             self.showing.announced = true;
             if self.holding().is_some() {
                 self.announce_owner(&mut cx.events, id);

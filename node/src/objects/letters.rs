@@ -54,7 +54,8 @@ impl Queue {
         let (cx, route) = (&mut overlay.cx, &mut overlay.peers[handle].route);
         let (now, wait) = (cx.now, backoff(self.tries) * LETTER_RETRY.at(route.rtt));
         let is_late = self.since.is_some_and(|since| now.secs_since(since) >= wait);
-        let mut count = self.sent.filter(|sent| sent.0 == owner && !is_late).map_or(0, |sent| sent.1);
+        let mut count =
+            self.sent.filter(|sent| sent.0 == owner && !is_late).map_or(0, |sent| sent.1);
         while count < self.letters.len().min(LETTER_WINDOW)
             && route.is_open()
             && cx.out.has_room_for_data(now)
@@ -66,7 +67,11 @@ impl Queue {
             let (id, data, _) = self.letters[count].clone();
             let after = count.checked_sub(1).map_or(0, |before| self.letters[before].0.0);
             let letter = Exchange::Letter(Letter { object, seq: id.0, after, data });
-            route.send_data(cx, Channel::Datagram, Message::Objects(letter, Fields::default()).encode());
+            route.send_data(
+                cx,
+                Channel::Datagram,
+                Message::Objects(letter, Fields::default()).encode(),
+            );
             count += 1;
             self.sent = Some((owner, count));
         }
@@ -79,7 +84,8 @@ impl Letters {
     }
 
     pub fn has_room(&self, object: ObjectId) -> bool {
-        self.len() < MAX_LETTERS.0 && self.outgoing.get(&object).is_none_or(|it| it.letters.len() < MAX_LETTERS.1)
+        self.len() < MAX_LETTERS.0
+            && self.outgoing.get(&object).is_none_or(|it| it.letters.len() < MAX_LETTERS.1)
     }
 
     pub fn push(&mut self, now: Time, object: ObjectId, id: MessageId, data: Bytes) {
@@ -94,9 +100,13 @@ impl Letters {
             queue.fail(events, SendFailure::Unreachable, now - DELIVERY_TIMEOUT);
             match catalogue.known.get(&object) {
                 None => queue.fail(events, SendFailure::ReceiverLeft, Time::NEVER),
-                Some(known) if known.holding().is_none() => queue.send(overlay, object, known.owner),
+                Some(known) if known.holding().is_none() => {
+                    queue.send(overlay, object, known.owner)
+                }
                 Some(_) => {
-                    while let Some((_, data, _)) = queue.letters.pop_front_if(|it| events.has_room_for_message(it.1.len())) {
+                    while let Some((_, data, _)) =
+                        queue.letters.pop_front_if(|it| events.has_room_for_message(it.1.len()))
+                    {
                         events.push(Event::ObjectMessage { object, from: me, data });
                         queue.sent = None;
                     }
@@ -128,7 +138,13 @@ impl Letters {
     }
 
     /// Delivers a letter if it is the next for an object of ours. One that was is acknowledged again.
-    pub fn on_letter(&mut self, overlay: &mut Overlay, from: PeerHandle, letter: Letter, is_ours: bool) {
+    pub fn on_letter(
+        &mut self,
+        overlay: &mut Overlay,
+        from: PeerHandle,
+        letter: Letter,
+        is_ours: bool,
+    ) {
         let (cx, peer) = (&mut overlay.cx, &mut overlay.peers[from]);
         let Letter { object, seq, after, data } = letter;
         let key = (Holder::new(peer.id, peer.session), object);

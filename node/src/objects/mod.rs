@@ -3,6 +3,7 @@
 //! The tracker's registry says who owns each. Motion and data go straight from owner to viewer.
 
 mod calls;
+mod catalogue;
 mod checkpoints;
 mod known;
 mod letters;
@@ -12,7 +13,6 @@ mod replica;
 mod slot;
 mod sources;
 mod state;
-mod catalogue;
 mod stream;
 mod streams;
 mod tuning;

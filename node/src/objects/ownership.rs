@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     object::ObjectLeftReason,
-    overlay::{Overlay, context::Context, learning},
+    overlay::{Overlay, context::Context},
 };
 
 impl Objects {
@@ -27,16 +27,15 @@ impl Objects {
         match message {
             FromRegistry::Invite => self.petitions.on_invite(),
             FromRegistry::Attached(attachment, key) => self.on_attached(cx, attachment, key),
+            // What follows from these may have been lost. The registry repeats them once we are attached.
+            FromRegistry::Answer(..) | FromRegistry::Undone(_) | FromRegistry::Granted(_)
+                if !self.petitions.is_attached(cx) => {}
             FromRegistry::Answer(number, outcome) => self.on_reply(cx, number, Some(outcome)),
             FromRegistry::Undone(number) => self.on_reply(cx, number, None),
             FromRegistry::Granted(granted) => self.on_granted(cx, granted),
             FromRegistry::Ended(id, epoch, fate) => self.on_ended(cx, id, epoch, fate),
             FromRegistry::Viewers(viewers) => {
-                for viewer in &viewers {
-                    if learning::sighting(overlay, viewer, None).is_some() {
-                        self.streams.lease(overlay, viewer);
-                    }
-                }
+                viewers.iter().for_each(|it| self.streams.lease(overlay, it))
             }
         }
     }
@@ -60,7 +59,12 @@ impl Objects {
     }
 
     /// Takes the outcome of a request, or with none the word that it was undone.
-    fn on_reply(&mut self, cx: &mut Context, number: u32, outcome: Option<Result<Bytes, ObjectRefusal>>) {
+    fn on_reply(
+        &mut self,
+        cx: &mut Context,
+        number: u32,
+        outcome: Option<Result<Bytes, ObjectRefusal>>,
+    ) {
         let fits = |it: &Pending| matches!(it.request, Request::Undo(_)) == outcome.is_none();
         if !self.petitions.pending.get(&number).is_some_and(fits) {
             return;
@@ -71,7 +75,12 @@ impl Objects {
     }
 
     /// Ends a request, and tells the game.
-    fn settle(&mut self, cx: &mut Context, pending: &Pending, outcome: Result<Bytes, ObjectRefusal>) {
+    fn settle(
+        &mut self,
+        cx: &mut Context,
+        pending: &Pending,
+        outcome: Result<Bytes, ObjectRefusal>,
+    ) {
         match pending.request {
             Request::Spawn(id, _) if let Some(known) = self.catalogue.known.get_mut(&id) => {
                 // A grant comes before the answer, so without one the object is not ours.
@@ -96,7 +105,9 @@ impl Objects {
 
     fn on_granted(&mut self, cx: &mut Context, granted: Box<Granted>) {
         let id = granted.grant.object;
-        if !self.holds(id) && let Some(pending) = self.petitions.disowning(id) {
+        if !self.holds(id)
+            && let Some(pending) = self.petitions.disowning(id)
+        {
             pending.withheld = Some(granted);
             return;
         }
@@ -138,7 +149,7 @@ impl Objects {
         (known.owner, known.epoch, known.traits) = (me, grant.epoch, traits);
         let holding = known.holding_mut().expect("it was ours, or has just been made so");
         holding.grant = Some(grant);
-        holding.checkpointed = Checkpointed::of(Time::EARLIEST, &recorded);
+        holding.checkpointed = Checkpointed::granted(now, &recorded);
         if !was_ours {
             tracing::debug!(object = %id, "this peer now owns an object");
             known.announce_owner(&mut cx.events, id);

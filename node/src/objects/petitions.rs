@@ -116,7 +116,7 @@ impl Petitions {
     pub fn on_attached(&mut self, attachment: u32) -> bool {
         if attachment == self.attachment {
             (self.tries, self.located) = (0, None);
-            self.pending.values_mut().for_each(|pending| pending.sent = None);
+            self.pending.values_mut().for_each(|it| (it.sent, it.withheld) = (None, None));
         }
         attachment == self.attachment
     }
@@ -129,14 +129,17 @@ impl Petitions {
     /// Asks to attach, if that is due. `held` lists what we believe we own.
     pub fn attach(&mut self, cx: &mut Context, held: impl FnOnce() -> Vec<(ObjectId, u64)>) {
         let keeps_objects = cx.tracker.capabilities.has(Capabilities::OBJECTS);
-        let Some(link) = cx.tracker.link.filter(|_| self.is_wanted && keeps_objects) else { return };
+        let Some(link) = cx.tracker.link.filter(|_| self.is_wanted && keeps_objects) else {
+            return;
+        };
         let wait = backoff(self.tries) * ATTACH_RETRY.at(cx.tracker.rtt);
         match self.asked.filter(|asked| asked.0 == link) {
             Some((_, at)) if self.tries == 0 || cx.now.secs_since(at) < wait => return,
             Some(_) => self.tries += 1,
             None => self.tries = 1,
         }
-        (self.asked, self.attachment, self.located) = (Some((link, cx.now)), self.attachment + 1, None);
+        (self.asked, self.attachment, self.located) =
+            (Some((link, cx.now)), self.attachment + 1, None);
         self.locate(cx);
         self.send(cx, Petition::Attach { key: self.key, held: held(), capacity: capacity(cx) });
     }
@@ -174,10 +177,22 @@ impl Petitions {
         let is_overdue = |_: &u32, it: &mut Pending| it.deadline.is_some_and(|end| end <= by);
         let overdue: Vec<_> = self.pending.extract_if(.., is_overdue).collect();
         for (number, old) in overdue.iter().filter(|(_, it)| it.was_sent) {
-            let undo = |id| Pending { request: Request::Undo(id), deadline: None, sent: None, was_sent: false, withheld: None };
+            let undo = |id| Pending {
+                request: Request::Undo(id),
+                deadline: None,
+                sent: None,
+                was_sent: false,
+                withheld: None,
+            };
             self.pending.extend(old.object().map(|id| (*number, undo(id))));
         }
         overdue.into_iter().map(|(_, pending)| pending).collect()
+    }
+
+    pub fn is_despawning(&self, id: ObjectId) -> bool {
+        self.pending
+            .values()
+            .any(|pending| matches!(pending.request, Request::Despawn(it) if it == id))
     }
 
     /// The request under way, if any, by which the game believes this object gone or never its own.

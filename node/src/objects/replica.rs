@@ -39,7 +39,13 @@ impl Replica {
     }
 
     /// Takes the owner's word, and says whether the object jumped to get there.
-    pub fn push(&mut self, timing: Timing, course: Course, look: Appearance, teleports: u8) -> bool {
+    pub fn push(
+        &mut self,
+        timing: Timing,
+        course: Course,
+        look: Appearance,
+        teleports: u8,
+    ) -> bool {
         let jumped = self.teleports.replace(teleports).is_some_and(|old| old != teleports);
         self.last = Keyframe { dated: timing.dated, course, appearance: look, jumped };
         self.playback.push(timing.now, self.last, timing.delay, timing.lead);
@@ -58,7 +64,8 @@ impl Replica {
     pub fn halt_if_abandoned(&mut self, now: Time) {
         let stops = self.last.dated.plus_secs(LONGEST_EXTRAPOLATION);
         if now >= stops && self.last.course.velocity != Vec3::ZERO {
-            self.last = Keyframe { dated: stops, course: self.course(now), jumped: false, ..self.last };
+            self.last =
+                Keyframe { dated: stops, course: self.course(now), jumped: false, ..self.last };
             self.playback.push(now, self.last, self.drawn(now).delay, 0.0);
         }
     }

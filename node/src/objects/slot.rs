@@ -13,6 +13,7 @@ use super::{
     known::{Holding, Known},
     tuning::*,
 };
+use crate::overlay::own::Own;
 
 /// One of our objects at the instant of sending.
 #[derive(Clone, Copy)]
@@ -33,7 +34,8 @@ pub(super) struct Unacked {
 
 impl Unacked {
     pub fn is_due(&self, now: Time, rtt: f64) -> bool {
-        self.sent.is_none_or(|(_, at)| now.secs_since(at) >= backoff(self.tries) * ITEM_RETRY.at(rtt))
+        self.sent
+            .is_none_or(|(_, at)| now.secs_since(at) >= backoff(self.tries) * ITEM_RETRY.at(rtt))
     }
 
     pub fn note_sent(&mut self, seq: u32, now: Time) {
@@ -63,27 +65,50 @@ pub(super) struct Slot {
     description: Option<Unacked>,
     /// Where it came to rest, which no later item would correct.
     rest: Option<Unacked>,
-    told_at: Time,
+    told: Told,
+    /// What it was told before, while the last correction may have been lost.
+    superseded: Option<Told>,
+}
+
+/// An object as a viewer has it.
+#[derive(Clone, Copy)]
+struct Told {
+    at: Time,
     course: Course,
     appearance: Appearance,
     teleports: u8,
-    /// Whether the last correction is to be repeated, in case it was lost.
-    repeats: bool,
+}
+
+impl Told {
+    fn of(at: Time, it: &Snapshot) -> Self {
+        let Own { appearance, teleports, .. } = it.holding.own;
+        Self { at, course: it.course, appearance, teleports }
+    }
+
+    fn is_exactly(&self, it: &Snapshot) -> bool {
+        (self.course, self.appearance) == (it.course, it.holding.own.appearance)
+    }
+
+    /// How many times its tolerance this is off.
+    fn error(&self, now: Time, it: &Snapshot, viewer: &Mover) -> f64 {
+        let (own, sight) = (&it.holding.own, f64::from(viewer.interest.sight));
+        if own.teleports != self.teleports || own.appearance.pose != self.appearance.pose {
+            return f64::INFINITY;
+        }
+        let distance = viewer.sight_distance(&Mover::new(it.course, viewer.interest));
+        let believed = self.course.after(now.secs_since(self.at) + LOOKAHEAD).position;
+        let gap = believed.distance(it.course.after(LOOKAHEAD).position);
+        let tolerance = own.precision_for(sight).max(TOLERANCE_SHARE * distance);
+        let turn = own.appearance.facing.angle_to(self.appearance.facing);
+        let turn_allowed = FACING_TOLERANCE.0 + FACING_TOLERANCE.1 * (distance / sight).min(1.0);
+        (turn / turn_allowed).max(gap / tolerance.max(f64::MIN_POSITIVE))
+    }
 }
 
 impl Slot {
-    pub fn new(number: u32) -> Self {
-        Self {
-            number,
-            described: (0, 0),
-            description: None,
-            rest: None,
-            told_at: Time::EARLIEST,
-            course: Course::default(),
-            appearance: Appearance::default(),
-            teleports: 0,
-            repeats: false,
-        }
+    pub fn new(number: u32, it: &Snapshot) -> Self {
+        let told = Told::of(Time::EARLIEST, it);
+        Self { number, described: (0, 0), description: None, rest: None, told, superseded: None }
     }
 
     pub fn on_acks(&mut self, acks: &[u32]) {
@@ -91,40 +116,28 @@ impl Slot {
         self.rest.take_if(|it| it.is_among(acks));
     }
 
-    /// How many times its tolerance the viewer's idea of the object is off.
-    fn error(&self, now: Time, it: &Snapshot, viewer: &Mover) -> f64 {
-        let (own, sight) = (&it.holding.own, f64::from(viewer.interest.sight));
-        if own.teleports != self.teleports || own.appearance.pose != self.appearance.pose {
-            return f64::INFINITY;
-        }
-        let distance = viewer.sight_distance(&Mover::new(it.course, viewer.interest));
-        let believed = self.course.after(now.secs_since(self.told_at) + LOOKAHEAD).position;
-        let tolerance = own.precision_for(sight).max(TOLERANCE_SHARE * distance);
-        let (near, far) = FACING_TOLERANCE;
-        let turn = own.appearance.facing.angle_to(self.appearance.facing)
-            / near.max(far * (distance / sight).min(1.0));
-        turn.max(believed.distance(it.course.after(LOOKAHEAD).position) / tolerance.max(f64::MIN_POSITIVE))
-    }
-
     pub fn urge(&self, now: Time, it: &Snapshot, viewer: &Mover, rtt: f64) -> Option<Urge> {
-        let since = now.secs_since(self.told_at);
+        let since = now.secs_since(self.told.at);
+        let unless_too_soon = |urge| Some(if since < MOTION_SPACING { Urge::Wait } else { urge });
         let is_outdated = self.described != (it.known.epoch, it.known.version);
-        if it.holding.grant.is_some() && (is_outdated || self.description.is_some_and(|it| it.is_due(now, rtt))) {
-            return Some(if since < MOTION_SPACING { Urge::Wait } else { Urge::Describe });
+        let is_unheard = self.description.is_some_and(|it| it.is_due(now, rtt));
+        if it.holding.grant.is_some() && (is_outdated || is_unheard) {
+            return unless_too_soon(Urge::Describe);
         }
-        let (error, is_at_rest) = (self.error(now, it, viewer), it.course.velocity == Vec3::ZERO);
-        let is_exact = || (self.course, self.appearance) == (it.course, it.holding.own.appearance);
+        let (error, is_at_rest) =
+            (self.told.error(now, it, viewer), it.course.velocity == Vec3::ZERO);
         let is_due = match is_at_rest {
-            true if is_exact() => self.rest.is_some_and(|it| it.is_due(now, rtt)),
-            true => since >= REST_DELAY && now.secs_since(it.holding.updated) >= REST_DELAY || since >= MOTION_HEARTBEAT,
-            false => since >= if self.repeats { MOTION_REPEAT } else { MOTION_HEARTBEAT },
+            true if self.told.is_exactly(it) => self.rest.is_some_and(|it| it.is_due(now, rtt)),
+            true if now.secs_since(it.holding.updated) >= REST_DELAY => true,
+            _ => since >= MOTION_HEARTBEAT,
         };
-        match () {
-            () if error > 1.0 && since < MOTION_SPACING => Some(Urge::Wait),
-            () if error > 1.0 || is_due => Some(Urge::Correct),
-            () if error > 0.5 || !is_at_rest && 2.0 * since > MOTION_HEARTBEAT => Some(Urge::Accompany),
-            () => None,
+        if is_due
+            || error > 1.0
+            || self.superseded.is_some_and(|old| old.error(now, it, viewer) > REPEAT_ERROR)
+        {
+            return unless_too_soon(Urge::Correct);
         }
+        (error > 0.5 || (!is_at_rest && 2.0 * since > MOTION_HEARTBEAT)).then_some(Urge::Accompany)
     }
 
     pub fn item(now: Time, it: &Snapshot, urge: Urge) -> Item {
@@ -145,14 +158,18 @@ impl Slot {
     }
 
     /// Notes that [`Self::item`] went in the packet `seq`. Says whether that must be acknowledged.
-    pub fn note_sent(&mut self, now: Time, it: &Snapshot, urge: Urge, seq: u32, is_lossy: bool) -> bool {
-        let (own, is_at_rest) = (&it.holding.own, it.course.velocity == Vec3::ZERO);
-        let is_news = (self.course, self.appearance) != (it.course, own.appearance);
-        let is_timed = now.secs_since(self.told_at) >= if self.repeats { MOTION_REPEAT } else { MOTION_HEARTBEAT };
-        self.repeats = is_lossy && !is_timed;
-        (self.told_at, self.course) = (now, it.course);
-        (self.appearance, self.teleports) = (own.appearance, own.teleports);
-        self.rest.take_if(|_| is_news || urge == Urge::Describe);
+    pub fn note_sent(
+        &mut self,
+        now: Time,
+        it: &Snapshot,
+        urge: Urge,
+        seq: u32,
+        is_lossy: bool,
+    ) -> bool {
+        let old = std::mem::replace(&mut self.told, Told::of(now, it));
+        let is_at_rest = it.course.velocity == Vec3::ZERO;
+        self.superseded = Some(old).filter(|_| is_lossy && urge == Urge::Correct && !is_at_rest);
+        self.rest.take_if(|_| !old.is_exactly(it) || urge == Urge::Describe);
         let unacked = if urge == Urge::Describe {
             let described = (it.known.epoch, it.known.version);
             let is_new = std::mem::replace(&mut self.described, described) != described;

@@ -42,7 +42,8 @@ struct Source {
     alive: Time,
     clock: RemoteClock,
     arrivals: Arrivals,
-    acks: Vec<u32>,
+    /// The packets to acknowledge, if the owner has asked for an answer.
+    acks: Option<Vec<u32>>,
     /// What we last told the owner of ourselves, and when.
     watched: Option<(Time, Mover)>,
 }
@@ -67,7 +68,10 @@ pub(super) fn send(cx: &mut Context, peer: &mut PeerRecord, exchange: Exchange) 
 impl Slot {
     /// Its object, unless a later owner has described that.
     fn known(self, owner: Holder, catalogue: &mut Catalogue) -> Option<&mut Known> {
-        catalogue.known.get_mut(&self.object).filter(|it| (it.owner, it.epoch) == (owner, self.epoch))
+        catalogue
+            .known
+            .get_mut(&self.object)
+            .filter(|it| (it.owner, it.epoch) == (owner, self.epoch))
     }
 }
 
@@ -82,7 +86,7 @@ impl Source {
             alive: now,
             clock: RemoteClock::default(),
             arrivals: Arrivals::default(),
-            acks: Vec::new(),
+            acks: None,
             watched: None,
         }
     }
@@ -103,11 +107,13 @@ impl Source {
         let known = told.into_iter().chain(self.watched).max_by_key(|(at, _)| *at);
         let is_fresh = known.is_some_and(|(at, mover)| {
             let (age, tolerance) = (now.secs_since(at), WATCH_TOLERANCE * me.interest.scale());
-            age < WATCH_INTERVAL && mover.interest == me.interest && mover.after(age).distance(&me) <= tolerance
+            age < WATCH_INTERVAL
+                && mover.interest == me.interest
+                && mover.after(age).distance(&me) <= tolerance
         });
-        if !is_fresh || !self.acks.is_empty() {
+        if !is_fresh || self.acks.is_some() {
             self.watched = Some((now, me));
-            send(cx, peer, Exchange::Watch(std::mem::take(&mut self.acks), me));
+            send(cx, peer, Exchange::Watch(self.acks.take().unwrap_or_default(), me));
         }
     }
 }
@@ -132,7 +138,8 @@ impl Sources {
             }
             // With the time for which its objects then linger, that makes up its patience.
             let silence = |since| (now + LINGER).secs_since(since);
-            let is_heard = silence(source.alive) < OWNER_PATIENCE.0 && silence(source.heard) < OWNER_PATIENCE.1;
+            let is_heard = silence(source.alive) < OWNER_PATIENCE.0
+                && silence(source.heard) < OWNER_PATIENCE.1;
             match peer {
                 Some(peer) if is_heard => source.watch(cx, peer),
                 _ => {
@@ -152,7 +159,9 @@ impl Objects {
         let owner = Holder::new(peer.id, peer.session);
         let mut source = match self.sources.0.get(&peer.id).filter(|it| it.owner == owner) {
             Some(old) if is_later(old.stream, packet.stream) => return,
-            Some(old) if old.stream == packet.stream => self.sources.0.swap_remove(&peer.id).expect("found just now"),
+            Some(old) if old.stream == packet.stream => {
+                self.sources.0.swap_remove(&peer.id).expect("found just now")
+            }
             _ if packet.continues => return send(cx, peer, Exchange::Reset(packet.stream)),
             _ => {
                 let old = self.sources.0.swap_remove(&peer.id);
@@ -163,24 +172,35 @@ impl Objects {
         (source.heard, source.alive) = (now, now);
         let best = source.clock.observe(now, packet.clock);
         let dated = source.arrivals.observe(now, best, packet.clock, peer.route.rtt);
-        let timing = Timing { now, dated, delay: source.arrivals.delay() + view.lead, lead: view.lead };
+        let timing =
+            Timing { now, dated, delay: source.arrivals.delay() + view.lead, lead: view.lead };
 
         // What is not taken in is not acknowledged, and so comes again.
         let mut is_taken_in = true;
         for (number, item) in packet.items {
             is_taken_in &= self.on_item(cx, &mut source, timing, packet.seq, number, item);
         }
-        if packet.wants_ack && source.acks.len() < MAX_PACKET_ITEMS {
-            source.acks.extend(is_taken_in.then_some(packet.seq));
-            source.watched = None;
+        if packet.wants_ack {
+            let acks = source.acks.get_or_insert_default();
+            acks.extend((is_taken_in && acks.len() < MAX_PACKET_ITEMS).then_some(packet.seq));
             self.wake(now);
         }
         self.sources.0.insert(peer.id, source);
     }
 
-    fn on_item(&mut self, cx: &mut Context, source: &mut Source, timing: Timing, seq: u32, number: u32, item: Item) -> bool {
+    fn on_item(
+        &mut self,
+        cx: &mut Context,
+        source: &mut Source,
+        timing: Timing,
+        seq: u32,
+        number: u32,
+        item: Item,
+    ) -> bool {
         let (course, teleports, appearance) = match item {
-            Item::Motion(course, teleports, appearance) => (course, teleports, appearance.unwrap_or_default()),
+            Item::Motion(course, teleports, appearance) => {
+                (course, teleports, appearance.unwrap_or_default())
+            }
             Item::Describe(it) => {
                 let motion = (it.state.course, it.teleports, it.state.appearance);
                 if !self.on_description(cx, source, timing, seq, number, *it) {
@@ -194,14 +214,23 @@ impl Objects {
             }
         };
         let Some(slot) = source.slots.get_mut(&number) else { return false };
-        if is_later(seq, slot.moved) && let Some(known) = slot.known(source.owner, &mut self.catalogue) {
+        if is_later(seq, slot.moved)
+            && let Some(known) = slot.known(source.owner, &mut self.catalogue)
+        {
             slot.moved = seq;
             known.follow(cx, slot.object, timing, course, appearance, teleports);
         }
         true
     }
 
-    fn on_ending(&mut self, cx: &mut Context, source: &mut Source, seq: u32, number: u32, is_removed: bool) {
+    fn on_ending(
+        &mut self,
+        cx: &mut Context,
+        source: &mut Source,
+        seq: u32,
+        number: u32,
+        is_removed: bool,
+    ) {
         if is_later(seq, source.last_ending) {
             source.last_ending = seq;
         }
@@ -219,17 +248,28 @@ impl Objects {
     }
 
     /// Says whether the description needs no repeating.
-    fn on_description(&mut self, cx: &mut Context, source: &mut Source, timing: Timing, seq: u32, number: u32, description: Description) -> bool {
-        let (Description { grant, persistent, tied, state, .. }, owner) = (description, source.owner);
+    fn on_description(
+        &mut self,
+        cx: &mut Context,
+        source: &mut Source,
+        timing: Timing,
+        seq: u32,
+        number: u32,
+        description: Description,
+    ) -> bool {
+        let (Description { grant, persistent, tied, state, .. }, owner) =
+            (description, source.owner);
         let (id, old) = (grant.object, source.slots.get(&number).copied());
         if old.is_some_and(|old| !is_later(seq, old.described)) {
             return true;
         }
         let known = self.catalogue.known.get(&id).map(|it| (it.owner, it.epoch));
-        let fits = (old.is_some() || (is_later(seq, source.last_ending) && source.slots.len() < MAX_SLOTS))
+        let fits = (old.is_some()
+            || (!is_later(source.last_ending, seq) && source.slots.len() < MAX_SLOTS))
             && (known.is_some() || self.catalogue.known.len() < MAX_KNOWN)
-            && self.petitions.disowning(id).is_none();
-        let is_signed = || self.petitions.key.is_some_and(|key| key.has_signed(cx.me.world, owner, &grant));
+            && !self.petitions.is_despawning(id);
+        let is_signed =
+            || self.petitions.key.is_some_and(|key| key.has_signed(cx.me.world, owner, &grant));
         if !fits || !(known == Some((owner, grant.epoch)) || is_signed()) {
             // Only the registry's key tells a grant from a forgery.
             self.petitions.is_wanted = true;
@@ -260,7 +300,15 @@ impl Objects {
 }
 
 impl Known {
-    fn follow(&mut self, cx: &mut Context, id: ObjectId, timing: Timing, course: Course, appearance: Appearance, teleports: u8) {
+    fn follow(
+        &mut self,
+        cx: &mut Context,
+        id: ObjectId,
+        timing: Timing,
+        course: Course,
+        appearance: Appearance,
+        teleports: u8,
+    ) {
         let Some(replica) = self.replica_mut() else { return };
         let has_changed = (replica.last.course, replica.last.appearance) != (course, appearance);
         let has_jumped = replica.push(timing, course, appearance, teleports);

@@ -9,15 +9,8 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    catalogue::Catalogue,
-    checkpoints::Checkpoints,
-    known::Known,
-    letters::Letters,
-    petitions::Petitions,
-    slot::Snapshot,
-    sources::Sources,
-    streams::Streams,
-    tuning::*,
+    catalogue::Catalogue, checkpoints::Checkpoints, known::Known, letters::Letters,
+    petitions::Petitions, slot::Snapshot, sources::Sources, streams::Streams, tuning::*,
 };
 use crate::{
     overlay::{Overlay, context::Context, peers::PeerHandle},

@@ -44,7 +44,8 @@ pub(super) fn is_in_range(viewer: &Mover, it: &Snapshot, is_streamed: bool) -> b
     let sight = f64::from(viewer.interest.sight);
     let travel = STREAM_LEAD * (viewer.course.velocity.length() + it.course.velocity.length());
     let sights = if is_streamed { STREAM_RANGE.1 } else { STREAM_RANGE.0 };
-    viewer.sight_distance(&Mover::new(it.course, viewer.interest)) <= sights * sight + travel.min(sight)
+    viewer.sight_distance(&Mover::new(it.course, viewer.interest))
+        <= sights * sight + travel.min(sight)
 }
 
 /// Where a viewer is now. One that has fallen silent is not followed for ever.
@@ -96,7 +97,7 @@ impl Stream {
         for it in owned.values().filter(|it| it.holding.grant.is_some()) {
             let has_room = self.slots.len() + self.endings.len() < MAX_SLOTS;
             if has_room && is_in_range(&viewer, it, false) && !self.slots.contains_key(&it.id) {
-                self.slots.insert(it.id, Slot::new(self.slots_used));
+                self.slots.insert(it.id, Slot::new(self.slots_used, it));
                 self.slots_used = self.slots_used.wrapping_add(1);
             }
         }
@@ -143,7 +144,13 @@ impl Stream {
         has_waiting
     }
 
-    fn fill(&mut self, cx: &Context, rtt: f64, seq: u32, queue: &mut Vec<(Urge, &Snapshot)>) -> Packet {
+    fn fill(
+        &mut self,
+        cx: &Context,
+        rtt: f64,
+        seq: u32,
+        queue: &mut Vec<(Urge, &Snapshot)>,
+    ) -> Packet {
         let (now, mut items, mut bytes) = (cx.now, Vec::new(), 0);
         let endings = self.endings.iter_mut().filter(|(.., unacked)| unacked.is_due(now, rtt));
         for (slot, item, unacked) in endings.take(MAX_PACKET_ITEMS) {
@@ -151,7 +158,8 @@ impl Stream {
             items.push((*slot, item.clone()));
             bytes += SLOT_BYTES + 1;
         }
-        let mut wants_ack = !items.is_empty() || now.secs_since(self.viewer.heard) > VIEWER_PATIENCE.0;
+        let mut wants_ack =
+            !items.is_empty() || now.secs_since(self.viewer.heard) > VIEWER_PATIENCE.0;
         while let Some(&(urge, it)) = queue.last().filter(|_| items.len() < MAX_PACKET_ITEMS) {
             let item = Slot::item(now, it, urge);
             bytes += SLOT_BYTES + to_bytes(&item).len();

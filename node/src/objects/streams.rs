@@ -54,7 +54,17 @@ impl Streams {
         stream
     }
 
-    pub fn lease(&mut self, overlay: &Overlay, Sighting { card, mover, age_ms }: &Sighting) {
+    /// Keeps in touch for a while with a peer that the registry names.
+    pub fn lease(&mut self, overlay: &mut Overlay, Sighting { card, mover, age_ms }: &Sighting) {
+        let can_dial = overlay.cx.transport.can_dial(card.addr);
+        let Some(handle) = can_dial.then(|| overlay.record_for(card, None)).flatten() else {
+            return;
+        };
+        // Its own statuses tell better than the registry which session is there. An idle link does not.
+        let peer = &overlay.peers[handle];
+        if peer.session == card.session || !peer.is_current(overlay.cx.now) {
+            overlay.adopt_card(handle, card, None);
+        }
         let dated = overlay.cx.now.plus_secs(-overlay.cx.tracker.rtt / 2.0);
         let heard = dated.plus_secs(-f64::from(*age_ms) / 1e3 - overlay.cx.tracker.rtt / 2.0);
         let viewer = Estimate { mover: *mover, dated, heard };
@@ -63,7 +73,8 @@ impl Streams {
 
     pub fn on_watch(&mut self, overlay: &Overlay, from: PeerHandle, acks: &[u32], mover: Mover) {
         let peer = &overlay.peers[from];
-        if let Some(stream) = self.streams.get_mut(&peer.id).filter(|it| it.session == peer.session) {
+        if let Some(stream) = self.streams.get_mut(&peer.id).filter(|it| it.session == peer.session)
+        {
             let dated = overlay.cx.now.plus_secs(-peer.route.rtt / 2.0);
             stream.viewer = Estimate { mover: mover.in_space(peer.space), dated, heard: dated };
             stream.on_acks(acks);
@@ -73,7 +84,8 @@ impl Streams {
     pub fn on_reset(&mut self, peer: PeerId, id: u32) {
         if let Some(stream) = self.streams.get_mut(&peer).filter(|it| it.id == id) {
             self.counter = self.counter.wrapping_add(1);
-            let old = std::mem::replace(stream, Stream::new(self.counter, stream.session, stream.viewer));
+            let old =
+                std::mem::replace(stream, Stream::new(self.counter, stream.session, stream.viewer));
             stream.lease = old.lease;
         }
     }
@@ -93,14 +105,17 @@ impl Streams {
                 let viewer = locate(&belief.estimate, now);
                 owned.values().any(|it| is_in_range(&viewer, it, false))
             };
-            if peer.capabilities.has(Capabilities::OBJECTS) && (self.streams.contains_key(&peer.id) || sees_any()) {
+            if peer.capabilities.has(Capabilities::OBJECTS)
+                && (self.streams.contains_key(&peer.id) || sees_any())
+            {
                 self.open(peer.id, peer.session, belief.estimate);
             }
         }
         self.streams.retain(|&id, stream| {
             let is_there = |&it: &PeerHandle| overlay.peers[it].session == stream.session;
             let handle = overlay.peers.find(id).filter(is_there);
-            let Some(handle) = handle.filter(|_| !overlay.blocklist.contains(id, stream.session)) else {
+            let Some(handle) = handle.filter(|_| !overlay.blocklist.contains(id, stream.session))
+            else {
                 return false;
             };
             stream.rescan(now, owned);

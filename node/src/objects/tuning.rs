@@ -53,9 +53,10 @@ pub const TOLERANCE_SHARE: f64 = 0.01;
 pub const LOOKAHEAD: f64 = 0.01;
 /// One object's corrections are at least this far apart.
 pub const MOTION_SPACING: f64 = 0.03;
-/// Where packets are being lost, a correction is repeated after this long.
-pub const MOTION_REPEAT: f64 = 0.09;
-/// The radians by which a facing may be off, beside the viewer and at the edge of its sight.
+/// Where packets are being lost, a correction is repeated once a viewer that missed it would be off
+/// by so many tolerances.
+pub const REPEAT_ERROR: f64 = 3.0;
+/// The radians by which a facing may be off, beside the viewer, and more at the edge of its sight.
 pub const FACING_TOLERANCE: (f64, f64) = (0.05, 0.75);
 /// An object's course is restated this often while it moves.
 pub const MOTION_HEARTBEAT: f64 = 0.75;
@@ -64,7 +65,7 @@ pub const REST_DELAY: f64 = 0.2;
 /// A stream with nothing to say says so this often: beside statuses, and without.
 pub const STREAM_HEARTBEAT: (f64, f64) = (5.0, 1.5);
 /// A peer that the registry has named as a viewer is kept in touch for this long.
-pub const VIEWER_LEASE: Duration = Duration::from_secs(12);
+pub const VIEWER_LEASE: Duration = Duration::from_secs(23);
 /// A viewer that is silent for the first of these is asked to answer, and after the second given up.
 pub const VIEWER_PATIENCE: (f64, f64) = (4.5, 8.0);
 

@@ -63,7 +63,9 @@ pub(crate) fn on_relayed_hello(
         route.relay(cx, Channel::Reliable, answer.encode());
     }
     // Only now is the other end sure to have a record of us by the time that this arrives.
-    if let Some(capabilities) = cx.capabilities() {
+    // An answer to our asking again needs none: if it lacks ours, it asks.
+    let is_wanted = channel == Channel::Datagram || !route.can_relay();
+    if let Some(capabilities) = cx.capabilities().filter(|_| is_wanted) {
         route.relay(cx, Channel::Reliable, capabilities.encode());
     }
     route.allow_relay(cx);

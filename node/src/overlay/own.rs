@@ -10,7 +10,11 @@ use neighbourcast_shared::{
     wire::Status,
 };
 
-use crate::{error::InputError, position::Up, tuning::{APPEARANCE_DELAY, COARSEST_PRECISION}};
+use crate::{
+    error::InputError,
+    position::Up,
+    tuning::{APPEARANCE_DELAY, COARSEST_PRECISION},
+};
 
 /// A facing that the game gave in its own axes.
 pub(crate) fn facing_of(up: Up, quaternion: [f64; 4]) -> Result<Facing, InputError> {
@@ -19,7 +23,11 @@ pub(crate) fn facing_of(up: Up, quaternion: [f64; 4]) -> Result<Facing, InputErr
 }
 
 pub(crate) fn pose_of(text: &str) -> Result<Pose, InputError> {
-    Pose::new(text).ok_or(InputError::TooLarge { what: "the pose", length: text.len(), limit: MAX_POSE })
+    Pose::new(text).ok_or(InputError::TooLarge {
+        what: "the pose",
+        length: text.len(),
+        limit: MAX_POSE,
+    })
 }
 
 #[derive(Debug)]

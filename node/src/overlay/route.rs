@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     event::Event,
-    tuning::{REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
+    tuning::{INQUIRIES, REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
 };
 
 #[derive(Debug)]
@@ -27,6 +27,8 @@ pub(crate) struct Route {
     relayed: bool,
     /// When we last asked for that.
     asked_for_relay: Option<Time>,
+    /// How often we have greeted it again for want of its capabilities, and when the last try was.
+    inquiries: (u8, Time),
     /// Whether both dials and the relay have failed since it was last heard.
     is_unreachable: bool,
     generation: u32,
@@ -76,6 +78,7 @@ impl Route {
             can_relay: false,
             relayed: false,
             asked_for_relay: None,
+            inquiries: (0, now),
             is_unreachable: false,
             generation: 0,
             awaited_since: None,
@@ -211,8 +214,22 @@ impl Route {
         self.relay_as(cx, Channel::Datagram, class, hello.encode());
     }
 
+    /// Greets it again a few times. Capabilities that were relayed are lost with a link to the tracker.
+    pub fn inquire(&mut self, cx: &mut Context) {
+        let (count, last) = self.inquiries;
+        if cx.tracker.silent {
+            self.inquiries = (0, cx.now);
+        } else if count < INQUIRIES.0 && cx.now >= last + INQUIRIES.1 * (1 << count) {
+            self.inquiries = (count + 1, cx.now);
+            self.ask_for_relay(cx, Class::Protocol);
+        }
+    }
+
     /// The peer has greeted us through the tracker.
     pub fn allow_relay(&mut self, cx: &mut Context) {
+        if !self.can_relay {
+            self.inquiries = (0, cx.now);
+        }
         (self.can_relay, self.used, self.is_unreachable) = (true, cx.now, false);
         if !self.has_working_link(cx.now) {
             (self.rtt, self.awaited_since) = (2.0 * cx.tracker.rtt, None);

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::CloseCode,
-    wire::{Card, Message},
+    wire::{Capabilities, Card, Message},
 };
 
 use super::{
@@ -75,6 +75,13 @@ impl Router {
             let is_its = |_, link: &Link| link.peer == id && link.is_open();
             self.links.close_where(cx, peers, CloseCode::Silent, is_its);
             peers[handle].route.give_up(cx);
+        }
+        let peer = &mut peers[handle];
+        if peer.route.is_relayed()
+            && peer.capabilities == Capabilities::NONE
+            && cx.me.capabilities != Capabilities::NONE
+        {
+            peer.route.inquire(cx);
         }
         self.pursue(cx, peers, handle);
     }

@@ -85,7 +85,7 @@ pub fn samples() -> Vec<Message> {
     let proxied = [
         Proxied::Wanted,
         Proxied::Reported(vec![(world, sighting.clone())]),
-        Proxied::FromPeer(world, sighting, leave),
+        Proxied::FromPeer(world, Box::new(sighting), leave),
         Proxied::ToPeer(holder(), FromRegistry::Invite),
     ];
     let items = [describe(state), Item::Motion(course, 2, None), Item::Drop, Item::Remove];

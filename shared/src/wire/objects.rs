@@ -34,9 +34,9 @@ pub enum Exchange {
 /// Part of one owner's stream to one viewer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Packet {
-    /// Counts the streams that the owner has begun. A later one takes an earlier one's place.
+    /// Grows with each stream that the owner begins. A later one takes an earlier one's place.
     pub stream: u32,
-    /// Counts the owner's packets to this viewer, from the stream's own number.
+    /// Grows with each packet, from the stream's own number, and wraps.
     pub seq: u32,
     /// When it was made, in wrapping milliseconds of the owner's clock.
     pub clock: u32,
@@ -44,7 +44,7 @@ pub struct Packet {
     pub continues: bool,
     /// Whether the viewer should acknowledge it.
     pub wants_ack: bool,
-    /// Each is about the object in that slot. An owner never uses a slot twice.
+    /// Each is about the object in that slot. A stream never uses a slot twice.
     pub items: Vec<(u32, Item)>,
 }
 

@@ -138,7 +138,7 @@ pub enum Proxied {
     /// Peers that have just reported.
     Reported(Vec<(WorldId, Sighting)>),
     /// A peer, and what it says.
-    FromPeer(WorldId, Sighting, ToRegistry),
+    FromPeer(WorldId, Box<Sighting>, ToRegistry),
     /// Something for a peer.
     ToPeer(Holder, FromRegistry),
 }

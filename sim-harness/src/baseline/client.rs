@@ -7,7 +7,9 @@ use neighbourcast_shared::{
     geometry::Vec3,
     id::PeerId,
     motion::{Interest, Mover},
+    object::ObjectId,
     own_motion::OwnMotion,
+    playback::Drawn,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
     wire::{REPORT_INTERVAL, REPORT_PATIENCE, Status},
@@ -48,6 +50,8 @@ pub struct Base {
     pub step: Duration,
     pub links: Links,
     pub view: View,
+    /// Objects, each under its id as if that were a peer's. They stay until the operator says otherwise.
+    pub objects: View,
     /// Counts teleports, and wraps.
     pub teleports: u8,
     pub appearance: Appearance,
@@ -142,6 +146,7 @@ impl<C: Conduct> Client<C> {
             step: start.step,
             links,
             view: View::new(spawn.interest.space),
+            objects: View::new(spawn.interest.space),
             teleports: 0,
             appearance: Appearance::default(),
             precision: spawn.precision,
@@ -234,6 +239,12 @@ impl<C: Conduct> Player for Client<C> {
     fn view(&mut self, now: Time, shown: &mut Vec<Shown>) {
         let viewer = self.base.own(now);
         self.base.view.show(now, viewer, shown);
+    }
+
+    fn objects(&mut self, now: Time) -> Vec<(ObjectId, Drawn)> {
+        let (viewer, mut shown) = (self.base.own(now), Vec::new());
+        self.base.objects.show(now, viewer, &mut shown);
+        shown.iter().filter_map(|it| Some((<[u8; 16]>::from(it.id).into(), it.drawn?))).collect()
     }
 
     fn list(&self, listed: &mut Vec<PeerId>) {

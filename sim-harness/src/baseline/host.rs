@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use neighbourcast_shared::{
     id::PeerId,
+    object::ObjectId,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
     wire::{REPORT_INTERVAL, REPORT_PATIENCE},
@@ -14,17 +15,24 @@ use super::{
     links::{Links, News},
     packet::Packet,
 };
-use crate::design::{Operator, Start};
+use crate::{
+    Track,
+    design::{Operator, Start},
+};
 
 /// What sets one baseline's operator apart.
 pub trait Service: Send + 'static {
     /// The length of its step, if that is not the scenario's.
     const STEP: Option<Duration> = None;
+    /// Whether it makes use of [`Self::stock`].
+    const HAS_OBJECTS: bool = false;
 
     /// A player linked, or linked again and starts afresh.
     fn joined(&mut self, links: &mut Links, now: Time, id: PeerId);
     /// A player left, or fell silent.
     fn gone(&mut self, _links: &mut Links, _now: Time, _id: PeerId) {}
+    /// As [`Operator::stock`].
+    fn stock(&mut self, _objects: Vec<(ObjectId, Track)>, _now: Time, _elapsed: f64) {}
     fn receive(&mut self, _links: &mut Links, _now: Time, _from: PeerId, _packet: Packet) {}
     fn step(&mut self, _links: &mut Links, _now: Time, _start: &Start) {}
 }
@@ -84,4 +92,8 @@ impl<S: Service> Protocol for Host<S> {
     }
 }
 
-impl<S: Service> Operator for Host<S> {}
+impl<S: Service> Operator for Host<S> {
+    fn stock(&mut self, objects: Vec<(ObjectId, Track)>, now: Time, elapsed: f64) {
+        self.service.stock(objects, now, elapsed);
+    }
+}

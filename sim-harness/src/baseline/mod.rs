@@ -66,12 +66,14 @@ fn pair<C: Conduct, S: Service>(
     service: impl Fn() -> S + Send + Sync + 'static,
 ) -> Box<dyn Design> {
     Box::new(Baseline {
+        has_objects: S::HAS_OBJECTS,
         player: Box::new(move |start, spawn| Box::new(Client::new(start, spawn, conduct()))),
         operator: Box::new(move |start| Box::new(Host::new(start, service()))),
     })
 }
 
 struct Baseline {
+    has_objects: bool,
     player: Box<dyn Fn(Start, Spawn) -> Box<dyn Player> + Send + Sync>,
     operator: Box<dyn Fn(Start) -> Box<dyn Operator> + Send + Sync>,
 }
@@ -83,6 +85,10 @@ impl Design for Baseline {
 
     fn operator(&self, start: Start) -> Box<dyn Operator> {
         (self.operator)(start)
+    }
+
+    fn has_objects(&self) -> bool {
+        self.has_objects
     }
 
     fn kinds(&self) -> &'static [&'static str] {

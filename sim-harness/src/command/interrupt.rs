@@ -1,7 +1,7 @@
 //! The signals that would end the process while there is work to save.
 
 use std::sync::{
-    Arc, OnceLock,
+    Arc, Mutex, OnceLock, PoisonError,
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
@@ -15,6 +15,9 @@ pub(super) fn survive_size_limit() {
     #[cfg(unix)]
     let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
 }
+
+/// How many are alive. Comparisons on several threads share one flag, which none may set for the others.
+static CATCHERS: Mutex<usize> = Mutex::new(0);
 
 /// While it lives, the first Ctrl-C or SIGTERM only sets a flag. Any other ends the process as usual.
 pub(super) struct Interrupt(&'static AtomicBool);
@@ -32,7 +35,11 @@ impl Interrupt {
             }
             signalled
         });
-        signalled.store(false, SeqCst);
+        let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+        if *catchers == 0 {
+            signalled.store(false, SeqCst);
+        }
+        *catchers += 1;
         Self(signalled)
     }
 
@@ -43,6 +50,22 @@ impl Interrupt {
 
 impl Drop for Interrupt {
     fn drop(&mut self) {
-        self.0.store(true, SeqCst);
+        let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
+        *catchers -= 1;
+        if *catchers == 0 {
+            self.0.store(true, SeqCst);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_one_comparison_does_not_interrupt_another() {
+        let (first, second) = (Interrupt::catch(), Interrupt::catch());
+        drop(first);
+        assert!(!second.flag().load(SeqCst));
     }
 }

@@ -6,6 +6,7 @@ mod character;
 mod horseshoe;
 mod limit;
 mod lives;
+mod objects;
 mod pairs;
 mod predator_prey;
 mod routes;
@@ -47,6 +48,8 @@ pub struct Movement {
     pub peers: usize,
     /// One track for each peer that ever lives.
     pub tracks: Vec<Track>,
+    /// One for each shared object: where it goes for as long as somebody simulates it.
+    pub objects: Vec<Track>,
 }
 
 impl Movement {
@@ -68,12 +71,14 @@ impl Movement {
                 (bounds(&routes).grown(scenario.spacing), Routes::Scripted(routes))
             }
             Mobility::PredatorPrey => {
-                (square, Routes::Scripted(predator_prey::routes(scenario, end)?))
+                let mut routes = predator_prey::routes(scenario, end)?;
+                routes.truncate(scenario.peers);
+                (square, Routes::Scripted(routes))
             }
             Mobility::Bounce => (square, Routes::Scripted(bounce::routes(scenario, end)?)),
             _ => (square, Routes::Walked(Walk::new(scenario, duration)?)),
         };
-        Ok(Self::along(scenario, world, duration, &routes))
+        Self::along(scenario, world, duration, &routes)
     }
 
     /// The same for a trace that has been read already.
@@ -98,7 +103,7 @@ impl Movement {
             // Zones need an area to divide.
             world = world.grown(scenario.sight);
         }
-        let movement = Self::along(scenario, world, duration, &Routes::Scripted(routes));
+        let movement = Self::along(scenario, world, duration, &Routes::Scripted(routes))?;
         if movement.peak() > MAX_PEERS {
             let message = format!("the trace has more than {MAX_PEERS} entities at once");
             return Err(ScenarioError::new(message));
@@ -106,13 +111,27 @@ impl Movement {
         Ok(movement)
     }
 
-    fn along(scenario: &Scenario, world: Rect, duration: f64, routes: &Routes) -> Self {
+    fn along(
+        scenario: &Scenario,
+        world: Rect,
+        duration: f64,
+        routes: &Routes,
+    ) -> Result<Self, ScenarioError> {
         let tracks = lives::tracks(scenario, routes, scenario.warmup + duration);
         let places =
             tracks.iter().flat_map(|track| &track.legs).map(|leg| leg.position_3d(leg.start));
         let heights =
             (scenario.space != Space::Flat).then(|| Bounds::around(places)?.heights()).flatten();
-        Self { world, heights, warmup: scenario.warmup, duration, peers: routes.count(), tracks }
+        let objects = objects::tracks(scenario, world, duration)?;
+        Ok(Self {
+            world,
+            heights,
+            warmup: scenario.warmup,
+            duration,
+            peers: routes.count(),
+            tracks,
+            objects,
+        })
     }
 
     /// When the run ends.

@@ -38,6 +38,7 @@ struct Senses {
     towards_flock: Point,
     away_from_crowding: Point,
     away_from_predators: Point,
+    sees_predator: bool,
     /// The distance and index of the nearest prey.
     quarry: Option<(f64, usize)>,
 }
@@ -47,15 +48,19 @@ fn unit(vector: Point) -> Point {
 }
 
 /// The first routes are the predators'. Nobody is caught during the warm-up.
+///
+/// If the scenario has objects, they are the prey and follow the peers. One that no predator sees has no
+/// owner, and so stands still.
 pub(super) fn routes(scenario: &Scenario, end: f64) -> Result<Vec<Route>, ScenarioError> {
-    let Scenario { peers, sight, speed, warmup, .. } = *scenario;
+    let Scenario { objects, sight, speed, warmup, .. } = *scenario;
+    let peers = scenario.peers + objects;
     let world = Rect::square(scenario.world);
     let tick = (STRIDE * sight / speed).min(0.5);
     let ticks = (end / tick).ceil();
     let in_sight = peers as f64 * (3.0 * (sight / scenario.world).powi(2)).min(1.0);
     check_legs(peers as f64 * ticks * (in_sight / 100.0).max(1.0))?;
     let mut chance = Chance::new(scenario.seed, Purpose::Route, 0);
-    let predators = share_of(peers, scenario.predators);
+    let predators = if objects > 0 { scenario.peers } else { share_of(peers, scenario.predators) };
     let animal = |route| Animal {
         at: chance.in_rect(world),
         heading: chance.direction(),
@@ -77,6 +82,9 @@ pub(super) fn routes(scenario: &Scenario, end: f64) -> Result<Vec<Route>, Scenar
                         animal.hungry_from = Some(now + DIGESTION);
                     }
                     (unit(places[prey] - animal.at) * 2.0, CHASE)
+                }
+                None if objects > 0 && animal.hungry_from.is_none() && !senses.sees_predator => {
+                    (Point::ZERO, 0.0)
                 }
                 None => (senses.wish() + chance.direction() * 0.15, 1.0),
             };
@@ -112,6 +120,7 @@ fn sense(animals: &[Animal], places: &[Point], sight: f64) -> Vec<Senses> {
                         senses.away_from_crowding - unit(towards) * crowding;
                 }
                 (None, Some(_)) => {
+                    senses.sees_predator = true;
                     let fear = 1.0 - distance / sight;
                     senses.away_from_predators = senses.away_from_predators - unit(towards) * fear;
                 }

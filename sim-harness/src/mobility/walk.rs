@@ -81,6 +81,11 @@ impl Walk {
         Ok(walk)
     }
 
+    /// The same model in another box.
+    pub fn within(self, world: Bounds) -> Self {
+        Self { world, ..self }
+    }
+
     fn spot(&self, index: usize, radius: f64, end: f64) -> Vec<Leg> {
         let mut chance = Chance::new(self.seed, Purpose::Spot, index);
         let room = self.world.shrunk(radius);

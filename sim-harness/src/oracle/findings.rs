@@ -10,9 +10,9 @@ use super::{
 /// A fresh entry is shown within this share of the viewer's sight of where it is.
 const FRESH: f64 = 0.1;
 /// A near pair is within this share of the viewer's sight.
-const NEAR: f64 = 0.1;
+pub const NEAR: f64 = 0.1;
 /// A ghost is shown though it is beyond this multiple of the distance of sight.
-const GHOST: f64 = 1.25;
+pub const GHOST: f64 = 1.25;
 
 #[derive(Default)]
 pub(super) struct Findings {

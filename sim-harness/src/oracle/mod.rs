@@ -3,6 +3,7 @@
 mod counts;
 mod findings;
 mod histogram;
+mod objects;
 mod recovery;
 mod sample;
 mod truth;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::{
     counts::{Counts, SAMPLE_RATE},
+    objects::{ObjectOracle, ObjectView},
     recovery::recoveries,
     sample::{Entry, Sample},
     truth::Body,

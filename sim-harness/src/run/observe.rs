@@ -8,7 +8,7 @@ use super::{film::Film, meter::Meter, state::RunState, units::to_seconds};
 use crate::{
     Movement, Outcome, RunError, Scenario, Space,
     design::Shown,
-    oracle::{Body, Entry, Oracle, Sample},
+    oracle::{Body, Entry, ObjectOracle, ObjectView, Oracle, Sample},
     record::{Header, Recorder},
     stage::Stage,
 };
@@ -24,10 +24,12 @@ struct Look {
     part: Sample,
     ids: Vec<PeerId>,
     entries: Vec<Shown>,
+    objects: Vec<(Body, ObjectView)>,
 }
 
 pub(super) struct Observer<'a> {
     pub oracle: Oracle,
+    objects: Option<ObjectOracle>,
     recorder: Option<Recorder<'a>>,
     film: Option<Film>,
     sample: Sample,
@@ -40,6 +42,7 @@ impl<'a> Observer<'a> {
     pub fn new(
         scenario: &Scenario,
         movement: &Movement,
+        objects: Option<ObjectOracle>,
         record: Option<&'a mut dyn Write>,
         replay: bool,
     ) -> Result<Self, RunError> {
@@ -56,6 +59,7 @@ impl<'a> Observer<'a> {
         let recorder = record.map(|out| Recorder::new(out, &header)).transpose();
         Ok(Self {
             oracle: Oracle::new(),
+            objects,
             recorder: recorder.map_err(RunError::Record)?,
             film: replay.then(Film::default),
             sample: Sample::default(),
@@ -101,8 +105,11 @@ impl<'a> Observer<'a> {
                 });
                 Entry { index, at: space.project(at), drawing }
             };
+            let body =
+                Body { index, at, height, before, sight: track.sight, presence: track.presence };
+            look.objects.extend(core.look_at_objects(own_time).map(|view| (body, view)));
             look.part.push(
-                Body { index, at, height, before, sight: track.sight, presence: track.presence },
+                body,
                 look.ids.drain(..).map(index_of),
                 look.entries.drain(..).map(entry),
             );
@@ -112,7 +119,17 @@ impl<'a> Observer<'a> {
             state.actors[body.index as usize].before = body.at;
         }
 
-        let Self { oracle, recorder, film, sample } = self;
+        let Self { oracle, objects, recorder, film, sample } = self;
+        if let Some(objects) = objects {
+            let views: Vec<_> = looks.into_iter().flat_map(|look| look.objects).collect();
+            let recorded = |id| {
+                state
+                    .cluster
+                    .record(id)
+                    .map(|it| (!it.is_removed).then_some(it.state.course.position))
+            };
+            objects.judge(to_seconds(now), &views, recorded);
+        }
         oracle.judge(sample, |index| {
             let left = state.actors.get(index as usize)?.life.1;
             (left <= state.now).then(|| to_seconds(left) - to_seconds(start))
@@ -132,7 +149,13 @@ impl<'a> Observer<'a> {
     }
 
     /// Fills in the figures of quality and the replay, and ends the record.
-    pub fn conclude(self, outcome: &mut Outcome) -> Result<(), RunError> {
+    pub fn conclude(
+        self,
+        state: &RunState<'_, impl Stage>,
+        outcome: &mut Outcome,
+    ) -> Result<(), RunError> {
+        let exists = |id| state.cluster.record(id).is_some_and(|record| !record.is_removed);
+        outcome.objects = self.objects.map(|it| it.conclude(to_seconds(state.now), exists));
         outcome.replay = self.film.map(Film::finish);
         self.oracle.conclude(outcome);
         self.recorder.map_or(Ok(()), Recorder::finish).map_err(RunError::Record)

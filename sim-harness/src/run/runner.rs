@@ -21,8 +21,8 @@ use super::{
 use crate::{
     Movement, Outcome, RunError, Scenario, Transport,
     net::{micros, mix, queue::Queue},
-    oracle::SAMPLE_RATE,
-    stage::{Cluster, Counters, Pace, Stage},
+    oracle::{ObjectOracle, SAMPLE_RATE},
+    stage::{Cluster, Counters, Level, Pace, Stage},
 };
 
 /// The microseconds between the meter's readings, and the span in which each sample falls.
@@ -51,6 +51,8 @@ pub(super) struct Runner<'a, S> {
     faults: Faults,
     cues: Queue<Cue>,
     lateness: u64,
+    /// The tracks that spawn the objects between them: the first to join that can.
+    spawners: Vec<u32>,
     progress: Option<&'a (dyn Fn(f64) + Sync)>,
     stop: Option<&'a AtomicBool>,
     gauges: Option<&'a mut dyn FnMut(Gauges)>,
@@ -90,8 +92,15 @@ impl<'a, S: Stage> Runner<'a, S> {
             }
         }
         let record = options.record.map(|record| record as &mut dyn std::io::Write);
+        let level = (!movement.objects.is_empty()).then(|| Level::new(&movement.objects));
+        let able = (0..).zip(&movement.tracks).filter(|&(index, _)| !system.is_released(index));
+        let first = able.clone().map(|(_, track)| track.joins).fold(f64::INFINITY, f64::min);
+        let spawners = able.filter(|(_, track)| track.joins == first).map(|it| it.0).collect();
+        let is_central = matches!(system, System::Rival { .. });
+        let objects =
+            level.clone().map(|level| ObjectOracle::new(level, is_central, scenario.sight_space()));
         Ok(Self {
-            observer: Observer::new(scenario, movement, record, options.replay)?,
+            observer: Observer::new(scenario, movement, objects, record, options.replay)?,
             meter: Meter::new(actors.len()),
             faults: Faults::new(scenario, system.trackers()),
             state: RunState {
@@ -100,6 +109,7 @@ impl<'a, S: Stage> Runner<'a, S> {
                 scenario,
                 movement,
                 cluster,
+                level,
                 actors,
                 live: BTreeSet::new(),
                 retired: Counters::default(),
@@ -108,6 +118,7 @@ impl<'a, S: Stage> Runner<'a, S> {
             },
             cues,
             lateness: 0,
+            spawners,
             progress: options.progress,
             stop: options.stop,
             gauges: options.gauges.map(|gauges| gauges as &mut dyn FnMut(Gauges)),
@@ -143,7 +154,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         let is_real = self.state.scenario.transport == Transport::Quic;
         let lateness_max = is_real.then_some(to_seconds(self.lateness));
         let mut outcome = self.meter.conclude(&mut self.state, &self.observer.oracle.counts);
-        self.observer.conclude(&mut outcome)?;
+        self.observer.conclude(&self.state, &mut outcome)?;
         Ok(Outcome { lateness_max, ..outcome })
     }
 
@@ -156,12 +167,19 @@ impl<'a, S: Stage> Runner<'a, S> {
         let pace = scenario
             .frame_rate
             .map_or(Pace::Steps(step), |rate| Pace::Frames(to_micros(1.0 / rate), seed));
+        let level = self.state.level.as_ref().filter(|_| !system.is_released(index));
+        let share =
+            |turn| (turn..self.state.movement.objects.len()).step_by(self.spawners.len()).collect();
+        let spawns = self.spawners.binary_search(&index).map(share).unwrap_or_default();
         self.state.stage.start(node, |now, elapsed| {
             let place = track.position_3d(elapsed.as_secs_f64());
             let first_step =
                 scenario.lock_step.then(|| Duration::from_micros(step - micros(elapsed) % step));
             let arrival = Arrival { index, id, seed, at: place, first_step };
-            let player = system.player(now, arrival, trackers, track)?;
+            let mut player = system.player(now, arrival, trackers, track)?;
+            if let Some(level) = level {
+                player = player.keeping(level, track.sight, spawns);
+            }
             Ok(player.following(&track.legs, now, micros(elapsed), pace))
         })?;
         self.state.live.insert(index);

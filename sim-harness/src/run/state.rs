@@ -1,14 +1,14 @@
 //! The hosts of a run as they stand, which the meter, the observer and the faults all work on.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use neighbourcast_shared::geometry::Vec3;
 
-use super::system::System;
+use super::{system::System, units::to_seconds};
 use crate::{
     Movement, RunError, Scenario,
     net::{Node, mix},
-    stage::{Cluster, Counters, Stage},
+    stage::{Cluster, Counters, Level, Stage},
 };
 
 /// One track, as it is being played.
@@ -25,6 +25,8 @@ pub(super) struct RunState<'a, S> {
     pub scenario: &'a Scenario,
     pub movement: &'a Movement,
     pub cluster: Cluster,
+    /// None without objects.
+    pub level: Option<Arc<Level>>,
     pub actors: Vec<Actor>,
     /// The tracks whose peers are in the world.
     pub live: BTreeSet<u32>,
@@ -44,7 +46,8 @@ impl<S: Stage> RunState<'_, S> {
 
     pub fn start_tracker(&mut self, shard: usize) -> Result<(), RunError> {
         let (system, seed) = (self.system, self.fresh_seed(Node(shard as u32)));
-        self.cluster.start(&mut self.stage, shard, |now, id| system.tracker(now, id, seed))
+        let objects = self.level.as_deref().map(|level| (level, to_seconds(self.now)));
+        self.cluster.start(&mut self.stage, shard, |now, id| system.tracker(now, id, seed, objects))
     }
 
     pub fn fresh_seed(&self, node: Node) -> u64 {

@@ -26,7 +26,7 @@ use crate::{
         snapshots::{self, Snapshots},
     },
     design::{Design, FIRST_OWN_KIND, Spawn, Start},
-    stage::{Core, Role},
+    stage::{Core, Level, Role},
 };
 
 pub(super) enum System {
@@ -74,6 +74,11 @@ impl System {
         if !is_known(&strategies) {
             let design = baseline::design(&spec, scenario.sight, peak);
             let design = design.unwrap_or_else(|| Err(unknown(&spec, &strategies)))?;
+            if scenario.objects > 0 && !design.has_objects() {
+                return Err(RunError::refused(format!(
+                    "`{spec}` has no shared objects; the baseline that has is `server:reckon=true`"
+                )));
+            }
             return Ok(Self::Rival { design, step, world, space, precision });
         }
         let defaults = ShardConfig::default();
@@ -107,13 +112,32 @@ impl System {
         if let Self::Neighbourcast { shards, .. } = self { *shards } else { 1 }
     }
 
-    pub fn tracker(&self, now: Time, id: PeerId, seed: u64) -> Core {
+    /// Whether the peer of this track has only the first release's capabilities.
+    pub fn is_released(&self, index: u32) -> bool {
+        let Self::Neighbourcast { released, .. } = self else { return false };
+        // This spreads the share evenly over the tracks.
+        let count_below = |index: u32| (f64::from(index) * released).floor();
+        count_below(index + 1) > count_below(index)
+    }
+
+    /// A rival's operator simulates the `objects`, given with the seconds since the run began.
+    pub fn tracker(
+        &self,
+        now: Time,
+        id: PeerId,
+        seed: u64,
+        objects: Option<(&Level, f64)>,
+    ) -> Core {
         match *self {
             Self::Neighbourcast { ref shard, .. } => {
                 Role::Shard(Box::new(Shard::new(now, id, ShardConfig::clone(shard)))).into()
             }
             Self::Rival { ref design, step, world, .. } => {
-                Role::Operator(design.operator(Start { now, id, seed, step, world })).into()
+                let mut operator = design.operator(Start { now, id, seed, step, world });
+                if let Some((level, elapsed)) = objects {
+                    operator.stock(level.tracks.clone().into_iter().collect(), now, elapsed);
+                }
+                Role::Operator(operator).into()
             }
         }
     }
@@ -126,11 +150,9 @@ impl System {
         &Track { sight, presence, .. }: &Track,
     ) -> Result<Core, RunError> {
         match *self {
-            Self::Neighbourcast { ref peer, released, .. } => {
-                // This spreads the share evenly over the tracks.
-                let count_below = |index: u32| (f64::from(index) * released).floor();
-                let is_released = count_below(index + 1) > count_below(index);
-                let capabilities = if is_released { Capabilities::NONE } else { Capabilities::ALL };
+            Self::Neighbourcast { ref peer, .. } => {
+                let capabilities =
+                    if self.is_released(index) { Capabilities::NONE } else { Capabilities::ALL };
                 let at = Position::from(at);
                 let settings = Settings {
                     at,

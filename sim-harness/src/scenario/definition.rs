@@ -52,6 +52,8 @@ pub struct Scenario {
     pub budget: Option<u32>,
     /// The share of peers that have only the first release's capabilities.
     pub released: f64,
+    /// How many shared objects there are. Half wander, or in predator-prey all are the prey.
+    pub objects: usize,
     /// How peers move, unless there is a trace.
     pub mobility: Mobility,
     /// The side of the square world.
@@ -219,6 +221,7 @@ impl Default for Scenario {
             step_rate: 10.0,
             budget: None,
             released: 0.0,
+            objects: 0,
             mobility: Mobility::Waypoint,
             world: 1000.0,
             height: None,

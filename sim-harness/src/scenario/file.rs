@@ -36,7 +36,7 @@ const BUILT_IN: [(&str, &str); 10] = built_in!(
 );
 
 /// Keys that the first release refuses, and so are written only where they differ from the default.
-const LATER_KEYS: [&str; 3] = ["space", "lock-step", "released"];
+const LATER_KEYS: [&str; 4] = ["space", "lock-step", "released", "objects"];
 
 impl Scenario {
     /// The names of the built-in scenarios.

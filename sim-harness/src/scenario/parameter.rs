@@ -67,6 +67,8 @@ parameters! {
     "budget" "BYTES_PER_S" budget, (8000.0, BYTE_RATE.1), "What a peer allows itself to upload";
     "released" "FRACTION" released, SHARE,
         "The share of peers that have only the capabilities of the first release";
+    "objects" "N" objects, (0.0, MAX_PEERS as f64),
+        "Shared objects, of which half wander; in predator-prey they are the prey, and every peer hunts";
     | "Movement":
     "mobility" "MODEL" mobility, ANY,
         "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots, character or still";
@@ -133,7 +135,7 @@ impl Parameter {
             "speed" => model.is_some_and(|model| model != Still),
             "pause" => matches!(model, Some(Waypoint | Crowd | Hotspots)),
             "spacing" => model == Some(Horseshoe),
-            "predators" => model == Some(PredatorPrey),
+            "predators" => model == Some(PredatorPrey) && scenario.objects == 0,
             "spots" => model == Some(Hotspots),
             "radius" => matches!(model, Some(Hotspots | Bounce)),
             "columns" | "time-scale" | "max-speed" | "degrees" | "up" => model.is_none(),

@@ -1,10 +1,16 @@
-//! The trackers, and what stands in for etcd: leases, a leader, and the zone map.
+//! The trackers, and what stands in for etcd: leases, a leader, the zone map, and the store of objects.
 
 use std::time::Duration;
 
 use neighbourcast_node::core::TrackerAddr;
-use neighbourcast_shared::{geometry::Rect, id::PeerId, time::Time, wire::ShardCard};
-use neighbourcast_tracker::core::{Member, Shard, ZoneMap};
+use neighbourcast_shared::{
+    geometry::Rect,
+    id::{PeerId, WorldId},
+    object::ObjectId,
+    time::Time,
+    wire::ShardCard,
+};
+use neighbourcast_tracker::core::{Member, MemoryStore, Record, Shard, StoreRequest, ZoneMap};
 
 use super::{core::Core, counters::Counters, interface::Stage};
 use crate::{
@@ -33,6 +39,7 @@ pub(crate) struct Cluster {
     /// In order of joining. The first leads.
     members: Vec<usize>,
     pub map: Option<ZoneMap>,
+    store: MemoryStore,
     /// Counts changes of members and map.
     revision: u64,
     luck: u64,
@@ -59,6 +66,7 @@ impl Cluster {
             ids: nodes.iter().map(|&node| stage.id(node)).collect(),
             members: Vec::new(),
             map: None,
+            store: MemoryStore::default(),
             revision: 0,
             luck: seed,
             retired: Counters::default(),
@@ -78,7 +86,11 @@ impl Cluster {
     ) -> Result<(), RunError> {
         self.crash(stage, shard);
         self.slots[shard].told = None;
-        stage.start(Node(shard as u32), |now, _| Ok(core(now, self.ids[shard])))
+        stage.start(Node(shard as u32), |now, _| {
+            let mut core = core(now, self.ids[shard]);
+            core.shard().into_iter().for_each(Shard::use_store);
+            Ok(core)
+        })
     }
 
     pub fn crash(&mut self, stage: &mut impl Stage, shard: usize) {
@@ -116,12 +128,34 @@ impl Cluster {
                 self.map = Some(map);
                 self.revision += 1;
             }
+            with_shard(stage, shard, |shard, now| self.serve_store(shard, now));
             // Shards hear of a change at different times, as they do from a real store.
             self.luck = mix(self.luck);
             let told = self.slots[shard].told;
             if told.is_none_or(|told| told != self.revision && self.luck.is_multiple_of(2)) {
                 self.tell(stage, shard);
             }
+        }
+    }
+
+    /// What the store holds of one object in the default world.
+    pub fn record(&self, id: ObjectId) -> Option<&Record> {
+        self.store.records.get(&(WorldId::named(""), id))
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
+        self.store.records.iter().map(|(&(_, id), record)| (id, record))
+    }
+
+    fn serve_store(&mut self, shard: &mut Shard, now: Time) {
+        match shard.take_store_request() {
+            Some(StoreRequest::Open { least_term, seed }) => {
+                shard.store_opened(now, Some(self.store.open(least_term, seed)))
+            }
+            Some(StoreRequest::Write { term, changes }) => {
+                shard.store_written(now, self.store.write(term, changes))
+            }
+            None => {}
         }
     }
 

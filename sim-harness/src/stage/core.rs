@@ -1,5 +1,7 @@
 //! Any of the cores that a host may run.
 
+use std::sync::Arc;
+
 use neighbourcast_node::core::Peer;
 use neighbourcast_shared::{
     id::PeerId,
@@ -11,16 +13,19 @@ use neighbourcast_tracker::core::Shard;
 use super::{
     counters::Counters,
     game::{Game, Pace},
+    keeper::{Keeper, Level},
 };
 use crate::{
     Leg,
     design::{Move, Operator, Player, Shown},
+    oracle::ObjectView,
 };
 
 /// What runs on a host.
 pub struct Core {
     role: Role,
     game: Option<Game>,
+    keeper: Option<Box<Keeper>>,
 }
 
 pub(crate) enum Role {
@@ -49,7 +54,7 @@ impl Protocol for Core {
     #[inline]
     fn handle(&mut self, now: Time, input: Input) {
         on_any!(&mut self.role, core => core.handle(now, input));
-        self.read_events();
+        self.read_events(now);
     }
 
     #[inline]
@@ -57,8 +62,13 @@ impl Protocol for Core {
         if let Some(to) = self.game.as_mut().and_then(|game| game.frame(now)) {
             self.steer(now, to);
         }
+        if let (Role::Peer(peer), Some(game), Some(keeper)) =
+            (&mut self.role, &self.game, &mut self.keeper)
+        {
+            keeper.frame(peer, now, game);
+        }
         on_any!(&mut self.role, core => core.handle_timeout(now));
-        self.read_events();
+        self.read_events(now);
     }
 
     #[inline]
@@ -74,7 +84,8 @@ impl Protocol for Core {
     #[inline]
     fn poll_timeout(&self) -> Option<Time> {
         let own = on_any!(&self.role, core => core.poll_timeout());
-        own.into_iter().chain(self.game.as_ref().map(Game::deadline)).min()
+        let objects = self.keeper.as_ref().map_or(Time::NEVER, |keeper| keeper.deadline);
+        own.into_iter().chain(self.game.as_ref().map(|game| game.deadline().min(objects))).min()
     }
 }
 
@@ -93,7 +104,7 @@ pub(crate) fn steer(peer: &mut Peer, now: Time, to: Move) {
 
 impl From<Role> for Core {
     fn from(role: Role) -> Self {
-        Self { role, game: None }
+        Self { role, game: None, keeper: None }
     }
 }
 
@@ -104,6 +115,11 @@ impl Core {
         // Frames keep the phase that the player drew for its own steps.
         let first_step = self.poll_timeout().unwrap_or(now).min(Time(now.0 + step));
         Self { game: Some(Game::new(legs, now, elapsed, first_step, pace)), ..self }
+    }
+
+    /// This player, in a world with objects, of which it spawns these.
+    pub(crate) fn keeping(self, level: &Arc<Level>, sight: f64, spawns: Vec<usize>) -> Self {
+        Self { keeper: Some(Keeper::new(level.clone(), sight, spawns)), ..self }
     }
 
     /// The peer, if that is what this is.
@@ -118,9 +134,12 @@ impl Core {
 
     /// A game takes its events as they come. The oracle reads the view, so none is needed.
     #[inline]
-    fn read_events(&mut self) {
-        if let (Role::Peer(peer), Some(_)) = (&mut self.role, &self.game) {
-            peer.discard_events();
+    fn read_events(&mut self, now: Time) {
+        if let (Role::Peer(peer), Some(game)) = (&mut self.role, &self.game) {
+            match &mut self.keeper {
+                Some(keeper) => keeper.read_events(peer, now, game),
+                None => peer.discard_events(),
+            }
         }
     }
 
@@ -153,6 +172,22 @@ impl Core {
             }
             Role::Shard(_) | Role::Operator(_) => {}
         }
+    }
+
+    /// What it has of objects; none if it takes no part in them.
+    pub(crate) fn look_at_objects(&mut self, now: Time) -> Option<ObjectView> {
+        let keeper = self.keeper.as_ref()?;
+        let mut view = ObjectView { won: keeper.won.clone(), ..ObjectView::default() };
+        match &mut self.role {
+            Role::Peer(peer) => peer.survey_objects(now, |id, epoch, is_mine, drawn| {
+                view.shown.insert(id, drawn);
+                view.owned
+                    .extend(keeper.shift(id).filter(|_| is_mine).map(|shift| (id, epoch, shift)));
+            }),
+            Role::Player(player) => view.shown.extend(player.objects(now)),
+            Role::Shard(_) | Role::Operator(_) => {}
+        }
+        Some(view)
     }
 
     pub(crate) fn leave(&mut self, now: Time) {

@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::time::Time;
 
-use crate::{Leg, design::Move, net::mix};
+use crate::{Leg, design::Move, net::mix, track::leg_index};
 
 /// A frame is longer or shorter than the mean by up to this share.
 const FRAME_JITTER: f64 = 0.2;
@@ -37,6 +37,19 @@ impl Game {
         let (leg, later) = (legs[0], legs[1..].iter().rev().copied().collect());
         let origin = now.0.wrapping_sub(elapsed);
         Self { leg, later, origin, pace, next_step: first_step.0, turn: now.0 }
+    }
+
+    /// Moves something else along `legs` from now on, in the same frames.
+    pub fn companion(&self, legs: &[Leg], now: Time) -> Self {
+        let (legs, elapsed) =
+            (&legs[leg_index(legs, self.elapsed(now))..], now.0.wrapping_sub(self.origin));
+        let game = Self::new(legs, now, elapsed, Time(self.next_step), self.pace);
+        if let Pace::Frames(..) = self.pace { Self { turn: u64::MAX, ..game } } else { game }
+    }
+
+    /// The seconds since the run began.
+    pub fn elapsed(&self, now: Time) -> f64 {
+        now.0.wrapping_sub(self.origin) as f64 / 1e6
     }
 
     #[inline]
@@ -89,10 +102,7 @@ impl Game {
 
     #[inline]
     fn bare_move(&self, elapsed: u64) -> Move {
-        let look = self.leg.look.map(|(heading, gait)| {
-            let (sine, cosine) = (f64::from(heading) / 2.0).sin_cos();
-            ([0.0, 0.0, sine, cosine], gait.pose())
-        });
+        let look = self.leg.facing_and_pose();
         Move { at: self.leg.position_3d(elapsed as f64 / 1e6), velocity: None, jump: false, look }
     }
 }

@@ -5,6 +5,7 @@ mod core;
 mod counters;
 mod game;
 mod interface;
+mod keeper;
 mod quic;
 mod simulated;
 
@@ -15,6 +16,7 @@ pub(crate) use self::{
     counters::Counters,
     game::Pace,
     interface::Stage,
+    keeper::{Level, Shift},
     quic::Loopback,
     simulated::Simulated,
 };

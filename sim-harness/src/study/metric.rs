@@ -130,6 +130,33 @@ fn fixed() -> Vec<Metric> {
             "The longest time from a fault's end until consistency was back at 99.9% of its earlier \
              level for a whole second. It is \"never\" if some run ended first."
             |o, _| recovery_time(o);
+        Special Nines object_consistency "Objects shown" "%"
+            "Of the pairs of a peer and an object truly in its sight, the share that the peer shows."
+            |o, _| Some(o.objects?.object_consistency);
+        Detail Percent object_ghosts "Object ghosts" "%"
+            "The share of shown objects that are gone, or another's and beyond 1.25 times sight."
+            |o, _| Some(o.objects?.object_ghosts);
+        Special Plain objects_lost "Lost" "objects"
+            "The objects that nobody took, and that the trackers' store lacks at the end."
+            |o, _| Some(o.objects?.objects_lost as f64);
+        Special Plain objects_duplicated "Duplicated" "objects"
+            "The objects that had two owners in one epoch, or two winners of a take."
+            |o, _| Some(o.objects?.objects_duplicated as f64);
+        Detail Plain objects_taken "Taken" "objects"
+            "The objects whose take a peer won."
+            |o, _| Some(o.objects?.objects_taken as f64);
+        Detail Plain object_handovers "Hand-overs" "in all"
+            "The times that an object changed its owner."
+            |o, _| Some(o.objects?.object_handovers as f64);
+        Drawing Plain object_draw_error_near_p99 "Object error, near" "units, p99"
+            "The same as the object error, within a tenth of sight."
+            |o, _| Some(o.objects?.object_draw_error_near_p99);
+        Drawing Plain object_draw_error_p99 "Object error" "units, p99"
+            "The drawn error of the objects that move, for all viewers but their owners."
+            |o, _| Some(o.objects?.object_draw_error_p99);
+        Detail Milli object_draw_delay_mean "Object delay" "ms"
+            "The mean delay with which those objects are drawn."
+            |o, _| Some(o.objects?.object_draw_delay_mean);
         Special Plain shards_allocated_mean "Shards" "allocated"
             "The mean number of shards that own a zone or serve a peer."
             |o, _| Some(o.shards?.shards_allocated_mean);

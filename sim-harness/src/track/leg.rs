@@ -41,6 +41,15 @@ impl Gait {
 }
 
 impl Leg {
+    /// The quaternion and the pose that a game would give, if the model has them.
+    #[inline]
+    pub(crate) fn facing_and_pose(&self) -> Option<([f64; 4], &'static str)> {
+        self.look.map(|(heading, gait)| {
+            let (sine, cosine) = (f64::from(heading) / 2.0).sin_cos();
+            ([0.0, 0.0, sine, cosine], gait.pose())
+        })
+    }
+
     /// A leg from a [`Point`] on the ground, or from a [`Vec3`] in space.
     pub(crate) fn new(start: f64, from: impl Into<Vec3>, velocity: impl Into<Vec3>) -> Self {
         let (from, velocity) = (from.into(), velocity.into());

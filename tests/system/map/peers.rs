@@ -78,3 +78,19 @@ fn on_any_screen_nothing_covers_the_chosen_peer_and_the_legend_shows() {
         assert_eq!(page.eval(fits), true, "{screen:?}");
     }
 }
+
+#[test]
+fn objects_are_drawn_and_counted_and_stay_when_parked() {
+    let tracker = Tracker::start(&["--http=0"]);
+    let Some(mut page) = open(&tracker, "") else { return };
+    let mut node = Node::join(&tracker, (500.0, 500.0), &[]);
+    node.send(json!({"cmd": "spawn", "x": 560, "y": 540, "persistent": true}));
+    page.wait_for(&text_is("objects", "1"));
+    let place = drawn_at(&mut page, (560.0, 540.0));
+    page.wait_for(&is_lit(place));
+    node.process.end_input();
+    page.wait_for(
+        &[text_is("peers", "0"), text_is("objects", "1"), format!("!{}", is_lit(place))].join("&&"),
+    );
+    assert_eq!(page.problems, [""; 0]);
+}

@@ -36,6 +36,7 @@ pub use self::{
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
     planning::StaleMap,
     shard::Shard,
+    shard_objects::{ObjectSnapshot, WorldObjects},
 };
 pub use crate::{
     tuning::MAX_SHARDS,

@@ -1,11 +1,34 @@
 //! What a driver does for a shard's objects: it serves the store, and may read the registry.
 
-use neighbourcast_shared::{geometry::Rect, id::WorldId, object::ObjectId, time::Time};
+use neighbourcast_shared::{
+    geometry::Point,
+    id::{PeerId, WorldId},
+    time::Time,
+};
+
+use serde::{Deserialize, Serialize};
 
 use super::{
     objects::{Record, StoreContents, StoreRequest},
     shard::Shard,
 };
+
+/// The seconds for which a checkpointed course is followed. A moving object has had another by then.
+const LONGEST_CARRY: f64 = 2.0;
+
+/// One object, as it was last checkpointed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ObjectSnapshot {
+    /// Where it is, carried on along its course for a moment.
+    pub position: Point,
+    /// Its velocity.
+    pub velocity: Point,
+    /// Its owner; none if it is parked.
+    pub owner: Option<PeerId>,
+}
+
+/// A world, how many objects it has, and some of them.
+pub type WorldObjects = (WorldId, usize, Vec<ObjectSnapshot>);
 
 impl Shard {
     /// Sets the secret from which the key that signs grants is made. It should be random.
@@ -47,16 +70,36 @@ impl Shard {
         Some(realms.iter().map(|(&world, realm)| (world, realm.len())).collect())
     }
 
-    /// The objects in an area, as last checkpointed. Only the leading shard has any.
-    pub fn objects_in(
-        &self,
-        world: WorldId,
-        area: Rect,
-    ) -> impl Iterator<Item = (ObjectId, &Record)> {
-        let realm = self.parts.keeper.registry.as_ref().and_then(|it| it.realms.get(&world));
-        let corners = [area.min, area.max].map(|corner| [corner.x, corner.y]);
-        realm
-            .into_iter()
-            .flat_map(move |it| it.objects_in(corners).map(|id| (id, &it.records[&id])))
+    /// Up to `most` objects in all, those with owners first. Only the leading shard has any.
+    pub fn objects(&self, now: Time, most: usize) -> Vec<WorldObjects> {
+        let realms = self.parts.keeper.registry.iter().flat_map(|registry| &registry.realms);
+        let mut realms: Vec<_> = realms.filter(|(_, realm)| realm.len() > 0).collect();
+        realms.sort_by_key(|(_, realm)| std::cmp::Reverse(realm.clients.len()));
+        let mut room = most;
+        let snapshot = |record: &Record| {
+            let age =
+                record.checkpointed.map_or(0.0, |then| now.secs_since(then).min(LONGEST_CARRY));
+            let course = record.state.course.after(age);
+            ObjectSnapshot {
+                position: course.ground(),
+                velocity: course.velocity.ground(),
+                owner: record.owner.map(|it| it.peer()),
+            }
+        };
+        Vec::from_iter(realms.into_iter().take(most).map(|(&world, realm)| {
+            let owned = realm
+                .clients
+                .values()
+                .flat_map(|client| &client.owned)
+                .map(|id| &realm.records[id]);
+            let parked = realm
+                .records
+                .values()
+                .take(4 * most)
+                .filter(|it| it.owner.is_none() && !it.is_removed);
+            let shown: Vec<_> = owned.chain(parked).take(room).map(snapshot).collect();
+            room -= shown.len();
+            (world, realm.len(), shown)
+        }))
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::{EtcdError, client::Client, refusal::Refusal};
@@ -30,6 +31,7 @@ pub enum Guard<'a> {
     CreatedAt(&'a str, i64),
     ModifiedAt(&'a str, i64),
     NoneUnderCreatedAfter(&'a str, i64),
+    Holds(&'a str, &'a str),
 }
 
 /// Every call here is safe to repeat: writes are guarded, and a spare lease runs out.
@@ -64,18 +66,24 @@ impl Gateway {
             "min_mod_revision": (since + 1).to_string(),
         });
         let answer = self.client.call("kv/range", request)?;
-        let entries = answer["kvs"].as_array().into_iter().flatten().map(|entry| Entry {
-            key: String::from_utf8_lossy(&binary(&entry["key"])).into(),
-            value: binary(&entry["value"]),
-            created: integer(&entry["create_revision"]),
-            modified: integer(&entry["mod_revision"]),
-            lease: integer(&entry["lease"]),
-        });
         Ok(Listing {
             revision: integer(&answer["header"]["revision"]),
             count: integer(&answer["count"]) as usize,
-            entries: entries.collect(),
+            entries: entries_in(&answer),
         })
+    }
+
+    /// Up to `limit` of the keys under `prefix` that come after the key `after`, in order.
+    pub fn page(
+        &mut self,
+        prefix: &str,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<Entry>, EtcdError> {
+        let first = BASE64.encode(prefix.max(&format!("{after}\0")));
+        let request =
+            json!({"key": first, "range_end": end_of(prefix), "limit": limit.to_string()});
+        Ok(entries_in(&self.client.call("kv/range", request)?))
     }
 
     /// Writes a key if every guard holds, and says whether they did. Lease 0 is no lease.
@@ -87,10 +95,28 @@ impl Gateway {
         lease: i64,
     ) -> Result<bool, EtcdError> {
         let (key, value) = (BASE64.encode(key), BASE64.encode(value));
-        let request = json!({
-            "compare": guards.iter().map(Guard::to_json).collect::<Vec<_>>(),
-            "success": [{"request_put": {"key": key, "value": value, "lease": lease.to_string()}}],
-        });
+        let put = json!({"request_put": {"key": key, "value": value, "lease": lease.to_string()}});
+        self.transact(guards, vec![put])
+    }
+
+    /// Writes these keys, and deletes those with no value, if every guard holds. Says whether they did.
+    pub fn change_if(
+        &mut self,
+        guards: &[Guard],
+        changes: &[(String, Option<Bytes>)],
+    ) -> Result<bool, EtcdError> {
+        let operation = |(key, value): &(String, Option<Bytes>)| match value {
+            Some(value) => {
+                json!({"request_put": {"key": BASE64.encode(key), "value": BASE64.encode(value)}})
+            }
+            None => json!({"request_delete_range": {"key": BASE64.encode(key)}}),
+        };
+        self.transact(guards, changes.iter().map(operation).collect())
+    }
+
+    fn transact(&mut self, guards: &[Guard], operations: Vec<Value>) -> Result<bool, EtcdError> {
+        let guards: Vec<_> = guards.iter().map(Guard::to_json).collect();
+        let request = json!({"compare": guards, "success": operations});
         Ok(self.client.call("kv/txn", request)?["succeeded"] == true)
     }
 
@@ -120,6 +146,10 @@ impl Guard<'_> {
                 "key": BASE64.encode(key), "target": "MOD", "result": "EQUAL",
                 "mod_revision": revision.to_string(),
             }),
+            Self::Holds(key, value) => json!({
+                "key": BASE64.encode(key), "target": "VALUE", "result": "EQUAL",
+                "value": BASE64.encode(value),
+            }),
             Self::NoneUnderCreatedAfter(prefix, revision) => json!({
                 "key": BASE64.encode(prefix), "range_end": end_of(prefix),
                 "target": "CREATE", "result": "LESS",
@@ -127,6 +157,17 @@ impl Guard<'_> {
             }),
         }
     }
+}
+
+fn entries_in(answer: &Value) -> Vec<Entry> {
+    let entries = answer["kvs"].as_array().into_iter().flatten().map(|entry| Entry {
+        key: String::from_utf8_lossy(&binary(&entry["key"])).into(),
+        value: binary(&entry["value"]),
+        created: integer(&entry["create_revision"]),
+        modified: integer(&entry["mod_revision"]),
+        lease: integer(&entry["lease"]),
+    });
+    entries.collect()
 }
 
 /// The first key after all those under `prefix`. No byte of UTF-8 is 255, so nothing carries.

@@ -16,6 +16,7 @@ mod write_check;
 pub use self::config::Etcd;
 use self::refusal::Refusal;
 pub(crate) use self::{
+    gateway::{Gateway, Guard},
     records::{Format, Process, ShardAddress, Terms},
     session::Session,
 };

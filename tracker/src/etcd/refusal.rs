@@ -43,7 +43,7 @@ pub enum Refusal {
 }
 
 const GRANT: &str = "run `etcdctl role grant-permission ROLE --prefix=true readwrite PREFIX/` \
-                     with the user's role and the --etcd-prefix";
+                     with the user's role and the --etcd-prefix, and again with PREFIX.objects/";
 
 impl Refusal {
     /// Reads etcd's answer to `method`. Its codes are too coarse, so its own client also goes by

@@ -25,6 +25,7 @@ pub struct Census<'a> {
 pub struct Counts {
     pub peers: u64,
     pub links: u64,
+    pub objects: usize,
     pub by_shard: Table<usize, u64>,
     pub by_zone: Table<Corner, u64>,
     list_entries: u64,
@@ -37,6 +38,10 @@ impl<'a> Census<'a> {
         for reading in readings {
             let Some(shard) = members.get_index_of(&reading.shard) else { continue };
             peers.extend(reading.snapshot.peers.iter().map(|peer| (peer.id, (shard, peer))));
+            reading
+                .objects
+                .iter()
+                .for_each(|&(world, count, _)| worlds.entry(world).or_default().objects = count);
             for tally in &reading.left_out {
                 let counts = worlds.entry(tally.world).or_default();
                 counts.add(map, shard, tally.at, tally.peers.into(), tally.list_entries.into());

@@ -15,12 +15,16 @@ use super::{
     census::{Census, Counts, Peers, links},
     reading::{Reading, corner},
 };
-use crate::{core::PeerSnapshot, server::Cluster};
+use crate::{
+    core::{ObjectSnapshot, PeerSnapshot},
+    server::Cluster,
+};
 
 /// The most of each that a frame shows. It counts the rest.
 pub const MAX_PEERS: usize = 20_000;
 pub const MAX_LINKS: usize = 100_000;
 pub const MAX_REPAIRS: usize = 1024;
+pub const MAX_OBJECTS: usize = 5000;
 const MAX_WORLDS: usize = 64;
 
 #[derive(Serialize)]
@@ -39,6 +43,7 @@ struct Frame<'a> {
     /// Pairs of indices into `peers`.
     links: Vec<usize>,
     repairs: Vec<(usize, usize, f32)>,
+    objects: Vec<ObjectRow>,
     totals: Totals,
 }
 
@@ -62,6 +67,7 @@ struct WorldRow {
     id: String,
     peers: u64,
     links: u64,
+    objects: usize,
     /// The index of each shard or zone that has peers of this world, and how many.
     shards: Vec<(usize, u64)>,
     zones: Vec<(usize, u64)>,
@@ -69,6 +75,9 @@ struct WorldRow {
 
 /// Id, name, world, shard, x, y, velocity and sight.
 type PeerRow = (String, String, usize, usize, f64, f64, f32, f32, f32);
+
+/// World, x, y, velocity, whether it has an owner, and that one's index into `peers` if it is shown.
+type ObjectRow = (usize, f64, f64, f32, f32, bool, Option<usize>);
 
 #[derive(Serialize)]
 struct Totals {
@@ -121,6 +130,7 @@ impl<'a> Frame<'a> {
             peers: shown.values().map(|&(shard, peer)| peer_row(peer, shard, &worlds)).collect(),
             links: links(&shown).take(MAX_LINKS).flatten().collect(),
             repairs: repair_rows(readings, &shown),
+            objects: object_rows(readings, &shown, &worlds),
             totals,
         }
     }
@@ -155,6 +165,23 @@ fn repair_rows(readings: &[Reading], shown: &Peers) -> Vec<(usize, usize, f32)> 
     rows
 }
 
+fn object_rows(
+    readings: &[Reading],
+    shown: &Peers,
+    worlds: &Table<WorldId, Counts>,
+) -> Vec<ObjectRow> {
+    let listed = readings.iter().flat_map(|reading| &reading.objects);
+    let listed =
+        listed.filter_map(|(world, _, objects)| Some((worlds.get_index_of(world)?, objects)));
+    let rows = listed.flat_map(|(world, objects)| {
+        objects.iter().map(move |&ObjectSnapshot { position: at, velocity, owner }| {
+            let index = owner.and_then(|owner| shown.get_index_of(&owner));
+            (world, at.x, at.y, velocity.x as f32, velocity.y as f32, owner.is_some(), index)
+        })
+    });
+    rows.take(MAX_OBJECTS).collect()
+}
+
 fn shard_rows(cluster: &Cluster, readings: &[Reading]) -> Vec<ShardRow> {
     Vec::from_iter(cluster.members.iter().map(|member| {
         let reading = readings.iter().find(|reading| reading.shard == member.id);
@@ -174,6 +201,7 @@ fn world_row(world: WorldId, counts: &Counts, zones: &[ZoneRow]) -> WorldRow {
         id: world_id(world),
         peers: counts.peers,
         links: counts.links,
+        objects: counts.objects,
         shards: counts.by_shard.iter().map(|(&shard, &peers)| (shard, peers)).collect(),
         zones: zones.iter().enumerate().filter_map(count).collect(),
     }

@@ -66,6 +66,11 @@ pub fn read(shards: &Shards) -> String {
 
     let cluster = shards.cluster().clone();
     let leads = cluster.leader.is_some_and(|leader| shards.ids.contains(&leader));
+    let counts =
+        shards.running().filter_map(|(_, driver)| driver.with(|shard, _| shard.object_counts()));
+    let objects = counts.map(|worlds| worlds.iter().map(|world| world.1 as u64).sum()).max();
+    let store_up =
+        shards.store.as_ref().filter(|_| leads).map(|store| u64::from(!store.is_failing()));
     let count = |number: usize| Some(number as u64);
     for (name, help, value) in [
         ("cluster_shards", "Shards in the cluster", count(cluster.members.len())),
@@ -73,6 +78,8 @@ pub fn read(shards: &Shards) -> String {
         ("zones", "Zones in the zone map", count(cluster.map.zones().len())),
         ("zone_map_epoch", "The zone map's epoch", Some(cluster.map.epoch())),
         ("leader", "1 if this process leads the cluster", Some(leads.into())),
+        ("objects", "Objects in all worlds, as the leader counts them", objects),
+        ("store_up", "1 if the leader's last use of the store of objects worked", store_up),
         ("etcd_up", "1 if the last exchange with etcd worked", cluster.etcd_up.map(u64::from)),
     ] {
         if let Some(value) = value {

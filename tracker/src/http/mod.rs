@@ -49,7 +49,7 @@ const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The name, type and content of each file under `/map/`.
-const FILES: [(&str, &str, &str); 17] = [
+const FILES: [(&str, &str, &str); 18] = [
     ("icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("camera.js", SCRIPT, include_str!("page/camera.js")),
@@ -62,6 +62,7 @@ const FILES: [(&str, &str, &str); 17] = [
     ("model.js", SCRIPT, include_str!("page/model.js")),
     ("names.js", SCRIPT, include_str!("page/names.js")),
     ("notice.js", SCRIPT, include_str!("page/notice.js")),
+    ("objects.js", SCRIPT, include_str!("page/objects.js")),
     ("palette.js", SCRIPT, include_str!("page/palette.js")),
     ("scene.js", SCRIPT, include_str!("page/scene.js")),
     ("search.js", SCRIPT, include_str!("page/search.js")),
@@ -205,7 +206,8 @@ async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, String) {
     if shards.running().count() < shards.ids.len() {
         return (StatusCode::SERVICE_UNAVAILABLE, "failed: a shard has stopped\n".into());
     }
-    let fault = *shards.etcd_fault();
+    let is_failing = shards.store.as_ref().is_some_and(|store| store.is_failing());
+    let fault = shards.etcd_fault().or(is_failing.then_some("objects cannot be stored"));
     (StatusCode::OK, fault.map_or("ok\n".into(), |fault| format!("degraded: {fault}\n")))
 }
 

@@ -13,11 +13,11 @@ use super::{
     frame::{MAX_LINKS, MAX_PEERS, MAX_REPAIRS},
     reading::{Counters, Reading, Tally, corner},
 };
-use crate::core::{PeerSnapshot, Repair, Snapshot, ZoneMap};
+use crate::core::{PeerSnapshot, Repair, Snapshot, WorldObjects, ZoneMap};
 
 /// Trackers of two releases may share a cluster, so a new shape needs a new path.
 pub const PATH: &str = "/map/part-1";
-/// More than the bounds on a part's peers, links, repairs and tallies add up to.
+/// More than the bounds on a part's peers, links, repairs, tallies and objects add up to.
 pub const MAX_BYTES: u64 = 24 << 20;
 const MAX_TALLIES: usize = 16_384;
 
@@ -27,9 +27,10 @@ struct Part {
     ids: Vec<PeerId>,
     shards: Vec<(PeerId, Counters)>,
     peers: Vec<PeerRow>,
-    /// This and `left_out` give each item's index into `shards`.
+    /// This and those below give each item's index into `shards`.
     repairs: Vec<(usize, Repair)>,
     left_out: Vec<(usize, Tally)>,
+    objects: Vec<(usize, WorldObjects)>,
 }
 
 /// Shard, id, name, world, position, velocity, sight and list.
@@ -60,18 +61,24 @@ pub fn encode(readings: &[Reading], map: &ZoneMap, trackers: usize) -> String {
         peers,
         repairs: repairs.into_iter().take(MAX_REPAIRS).map(|(shard, it)| (shard, *it)).collect(),
         left_out: tallies(left_out, map),
+        objects: (0..)
+            .zip(readings)
+            .flat_map(|(shard, it)| it.objects.iter().map(move |it| (shard, it.clone())))
+            .collect(),
     };
     serde_json::to_string(&part).expect("a part is plain data")
 }
 
 /// None if it is not a part. It holds nothing that the map does not show, such as round trips.
 pub fn decode(json: &[u8]) -> Option<Vec<Reading>> {
-    let Part { ids, shards, peers, repairs, left_out } = serde_json::from_slice(json).ok()?;
+    let Part { ids, shards, peers, repairs, left_out, objects } =
+        serde_json::from_slice(json).ok()?;
     let mut readings = Vec::from_iter(shards.into_iter().map(|(shard, counters)| Reading {
         shard,
         counters,
         snapshot: Snapshot::default(),
         left_out: Vec::new(),
+        objects: Vec::new(),
     }));
     for (shard, id, name, world, position, velocity, sight, list) in peers {
         let list = list.into_iter().map(|index| ids.get(index).copied()).collect::<Option<_>>()?;
@@ -84,6 +91,9 @@ pub fn decode(json: &[u8]) -> Option<Vec<Reading>> {
     }
     for (shard, tally) in left_out {
         readings.get_mut(shard)?.left_out.push(tally);
+    }
+    for (shard, world) in objects {
+        readings.get_mut(shard)?.objects.push(world);
     }
     Some(readings)
 }

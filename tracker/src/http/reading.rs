@@ -8,7 +8,11 @@ use neighbourcast_shared::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{core::Snapshot, server::Shards};
+use super::frame::MAX_OBJECTS;
+use crate::{
+    core::{Snapshot, WorldObjects},
+    server::Shards,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
@@ -17,6 +21,7 @@ pub struct Reading {
     pub snapshot: Snapshot,
     /// The peers that another tracker had no room to send.
     pub left_out: Vec<Tally>,
+    pub objects: Vec<WorldObjects>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,7 +47,8 @@ pub fn of_own(shards: &Shards) -> Vec<Reading> {
         let (stats, snapshot) = driver.with(|shard, now| (shard.stats(), shard.snapshot(now)));
         let counters =
             Counters { peers: stats.peers, handoffs: stats.handoffs, mst_builds: stats.mst_builds };
-        Reading { shard: id, counters, snapshot, left_out: Vec::new() }
+        let objects = driver.with(|shard, now| shard.objects(now, MAX_OBJECTS));
+        Reading { shard: id, counters, snapshot, left_out: Vec::new(), objects }
     }))
 }
 
@@ -92,6 +98,6 @@ pub mod samples {
     pub fn reading(shard: usize, peers: Vec<PeerSnapshot>) -> Reading {
         let counters = Counters { peers: peers.len() as u64, ..Counters::default() };
         let snapshot = Snapshot { peers, repairs: Vec::new() };
-        Reading { shard: id(shard), counters, snapshot, left_out: Vec::new() }
+        Reading { shard: id(shard), counters, snapshot, left_out: Vec::new(), objects: Vec::new() }
     }
 }

@@ -16,6 +16,7 @@ use super::StartError;
 use crate::{
     core::{MAX_SHARDS, ShardConfig, Zoning},
     etcd::{Etcd, Terms},
+    store::Location,
 };
 
 /// How to run a [`Tracker`](crate::Tracker). Start from the default and change what you need.
@@ -56,6 +57,9 @@ pub struct Config {
     pub total_relay_rate: u32,
     /// Where to find the rest of a cluster. Without it this process stands alone.
     pub etcd: Option<Etcd>,
+    /// The directory that keeps objects across restarts; it is made if it is missing. A cluster keeps
+    /// them in etcd instead. With neither, those that nobody owns are lost when the tracker stops.
+    pub data: Option<PathBuf>,
     /// The TCP address of the live map, `/metrics` and `/healthz`. They are off by default.
     pub http: Option<SocketAddr>,
     /// Whether to announce the tracker on the local network by multicast DNS.
@@ -82,6 +86,7 @@ impl Default for Config {
             relay_rate: shard.relay_rate,
             total_relay_rate: shard.total_relay_rate,
             etcd: None,
+            data: None,
             http: None,
             announce: false,
         }
@@ -142,6 +147,15 @@ impl Config {
             total_relay_rate: self.total_relay_rate,
             ..ShardConfig::default()
         }
+    }
+
+    pub(super) fn store(&self) -> Option<Location> {
+        if self.etcd.is_some() && self.data.is_some() {
+            tracing::warn!(
+                "a cluster keeps its objects in etcd, so the data directory is not used"
+            );
+        }
+        self.etcd.clone().map(Location::Etcd).or(self.data.clone().map(Location::Directory))
     }
 
     pub(super) fn terms(&self) -> Terms {

@@ -10,7 +10,7 @@ use std::{fmt, net::SocketAddr, sync::Arc};
 
 use neighbourcast_shared::{
     id::PeerId,
-    quic::{Driver, Identity, Socket, mdns, system_time},
+    quic::{Driver, Identity, Socket, mdns, random, system_time},
 };
 use tokio::task::JoinSet;
 
@@ -24,6 +24,7 @@ use crate::{
     core::{Shard, ShardConfig},
     etcd::{Format, Process, Session, ShardAddress},
     http,
+    store::Service,
 };
 
 /// Why a tracker did not start. The text names the cause.
@@ -61,6 +62,7 @@ pub struct Tracker {
     shards: Arc<Shards>,
     addr: SocketAddr,
     steward: Steward,
+    storing: JoinSet<()>,
     http: Option<http::Server>,
     announcement: Option<mdns::Announcement>,
 }
@@ -84,6 +86,10 @@ impl Tracker {
         mut adapt: impl FnMut(usize, Socket) -> Socket,
     ) -> Result<Self, StartError> {
         config.check()?;
+        let store = match config.store() {
+            Some(location) => Some(Service::open(location).await?),
+            None => None,
+        };
         let sockets = ports::bind(config.listen, identity, config.shards, config.max_peers);
         let (ids, sockets): (Vec<_>, Vec<_>) = sockets.map_err(failed)?.into_iter().unzip();
         let bound = sockets[0].local_addr();
@@ -94,10 +100,20 @@ impl Tracker {
             adapt(index, socket).drive(|now| {
                 let mut shard = Shard::new(now, ids[index], ShardConfig { ipv4, ..config.shard() });
                 shard.set_clock(now, system_time());
+                shard.set_seed(random());
+                if store.is_some() {
+                    shard.use_store();
+                }
                 shard
             })
         });
-        let shards = Arc::new(Shards::new(ids.clone(), drivers.collect()));
+        let shards = Arc::new(Shards::new(ids.clone(), drivers.collect(), store.clone()));
+        let mut storing = JoinSet::new();
+        for (store, driver) in
+            store.iter().flat_map(|it| std::iter::repeat(it).zip(&shards.drivers))
+        {
+            storing.spawn(store.clone().serve(driver.clone()));
+        }
 
         let session = config.etcd.as_ref().map(|etcd| {
             let own = Process {
@@ -122,9 +138,12 @@ impl Tracker {
             session.own().http = http.as_ref().map(http::Server::addr);
         }
         let steward = Steward::start(shards.clone(), session).await?;
+        if let Some(store) = store.filter(|_| config.etcd.is_none()) {
+            store.first_opened().await.map_err(invalid)?;
+        }
         let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
         let announcement = announcement.transpose().map_err(failed)?;
-        Ok(Self { shards, addr, steward, http, announcement })
+        Ok(Self { shards, addr, steward, storing, http, announcement })
     }
 
     /// Where peers join. It is never a wildcard address.
@@ -173,6 +192,10 @@ impl Tracker {
             stops.spawn(async move { driver.shutdown().await });
         }
         stops.join_all().await;
+        self.storing.join_all().await;
+        if let Some(store) = &self.shards.store {
+            store.close().await;
+        }
     }
 
     /// Each shard's driver, in the order of their ports. Abort one to crash that shard alone.

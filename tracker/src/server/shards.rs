@@ -5,11 +5,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use neighbourcast_shared::{id::PeerId, quic::Driver, wire::ShardCard};
 
 use super::{OtherMap, ports::inward};
-use crate::core::{Member, Shard, ZoneMap};
+use crate::{
+    core::{Member, Shard, ZoneMap},
+    store::Service,
+};
 
 pub(crate) struct Shards {
     pub ids: Vec<PeerId>,
     pub drivers: Vec<Driver<Shard>>,
+    pub store: Option<Service>,
     cluster: Mutex<Cluster>,
     etcd_fault: Mutex<Option<&'static str>>,
 }
@@ -32,9 +36,19 @@ impl Cluster {
 }
 
 impl Shards {
-    pub(super) fn new(ids: Vec<PeerId>, drivers: Vec<Driver<Shard>>) -> Self {
+    pub(super) fn new(
+        ids: Vec<PeerId>,
+        drivers: Vec<Driver<Shard>>,
+        store: Option<Service>,
+    ) -> Self {
         let map = drivers[0].with(|shard, _| shard.map().clone());
-        Self { ids, drivers, cluster: Mutex::new(Cluster::new(map)), etcd_fault: Mutex::default() }
+        Self {
+            ids,
+            drivers,
+            store,
+            cluster: Mutex::new(Cluster::new(map)),
+            etcd_fault: Mutex::default(),
+        }
     }
 
     pub fn cluster(&self) -> MutexGuard<'_, Cluster> {

@@ -18,6 +18,7 @@ use super::{
 use crate::baseline::{
     client::{Base, Conduct},
     packet::{Correction, Packet},
+    view::View,
 };
 
 /// The share of its nearest viewer's tolerance that a player takes. The server has the rest.
@@ -38,6 +39,13 @@ struct Spawned {
     interest: Interest,
     /// The clock of the packet that last corrected it, and what that said.
     last: Option<(u32, u8, Appearance)>,
+}
+
+impl Spawned {
+    /// What sees nothing is an object.
+    fn view<'a>(&self, base: &'a mut Base) -> &'a mut View {
+        if self.interest.sight == 0.0 { &mut base.objects } else { &mut base.view }
+    }
 }
 
 impl Conduct for Reckoner {
@@ -67,7 +75,7 @@ impl Conduct for Reckoner {
 
     fn admitted(&mut self, base: &mut Base, now: Time) {
         // A restarted server has another clock and other handles.
-        std::mem::take(self).spawned.values().for_each(|other| base.view.forget(other.id));
+        std::mem::take(self).spawned.values().for_each(|other| other.view(base).forget(other.id));
         self.moved(base, now);
     }
 
@@ -80,7 +88,7 @@ impl Conduct for Reckoner {
             }
             Packet::Despawns(handles) => {
                 let gone = handles.iter().filter_map(|handle| self.spawned.swap_remove(handle));
-                gone.for_each(|other| base.view.forget(other.id));
+                gone.for_each(|other| other.view(base).forget(other.id));
             }
             Packet::Corrections { clock, origin, unit, players } => {
                 let (rtt, best) = (base.operator_rtt(), self.clock.observe(now, clock));
@@ -111,7 +119,7 @@ impl Conduct for Reckoner {
                     let delay = self.arrivals.delay()
                         + f64::from(uplink_ms) / 1e3
                         + STEP.as_secs_f64() / 2.0;
-                    base.view.take(now, other.id, key, other.interest, delay, rtt);
+                    other.view(base).take(now, other.id, key, other.interest, delay, rtt);
                 }
             }
             _ => {}

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use neighbourcast_shared::{
-    appearance::Appearance,
+    appearance::{Appearance, Facing, Pose},
     geometry::Vec3,
     id::PeerId,
-    motion::{Interest, Mover},
+    motion::{Course, Interest, Mover},
+    object::ObjectId,
     playback::Arrivals,
     remote_clock::RemoteClock,
     table::{Set, Table},
@@ -17,6 +18,7 @@ use neighbourcast_shared::{
 
 use super::pacing::{Allowed, Pacer, Picture, TOLERANCE};
 use crate::{
+    Track,
     baseline::{
         host::Service,
         interest::Scene,
@@ -24,6 +26,7 @@ use crate::{
         packet::{Correction, Packet},
     },
     design::Start,
+    track::leg_index,
 };
 
 /// 30 ticks a second, as game servers have. More would save delay and cost packets.
@@ -32,12 +35,20 @@ pub(super) const STEP: Duration = Duration::from_micros(33_333);
 const UNIT: f64 = 0.1;
 /// A player that has not reported for this long is shown to nobody.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The ticks that repeat a first course, which may overtake its spawn.
+const FIRSTS: u32 = 2;
+/// Where an object rests is said so many times, and then no more.
+const RESTS: u32 = 3;
 const PER_MESSAGE: usize = 1024;
 
 #[derive(Default)]
 pub struct Relay {
     seats: Table<PeerId, Seat>,
     handles_given: u32,
+    /// The objects that it simulates, which have the first handles.
+    objects: Vec<(ObjectId, Track)>,
+    /// One instant on its clock, and in seconds into the run.
+    stocked: Option<(Time, f64)>,
 }
 
 #[derive(Default)]
@@ -46,8 +57,16 @@ struct Seat {
     clock: RemoteClock,
     arrivals: Arrivals,
     latest: Option<(Status, Report)>,
-    /// By handle, each player that it is sent, and how many more ticks repeat its first course.
-    sees: Table<u32, (Pacer, u8)>,
+    /// By handle, each player and object that it is sent.
+    sees: Table<u32, Sent>,
+}
+
+#[derive(Default)]
+struct Sent {
+    pacer: Pacer,
+    /// How many times anything has been sent, and how many times in a row the same place of rest.
+    count: u32,
+    rests: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -61,8 +80,42 @@ struct Report {
     allowed: f64,
 }
 
+impl Relay {
+    /// Each object, as if a player with no delay and no sight had just reported from there.
+    fn object_reports(
+        &self,
+        now: Time,
+        precision: f64,
+    ) -> impl Iterator<Item = (PeerId, u32, Report)> {
+        let t = self.stocked.map_or(0.0, |(then, elapsed)| elapsed + now.secs_since(then));
+        (0..).zip(&self.objects).filter(move |(_, it)| it.1.is_live(t)).map(
+            move |(handle, (id, track))| {
+                let (index, mut appearance) = (leg_index(&track.legs, t), Appearance::default());
+                let leg = &track.legs[index];
+                if let Some((facing, pose)) = leg.facing_and_pose() {
+                    appearance.facing = Facing::new(facing).unwrap_or_default();
+                    appearance.pose = Pose::new(pose).unwrap_or_default();
+                }
+                let teleports = track.legs[..=index].iter().filter(|leg| leg.jump).count() as u8;
+                let course = Course::new(leg.position_3d(t), leg.velocity_3d());
+                let (picture, interest) =
+                    (Picture { dated: now, course, appearance, teleports }, Interest::default());
+                let report =
+                    Report { picture, interest, heard: now, uplink: 0.0, precision, allowed: 0.0 };
+                (<[u8; 16]>::from(*id).into(), handle, report)
+            },
+        )
+    }
+}
+
 impl Service for Relay {
     const STEP: Option<Duration> = Some(STEP);
+    const HAS_OBJECTS: bool = true;
+
+    fn stock(&mut self, objects: Vec<(ObjectId, Track)>, now: Time, elapsed: f64) {
+        (self.handles_given, self.objects, self.stocked) =
+            (objects.len() as u32, objects, Some((now, elapsed)));
+    }
 
     fn joined(&mut self, _links: &mut Links, _now: Time, id: PeerId) {
         self.handles_given += 1;
@@ -93,12 +146,15 @@ impl Service for Relay {
     fn step(&mut self, links: &mut Links, now: Time, start: &Start) {
         let reports =
             self.seats.iter().filter_map(|(&id, seat)| Some((id, seat.handle, seat.latest?.1)));
-        let live: Vec<_> = reports.filter(|(.., report)| now - report.heard < PATIENCE).collect();
+        let mut live: Vec<_> =
+            reports.filter(|(.., report)| now - report.heard < PATIENCE).collect();
+        let (players, precision) = (live.len(), live.first().map_or(0.0, |it| it.2.precision));
+        live.extend(self.object_reports(now, precision));
         let scene = Scene::new(
             start.world,
             live.iter().map(|(.., it)| Mover::new(it.picture.at(now), it.interest)),
         );
-        for (index, (id, _, own)) in live.iter().enumerate() {
+        for (index, (id, _, own)) in live[..players].iter().enumerate() {
             let (Some(seat), Some(&link)) = (self.seats.get_mut(id), links.get(*id)) else {
                 continue;
             };
@@ -118,9 +174,9 @@ impl Service for Relay {
             let unit = (UNIT * own.precision).max(1e-6 * viewer.interest.scale()) as f32;
             for other in relevant {
                 let (other_id, handle, report) = &live[other];
-                let (pacer, firsts) = seat.sees.entry(*handle).or_insert_with(|| {
+                let Sent { pacer, count, rests } = seat.sees.entry(*handle).or_insert_with(|| {
                     spawns.push((*handle, *other_id, report.interest));
-                    (Pacer::default(), 2)
+                    Sent::default()
                 });
                 let apart = viewer.distance(&scene.movers[other]);
                 let tolerance = report.precision.max(TOLERANCE * apart);
@@ -131,10 +187,19 @@ impl Service for Relay {
                 };
                 // The viewer draws the player as it was when its latest news left it.
                 let then = now.plus_secs(-report.uplink);
-                if *firsts > 0 || pacer.is_due(then, &report.picture, allowed) {
+                let Picture { course, appearance, .. } = report.picture;
+                let is_resting = other >= players && course.velocity == Vec3::ZERO;
+                let is_told = pacer
+                    .told
+                    .is_some_and(|(it, _)| (it.course, it.appearance) == (course, appearance));
+                if is_resting && is_told && *rests >= RESTS {
+                    continue;
+                }
+                if *count < FIRSTS || pacer.is_due(then, &report.picture, allowed) {
                     corrections.push(correction(now, *handle, report, pacer, origin, unit));
                     pacer.note_sent(then, report.picture, allowed);
-                    *firsts = firsts.saturating_sub(1);
+                    (*count, *rests) =
+                        (count.saturating_add(1), if is_told { *rests + 1 } else { 1 });
                 }
             }
             let despawns = gone.chunks(PER_MESSAGE).map(|part| Packet::Despawns(part.into()));

@@ -13,6 +13,8 @@ fn dials_relay_fallbacks_and_bans_are_logged_with_the_peer() {
     let log = tracing_subscriber::fmt()
         .with_max_level(tracing::Level::DEBUG)
         .with_writer(Arc::new(file.reopen().unwrap()));
+    // With only one subscriber, `tracing` lets any other test's thread decide that a line is unwanted.
+    let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
     let _logging = tracing::subscriber::set_default(log.finish());
 
     let mut world = World::simple("predictive", 20);

@@ -55,3 +55,22 @@ fn a_later_versions_kinds_fields_and_capabilities_do_no_harm() {
     assert_eq!(comings_and_goings(&mut world, a), [""; 0]);
     assert_eq!(world.peer(a, |peer, _| (peer.stats().malformed, peer.stats().links)), (200, 2));
 }
+
+#[test]
+fn capabilities_that_the_relay_loses_are_asked_for_again() {
+    let mut world = World::simple("predictive", 20);
+    let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+    world.net.paths().set_cut(a, b, true);
+    world.net.set_tap(Some(Box::new(|sent| match Message::decode(&sent.bytes) {
+        Ok(Message::Relay(it)) => {
+            !matches!(Message::decode(&it.payload), Ok(Message::Capabilities(..)))
+        }
+        _ => true,
+    })));
+    world.peer(b, |peer, now| peer.set_pose(now, "wave")).unwrap();
+    world.run_for(4.0);
+    assert_eq!(&*super::only_neighbour(&mut world, a).pose, "");
+    world.net.set_tap(None);
+    world.run_for(8.0);
+    assert_eq!(&*super::only_neighbour(&mut world, a).pose, "wave");
+}

@@ -7,6 +7,7 @@ mod growth;
 mod hostile;
 mod load;
 mod motion;
+mod objects;
 mod publishing;
 mod routes;
 mod space;

@@ -91,3 +91,28 @@ fn a_crowd_stays_consistent_and_fresh_within_its_budget() {
     let figures = (run.consistency, run.fresh, run.upload_peak_per_s);
     assert!(figures.0 >= 0.999 && figures.1 >= 0.99 && figures.2 <= 64_000.0, "{figures:?}");
 }
+
+#[test]
+fn objects_in_the_game_are_drawn_as_players_are_and_cost_the_operator_little() {
+    let run = outcome("game objects=300 duration=10");
+    let objects = run.objects.unwrap();
+    assert!(
+        objects.object_consistency >= 0.999 && run.tracker_bytes_per_peer_s <= 1000.0,
+        "{run:?}"
+    );
+    assert!(
+        objects.object_draw_error_near_p99 <= 0.15 && objects.object_draw_error_p99 <= 1.0,
+        "{objects:?}"
+    );
+    assert_eq!((objects.objects_lost, objects.objects_duplicated), (0, 0));
+    let rival = outcome("game objects=300 duration=3 strategy=server:reckon=true").objects.unwrap();
+    assert!(rival.object_consistency >= 0.999 && rival.object_draw_error_p99 <= 1.0, "{rival:?}");
+}
+
+#[test]
+fn prey_are_objects_that_one_predator_each_catches_across_shards() {
+    let objects =
+        outcome("predator-prey peers=10 objects=90 shards=3 duration=40").objects.unwrap();
+    assert!(objects.objects_taken >= 10 && objects.object_consistency >= 0.999, "{objects:?}");
+    assert_eq!((objects.objects_lost, objects.objects_duplicated), (0, 0));
+}

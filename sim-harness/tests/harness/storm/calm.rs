@@ -45,6 +45,7 @@ impl Storm {
         let began = self.world.now();
         let mut well_since = began;
         while self.world.now() < well_since + STEADY {
+            self.halt_objects();
             self.round()?;
             self.check_events()?;
             if let Err(broken) = self.check_calm() {
@@ -100,6 +101,7 @@ impl Storm {
             self.check_view(peer, &peers)?;
         }
         connected?;
+        self.check_objects_in_calm(&peers)?;
         let links = self.world.net.links();
         for &peer in &peers {
             if let Some((number, to)) = self.ledger.unaccounted(peer) {

@@ -21,7 +21,7 @@ pub enum Lane {
 /// What one peer's game has done and been told in its present life.
 #[derive(Default)]
 pub struct Account {
-    life: u32,
+    pub life: u32,
     first_interest: (f64, f64),
     /// Its sight and presence.
     pub interest: (f64, f64),
@@ -128,6 +128,7 @@ impl Storm {
                 return Err(format!("{peer:?} is out of bounds: {table:?}, {stats:?}"));
             }
         }
+        self.audit_objects()?;
         self.sabotage.inspect(|sabotage| sabotage.meddle(&mut self.world));
         for shard in self.world.shards() {
             if !self.world.is_running(shard) {
@@ -153,9 +154,10 @@ impl Storm {
     }
 
     fn take_event(&mut self, peer: Node, event: Event) -> Verdict {
-        if !matches!(event, Event::Moved(_)) {
+        if !matches!(event, Event::Moved(_) | Event::ObjectChanged(_)) {
             self.tell(|storm| format!("    {peer:?}: {}", storm.describe(&event)));
         }
+        self.take_object_event(peer, &event)?;
         let (world, account) = (&self.world, self.ledger.of(peer));
         let in_turn = match &event {
             Event::Entered(other) => account.entered.insert(world.node(other.id)),
@@ -189,6 +191,7 @@ impl Storm {
                 let number = data.first_chunk().map(|number| u64::from_le_bytes(*number));
                 format!("Message {number:?} from {:?}", node(*from))
             }
+            Event::ObjectEntered(it) => format!("ObjectEntered {} of {:?}", it.id, node(it.owner)),
             other => format!("{other:?}"),
         }
     }

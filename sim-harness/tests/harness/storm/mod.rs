@@ -7,6 +7,7 @@ mod calm;
 mod climate;
 mod gusts;
 mod ledger;
+mod objects;
 mod sabotage;
 
 use std::{env, ops::Range, panic};
@@ -17,7 +18,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use self::{calm::Statuses, climate::Climate, ledger::Ledger, sabotage::Sabotage};
+use self::{
+    calm::Statuses, climate::Climate, ledger::Ledger, objects::Inventory, sabotage::Sabotage,
+};
 
 const SEEDS: Range<u64> = 0..300;
 /// The seconds between two rounds of faults and checks.
@@ -31,18 +34,20 @@ struct Storm {
     climate: Climate,
     world: World,
     ledger: Ledger,
+    inventory: Inventory,
     statuses: Statuses,
     sabotage: Option<Sabotage>,
     verbose: bool,
 }
 
 impl Storm {
-    fn play(seed: u64, sabotage: Option<Sabotage>, verbose: bool) -> Verdict {
+    fn play(seed: u64, has_objects: bool, sabotage: Option<Sabotage>, verbose: bool) -> Verdict {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let climate = Climate::draw(&mut rng);
         let world = World::new(seed, climate.calm, climate.shard.clone(), climate.shards);
-        let (ledger, statuses) = (Ledger::default(), Statuses::default());
-        let mut storm = Self { rng, climate, world, ledger, statuses, sabotage, verbose };
+        let (ledger, inventory, statuses) = Default::default();
+        let mut storm =
+            Self { rng, climate, world, ledger, inventory, statuses, sabotage, verbose };
         storm.tell(|storm| format!("{:#?}", storm.climate));
         let taps = [
             sabotage.map(|sabotage| sabotage.tap(&storm.climate)),
@@ -57,6 +62,9 @@ impl Storm {
                 storm.gust();
                 // The next gust may be a restart, which begins a new account.
                 storm.world.peers().try_for_each(|peer| storm.take_events(peer))?;
+            }
+            while has_objects && storm.rng.random_bool(0.5) {
+                storm.handle_an_object();
             }
             storm.round()?;
         }
@@ -100,14 +108,23 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn every_storm_is_weathered() {
+    weather(false, "every_storm_is");
+}
+
+#[test]
+fn every_storm_with_objects_is_weathered() {
+    weather(true, "every_storm_with");
+}
+
+fn weather(has_objects: bool, test: &str) {
     let seeds = seeds();
     let verbose = seeds.end - seeds.start == 1;
     let failure = |seed| {
-        let verdict = panic::catch_unwind(|| Storm::play(seed, None, verbose));
+        let verdict = panic::catch_unwind(|| Storm::play(seed, has_objects, None, verbose));
         let broken = verdict.unwrap_or_else(|_| Err("a panic".into())).err()?;
         Some(format!(
             "{broken}\n    NEIGHBOURCAST_STORMS={seed} cargo test -p neighbourcast-sim-harness \
-             --test harness every_storm -- --nocapture"
+             --test harness {test} -- --nocapture"
         ))
     };
     let failures: Vec<String> = seeds.into_par_iter().filter_map(failure).collect();
@@ -117,10 +134,16 @@ fn every_storm_is_weathered() {
 #[test]
 fn the_checks_catch_a_broken_protocol() {
     for (sabotage, complaint) in Sabotage::ALL {
+        let has_objects = sabotage.needs_objects();
         let caught = |&seed: &u64| {
-            Storm::play(seed, Some(sabotage), false).is_err_and(|broken| broken.contains(complaint))
+            Storm::play(seed, has_objects, Some(sabotage), false)
+                .is_err_and(|broken| broken.contains(complaint))
         };
         let seed = (0..30).find(caught).unwrap_or_else(|| panic!("{sabotage:?} went unnoticed"));
-        assert_eq!(Storm::play(seed, None, false), Ok(()), "it fails without {sabotage:?} too");
+        assert_eq!(
+            Storm::play(seed, has_objects, None, false),
+            Ok(()),
+            "it fails without {sabotage:?} too"
+        );
     }
 }

@@ -3,7 +3,10 @@
 use neighbourcast_node::Event;
 use neighbourcast_shared::{
     motion::Interest,
-    wire::{Data, Message},
+    wire::{
+        Data, Message,
+        registry::{Fate, FromRegistry, Petition, Request},
+    },
 };
 use neighbourcast_sim_harness::{
     net::{Node, Sent, Tap},
@@ -27,18 +30,34 @@ pub enum Sabotage {
     NoCompareAndSwap,
     /// The game is not told that a peer left.
     LostLeft,
+    /// Those who lose a race for an object are told that they won.
+    NoLosers,
+    /// Every grant names the same epoch.
+    OneEpoch,
+    /// A spawn is confirmed, though the registry never had it.
+    UnrecordedSpawns,
+    /// Nobody is told that an object has been removed.
+    NoRemovals,
 }
 
 impl Sabotage {
     /// Each, with what the check that catches it says.
-    pub const ALL: [(Self, &str); 6] = [
+    pub const ALL: [(Self, &str); 10] = [
         (Self::NoRepairs, "the overlay is in pieces"),
         (Self::NoIntroductions, "does not show"),
         (Self::RenumberedResends, "a repeat or out of order"),
         (Self::WrongPositions, "shows a ghost"),
         (Self::NoCompareAndSwap, "two owners"),
         (Self::LostLeft, "out of turn"),
+        (Self::NoLosers, "two winners"),
+        (Self::OneEpoch, "two owners in epoch"),
+        (Self::UnrecordedSpawns, "is lost"),
+        (Self::NoRemovals, "back from the dead"),
     ];
+
+    pub fn needs_objects(self) -> bool {
+        matches!(self, Self::NoLosers | Self::OneEpoch | Self::UnrecordedSpawns | Self::NoRemovals)
+    }
 
     pub fn tap(self, climate: &Climate) -> Tap {
         let (middle, mut serial) = (climate.shard.world.centre(), 0);
@@ -66,6 +85,21 @@ impl Sabotage {
                 (Self::WrongPositions, Message::Status(update)) => {
                     let course = &mut update.status.mover.course;
                     course.position = (middle + (course.ground() - middle) * 0.3).into();
+                }
+                (_, Message::FromRegistry(told, _)) => match (self, &mut **told) {
+                    (Self::NoLosers, FromRegistry::Answer(_, outcome @ Err(_))) => {
+                        *outcome = Ok(Default::default())
+                    }
+                    (Self::OneEpoch, FromRegistry::Granted(it)) => it.grant.epoch = u64::MAX / 2,
+                    (Self::NoRemovals, FromRegistry::Ended(.., Fate::Removed)) => return false,
+                    _ => {}
+                },
+                (Self::UnrecordedSpawns, Message::ToRegistry(asked, _)) => {
+                    if let Petition::Request(_, request) = &mut asked.body
+                        && let Request::Spawn(id, _) = *request
+                    {
+                        *request = Request::Despawn(id);
+                    }
                 }
                 _ => {}
             }

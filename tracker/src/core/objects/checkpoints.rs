@@ -32,6 +32,8 @@ impl Realm {
         let Some(record) = self.records.get(&id).filter(|it| !it.is_removed) else { return };
         let (version, persistent) = (record.state.version, record.traits.persistent);
         if record.owner == Some(from) {
+            let is_news = |new: &State| (new.version, &new.data) != (version, &record.state.data);
+            let has_new_data = matches!(&change, Change::Whole(state) if is_news(state));
             self.edit(journal, id, |record| {
                 (record.state_epoch, record.checkpointed) = (record.epoch, Some(now));
                 match change {
@@ -39,7 +41,7 @@ impl Realm {
                     Change::Whole(state) => record.state = state,
                 }
             });
-            if self.records[&id].state.version != version {
+            if has_new_data {
                 journal.changed.insert((self.world, id));
             } else if persistent {
                 journal.moved.insert((self.world, id));

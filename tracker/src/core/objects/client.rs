@@ -4,7 +4,7 @@ use neighbourcast_shared::{
     geometry::Vec3,
     id::PeerId,
     motion::Mover,
-    object::{Holder, MAX_OWNED, ObjectId},
+    object::{Holder, MAX_OWNED, ObjectId, ObjectRefusal},
     table::{Set, Table},
     time::Time,
     wire::{Card, REPORT_INTERVAL, Sighting},
@@ -24,10 +24,14 @@ pub struct Client {
     pub indexed: Option<[[f64; 2]; 2]>,
     pub capacity: usize,
     pub owned: Set<ObjectId>,
+    /// The latest requests of this attachment that were refused. A repeat must not be met instead.
+    pub refused: Table<u32, ObjectRefusal>,
     /// When it was last told of each distant viewer.
     pub viewers: Table<Holder, Time>,
-    /// Viewers that it is about to be told of.
-    pub untold: Vec<Sighting>,
+    /// Viewers that it is about to be told of, each with the instant that it describes.
+    pub untold: Vec<(Sighting, Time)>,
+    /// When they must go.
+    pub tell_by: Time,
 }
 
 /// How an attached peer is reached.
@@ -47,8 +51,10 @@ impl Client {
             indexed: None,
             capacity: 0,
             owned: Set::default(),
+            refused: Table::default(),
             viewers: Table::default(),
             untold: Vec::new(),
+            tell_by: Time::NEVER,
         }
     }
 

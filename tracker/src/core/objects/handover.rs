@@ -1,5 +1,7 @@
 //! Chooses owners as peers come, move, fall silent and go, and tells owners of distant viewers.
 
+use std::time::Duration;
+
 use neighbourcast_shared::{
     object::{Holder, ObjectId},
     time::Time,
@@ -7,6 +9,11 @@ use neighbourcast_shared::{
 };
 
 use super::{client::Client, journal::Journal, realm::Realm, record::Tenure, tuning::*};
+
+fn aged(Sighting { card, mover, age_ms }: Sighting, delay: Duration) -> Sighting {
+    let age_ms = age_ms.saturating_add(delay.as_millis().try_into().unwrap_or(u16::MAX));
+    Sighting { card, mover: mover.after(delay.as_secs_f64()), age_ms }
+}
 
 impl Realm {
     /// The best peer for an object other than its owner, among those that `suits` at their distance.
@@ -65,7 +72,7 @@ impl Realm {
     pub fn review(&mut self, journal: &mut Journal, holder: Holder) {
         let (now, client) = (journal.now, &mut self.clients[&holder]);
         client.reviewed = now;
-        client.viewers.retain(|_, told| now - *told < VIEWER_REMINDER);
+        client.viewers.retain(|_, told| now - *told < VIEWER_REMINDER + 2 * VIEWER_DELAY);
         let mut shared = 0;
         for id in client.owned.iter().copied().collect::<Vec<_>>() {
             shared += usize::from(self.reconsider(journal, holder, id, shared < MAX_SHARED));
@@ -137,17 +144,20 @@ impl Realm {
         let is_due = client.distance(now, course.position)
             <= client.range(VIEWING_RANGE, course.speed())
             && client.is_present(now)
-            && owner.at(now).range(&mover) > NEIGHBOUR_RANGE
+            && !(journal.finds_neighbours && owner.at(now).range(&mover) <= NEIGHBOUR_RANGE)
             && owner.viewers.len() < MAX_SEARCH
-            && !owner.viewers.contains_key(&viewer);
+            && owner.viewers.get(&viewer).is_none_or(|&told| now - told >= VIEWER_REMINDER);
         let receiver = owner.path.as_ref().filter(|_| is_due);
         let Some(card) = receiver.and_then(|to| path.card.for_receiver(to.card.addr.ip())) else {
             return;
         };
         let age_ms = (now - client.heard).as_millis() as u16;
+        let is_near =
+            client.distance(now, course.position) <= client.range(URGENT_RANGE, course.speed());
         let owner = &mut self.clients[&holder];
-        owner.viewers.insert(viewer, now);
-        owner.untold.push(Sighting { card, mover, age_ms });
+        let is_new = owner.viewers.insert(viewer, now).is_none();
+        owner.tell_by = owner.tell_by.min(if is_new && is_near { now } else { now + VIEWER_DELAY });
+        owner.untold.push((Sighting { card, mover, age_ms }, now));
     }
 
     /// Sends the introductions that have gathered, and relieves owners that have fallen silent.
@@ -155,7 +165,12 @@ impl Realm {
         let now = journal.now;
         for index in (0..self.clients.len()).rev() {
             let (&holder, client) = self.clients.get_index_mut(index).expect("counted just now");
-            let (untold, silence) = (std::mem::take(&mut client.untold), now - client.heard);
+            let (mut untold, silence) = (Vec::new(), now - client.heard);
+            if client.tell_by <= now {
+                client.tell_by = Time::NEVER;
+                untold
+                    .extend(client.untold.drain(..).map(|(viewer, then)| aged(viewer, now - then)));
+            }
             let is_due = silence > OWNER_PATIENCE && now - client.reviewed >= REVIEW_SPACING;
             let mut owned = Vec::new();
             if is_due {
@@ -186,6 +201,10 @@ impl Realm {
                 (record.state, record.state_epoch) = (*origin, epoch);
             });
             self.offer(journal, id);
+        } else if journal.clock_ms < journal.forgets_from {
+            // The taker may have been waiting all the while that we were away, to repeat or undo its take.
+            let due = Some(journal.forgets_from);
+            self.edit(journal, id, |record| record.due = due);
         } else {
             self.forget(journal, id);
         }

@@ -10,6 +10,8 @@ use neighbourcast_shared::{
     wire::registry::FromRegistry,
 };
 
+use super::tuning::{LONE_OWNER_PATIENCE, REMOVAL_MEMORY};
+
 /// A message, the peer that it is for, and the shard that serves that.
 pub type Outgoing = (PeerId, Holder, FromRegistry);
 
@@ -17,9 +19,13 @@ pub struct Journal {
     pub now: Time,
     /// The world's clock, in milliseconds since 1970.
     pub clock_ms: u64,
+    /// Whether the strategy makes sure that peers in sight of each other are in touch.
+    pub finds_neighbours: bool,
     pub signer: Signer,
     pub term: u32,
     epochs: u32,
+    /// When it will have run for long enough, unbroken, to forget a removal.
+    pub forgets_from: u64,
     /// The records of all worlds.
     pub records: usize,
     /// Each record that has a `due`.
@@ -38,15 +44,26 @@ impl Journal {
         Self {
             now,
             clock_ms,
+            finds_neighbours: false,
             signer: Signer::new(seed),
             term,
             epochs: 0,
+            forgets_from: clock_ms + REMOVAL_MEMORY.as_millis() as u64,
             records: 0,
             timers: BTreeSet::new(),
             changed: Set::default(),
             moved: Set::default(),
             must_confirm: false,
             outgoing: Vec::new(),
+        }
+    }
+
+    pub fn set_time(&mut self, now: Time, clock_ms: u64) {
+        let has_slept =
+            clock_ms.saturating_sub(self.clock_ms) > LONE_OWNER_PATIENCE.as_millis() as u64;
+        (self.now, self.clock_ms) = (now, clock_ms);
+        if has_slept {
+            self.forgets_from = self.after(REMOVAL_MEMORY);
         }
     }
 

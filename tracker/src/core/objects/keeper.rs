@@ -69,7 +69,7 @@ impl Keeper {
             }
         }
         let registry = self.registry.as_mut()?;
-        (registry.journal.now, registry.journal.clock_ms) = (now, clock_ms);
+        registry.journal.set_time(now, clock_ms);
         Some(registry)
     }
 

@@ -38,7 +38,10 @@ pub struct Proxy<'a> {
 
 impl Proxy<'_> {
     fn registry(&mut self) -> Option<&mut Registry> {
-        self.keeper.at(self.cx.now, self.clock_ms, self.cluster.leader == Some(self.cx.id))
+        let registry =
+            self.keeper.at(self.cx.now, self.clock_ms, self.cluster.leader == Some(self.cx.id))?;
+        registry.journal.finds_neighbours = self.cx.config.services.introductions;
+        Some(registry)
     }
 
     fn sighting(&self, id: PeerId) -> Option<(WorldId, Sighting)> {
@@ -79,7 +82,9 @@ impl Proxy<'_> {
         let (shard, Some((world, peer))) = (self.cx.id, self.sighting(id)) else { return };
         match self.registry() {
             Some(registry) => registry.on_message(shard, world, peer, message),
-            None => self.send(self.cluster.leader, Proxied::FromPeer(world, peer, message)),
+            None => {
+                self.send(self.cluster.leader, Proxied::FromPeer(world, Box::new(peer), message))
+            }
         }
         self.flush();
     }
@@ -96,7 +101,7 @@ impl Proxy<'_> {
                 }
             }
             (Proxied::FromPeer(world, peer, message), Some(registry)) => {
-                registry.on_message(shard, world, peer, message)
+                registry.on_message(shard, world, *peer, message)
             }
             (Proxied::Reported(all), Some(registry)) => {
                 all.into_iter().for_each(|(world, peer)| _ = registry.on_report(shard, world, peer))

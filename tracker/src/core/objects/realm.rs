@@ -10,7 +10,7 @@ use neighbourcast_shared::{
     wire::registry::{FromRegistry, Granted},
 };
 use rstar::{
-    AABB, RTree,
+    RTree,
     primitives::{GeomWithData, Rectangle},
 };
 
@@ -58,10 +58,6 @@ impl Realm {
         near.take(MAX_SEARCH).map(|place| place.data)
     }
 
-    pub fn objects_in(&self, [min, max]: [[f64; 2]; 2]) -> impl Iterator<Item = ObjectId> + '_ {
-        self.places.locate_in_envelope(&AABB::from_corners(min, max)).map(|place| place.data)
-    }
-
     /// The peers that may see this place, and some that are a little further off.
     pub fn clients_near(&self, at: Vec3) -> impl Iterator<Item = Holder> + '_ {
         self.views.locate_all_at_point(&[at.x, at.y]).take(MAX_SEARCH).map(|view| view.data)
@@ -94,11 +90,16 @@ impl Realm {
     }
 
     pub fn answer(
-        &self,
+        &mut self,
         journal: &mut Journal,
         to: RequestId,
         answer: Result<Bytes, ObjectRefusal>,
     ) {
+        let refused = &mut self.clients[&to.holder].refused;
+        if refused.len() >= 2 * REFUSALS_KEPT {
+            refused.drain(..REFUSALS_KEPT);
+        }
+        refused.extend(answer.as_ref().err().map(|&refusal| (to.number, refusal)));
         self.tell(journal, to.holder, FromRegistry::Answer(to.number, answer));
     }
 

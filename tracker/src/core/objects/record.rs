@@ -77,7 +77,7 @@ impl Record {
     }
 
     /// Whether spawning it again must not bring it back.
-    pub(super) fn stays_taken(&self) -> bool {
+    pub(crate) fn stays_taken(&self) -> bool {
         self.is_removed
             && self.won_by.is_some()
             && self.traits.persistent

@@ -89,6 +89,7 @@ impl Registry {
             client.path = Some(Path { shard, card: peer.card });
             client.set_capacity(capacity);
             client.viewers.clear();
+            client.refused.clear();
             let ours = journal.signer.key();
             journal.must_confirm = true;
             realm.index_client(holder);

@@ -24,7 +24,13 @@ fn unless(is_allowed: bool, refusal: ObjectRefusal) -> Outcome {
 impl Realm {
     pub fn on_request(&mut self, journal: &mut Journal, by: RequestId, request: Request) {
         journal.must_confirm = true;
+        let refused = self.clients[&by.holder].refused.get(&by.number).copied();
         let outcome = match request {
+            _ if let Some(refusal) = refused
+                && !matches!(request, Request::Undo(_)) =>
+            {
+                Err(refusal)
+            }
             Request::Spawn(id, object) => self.spawn(journal, by, id, *object),
             Request::Claim(id, epoch) => self.claim(journal, by, id, epoch),
             Request::Release(id) => self.release(journal, by, id),

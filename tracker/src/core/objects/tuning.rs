@@ -13,7 +13,10 @@ pub const REMOVAL_MEMORY: Duration = Duration::from_secs(600);
 /// A peer's surroundings are looked over at most this often, unless it jumps.
 pub const REVIEW_SPACING: Duration = Duration::from_millis(400);
 /// An owner is reminded of a distant viewer this often.
-pub const VIEWER_REMINDER: Duration = Duration::from_secs(10);
+pub const VIEWER_REMINDER: Duration = Duration::from_secs(20);
+/// A new viewer within this range of the object is named at once. Others wait for company, this long at most.
+pub const URGENT_RANGE: (f64, f64) = (1.05, 2.0);
+pub const VIEWER_DELAY: Duration = Duration::from_millis(900);
 
 /// A peer is given a parked object within so many sights, and so many seconds of its travel.
 pub const PICKUP_RANGE: (f64, f64) = (1.05, 1.5);
@@ -36,6 +39,8 @@ pub const MAX_SHARED: usize = 64;
 
 /// The most objects, or peers, that one search looks at.
 pub const MAX_SEARCH: usize = 4096;
+/// The refusals that are remembered for each peer, which are as many as it may have requests under way.
+pub const REFUSALS_KEPT: usize = 4096;
 /// The most records of all worlds together.
 pub const MAX_RECORDS: usize = 4_000_000;
 /// The most timers that one tick serves.

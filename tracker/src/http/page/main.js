@@ -16,7 +16,7 @@ import { Worlds } from "./worlds.js";
 
 const canvas = element("map", HTMLCanvasElement);
 const follow = element("follow", HTMLInputElement);
-const [links, repairs, zones] = ["links", "repairs", "zones"].map((id) => element(`show-${id}`, HTMLInputElement));
+const [links, repairs, zones, objects] = ["links", "repairs", "zones", "objects"].map((id) => element(`show-${id}`, HTMLInputElement));
 
 export const model = new Model();
 export const camera = new Camera();
@@ -103,7 +103,7 @@ function animate() {
   if (follow.checked && scene.selected?.world === model.world) camera.centre(scene.selected);
   scene.hovered = pointer && scene.peerAt(pointer.x, pointer.y);
   canvas.classList.toggle("over-peer", scene.hovered !== null);
-  scene.draw(now, { links: links.checked, repairs: repairs.checked, zones: zones.checked });
+  scene.draw(now, { links: links.checked, repairs: repairs.checked, zones: zones.checked, objects: objects.checked });
 }
 
 function measure() {

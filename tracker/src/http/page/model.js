@@ -7,7 +7,7 @@
  *   The count is null for a shard of a tracker that did not send its part.
  * @typedef {{rect: Rect, shard: number | null}} Zone
  * @typedef {[index: number, peers: number][]} Spread
- * @typedef {{id: string, peers: number, links: number, shards: Spread, zones: Spread}} World
+ * @typedef {{id: string, peers: number, links: number, objects: number, shards: Spread, zones: Spread}} World
  * @typedef {[id: string, name: string, world: number, shard: number,
  *   x: number, y: number, vx: number, vy: number, sight: number]} PeerRow
  *
@@ -25,13 +25,14 @@
  * @property {PeerRow[]} peers
  * @property {number[]} links Pairs of indices into `peers`.
  * @property {[a: number, b: number, age: number][]} repairs
+ * @property {[world: number, x: number, y: number, vx: number, vy: number, isOwned: boolean, owner: number | null][]} objects
  * @property {{peers: number, links: number, worlds: number, mst_builds: number}} totals
  *
  * @typedef {{kind: "split" | "merge" | "owner", rect: Rect, at: number}} ZoneChange
  */
 
 /** Seconds for which a course is trusted, so that peers halt when the tracker is lost. */
-const HORIZON = 2;
+export const HORIZON = 2;
 /** Seconds over which a correction is blended in. */
 const BLEND = 0.5;
 /** Seconds for which a zone's change stays lit. */
@@ -203,7 +204,8 @@ function zoneChanges(before, after, at) {
 
 /** @param {World | undefined} world */
 function countsOf(world) {
-  return { peers: world?.peers ?? 0, links: world?.links ?? 0, byShard: new Map(world?.shards), byZone: new Map(world?.zones) };
+  return { peers: world?.peers ?? 0, links: world?.links ?? 0, objects: world?.objects ?? 0,
+    byShard: new Map(world?.shards), byZone: new Map(world?.zones) };
 }
 
 /** @param {Rect} outer @param {Rect} inner */

@@ -3,11 +3,12 @@
 
 import { drawGrid, drawScale, drawZones } from "./ground.js";
 import { LinkLayer, resize } from "./links.js";
+import { drawObjects } from "./objects.js";
 import { GROUND, REPAIR, TEXT, shardColour } from "./palette.js";
 
 /**
  * @typedef {import("./model.js").Peer} Peer
- * @typedef {{links: boolean, repairs: boolean, zones: boolean}} Layers
+ * @typedef {{links: boolean, repairs: boolean, zones: boolean, objects: boolean}} Layers
  */
 
 /** With more peers than this on screen they are plain dots, and with fewer than this they are named. */
@@ -60,6 +61,7 @@ export class Scene {
     if (layers.repairs) this.drawRepairs(now);
     const selected = this.selected && model.peers.includes(this.selected) ? this.selected : null;
     if (selected) this.drawSight(selected);
+    if (layers.objects) drawObjects(pen, camera, model, now, selected);
     if (this.visible.length > CROWD) this.drawDots();
     else this.drawPeers();
     if (this.visible.length < FEW) this.drawNames();

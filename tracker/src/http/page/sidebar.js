@@ -70,6 +70,8 @@ export function showCounts({ frame, counts }) {
   if (!frame) return;
   setText("peers", figure(counts.peers));
   setText("links", figure(counts.links));
+  setText("objects", figure(counts.objects));
+  for (const id of ["objects-figure", "objects-key"]) element(id, HTMLElement).hidden = counts.objects === 0;
   const owners = new Set(frame.zones.map((zone) => zone.shard));
   const most = Math.max(1, ...counts.byShard.values());
   const rows = frame.shards.map(({ id, port, peers, leader }, index) => {

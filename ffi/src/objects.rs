@@ -1,0 +1,271 @@
+//! Shared objects.
+
+use std::{
+    ffi::{c_char, c_void},
+    mem::MaybeUninit,
+};
+
+use neighbourcast_node::{Object, ObjectId, Spawn, Update};
+
+use crate::{
+    arguments::{bytes, given, hand_out, seconds, text, write},
+    messages::post,
+    node::{NcNode, with},
+    status::{Failure, NcStatus, guard, release},
+    values::{NcId, NcRotation, NcVector},
+    view::{NcInterpolated, Storage, frame_time},
+};
+
+/// An object in sight, or one that this node owns. It lives as long as the list or the event that it came from.
+#[repr(C)]
+#[derive(Debug)]
+pub struct NcObject {
+    /// Its id.
+    pub id: NcId,
+    /// The peer that simulates it.
+    pub owner: NcId,
+    /// Whether that is this node.
+    pub is_mine: bool,
+    /// The best estimate of where it is. It is exact for the owner.
+    pub position: NcVector,
+    /// Where it truly was a moment ago, which is the thing to draw.
+    pub interpolated: NcInterpolated,
+    /// Its velocity.
+    pub velocity: NcVector,
+    /// Its latest facing.
+    pub facing: NcRotation,
+    /// Its latest pose.
+    pub pose: *const c_char,
+    /// The game's own data, followed by a zero. Never null.
+    pub data: *const u8,
+    /// The bytes in `data`, without the zero.
+    pub length: usize,
+    /// Changes whenever it teleports or snaps.
+    pub teleports: u8,
+    /// Whether it outlives an empty area.
+    pub persistent: bool,
+    /// Whether it goes with its owner, and never to another.
+    pub tied: bool,
+    /// Whether its owner has locked it against claims and takes.
+    pub locked: bool,
+}
+
+impl Storage {
+    pub(crate) fn object(&mut self, object: &Object) -> NcObject {
+        NcObject {
+            id: object.id.into(),
+            owner: object.owner.into(),
+            is_mine: object.is_mine,
+            position: object.position.into(),
+            interpolated: self.interpolated(&object.interpolated),
+            velocity: object.velocity.into(),
+            facing: object.facing.into(),
+            pose: self.keep(&*object.pose).cast(),
+            data: self.keep(&object.data),
+            length: object.data.len(),
+            teleports: object.teleports,
+            persistent: object.persistent,
+            tied: object.tied,
+            locked: object.locked,
+        }
+    }
+}
+
+/// An object to be made. Start from all zeros, and set what you need.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct NcSpawn {
+    /// Where it is.
+    pub position: NcVector,
+    /// Its velocity, which holds until the first update that moves it.
+    pub velocity: NcVector,
+    /// Which way it faces. All zeros is no rotation.
+    pub facing: NcRotation,
+    /// The game's own data.
+    pub data: *const c_void,
+    /// The bytes in `data`.
+    pub length: usize,
+    /// Null, or a name: all who spawn one key in a world get one object.
+    pub key: *const c_char,
+    /// Whether the tracker keeps it while nobody is near. With a key, it also stays taken once taken.
+    pub persistent: bool,
+    /// Whether it stays with this node at any distance, and goes when this node does.
+    pub tied: bool,
+    /// Whether it starts locked against others' claims and takes.
+    pub locked: bool,
+    /// The seconds after being taken at which a persistent object with a key is back. 0 is never.
+    pub respawn: f64,
+}
+
+/// Changes to an object. Start from all zeros: what is null stays as it is.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct NcUpdate {
+    /// Where it is now.
+    pub position: *const NcVector,
+    /// Whether it got there in a way that must never be shown as a slide.
+    pub teleport: bool,
+    /// Its velocity, which holds until it is next moved. Without one it is estimated.
+    pub velocity: *const NcVector,
+    /// Which way it faces.
+    pub facing: *const NcRotation,
+    /// Its pose.
+    pub pose: *const c_char,
+    /// Its new data.
+    pub data: *const c_void,
+    /// The bytes in `data`.
+    pub length: usize,
+    /// Whether it is locked against others' claims and takes. A change of owner unlocks it.
+    pub locked: *const bool,
+}
+
+/// Makes an object, and gives its id. `NC_EVENT_KIND_SPAWNED` follows.
+///
+/// One without a key is this node's at once. One with a key is only once `NC_EVENT_KIND_OWNER` says so.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_spawn(
+    node: Option<&NcNode>,
+    spawn: Option<&NcSpawn>,
+    out: Option<&mut MaybeUninit<NcId>>,
+) -> NcStatus {
+    with::<Failure>(node, |node| {
+        let (it, out) = (given(spawn, "spawn")?, given(out, "out")?);
+        let mut spawn = Spawn::at(it.position)
+            .velocity(it.velocity)
+            .data(unsafe { bytes(it.data, it.length) }?);
+        if <[f64; 4]>::from(it.facing) != [0.0; 4] {
+            spawn = spawn.facing(it.facing.into());
+        }
+        if !it.key.is_null() {
+            spawn = spawn.key(unsafe { text(it.key, "key") }?);
+        }
+        if it.respawn != 0.0 {
+            spawn = spawn.respawn(seconds(it.respawn, "respawn")?);
+        }
+        out.write(
+            node.spawn(spawn.persistent(it.persistent).tied(it.tied).locked(it.locked))?.into(),
+        );
+        Ok(())
+    })
+}
+
+/// Changes an object that this node owns. Call it every frame if you like: only changes are sent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_update(
+    node: Option<&NcNode>,
+    object: NcId,
+    update: Option<&NcUpdate>,
+) -> NcStatus {
+    with::<Failure>(node, |node| {
+        let (it, mut update) = (given(update, "update")?, Update::new());
+        if let Some(&to) = unsafe { it.position.as_ref() } {
+            update = if it.teleport { update.teleport(to) } else { update.position(to) };
+        }
+        if let Some(&velocity) = unsafe { it.velocity.as_ref() } {
+            update = update.velocity(velocity);
+        }
+        if let Some(&facing) = unsafe { it.facing.as_ref() } {
+            update = update.facing(facing.into());
+        }
+        if !it.pose.is_null() {
+            update = update.pose(unsafe { text(it.pose, "pose") }?);
+        }
+        if !it.data.is_null() || it.length > 0 {
+            update = update.data(unsafe { bytes(it.data, it.length) }?);
+        }
+        if let Some(&locked) = unsafe { it.locked.as_ref() } {
+            update = update.locked(locked);
+        }
+        Ok(node.update(object.into(), update)?)
+    })
+}
+
+/// Removes an object that this node owns. Its key, if it has one, may be spawned again.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_despawn(node: Option<&NcNode>, object: NcId) -> NcStatus {
+    with(node, |node| node.despawn(object.into()))
+}
+
+/// Asks to own an object in sight. `NC_EVENT_KIND_CLAIMED` follows. Of those who race, one wins.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_claim(node: Option<&NcNode>, object: NcId) -> NcStatus {
+    with(node, |node| node.claim(object.into()))
+}
+
+/// Asks to remove an object in sight, and for its data. `NC_EVENT_KIND_TAKEN` follows. One peer wins.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_take(node: Option<&NcNode>, object: NcId) -> NcStatus {
+    with(node, |node| node.take(object.into()))
+}
+
+/// Hands an object that this node owns to another peer near it. `NC_EVENT_KIND_RELEASED` follows.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_release(node: Option<&NcNode>, object: NcId) -> NcStatus {
+    with(node, |node| node.release(object.into()))
+}
+
+/// Sends to whoever owns an object in sight, or `NC_EVENT_KIND_SEND_FAILED` names it by `message_id`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_send_to_object(
+    node: Option<&NcNode>,
+    object: NcId,
+    data: *const c_void,
+    length: usize,
+    message_id: Option<&mut MaybeUninit<u64>>,
+) -> NcStatus {
+    unsafe {
+        post(node, (data, length), message_id, |node, data| {
+            Ok(node.send_to_object(object.into(), data)?)
+        })
+    }
+}
+
+/// Gives the id of the object that is spawned with this key.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_id_of_key(
+    key: *const c_char,
+    out: Option<&mut MaybeUninit<NcId>>,
+) -> NcStatus {
+    guard(|| write(out, ObjectId::of_key(unsafe { text(key, "key") }?).into()))
+}
+
+/// The objects that were in sight at one moment.
+pub struct NcObjects {
+    objects: Vec<NcObject>,
+    _storage: Storage,
+}
+
+/// Gives the objects in sight and any others that this node owns. `ahead` is as for `nc_node_view`.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_node_objects(
+    node: Option<&NcNode>,
+    ahead: f64,
+    out: Option<&mut MaybeUninit<*mut NcObjects>>,
+) -> NcStatus {
+    guard(|| {
+        hand_out(out, || {
+            let (all, mut storage) =
+                (given(node, "node")?.0.objects_at(frame_time(ahead)?), Storage::default());
+            let objects = all.iter().map(|object| storage.object(object)).collect();
+            Ok(NcObjects { objects, _storage: storage })
+        })
+    })
+}
+
+/// How many objects a list holds; 0 for null.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_objects_count(list: Option<&NcObjects>) -> usize {
+    list.map_or(0, |list| list.objects.len())
+}
+
+/// One object of a list; null if there is no such index.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_objects_get(list: Option<&NcObjects>, index: usize) -> Option<&NcObject> {
+    list?.objects.get(index)
+}
+
+/// Frees a list and its objects.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_objects_free(list: Option<Box<NcObjects>>) {
+    release(list);
+}

@@ -1,0 +1,39 @@
+// @ts-check
+// Draws shared objects where their owners last told the tracker that they were.
+
+import { HORIZON } from "./model.js";
+import { QUIET, TEXT } from "./palette.js";
+
+/**
+ * A diamond for each: solid if it has an owner, and hollow if it is parked. The selected peer's are joined to it.
+ *
+ * @param {CanvasRenderingContext2D} pen
+ * @param {import("./camera.js").Camera} camera
+ * @param {import("./model.js").Model} model
+ * @param {number} now
+ * @param {import("./model.js").Peer | null} selected
+ */
+export function drawObjects(pen, camera, { frame, world: shown, all, takenAt, counts }, now, selected) {
+  if (!frame || counts.objects === 0) return;
+  const [ahead, size] = [Math.min(now - takenAt, HORIZON), counts.objects > 1000 ? 2 : 3.5];
+  const [owned, parked, leads] = [new Path2D(), new Path2D(), new Path2D()];
+  for (const [world, fromX, fromY, vx, vy, isOwned, owner] of frame.objects) {
+    const [x, y] = [camera.toScreenX(fromX + vx * ahead), camera.toScreenY(fromY + vy * ahead)];
+    if (frame.worlds[world].id !== shown || x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
+    const path = isOwned ? owned : parked;
+    path.moveTo(x - size, y);
+    for (const [across, down] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) path.lineTo(x + across * size, y + down * size);
+    if (selected && owner !== null && all[owner] === selected) {
+      leads.moveTo(x, y);
+      leads.lineTo(camera.toScreenX(selected.x), camera.toScreenY(selected.y));
+    }
+  }
+  pen.lineWidth = 1;
+  pen.strokeStyle = QUIET;
+  pen.stroke(parked);
+  pen.setLineDash([2, 3]);
+  pen.stroke(leads);
+  pen.setLineDash([]);
+  pen.fillStyle = TEXT;
+  pen.fill(owned);
+}
