@@ -85,7 +85,7 @@ fn parked(count: usize, etcd: Option<&String>) -> f64 {
 /// From the owner's end until a third peer sees the object moved by its next owner.
 fn hand_over(tracker: &Tracker, world: &str, end: fn(&mut Node)) -> Duration {
     let [mut owner, mut heir, mut viewer] =
-        [0.0, 10.0, 70.0].map(|x| Node::join(tracker, (x, 0.0), &["--world", world]));
+        [0.0, 10.0, 70.0].map(|x| Node::join(tracker, (x, 0.0), &["--world-name", world]));
     owner.send(json!({"cmd": "spawn", "x": 5, "y": 0}));
     let [object, _] =
         [&mut heir, &mut viewer].map(|node| node.expect("object_entered")["object"].clone());

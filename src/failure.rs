@@ -42,6 +42,11 @@ impl Failure {
         Self::Runtime(cause.to_string())
     }
 
+    /// The tracker has removed the node.
+    pub fn removed(reason: &str) -> Self {
+        Self::Runtime(format!("the tracker removed this node: {reason}"))
+    }
+
     /// A failure to write to standard output.
     pub fn output(error: io::Error) -> Self {
         match error.kind() {

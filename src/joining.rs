@@ -21,6 +21,12 @@ pub struct Joining {
     /// A copy of the tracker's secret file
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
+    /// A ticket, for a tracker that demands one
+    #[arg(long, value_name = "FILE")]
+    ticket_file: Option<PathBuf>,
+    /// Have the tracker relay all traffic, so that no other peer learns an address of ours
+    #[arg(long)]
+    hide_address: bool,
     /// Join this one of the tracker's separate worlds
     #[arg(long, value_name = "NAME")]
     world_name: Option<String>,
@@ -72,7 +78,9 @@ impl Joining {
         };
         let config = self.budget.into_iter().fold(config, |config, it| config.budget(it as u32));
         let config = self.precision.into_iter().fold(config, Config::precision);
+        let config = self.ticket_file.iter().fold(config, Config::ticket_file);
         Ok(config
+            .hide_address(self.hide_address)
             .space(self.space)
             .up(self.up)
             .loaded_secret(secret)

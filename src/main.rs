@@ -1,12 +1,16 @@
 //! The command line: a file a subcommand.
 
+mod admin;
 mod compare;
 mod completions;
+mod credentials;
 mod demo;
 mod etcd_flags;
 mod failure;
 mod flags;
+mod issuer;
 mod joining;
+mod log;
 mod narration;
 mod node;
 mod objects;
@@ -14,6 +18,7 @@ mod process;
 mod sim;
 mod stdio;
 mod swarm;
+mod ticket;
 mod tracker;
 mod walk;
 
@@ -31,7 +36,10 @@ struct Cli {
     command: Command,
     /// How much to log on standard error
     #[arg(long, global = true, value_name = "LEVEL", default_value = "info", display_order = 900)]
-    log: process::LogLevel,
+    log: log::Level,
+    /// Whether each entry of the log is a line of text, or of JSON
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text", display_order = 901)]
+    log_format: log::Format,
 }
 
 const EXAMPLE: &str = "Example:
@@ -46,6 +54,8 @@ enum Command {
     Demo(demo::Args),
     Sim(sim::Args),
     Compare(compare::Args),
+    Admin(admin::Args),
+    Ticket(ticket::Args),
     Objects(objects::Args),
     Completions(completions::Args),
 }
@@ -59,6 +69,8 @@ impl Command {
             Self::Demo(args) => demo::run(args),
             Self::Sim(args) => sim::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Admin(args) => admin::run(args),
+            Self::Ticket(args) => ticket::run(args),
             Self::Objects(args) => objects::run(args),
             Self::Completions(args) => completions::run(args, command()),
         }
@@ -77,8 +89,10 @@ fn command() -> clap::Command {
 
 fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
-    process::start_logging(cli.log);
-    cli.command.run().map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let log = log::start(cli.log, cli.log_format, matches!(cli.command, Command::Tracker(_)));
+    let outcome = cli.command.run();
+    drop(log);
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 #[cfg(test)]

@@ -15,6 +15,9 @@ const EXCERPT: usize = 120;
 pub async fn narrate(node: &Node) -> Result<(), Failure> {
     let (start, mut narrator) = (Instant::now(), Narrator::default());
     while let Some(event) = node.next_event().await {
+        if let Event::Removed { reason, .. } = &event {
+            return Err(Failure::removed(reason));
+        }
         let Some(text) = narrator.tell(node, event) else { continue };
         let line = format!("{:7.1}s  {text}", start.elapsed().as_secs_f64());
         // On another thread, so that a paused terminal does not stop the network.

@@ -1,4 +1,4 @@
-//! What every subcommand needs of its process: output, a log, a runtime and signals.
+//! What every subcommand needs of its process: output, a runtime and signals.
 
 use std::{
     fmt::Display,
@@ -6,33 +6,8 @@ use std::{
 };
 
 use tokio::runtime::{Builder, Runtime};
-use tracing::level_filters::LevelFilter;
 
 use crate::failure::Failure;
-
-/// The least grave kind of entry to log.
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum LogLevel {
-    Off,
-    Warn,
-    Info,
-    Debug,
-}
-
-/// Sends `tracing` events to standard error.
-pub fn start_logging(level: LogLevel) {
-    let level = match level {
-        LogLevel::Off => LevelFilter::OFF,
-        LogLevel::Warn => LevelFilter::WARN,
-        LogLevel::Info => LevelFilter::INFO,
-        LogLevel::Debug => LevelFilter::DEBUG,
-    };
-    use tracing_subscriber::{filter::Targets, fmt, prelude::*};
-    // Libraries log each stranger's bad packet, which would let anyone fill the log.
-    let ours = Targets::new().with_target("neighbourcast", level);
-    let log = fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    log.with_max_level(level).finish().with(ours).init();
-}
 
 /// Writes a line to standard output and flushes it. Unlike `println!`, it never panics.
 pub fn print_line(line: impl Display) -> Result<(), Failure> {
@@ -84,6 +59,24 @@ pub fn stop_requested() -> Result<impl Future<Output = ()>, Failure> {
     Ok(async move {
         interrupt.recv().await;
     })
+}
+
+/// Calls `reload` on each SIGHUP, for ever. It listens from this call on.
+#[cfg(unix)]
+pub fn on_hangup(mut reload: impl FnMut()) -> Result<impl Future<Output = ()>, Failure> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut hangup = signal(SignalKind::hangup()).map_err(no_signals)?;
+    Ok(async move {
+        while hangup.recv().await.is_some() {
+            reload();
+        }
+    })
+}
+
+/// Windows has no such signal.
+#[cfg(windows)]
+pub fn on_hangup(_reload: impl FnMut()) -> Result<impl Future<Output = ()>, Failure> {
+    Ok(std::future::pending())
 }
 
 fn no_signals(error: io::Error) -> Failure {

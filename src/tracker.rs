@@ -11,14 +11,15 @@ use neighbourcast_node::Strategies;
 use neighbourcast_shared::{
     geometry::{Rect, Vec3},
     quadtree::Bounds,
-    quic::read_secret,
     spec::StrategySpec,
 };
 use neighbourcast_tracker::{Config, Tracker, Zoning};
 use serde::Serialize;
-use tracing::info;
+use tracing::{info, warn};
 
-use crate::{etcd_flags::EtcdFlags, failure::Failure, flags, process};
+use crate::{
+    credentials::CredentialFiles, etcd_flags::EtcdFlags, failure::Failure, flags, process,
+};
 
 const EXAMPLE: &str = "Example:
   neighbourcast tracker --announce --http 8080
@@ -43,10 +44,7 @@ pub struct Args {
     /// Keep the tracker's key in this file, which is made if it is missing
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
-    /// Admit only peers that hold the secret in this file
-    #[arg(long, value_name = "FILE")]
-    secret_file: Option<PathBuf>,
-    /// Keep persistent objects across restarts in this directory, which is made if it is missing
+    /// Keep persistent objects and bans across restarts in this directory, which is made if it is missing
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Let `node --discover` find this tracker on the local network
@@ -64,10 +62,27 @@ pub struct Args {
     /// Print the first line as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten, next_help_heading = "Admission (SIGHUP reads the files again)")]
+    credentials: CredentialFiles,
+    #[command(flatten, next_help_heading = "Movement")]
+    movement: Movement,
     #[command(flatten, next_help_heading = "Shards and zones")]
     sharding: Sharding,
     #[command(flatten, next_help_heading = "Cluster")]
     cluster: Cluster,
+}
+
+#[derive(clap::Args)]
+struct Movement {
+    /// Remove peers that keep moving faster than so many units a second. It implies --check-places
+    #[arg(long, value_name = "V", value_parser = flags::positive)]
+    max_speed: Option<f64>,
+    /// How many faster steps a peer may make in a minute all the same
+    #[arg(long, value_name = "N", default_value_t = Config::default().teleports_a_minute, requires = "max_speed")]
+    teleports_a_minute: u32,
+    /// Have peers drop a neighbour that tells them one place and the tracker another
+    #[arg(long)]
+    check_places: bool,
 }
 
 #[derive(clap::Args)]
@@ -124,10 +139,15 @@ pub fn run(args: Args) -> Result<(), Failure> {
             () = &mut stop => return Ok(()),
         };
         let outcome = async {
+            // With nothing to read again, a closed terminal ends the tracker as it does any program.
+            let reloads = (!args.credentials.is_empty())
+                .then(|| process::on_hangup(|| args.reload(&tracker)));
+            let reloads = reloads.transpose()?;
             process::print_line(args.first_line(&tracker))?;
             args.log_details(&tracker);
             tokio::select! {
                 () = stop => Ok(()),
+                Some(()) = async { reloads?.await; None } => Ok(()),
                 () = tracker.shard_failed() => Err(Failure::runtime("a shard failed")),
             }
         };
@@ -173,8 +193,10 @@ impl Args {
         config.listen = self.listen;
         config.advertise = self.advertise;
         config.key_file = self.key_file.clone();
-        config.secret =
-            self.secret_file.as_ref().map(read_secret).transpose().map_err(Failure::input)?;
+        config.credentials = self.credentials.read()?;
+        config.max_speed = self.movement.max_speed;
+        config.teleports_a_minute = self.movement.teleports_a_minute;
+        config.check_places = self.movement.check_places;
         config.announce = self.announce;
         config.http = self.http;
         config.relay_rate = self.relay_rate;
@@ -193,6 +215,20 @@ impl Args {
         Ok(config)
     }
 
+    fn reload(&self, tracker: &Tracker) {
+        match self.credentials.read() {
+            Ok(new) => {
+                tracker.set_credentials(&new);
+                let (secrets, issuers) = (new.secrets.len(), new.issuers.len());
+                info!(event = "reload", secrets, issuers, "read the secrets and keys again");
+            }
+            Err(Failure::Input(cause)) => {
+                warn!(event = "reload_failed", "{cause}; keeping the old secrets and keys")
+            }
+            Err(_) => {}
+        }
+    }
+
     fn first_line(&self, tracker: &Tracker) -> String {
         if self.json {
             let (addr, key, http) =
@@ -200,8 +236,10 @@ impl Args {
             let line = Listening { event: "listening", addr, key, http };
             return serde_json::to_string(&line).expect("addresses and text are valid JSON");
         }
-        let secret = if self.secret_file.is_some() { " --secret-file FILE" } else { "" };
-        format!("Join with: {}{secret}", join_command(tracker))
+        let secret =
+            if self.credentials.secret_file.is_empty() { "" } else { " --secret-file FILE" };
+        let ticket = if self.credentials.tickets.is_empty() { "" } else { " --ticket-file FILE" };
+        format!("Join with: {}{secret}{ticket}", join_command(tracker))
     }
 
     fn log_details(&self, tracker: &Tracker) {

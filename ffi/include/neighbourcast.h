@@ -100,6 +100,8 @@ typedef enum {
   NC_EVENT_KIND_RELEASED = 20,
   // A message arrived for an object that this node owns: `object_id`, `peer`, `data`.
   NC_EVENT_KIND_OBJECT_MESSAGE = 21,
+  // The tracker has removed this node, which has left: `reason`, and for the player `text`.
+  NC_EVENT_KIND_REMOVED = 22,
 } NcEventKind;
 
 // How a message was addressed.
@@ -118,7 +120,7 @@ typedef enum {
   NC_VIA_SPHERE = 5,
 } NcVia;
 
-// Why a peer or an object left the view, a message was given up, or a request was refused.
+// Why a peer or an object left the view, a message was given up, a request was refused, or this node was removed.
 typedef enum {
   // There is none, or only `text` has it.
   NC_REASON_NONE = 0,
@@ -156,6 +158,22 @@ typedef enum {
   NC_REASON_AREA_FULL = 16,
   // The world holds as many objects as one may.
   NC_REASON_WORLD_FULL = 17,
+  // The tracker removed the peer, or it gave the tracker and this node different places.
+  NC_REASON_REMOVED = 18,
+  // This node has blocked the peer.
+  NC_REASON_BLOCKED = 19,
+  // An operator removed this node. It may start again at once.
+  NC_REASON_KICKED = 20,
+  // An operator banned this node's key, or its player.
+  NC_REASON_BANNED = 21,
+  // This node sent too many messages, or malformed ones.
+  NC_REASON_EXPELLED = 22,
+  // Another node has joined with this node's key.
+  NC_REASON_REPLACED = 23,
+  // This node's ticket is no longer valid.
+  NC_REASON_TICKET = 24,
+  // This node kept moving faster than the tracker allows.
+  NC_REASON_TOO_FAST = 25,
 } NcReason;
 
 // What a node needs to join. Most values are checked only on joining.
@@ -177,6 +195,12 @@ typedef struct NcObjects NcObjects;
 // The peers that were in sight at one moment.
 typedef struct NcView NcView;
 
+// Identifies a peer or an object. Compare ids with `memcmp`.
+typedef struct {
+  // The start of a hash: for a peer, that of its public key.
+  uint8_t bytes[16];
+} NcId;
+
 // A place in world units, or a velocity in units a second. `z` is the height, unless the node
 // is told that `y` is.
 typedef struct {
@@ -193,12 +217,6 @@ typedef uint32_t NcSpace;
 
 // Which axis is the height: one of `NC_UP_*`.
 typedef uint32_t NcUp;
-
-// Identifies a peer or an object. Compare ids with `memcmp`.
-typedef struct {
-  // The start of a hash: for a peer, that of its public key.
-  uint8_t bytes[16];
-} NcId;
 
 // A rotation, as a quaternion.
 typedef struct {
@@ -478,6 +496,10 @@ typedef struct {
   size_t area_objects;
   // Objects in a world.
   size_t world_objects;
+  // Bytes in a ticket.
+  size_t ticket;
+  // Peers that one node has blocked.
+  size_t blocks;
 } NcLimits;
 
 // A sight is a disc on the ground, at any height.
@@ -495,6 +517,15 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Lets nothing more pass between this node and a peer. Each leaves the other's view.
+NcStatus nc_node_block(const NcNode *node, NcId peer);
+
+// Undoes `nc_node_block`.
+NcStatus nc_node_unblock(const NcNode *node, NcId peer);
+
+// Replaces the ticket that the node shows if it has to join again.
+NcStatus nc_node_set_ticket(const NcNode *node, const char *ticket);
 
 // Makes a configuration for the tracker at `[KEY@]HOST:PORT`. `KEY@` pins the tracker.
 NcStatus nc_config_new(const char *tracker, NcConfig **out);
@@ -547,6 +578,16 @@ NcStatus nc_config_set_secret(NcConfig *config, const void *data, size_t length)
 
 // Reads the secret from a copy of the tracker's secret file.
 NcStatus nc_config_set_secret_file(NcConfig *config, const char *path);
+
+// Sets the ticket, for a tracker that demands one: a JWT from the game's login service.
+NcStatus nc_config_set_ticket(NcConfig *config, const char *ticket);
+
+// Reads the ticket from a file, and again whenever the tracker has been lost.
+NcStatus nc_config_set_ticket_file(NcConfig *config, const char *path);
+
+// Has the tracker relay all traffic, so that no other peer learns an address of this node. Default: off.
+NcStatus nc_config_set_hide_address(NcConfig *config,
+                                    bool hide);
 
 // Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
 NcStatus nc_config_set_key(NcConfig *config, const void *data, size_t length);

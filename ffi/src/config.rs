@@ -165,6 +165,33 @@ pub unsafe extern "C" fn nc_config_set_secret_file(
     change(config, |config| Ok(config.secret_file(unsafe { text(path, "path") }?)))
 }
 
+/// Sets the ticket, for a tracker that demands one: a JWT from the game's login service.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_ticket(
+    config: Option<&mut NcConfig>,
+    ticket: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.ticket(unsafe { text(ticket, "ticket") }?)))
+}
+
+/// Reads the ticket from a file, and again whenever the tracker has been lost.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_config_set_ticket_file(
+    config: Option<&mut NcConfig>,
+    path: *const c_char,
+) -> NcStatus {
+    change(config, |config| Ok(config.ticket_file(unsafe { text(path, "path") }?)))
+}
+
+/// Has the tracker relay all traffic, so that no other peer learns an address of this node. Default: off.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_hide_address(
+    config: Option<&mut NcConfig>,
+    hide: bool,
+) -> NcStatus {
+    change(config, |config| Ok(config.hide_address(hide)))
+}
+
 /// Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nc_config_set_key(

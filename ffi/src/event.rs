@@ -66,6 +66,8 @@ pub enum NcEventKind {
     Released = 20,
     /// A message arrived for an object that this node owns: `object_id`, `peer`, `data`.
     ObjectMessage = 21,
+    /// The tracker has removed this node, which has left: `reason`, and for the player `text`.
+    Removed = 22,
 }
 
 /// How a message was addressed.
@@ -215,6 +217,9 @@ impl OwnedEvent {
                 (event.message_id, event.reason) = (id.0, reason.into());
                 event.text = storage.keep(reason.to_string()).cast();
             }
+            Event::Removed { cause, reason, .. } => {
+                (event.reason, event.text) = (cause.into(), storage.keep(reason).cast());
+            }
             Event::Route { peer, relayed, .. } => {
                 (event.peer, event.relayed) = (peer.into(), relayed);
             }
@@ -268,6 +273,7 @@ fn kind_of(event: &Event) -> NcEventKind {
         Event::Taken { .. } => NcEventKind::Taken,
         Event::Released { .. } => NcEventKind::Released,
         Event::ObjectMessage { .. } => NcEventKind::ObjectMessage,
+        Event::Removed { .. } => NcEventKind::Removed,
         _ => NcEventKind::Other,
     }
 }

@@ -7,6 +7,7 @@
 
 #![expect(clippy::missing_safety_doc, reason = "one contract, above, covers every function")]
 
+mod admission;
 mod arguments;
 mod config;
 mod event;

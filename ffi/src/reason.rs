@@ -1,8 +1,8 @@
 //! The reasons that events give.
 
-use neighbourcast_node::{LeftReason, ObjectLeftReason, ObjectRefusal, SendFailure};
+use neighbourcast_node::{LeftReason, ObjectLeftReason, ObjectRefusal, RemovalCause, SendFailure};
 
-/// Why a peer or an object left the view, a message was given up, or a request was refused.
+/// Why a peer or an object left the view, a message was given up, a request was refused, or this node was removed.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NcReason {
@@ -42,6 +42,36 @@ pub enum NcReason {
     AreaFull = 16,
     /// The world holds as many objects as one may.
     WorldFull = 17,
+    /// The tracker removed the peer, or it gave the tracker and this node different places.
+    Removed = 18,
+    /// This node has blocked the peer.
+    Blocked = 19,
+    /// An operator removed this node. It may start again at once.
+    Kicked = 20,
+    /// An operator banned this node's key, or its player.
+    Banned = 21,
+    /// This node sent too many messages, or malformed ones.
+    Expelled = 22,
+    /// Another node has joined with this node's key.
+    Replaced = 23,
+    /// This node's ticket is no longer valid.
+    Ticket = 24,
+    /// This node kept moving faster than the tracker allows.
+    TooFast = 25,
+}
+
+impl From<RemovalCause> for NcReason {
+    fn from(cause: RemovalCause) -> Self {
+        match cause {
+            RemovalCause::Kicked => Self::Kicked,
+            RemovalCause::Banned => Self::Banned,
+            RemovalCause::Expelled => Self::Expelled,
+            RemovalCause::Replaced => Self::Replaced,
+            RemovalCause::Ticket => Self::Ticket,
+            RemovalCause::TooFast => Self::TooFast,
+            _ => Self::None,
+        }
+    }
 }
 
 impl From<LeftReason> for NcReason {
@@ -51,6 +81,8 @@ impl From<LeftReason> for NcReason {
             LeftReason::Quit => Self::Quit,
             LeftReason::Silent => Self::Silent,
             LeftReason::Restarted => Self::Restarted,
+            LeftReason::Removed => Self::Removed,
+            LeftReason::Blocked => Self::Blocked,
             _ => Self::None,
         }
     }

@@ -213,6 +213,10 @@ pub struct NcLimits {
     pub area_objects: usize,
     /// Objects in a world.
     pub world_objects: usize,
+    /// Bytes in a ticket.
+    pub ticket: usize,
+    /// Peers that one node has blocked.
+    pub blocks: usize,
 }
 
 /// The limits. Never null, and never to be freed.
@@ -234,6 +238,8 @@ pub extern "C" fn nc_limits() -> &'static NcLimits {
         owned_objects: limits::MAX_OWNED,
         area_objects: limits::MAX_AREA_OBJECTS,
         world_objects: limits::MAX_WORLD_OBJECTS,
+        ticket: limits::MAX_TICKET,
+        blocks: limits::MAX_BLOCKS,
     }
 }
 

@@ -187,6 +187,9 @@ impl<'a> Game<'a> {
                     |_| "You picked up an apple.".into(),
                 ));
             }
+            Event::Removed { reason, .. } => {
+                self.note(format!("You are out of the game ({reason}). Press Q."))
+            }
             Event::TrackerLost => self.note("The tracker is away. Play goes on.".into()),
             Event::TrackerBack => self.note("The tracker is back.".into()),
             _ => {}

@@ -41,6 +41,9 @@ struct Options {
     /// A copy of the tracker's secret file
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
+    /// A ticket, for a tracker that demands one
+    #[arg(long, value_name = "FILE")]
+    ticket_file: Option<PathBuf>,
 }
 
 fn place(text: &str) -> Result<Point, &'static str> {
@@ -66,6 +69,9 @@ fn run(options: Options) -> Result<(), (u8, String)> {
     config = config.world("catch").name(&options.name).at(at).sight(SIGHT);
     if let Some(addr) = options.listen {
         config = config.listen(addr);
+    }
+    if let Some(path) = options.ticket_file {
+        config = config.ticket_file(path);
     }
     if let Some(path) = options.secret_file {
         config = config.secret_file(path);

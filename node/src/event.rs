@@ -6,6 +6,7 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     id::PeerId,
     object::{ObjectId, ObjectRefusal},
+    wire::RemovalCause,
 };
 
 use crate::{
@@ -159,6 +160,14 @@ pub enum Event {
         /// The message.
         data: Bytes,
     },
+    /// The tracker has removed this peer, which has left. To play again, start a new node.
+    #[non_exhaustive]
+    Removed {
+        /// Why, for the game.
+        cause: RemovalCause,
+        /// Why, for the player.
+        reason: String,
+    },
 }
 
 impl Event {
@@ -184,16 +193,22 @@ pub enum LeftReason {
     Silent,
     /// It started again with the same key, and may enter afresh.
     Restarted,
+    /// The tracker removed it, or it was found to give the tracker and this peer different places.
+    Removed,
+    /// This peer has blocked it.
+    Blocked,
 }
 
 impl LeftReason {
-    /// The reason as `--stdio` spells it: `out_of_sight`, `quit`, `silent` or `restarted`.
+    /// The reason as `--stdio` spells it, such as `out_of_sight`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::OutOfSight => "out_of_sight",
             Self::Quit => "quit",
             Self::Silent => "silent",
             Self::Restarted => "restarted",
+            Self::Removed => "removed",
+            Self::Blocked => "blocked",
         }
     }
 }

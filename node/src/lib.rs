@@ -45,6 +45,7 @@ pub use neighbourcast_shared::{
     motion::Space,
     object::{ObjectId, ObjectRefusal},
     spec::{SpecError, StrategySpec},
+    wire::RemovalCause,
 };
 
 #[cfg(feature = "net")]

@@ -32,3 +32,7 @@ pub const MAX_OWNED: usize = object::MAX_OWNED;
 pub const MAX_AREA_OBJECTS: usize = object::MAX_AREA_OBJECTS;
 /// Objects in a world, with the removed ones that the tracker still remembers.
 pub const MAX_WORLD_OBJECTS: usize = object::MAX_WORLD_OBJECTS;
+/// Bytes in a ticket.
+pub const MAX_TICKET: usize = wire::MAX_TICKET;
+/// Peers that one node has blocked.
+pub const MAX_BLOCKS: usize = 4096;

@@ -308,3 +308,20 @@ pub const SILENT_AFTER_REPORTS: u32 = 2;
 /// A relayed peer that has announced no capabilities is greeted again so many times, after this long
 /// and then ever twice as long.
 pub const INQUIRIES: (u8, Duration) = (4, Duration::from_secs(2));
+
+/// A peer that has been in is refused for its ticket for this long before it gives up, so that its
+/// game has time to fetch a new one.
+pub const TICKET_GRACE: Duration = Duration::from_secs(10);
+/// After an outage, others have this long to get their passes renewed too.
+pub const RENEWAL_GRACE: Duration = Duration::from_secs(30);
+/// The most removed sessions that are remembered.
+pub const MAX_REVOCATIONS: usize = 8192;
+
+/// The time between audits, when the tracker wants them.
+pub const AUDIT_INTERVAL: Duration = Duration::from_secs(1);
+/// Only a neighbour whose own word is this fresh is audited.
+pub const AUDIT_FRESHNESS: Duration = Duration::from_millis(1500);
+/// A neighbour is dropped when so many audits in a row dispute its place. Lag and jumps cause one or two.
+pub const DISPUTES: u8 = 5;
+/// It then stays dropped for this long.
+pub const TWO_PLACES_BAN: Duration = Duration::from_secs(60);

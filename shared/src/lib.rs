@@ -12,6 +12,7 @@ pub mod meeting;
 pub mod motion;
 pub mod object;
 pub mod own_motion;
+pub mod pass;
 pub mod playback;
 pub mod quadtree;
 #[cfg(feature = "quic")]

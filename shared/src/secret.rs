@@ -16,6 +16,12 @@ impl Secret {
     pub fn new(bytes: &[u8]) -> Self {
         Self(hmac::Key::new(hmac::HMAC_SHA256, bytes))
     }
+
+    /// Whether it is made of these bytes. The time that this takes says nothing of it.
+    #[doc(hidden)]
+    pub fn is(&self, bytes: &[u8]) -> bool {
+        hmac::verify(&self.0, b"token", hmac::sign(&Self::new(bytes).0, b"token").as_ref()).is_ok()
+    }
 }
 
 impl fmt::Debug for Secret {
@@ -51,6 +57,18 @@ impl Claim<'_> {
         match (secret, proof) {
             (Some(secret), Some(proof)) => hmac::verify(&secret.0, &self.bytes(), &proof.0).is_ok(),
             (secret, proof) => secret.is_none() && proof.is_none(),
+        }
+    }
+
+    /// The one of these secrets that the other end holds. It is none if neither end holds any.
+    pub fn proved_among<'s>(
+        &self,
+        secrets: &'s [Secret],
+        proof: Option<&Proof>,
+    ) -> Option<Option<&'s Secret>> {
+        match secrets {
+            [] => self.holds(None, proof).then_some(None),
+            _ => secrets.iter().map(Some).find(|&secret| self.holds(secret, proof)),
         }
     }
 

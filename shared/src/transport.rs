@@ -231,13 +231,30 @@ pub enum CloseCode {
     /// Too many messages, or too many bad ones.
     #[error("too many messages, or malformed ones")]
     Abuse = 8,
+    /// A tracker has removed the other end, or it has no valid pass.
+    #[error("it does not admit us")]
+    Removed = 9,
+    /// The closer's player has blocked the other end.
+    #[error("it has blocked us")]
+    Blocked = 10,
 }
 
 impl CloseCode {
     /// The code with this number.
     pub fn from_wire(number: u64) -> Self {
         use CloseCode::*;
-        let codes = [Duplicate, Left, Silent, Moved, WrongSecret, WrongWorld, Full, Abuse];
+        let codes = [
+            Duplicate,
+            Left,
+            Silent,
+            Moved,
+            WrongSecret,
+            WrongWorld,
+            Full,
+            Abuse,
+            Removed,
+            Blocked,
+        ];
         codes.into_iter().find(|&code| code as u64 == number).unwrap_or(Idle)
     }
 }

@@ -139,7 +139,8 @@ fn merged(runs: &[(Findings, Compare)], commands: &[&str], common: &[String]) ->
         let mut own = flags(command);
         own.retain(|flag| !common.contains(flag));
         findings.rows.iter().cloned().map(move |mut row| {
-            row.case.values = vec![Some(format!("`{}`", own.join(" ")))];
+            let flags = if own.is_empty() { "None".into() } else { format!("`{}`", own.join(" ")) };
+            row.case.values = vec![Some(flags)];
             row
         })
     });

@@ -50,6 +50,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let side = (ROOM * (args.peers as f64).sqrt() / 100.0).ceil() * 100.0;
     let mut config = tracker::config_for(&args.strategy)?;
     config.listen = ANY_PORT;
+    config.log_peers = false;
     config.shards = args.shards;
     config.world = Rect::square(side);
     config.zone_capacity = (args.peers / (2 * args.shards)).max(2);

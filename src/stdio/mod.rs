@@ -33,6 +33,9 @@ pub async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), Fa
     let (events, answers) = (Allowance::new(QUEUED_EVENTS), Allowance::new(QUEUED_ANSWERS));
     let mut session = Session::new(node);
     let crashed = loop {
+        if session.removal.is_some() {
+            break false;
+        }
         let event = async { (events.credit().await, node.next_event().await) };
         let line = async { (answers.credit().await, input.recv().await) };
         tokio::select! {
@@ -64,6 +67,7 @@ pub async fn serve(node: &Node, stop: impl Future<Output = ()>) -> Result<(), Fa
         output.write(session.tell(&event), credit);
     }
     match tokio::time::timeout(LAST_WORDS, output.finish()).await {
+        _ if let Some(reason) = &session.removal => Err(Failure::removed(reason)),
         _ if crashed => Err(Failure::runtime("the node stopped")),
         Ok(written) => written.map_err(Failure::output),
         Err(_) => Err(Failure::OutputClosed),

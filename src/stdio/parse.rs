@@ -13,7 +13,7 @@ use super::{fields::*, object_commands::ObjectCommand};
 pub const MAX_LINE: usize = 256 * 1024;
 const COMMANDS: &str = "move, teleport, view, state, send, cast, sight, presence, subscribe, \
     unsubscribe, join_group, leave_group, publish, spawn, update, despawn, claim, take, release, \
-    objects, perceive, time, limits, stats and quit";
+    objects, block, unblock, ticket, perceive, time, limits, stats and quit";
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -31,6 +31,9 @@ pub enum Command {
     LeaveGroup(String),
     Publish(Target, Vec<u8>),
     Object(Box<ObjectCommand>),
+    Block(PeerId),
+    Unblock(PeerId),
+    Ticket(String),
     Perceive(Frame),
     Time,
     Limits,
@@ -131,6 +134,9 @@ impl Fields {
             "join_group" => Command::JoinGroup(self.required("group", text)?),
             "leave_group" => Command::LeaveGroup(self.required("group", text)?),
             "publish" => Command::Publish(self.target(up)?, self.data()?),
+            "block" => Command::Block(self.required("peer", peer)?),
+            "unblock" => Command::Unblock(self.required("peer", peer)?),
+            "ticket" => Command::Ticket(self.required("ticket", text)?),
             "perceive" => Command::Perceive(self.frame()?),
             "time" => Command::Time,
             "limits" => Command::Limits,

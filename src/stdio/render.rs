@@ -35,6 +35,9 @@ pub fn event(event: &Event, up: Up) -> Value {
         Event::Route { peer, relayed, .. } => {
             ("route", json!({"peer": peer.to_string(), "relayed": relayed}))
         }
+        Event::Removed { cause, reason, .. } => {
+            ("removed", json!({"cause": cause.as_str(), "reason": reason}))
+        }
         Event::TrackerLost => ("tracker_lost", json!({})),
         Event::TrackerBack => ("tracker_back", json!({})),
         Event::Lagged => ("lagged", json!({})),
@@ -75,6 +78,8 @@ pub fn limits() -> Value {
         "owned_objects": limits::MAX_OWNED,
         "area_objects": limits::MAX_AREA_OBJECTS,
         "world_objects": limits::MAX_WORLD_OBJECTS,
+        "ticket": limits::MAX_TICKET,
+        "blocks": limits::MAX_BLOCKS,
         "line": MAX_LINE,
     })
 }

@@ -23,6 +23,8 @@ const MAX_TAGS: usize = 65_536;
 pub struct Session<'a> {
     node: &'a Node,
     perception: Perception,
+    /// Why the tracker removed the node, once that has been told.
+    pub removal: Option<String>,
     tags: BTreeMap<MessageId, Value>,
     /// The requests about objects that are under way, of which the node allows only so many.
     requests: VecDeque<(Answer, ObjectId, Option<Value>)>,
@@ -41,6 +43,7 @@ impl<'a> Session<'a> {
         Self {
             node,
             perception: Perception::new(node),
+            removal: None,
             tags: BTreeMap::new(),
             requests: VecDeque::new(),
         }
@@ -48,6 +51,9 @@ impl<'a> Session<'a> {
 
     /// The line for an event.
     pub fn tell(&mut self, event: &Event) -> Value {
+        if let Event::Removed { reason, .. } = event {
+            self.removal = Some(reason.clone());
+        }
         let tag = match event {
             Event::SendFailed { id, .. } => self.tags.get(id).cloned(),
             _ => objects::answered(event).and_then(|(answer, object, _)| {
@@ -101,6 +107,9 @@ impl<'a> Session<'a> {
             Command::Unsubscribe(Area::Sphere(sphere)) => node.unsubscribe_sphere(sphere),
             Command::JoinGroup(name) => node.join_group(&name)?,
             Command::LeaveGroup(name) => node.leave_group(&name),
+            Command::Block(peer) => node.block(peer)?,
+            Command::Unblock(peer) => node.unblock(peer),
+            Command::Ticket(ticket) => node.set_ticket(&ticket)?,
             Command::Send(to, data, options) => {
                 return Ok(Effect::Sent(node.send_with(to, data, options)?));
             }

@@ -79,9 +79,9 @@ fn strs<const N: usize>(flags: &[String; N]) -> [&str; N] {
 
 /// Lets the user `tracker` at the default prefix, and at nothing else.
 fn permission(kind: &str) -> Value {
-    // From the objects' prefix to the end of the cluster's own.
+    // From the bans' prefix to the end of the cluster's own.
     let [key, end] =
-        ["/neighbourcast.objects/", "/neighbourcast0"].map(|key| BASE64_STANDARD.encode(key));
+        ["/neighbourcast.bans/", "/neighbourcast0"].map(|key| BASE64_STANDARD.encode(key));
     json!({"name": "trackers", "perm": {"permType": kind, "key": key, "range_end": end}})
 }
 

@@ -81,10 +81,11 @@ fn a_full_etcd_shows_on_every_tracker_until_it_is_cured() {
 #[test]
 fn a_zone_map_that_etcd_finds_too_large_shows_until_it_fits() {
     // There is room for a member's record, but not for a map of many zones.
-    let Some(mut etcd) = Etcd::start_with("http", &["--max-request-bytes=1200"]) else { return };
+    let Some(mut etcd) = Etcd::start_with("http", &["--max-request-bytes=700"]) else { return };
     // A lone shard never splits a zone.
     let tracker = etcd.tracker(&["--shards", "2"]);
-    let _crowd = [1.0, 2.0, 3.0].map(|x| Node::join(&tracker, (x, 1.0), &[]));
+    let knots = [1.0, 1.02, 1.04, 901.0, 901.02, 901.04];
+    let _crowd = knots.map(|x| Node::join(&tracker, (x, 1.0), &[]));
     wait_for_health(&tracker, "degraded: etcd refuses writes");
     tracker.process.wait_for_log("raise its --max-request-bytes");
     etcd.restart_with(&["--max-request-bytes=1000000"]);

@@ -1,12 +1,14 @@
 //! Whole-system tests.
 
 mod addresses;
+mod admin;
 mod browser;
 mod cluster;
 mod discovery;
 mod etcd;
 mod etcd_access;
 mod etcd_space;
+mod hiding;
 mod lab;
 mod lan;
 mod library;
@@ -26,4 +28,5 @@ mod scrape;
 mod stdio;
 mod studies;
 mod support;
+mod tickets;
 mod views;

@@ -2,8 +2,13 @@
 //!
 //! Most people run it as `neighbourcast tracker`. To run one inside a program of your own, such as
 //! a game that hosts, see [`Tracker`]. It needs the default feature `server`, without which the crate
-//! does no IO. A shard's decisions go to the `tracing` crate, at the debug level.
+//! does no IO. Peers' comings and goings go to the `tracing` crate at the info level, and a shard's
+//! decisions at the debug level.
 
+#[cfg(feature = "server")]
+mod admin;
+#[cfg(feature = "server")]
+mod bans;
 #[doc(hidden)]
 pub mod core;
 #[cfg(feature = "server")]
@@ -25,7 +30,10 @@ pub use neighbourcast_shared::{
     spec::Services,
 };
 
-pub use self::zones::Zoning;
+pub use self::{
+    core::{Credentials, IssuerKey},
+    zones::Zoning,
+};
 #[cfg(feature = "server")]
 pub use self::{
     etcd::Etcd,

@@ -243,3 +243,35 @@ pub const LEAST_STAY: Duration = Duration::from_secs(1);
 pub const HANDOFF_TIMEOUT: Duration = Duration::from_secs(6);
 /// Hand-offs under way from one shard, since each is a handshake.
 pub const MAX_HANDOFFS: usize = 512;
+
+/// How long a join that needs a ticket waits for one, besides a round trip. Only a peer of the first
+/// release sends nothing more, so this is long enough for a lost packet to be repeated.
+pub const CREDENTIALS_WAIT: Duration = Duration::from_millis(1500);
+/// How long a link stays open for its last message to arrive.
+pub const LAST_WORDS: Duration = Duration::from_secs(2);
+/// How long a peer that broke the rules is kept out.
+pub const EXPULSION: Duration = Duration::from_secs(60);
+/// The expulsions that the cluster and its peers are told of. Others hold on the one shard.
+pub const ANNOUNCED_EXPULSIONS: Bucket = Bucket::new(1.0, 64.0);
+/// Newcomers are told of removals for this long, which is longer than a pass counts among peers.
+pub const REVOCATION_NEWS: Duration = Duration::from_secs(300);
+/// Another shard's peer with the key of one of ours is a second copy once it has gone on for this long.
+pub const RIVALRY: Duration = Duration::from_millis(1500);
+/// The peers in one page of a listing, and the most pages that are awaited from other shards.
+pub const PAGE: usize = 4096;
+pub const MAX_QUERIES: usize = 1024;
+/// A peer is listed as relayed for this long after it had a message relayed.
+pub const RELAYED_LATELY: Duration = Duration::from_secs(10);
+
+/// A peer may keep up so many times the speed limit, and be so many seconds of travel ahead of that.
+/// The second covers reports that were held up, and then come together.
+pub const SPEED_SLACK: (f64, f64) = (1.1, 5.0);
+/// The teleports that a peer may make in a minute, and at once, unless the operator says otherwise.
+pub const TELEPORTS_A_MINUTE: u32 = 6;
+/// Two accounts of a peer's place may differ by so many of the witness's sights, and by so many
+/// seconds of the peer's travel besides the age of its report.
+pub const AUDIT_TOLERANCE: (f64, f64) = (0.1, 1.0);
+/// The audits that a peer may ask for.
+pub const AUDITS: Bucket = Bucket::new(2.0, 8.0);
+/// The entries of each kind that a shard logs about peers.
+pub const LOG_RATE: Bucket = Bucket::new(20.0, 200.0);

@@ -94,6 +94,33 @@ static void share_a_chest(const char *tracker) {
     nc_node_free(bob);
 }
 
+static void keep_strangers_out(const char *tracker) {
+    NcNode *ada, *bob, *copy;
+    NcId bob_id;
+    NcConfig *config = configured(tracker);
+    OK(nc_config_set_world(config, "square"));
+    OK(nc_config_set_ticket(config, "not.asked.for"));
+    OK(nc_node_join(config, &ada));
+    OK(nc_config_set_hide_address(config, true));
+    OK(nc_config_set_key(config, "thirty-two bytes, all very secret", 32));
+    OK(nc_node_join(config, &bob));
+    OK(nc_node_id(bob, &bob_id));
+    CHECK(expect(ada, NC_EVENT_KIND_ROUTE)->relayed);
+    OK(nc_node_block(ada, bob_id));
+    CHECK(expect(ada, NC_EVENT_KIND_LEFT)->reason == NC_REASON_BLOCKED);
+    OK(nc_node_unblock(ada, bob_id));
+    OK(nc_node_set_ticket(ada, "a.new.one"));
+
+    OK(nc_node_join(config, &copy));
+    CHECK(expect(bob, NC_EVENT_KIND_REMOVED)->reason == NC_REASON_REPLACED && strstr(last->text, "key"));
+    nc_node_free(copy);
+    OK(nc_config_set_ticket_file(config, "no such file"));
+    FAILS(nc_node_join(config, &copy), SYSTEM, "ticket file");
+    nc_config_free(config);
+    nc_node_free(ada);
+    nc_node_free(bob);
+}
+
 // Two nodes of a y-up game in which height counts.
 static void fly(const char *tracker) {
     NcNode *ada, *bob;
@@ -243,6 +270,7 @@ int main(int argc, char **argv) {
     nc_node_free(bob);
     fly(argv[1]);
     share_a_chest(argv[1]);
+    keep_strangers_out(argv[1]);
     nc_event_free(last);
     throw_a_ball(bob_id);
     return 0;

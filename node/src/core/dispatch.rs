@@ -19,7 +19,8 @@ use crate::{
     message::Via,
     objects::Objects,
     overlay::{
-        Overlay, greeting, learning, links::Link, outbox::Channel, peers::PeerHandle, statuses,
+        Overlay, greeting, learning, links::Link, outbox::Channel, passes, peers::PeerHandle,
+        statuses,
     },
     tuning::{DATA_POINTS, DELIVERY_TIMEOUT, MAX_HOPS, STATUS_POINTS},
 };
@@ -30,6 +31,8 @@ fn points(message: &Message) -> f64 {
         Message::Status(_) | Message::Motion(..) | Message::Brief(..) => STATUS_POINTS,
         Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
         Message::Objects(Exchange::Packet(_), _) => STATUS_POINTS,
+        // Checking a signature takes as long as many statuses do.
+        Message::Pass(..) => 50.0 * STATUS_POINTS,
         Message::Strategy(..) | Message::Objects(..) => DATA_POINTS,
         Message::Data(data) | Message::Stamped(data, ..) => match data {
             Data::State { .. } | Data::Cast(_) => DATA_POINTS,
@@ -90,6 +93,9 @@ impl Peer {
                 Message::Welcome(welcome) if self.tracker.is_joining(id) => {
                     self.on_welcome(&welcome)
                 }
+                Message::Dismissal(refusal, _) if self.tracker.is_joining(id) => {
+                    self.on_refused(*refusal)
+                }
                 message if cx.tracker.link == Some(id) => self.on_tracker_message(channel, message),
                 _ => {}
             };
@@ -101,11 +107,14 @@ impl Peer {
             link.handle = peers.select_at(link.peer, link.handle);
             let Some(from) = link.handle else { return };
             peers[from].route.heard_on(cx, id);
-            if !self.on_peer_message(from, message) {
+            if let Message::Pass(pass, _) = &message {
+                passes::on_renewal(&mut self.overlay, id, pass);
+            } else if !self.on_peer_message(from, message) {
                 greeting::on_malformed(&mut self.overlay, id);
             }
         } else if let Message::Capabilities(theirs, fields) = message {
             link.capabilities = Some((theirs, fields.space()));
+            link.shown_pass = fields.get(Fields::PASS).ok().flatten();
         } else if let Message::Hello(hello) = message
             && let Some(handle) = greeting::on_hello(&mut self.overlay, id, &hello)
         {
@@ -287,7 +296,8 @@ impl Peer {
     fn on_line(&mut self, line: Line) {
         let cx = &mut self.overlay.cx;
         let via = self.subscriptions.via(cx, Audience::Group(line.group), None);
-        let Some(via) = via.filter(|_| self.lines_in.accept(&line)) else { return };
+        let is_wanted = !cx.access.blocks(line.author.peer);
+        let Some(via) = via.filter(|_| is_wanted && self.lines_in.accept(&line)) else { return };
         if !cx.events.has_room_for_message(line.data.len()) {
             return cx.events.note_lag();
         }
@@ -366,6 +376,12 @@ impl Peer {
             Message::FromRegistry(message, _) => {
                 self.objects.get_or_insert_with(Objects::new).on_registry_message(overlay, *message)
             }
+            Message::Pass(pass, fields) => passes::on_own(overlay, pass, &fields),
+            Message::Revoked(sessions, _) => passes::on_revoked(overlay, &sessions),
+            Message::Dismissal(dismissal, _) => self.on_removed(dismissal.0),
+            Message::Disputed(peers, _) => {
+                self.auditor.iter_mut().for_each(|auditor| auditor.on_disputed(overlay, &peers))
+            }
             Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
             Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
             Message::Capabilities(theirs, fields) => {
@@ -373,6 +389,9 @@ impl Peer {
                 if let Ok(Some(rate)) = fields.get(Fields::RELAY_RATE) {
                     overlay.cx.out.set_relay_rate(now, rate);
                 }
+                overlay.cx.access.on_terms(&fields);
+                let auditor = self.auditor.take().unwrap_or_default();
+                self.auditor = fields.has(Fields::AUDITS).then_some(auditor);
                 self.overlay.cx.tracker.capabilities = self.shared_with(theirs)
             }
             _ => overlay.cx.dropped.malformed += 1,

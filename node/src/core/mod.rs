@@ -1,5 +1,6 @@
 //! The peer as a state machine, which a real network and the virtual one both drive.
 
+mod auditing;
 mod commands;
 mod dispatch;
 mod lines;
@@ -11,6 +12,7 @@ mod publishing;
 mod reading;
 mod reliable_in;
 mod reliable_out;
+mod removal;
 mod reporting;
 mod scheduler;
 mod second_address;

@@ -14,13 +14,14 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{
+    auditing::Auditor,
     lines::LinesIn,
     publishing::Publications,
     reliable_in::ReliableIn,
     reliable_out::ReliableOut,
     reporting::Reporter,
     scheduler::Scheduler,
-    settings::{Settings, TrackerAddr},
+    settings::{Settings, TrackerAddr, tidy_ticket},
     state::OwnState,
     subscriptions::OwnSubscriptions,
     tracker_link::{TrackerLink, TrackerState},
@@ -31,6 +32,7 @@ use crate::{
     objects::Objects,
     overlay::{
         Overlay,
+        access::Access,
         context::{Context, Identity},
         outbox::Outbox,
         own::Own,
@@ -83,6 +85,8 @@ pub struct Peer {
     pub(super) lines_in: LinesIn,
     /// None until the first object is met, so that a world without any pays nothing.
     pub(super) objects: Option<Box<Objects>>,
+    /// None unless the tracker wants audits.
+    pub(super) auditor: Option<Box<Auditor>>,
     pub(super) messages: u64,
     pub(super) life: Life,
     step: Timer,
@@ -108,6 +112,8 @@ impl Peer {
             name,
             world,
             secret,
+            ticket,
+            is_hidden,
             at,
             sight,
             presence,
@@ -129,7 +135,8 @@ impl Peer {
         };
         let mut interest = Interest::new(sight as f32, presence as f32);
         interest.space = space;
-        let world = WorldId::named(&world);
+        let ticket = ticket.as_deref().map(tidy_ticket).transpose()?;
+        let (world, access) = (WorldId::named(&world), Access::new(ticket, world));
         let cx = Context {
             now,
             me: Identity {
@@ -138,6 +145,7 @@ impl Peer {
                 name,
                 world,
                 secret,
+                is_hidden,
                 local: Vec::new(),
                 capabilities,
             },
@@ -146,6 +154,7 @@ impl Peer {
             clock: WorldClock::new(now, now - Time::EARLIEST),
             transport,
             tracker: Default::default(),
+            access: Box::new(access),
             out: Outbox::new(budget, transport.costs()),
             events: Default::default(),
             dropped: Default::default(),
@@ -166,6 +175,7 @@ impl Peer {
             publications: Publications::new(),
             lines_in: LinesIn::default(),
             objects: None,
+            auditor: None,
             messages: 0,
             life: Life::Running,
             step: timer(step),
@@ -200,7 +210,7 @@ impl Peer {
 
     /// Replaces the interface addresses that later greetings give. The first four count.
     pub fn set_local_addrs(&mut self, now: Time, mut local: Vec<SocketAddr>) {
-        local.truncate(MAX_LOCAL_ADDRS);
+        local.truncate(if self.overlay.cx.me.is_hidden { 0 } else { MAX_LOCAL_ADDRS });
         (self.overlay.cx.now, self.overlay.cx.me.local) = (now, local);
     }
 
@@ -314,6 +324,7 @@ impl Protocol for Peer {
             self.state.spread(overlay);
             self.reporter.tick(overlay);
             self.subscriptions.sync(&mut overlay.cx);
+            self.auditor.iter_mut().for_each(|auditor| auditor.tick(overlay));
         }
         if let Some(objects) = &mut self.objects
             && (tick || objects.due.is_some_and(|due| due <= now))

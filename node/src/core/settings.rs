@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::Space,
     secret::Secret,
-    wire::{Capabilities, MAX_NAME},
+    wire::{Capabilities, MAX_NAME, MAX_TICKET},
 };
 
 use crate::{
@@ -28,6 +28,10 @@ pub struct Settings {
     pub world: String,
     /// The secret, if the tracker has one.
     pub secret: Option<Secret>,
+    /// The ticket, if the tracker demands one.
+    pub ticket: Option<String>,
+    /// Whether all of its traffic is relayed, so that other peers learn no address of it.
+    pub is_hidden: bool,
     /// Where it starts.
     pub at: Position,
     /// How far it sees.
@@ -58,6 +62,8 @@ impl Default for Settings {
             name: String::new(),
             world: String::new(),
             secret: None,
+            ticket: None,
+            is_hidden: false,
             at: Position::default(),
             sight: 100.0,
             presence: 0.0,
@@ -77,6 +83,7 @@ impl Settings {
     /// Refuses settings that a peer cannot use.
     pub fn check(&self) -> Result<(), InputError> {
         InputError::if_longer("the name", self.name.len(), MAX_NAME)?;
+        self.ticket.as_deref().map(tidy_ticket).transpose()?;
         check_motion(self.at, None)?;
         check_radius("sight", self.sight)?;
         check_radius("presence", self.presence)?;
@@ -86,6 +93,12 @@ impl Settings {
         let enough = self.budget.is_none_or(|budget| budget >= MIN_BUDGET);
         InputError::unless(enough, "the budget", "8000 bytes a second or more")
     }
+}
+
+/// A ticket without the blanks and line breaks that copying adds.
+pub(super) fn tidy_ticket(ticket: &str) -> Result<String, InputError> {
+    let ticket = String::from_iter(ticket.split_whitespace());
+    InputError::if_longer("the ticket", ticket.len(), MAX_TICKET).map(|()| ticket)
 }
 
 pub(super) fn check_radius(what: &'static str, radius: f64) -> Result<(), InputError> {

@@ -4,11 +4,11 @@ use std::{net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
     id::PeerId,
-    secret::Claim,
+    secret::{Claim, Proof},
     spec::SpecError,
     time::Time,
     transport::{Binding, Cause, CloseCode, LinkId},
-    wire::{Capabilities, Fields, HandOff, Message, ShardCard, Welcome},
+    wire::{Capabilities, Dismissal, Fields, HandOff, Message, ShardCard, Welcome},
 };
 
 use super::{second_address::SecondAddress, settings::TrackerAddr};
@@ -62,6 +62,12 @@ pub enum Refusal {
     /// The tracker chose a strategy that this peer cannot follow.
     #[error("{0}")]
     Strategy(SpecError),
+    /// The tracker said why.
+    #[error("{}", .0.reason)]
+    Told(Dismissal),
+    /// The tracker is of a release that would give this peer's address away.
+    #[error("it is too old to hide an address")]
+    CannotHide,
 }
 
 #[derive(Debug)]
@@ -113,6 +119,12 @@ pub(super) struct TrackerLink {
     second_address: SecondAddress,
 }
 
+/// Whether a tracker has proved our secret, or has signed our passes and may since have changed it.
+fn is_genuine(cx: &Context, key: PeerId, binding: &Binding, proof: Option<Proof>) -> bool {
+    let claim = Claim { binding, world: cx.me.world, by_dialler: false };
+    claim.holds(cx.me.secret.as_ref(), proof.as_ref()) || cx.access.signers.include(cx.now, key)
+}
+
 impl TrackerLink {
     pub fn set_trackers(&mut self, mut trackers: Vec<TrackerAddr>) {
         trackers.truncate(MAX_TRACKERS);
@@ -126,6 +138,10 @@ impl TrackerLink {
             None if self.last_heard.is_some() => TrackerState::Lost { last_failure },
             None => TrackerState::Joining { last_failure },
         }
+    }
+
+    pub fn has_joined(&self) -> bool {
+        self.last_heard.is_some()
     }
 
     pub fn is_pending(&self, link: LinkId) -> bool {
@@ -233,16 +249,21 @@ impl TrackerLink {
     ) {
         let Some(dial) = self.dials.extract_if(.., |dial| dial.link == link).next() else { return };
         self.cancel_dials(cx, |_| true);
+        // A released tracker refuses a link whose first message is anything but a `Join`. So it
+        // never learns enough to introduce a hidden peer, and others' capabilities must come second.
+        if cx.me.is_hidden {
+            let hidden = Fields::default().with(Fields::HIDDEN, &());
+            cx.send(link, Channel::Reliable, &Message::Capabilities(cx.me.capabilities, hidden));
+        }
         let join = Message::Join(cx.greeting(Some(&binding), true));
         cx.send(link, Channel::Reliable, &join);
-        // A released tracker refuses a link whose first message is anything but a `Join`.
         let unsettled =
             self.last_return.filter(|&(at, _)| self.last_heard < Some(at + CATCH_UP_TIME));
         let since = unsettled.map(|(_, since)| since).or(self.last_heard);
         self.last_return = since.map(|since| (cx.now, since));
         let away = since.map(|since| (cx.now - since).as_millis() as u64);
         let fields = away.iter().fold(Fields::default(), |all, it| all.with(Fields::AWAY, it));
-        if let Some(capabilities) = cx.capabilities_with(fields) {
+        if let Some(capabilities) = cx.capabilities_with(cx.access.shown_to_trackers(fields)) {
             cx.send(link, Channel::Reliable, &capabilities);
         }
         let expires = cx.now.plus_secs(JOIN_TIMEOUT.at(rtt.as_secs_f64()));
@@ -257,8 +278,7 @@ impl TrackerLink {
         accept: impl FnOnce() -> Result<T, SpecError>,
     ) -> Option<T> {
         let Joining { dial, key, binding, rtt, .. } = self.joining.take()?;
-        let claim = Claim { binding: &binding, world: cx.me.world, by_dialler: false };
-        let verdict = match claim.holds(cx.me.secret.as_ref(), welcome.proof.as_ref()) {
+        let verdict = match is_genuine(cx, key, &binding, welcome.proof) {
             true => accept().map_err(|error| (CloseCode::Left, Refusal::Strategy(error))),
             false => {
                 Err((CloseCode::WrongSecret, Refusal::Link(Cause::Remote(CloseCode::WrongSecret))))
@@ -285,12 +305,27 @@ impl TrackerLink {
         let (link, addr, epoch) = (dial.link, dial.addr, dial.order.unwrap_or(0));
         self.serving = Some(Serving { link, addr, key, heard: now, epoch });
         (self.turn, self.last_failure) = (0, None);
+        cx.access.on_welcome();
         let facts = &mut cx.tracker;
         (facts.link, facts.rtt, facts.silent) = (Some(link), rtt.as_secs_f64(), false);
         (facts.addr, facts.ipv4, facts.second_path) = (Some(addr), None, None);
         (facts.population, facts.capabilities) = (welcome.population, Capabilities::NONE);
         tracing::debug!(%addr, strategy = ?welcome.strategy, "joined a tracker");
         Some(accepted)
+    }
+
+    /// Ends the join under way. Says whether the refusal came from one of our own trackers.
+    pub fn on_refused(&mut self, cx: &mut Context, why: &Dismissal, proof: Option<Proof>) -> bool {
+        let Some(Joining { dial, key, binding, .. }) = self.joining.take() else { return false };
+        let is_ours = is_genuine(cx, key, &binding, proof);
+        cx.out.close(cx.now, dial.link, CloseCode::Left);
+        let refusal = match is_ours {
+            true => Refusal::Told(why.clone()),
+            false => Refusal::Link(Cause::Remote(CloseCode::WrongSecret)),
+        };
+        self.fail(cx.now, dial.addr, refusal);
+        // While one serves us, it alone can remove us.
+        is_ours && self.serving.is_none()
     }
 
     pub fn on_shards(&mut self, cx: &Context, cards: &[ShardCard]) {
@@ -323,7 +358,12 @@ impl TrackerLink {
         let dial = self.dials.extract_if(.., |dial| dial.link == link).next();
         let joining = self.joining.take_if(|joining| joining.dial.link == link);
         if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
-            self.fail(cx.now, dial.addr, Refusal::Link(cause));
+            let is_too_old = cx.me.is_hidden && cause == Cause::Remote(CloseCode::Abuse);
+            self.fail(
+                cx.now,
+                dial.addr,
+                if is_too_old { Refusal::CannotHide } else { Refusal::Link(cause) },
+            );
         } else if cx.tracker.link == Some(link) {
             let replaced = cause == Cause::Remote(CloseCode::Duplicate) && self.joining.is_none();
             if replaced && !std::mem::replace(&mut self.told_replaced, true) {

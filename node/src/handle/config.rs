@@ -8,7 +8,7 @@ use std::{
 };
 
 use neighbourcast_shared::{
-    quic::{Address, Identity, read_secret},
+    quic::{Address, Identity, read_secret, read_text},
     secret::Secret,
     transport::DIAL_TIMEOUT,
 };
@@ -31,6 +31,7 @@ pub struct Config {
     listen: SocketAddr,
     key: Option<Given<Identity>>,
     secret: Option<Given<Secret>>,
+    ticket_file: Option<PathBuf>,
     join_timeout: Duration,
     settings: Settings,
 }
@@ -48,6 +49,7 @@ pub(super) struct Plan {
     pub listen: SocketAddr,
     pub identity: Identity,
     pub join_timeout: Duration,
+    pub ticket_file: Option<PathBuf>,
     pub settings: Settings,
 }
 
@@ -70,6 +72,7 @@ impl Config {
             listen: (Ipv6Addr::UNSPECIFIED, 0).into(),
             key: None,
             secret: None,
+            ticket_file: None,
             join_timeout: 2 * DIAL_TIMEOUT,
             settings: Settings::default(),
         }
@@ -176,6 +179,26 @@ impl Config {
         Self { secret: secret.map(Given::Value), ..self }
     }
 
+    /// Sets the ticket, for a tracker that demands one: a JWT from the game's login service.
+    ///
+    /// Only the tracker is shown it. Pin the tracker's key, or an impostor could take the ticket.
+    pub fn ticket(mut self, ticket: impl Into<String>) -> Self {
+        self.settings.ticket = Some(ticket.into());
+        Self { ticket_file: None, ..self }
+    }
+
+    /// Reads the [ticket](Self::ticket) from a file, and again whenever the tracker has been lost.
+    pub fn ticket_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { ticket_file: Some(path.into()), ..self }
+    }
+
+    /// Has the tracker relay all traffic, so that no other peer learns an address of this node.
+    /// Default: off. It adds delay, and the node sees nobody while the tracker is away.
+    pub fn hide_address(mut self, hide: bool) -> Self {
+        self.settings.is_hidden = hide;
+        self
+    }
+
     /// Makes the node's private key, and so its id, from 32 random bytes that the game keeps safe.
     /// Default: a new key each time.
     pub fn key(self, seed: [u8; 32]) -> Self {
@@ -190,17 +213,29 @@ impl Config {
 
     /// Sets how long finding a tracker may take, and then joining it. Default: 10 s.
     ///
-    /// Once in, a node never gives up.
+    /// Once in, a node never gives up, unless the tracker removes it.
     pub fn join_timeout(self, limit: Duration) -> Self {
         Self { join_timeout: limit, ..self }
     }
 
     pub(super) fn plan(self) -> Result<Plan, JoinError> {
-        let Self { trackers, discover, listen, key, secret, join_timeout, mut settings } = self;
+        let Self {
+            trackers,
+            discover,
+            listen,
+            key,
+            secret,
+            ticket_file,
+            join_timeout,
+            mut settings,
+        } = self;
         let parse = |text: &String| {
             text.parse().map_err(|error| JoinError::Config(format!("tracker {text:?}: {error}")))
         };
         let trackers = trackers.iter().map(parse).collect::<Result<_, _>>()?;
+        if let Some(path) = &ticket_file {
+            settings.ticket = Some(read_text("ticket file", path).map_err(JoinError::file)?);
+        }
         settings.check()?;
         settings.secret = match secret {
             None => None,
@@ -213,7 +248,7 @@ impl Config {
             Some(Given::Value(identity)) => identity,
             Some(Given::File(path)) => Identity::load_or_create(path).map_err(JoinError::file)?,
         };
-        Ok(Plan { trackers, discover, listen, identity, join_timeout, settings })
+        Ok(Plan { trackers, discover, listen, identity, join_timeout, ticket_file, settings })
     }
 }
 

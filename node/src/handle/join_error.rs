@@ -5,8 +5,9 @@ use std::{io, net::SocketAddr};
 use neighbourcast_shared::{
     id::PeerId,
     quic::{BindError, FileError},
+    text::printable,
     transport::{Cause, CloseCode},
-    wire::PROTOCOL_VERSION,
+    wire::{Dismissal, PROTOCOL_VERSION, RemovalCause},
 };
 
 use crate::{
@@ -21,7 +22,7 @@ pub enum JoinError {
     /// A setting is not valid.
     #[error("{0}")]
     Config(String),
-    /// The key file or the secret file cannot be used. It was left as it was.
+    /// The key file, the secret file or the ticket file cannot be used. It was left as it was.
     #[error("{0}")]
     File(String),
     /// Another socket has the port to listen on.
@@ -95,6 +96,17 @@ pub enum JoinError {
     /// The node left, or its runtime ended, before it had joined.
     #[error("the node stopped before it had joined")]
     Stopped,
+    /// The tracker does not admit this player, as for a bad ticket or a ban.
+    #[error("the tracker at {tracker} refused this node: {reason}")]
+    #[non_exhaustive]
+    NotAdmitted {
+        /// Which tracker.
+        tracker: SocketAddr,
+        /// Why, for the game.
+        cause: RemovalCause,
+        /// Why, for the player.
+        reason: String,
+    },
 }
 
 impl JoinError {
@@ -117,6 +129,12 @@ impl JoinError {
     pub(super) fn of(TrackerFailure { addr: tracker, why }: TrackerFailure) -> Option<Self> {
         Some(match why {
             Refusal::Strategy(error) => Self::Strategy { tracker, cause: error.to_string() },
+            Refusal::Told(Dismissal { cause, reason }) => {
+                Self::NotAdmitted { tracker, cause, reason: printable(&reason) }
+            }
+            Refusal::CannotHide => {
+                Self::NotAdmitted { tracker, cause: RemovalCause::Other, reason: why.to_string() }
+            }
             Refusal::Link(Cause::Remote(CloseCode::WrongSecret)) => Self::WrongSecret { tracker },
             Refusal::Link(Cause::Remote(code)) => {
                 Self::Refused { tracker, cause: code.to_string() }

@@ -1,5 +1,6 @@
 //! The peer core on a real network, behind the handles that a game holds.
 
+mod admission;
 mod announced;
 mod config;
 mod frame;
@@ -8,5 +9,6 @@ mod node;
 mod objects;
 mod supervisor;
 mod trackers;
+mod upkeep;
 
 pub use self::{config::Config, frame::FrameNode, join_error::JoinError, node::Node};

@@ -72,9 +72,15 @@ impl Node {
 
     /// Gives the node, and a task that must run on the current runtime. It ends when the node has.
     pub(super) fn start(config: Config) -> Result<(Self, impl Future<Output = ()>), JoinError> {
-        let Plan { trackers, discover, listen, identity, join_timeout, settings } =
+        let Plan { trackers, discover, listen, identity, join_timeout, ticket_file, settings } =
             config.plan()?;
-        let socket = Socket::bind(listen, &identity, Limits::PEER).map_err(JoinError::listen)?;
+        // A hidden node answers no dial, which would show a scanner whose address it had found.
+        let limits = if settings.is_hidden {
+            Limits { handshakes: 0, ..Limits::PEER }
+        } else {
+            Limits::PEER
+        };
+        let socket = Socket::bind(listen, &identity, limits).map_err(JoinError::listen)?;
         let trackers = Trackers::new(trackers, discover.then(|| socket.local_addr()));
         let (id, seed, local) = (identity.id(), u64::from_le_bytes(random()), socket.local_addrs());
         let axes = (settings.space, settings.up);
@@ -91,7 +97,7 @@ impl Node {
             leave: leave.clone(),
             outcome: outcome.subscribe(),
         };
-        Ok((node, Supervisor { driver, trackers, join_timeout, outcome }.run(leave)))
+        Ok((node, Supervisor { driver, trackers, join_timeout, ticket_file, outcome }.run(leave)))
     }
 
     pub(super) async fn joined(&self) -> Result<(), JoinError> {

@@ -3,6 +3,7 @@
 use std::{
     convert::Infallible,
     net::SocketAddr,
+    path::PathBuf,
     sync::{Arc, Once},
     time::Duration,
 };
@@ -16,7 +17,7 @@ use tokio::{
     time::{Instant, MissedTickBehavior, interval, sleep},
 };
 
-use super::{JoinError, trackers::Trackers};
+use super::{JoinError, trackers::Trackers, upkeep::until_removed};
 use crate::core::{Peer, TrackerState};
 
 /// How often to see whether the tracker is still there, and whether our addresses are.
@@ -35,13 +36,15 @@ pub(super) struct Supervisor {
     pub driver: Driver<Peer>,
     pub trackers: Trackers,
     pub join_timeout: Duration,
+    pub ticket_file: Option<PathBuf>,
     pub outcome: watch::Sender<Outcome>,
 }
 
 impl Supervisor {
-    /// Serves until the join fails or `leave` is notified, then leaves cleanly.
+    /// Serves until the join fails, the tracker removes the node or `leave` is notified, then leaves cleanly.
     pub async fn run(mut self, leave: Arc<Notify>) {
         let driver = self.driver.clone();
+        let removed = until_removed(driver.clone(), self.ticket_file.take());
         let serve = async {
             self.join().await?;
             self.outcome.send_replace(Some(Ok(())));
@@ -50,6 +53,7 @@ impl Supervisor {
         let error = tokio::select! {
             Err(error) = serve => error,
             () = leave.notified() => JoinError::Stopped,
+            () = removed => JoinError::Stopped,
             () = driver.stopped() => JoinError::Stopped,
         };
         driver.with(Peer::leave);

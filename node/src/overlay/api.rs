@@ -262,7 +262,10 @@ impl Overlay {
 
     /// Tells `receiver` where these peers are and how to dial them. Its strategy gets them as introductions.
     pub fn introduce(&mut self, receiver: PeerId, peers: impl IntoIterator<Item = PeerId>) {
-        let Some(receiver) = self.peers.find(receiver) else { return };
+        // A hidden peer is given no addresses to pass on.
+        let Some(receiver) = self.peers.find(receiver).filter(|_| !self.cx.me.is_hidden) else {
+            return;
+        };
         let (now, addr) = (self.cx.now, self.peers[receiver].addr);
         let sighting = |id| {
             let peer = self.peers.get(id)?;

@@ -16,6 +16,7 @@ use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
 use super::{
+    access::Access,
     events::Events,
     outbox::{Channel, Class, Outbox},
     own::Own,
@@ -34,6 +35,7 @@ pub(crate) struct Context {
     pub clock: WorldClock,
     pub transport: &'static dyn Transport,
     pub tracker: TrackerFacts,
+    pub access: Box<Access>,
     pub out: Outbox,
     pub events: Events,
     pub dropped: Dropped,
@@ -48,6 +50,7 @@ pub(crate) struct Identity {
     pub name: String,
     pub world: WorldId,
     pub secret: Option<Secret>,
+    pub is_hidden: bool,
     pub local: Vec<SocketAddr>,
     pub capabilities: Capabilities,
 }
@@ -118,7 +121,8 @@ impl Context {
     }
 
     pub fn announce_capabilities(&mut self, link: LinkId) {
-        if let Some(message) = self.capabilities() {
+        let fields = self.access.shown_to_peers(Fields::default());
+        if let Some(message) = self.capabilities_with(fields) {
             self.send(link, Channel::Reliable, &message);
         }
     }

@@ -9,14 +9,17 @@ use neighbourcast_shared::{
     wire::{Capabilities, Card, Greeting, Message},
 };
 
-use super::{learning, outbox::Channel, peer::StateDelivery, peers::PeerHandle, state::Overlay};
+use super::{
+    learning, outbox::Channel, passes, peer::StateDelivery, peers::PeerHandle, state::Overlay,
+};
 use crate::{event::LeftReason, tuning::BAN};
 
 /// Admits or refuses the other end of a link. Gives its record if the link is now open.
 pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> Option<PeerHandle> {
-    let link = overlay.router.links.get(id)?;
-    let (verdict, card) =
-        (link.judge(&overlay.cx, id, hello)?, card_of(link.peer, link.addr, hello));
+    let link = overlay.router.links.get_mut(id)?;
+    let by_secret = link.judge(&overlay.cx, id, hello)?;
+    let verdict = passes::judge(&overlay.cx, link, hello, by_secret);
+    let card = card_of(link.peer, link.addr, hello);
     let handle = match verdict.and_then(|()| overlay.record_for(&card, None).ok_or(CloseCode::Full))
     {
         Ok(handle) => handle,
@@ -90,6 +93,9 @@ fn card_of(id: PeerId, addr: SocketAddr, hello: &Greeting) -> Card {
 pub(crate) fn on_closed(overlay: &mut Overlay, id: LinkId, cause: &Cause) {
     let Some(link) = overlay.router.links.remove(&mut overlay.peers, id) else { return };
     tracing::debug!(peer = %link.peer.short(), %cause, "link ended");
+    if *cause == Cause::Remote(CloseCode::Blocked) {
+        return passes::on_blocked(overlay, link.peer);
+    }
     let has_quit = link.is_open() && *cause == Cause::Remote(CloseCode::Left);
     if let Some(handle) = overlay.peers.find(link.peer).filter(|_| has_quit) {
         overlay.end_session(handle, LeftReason::Quit);

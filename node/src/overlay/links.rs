@@ -6,6 +6,7 @@ use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
     motion::Space,
+    pass::Pass,
     secret::Claim,
     table::{Set, Table},
     time::Time,
@@ -37,6 +38,9 @@ pub(crate) struct Link {
     pub rtt: f64,
     /// What the other end said that it understands, before its greeting, and the space of its sight.
     pub capabilities: Option<(Capabilities, Space)>,
+    /// The pass that came with that, until it is judged, and then when its latest good one was issued.
+    pub shown_pass: Option<Box<Pass>>,
+    pub pass_issued: Option<u64>,
     /// The points that it may still spend on messages.
     pub allowance: Bucket,
     /// The malformed messages that it may still send before it is cut off.
@@ -61,6 +65,8 @@ impl Link {
             addr,
             rtt,
             capabilities: None,
+            shown_pass: None,
+            pass_issued: None,
             allowance: LINK_ALLOWANCE,
             malformed: MALFORMED_ALLOWANCE,
         }
@@ -126,6 +132,10 @@ impl Links {
         self.0.get_mut(&id)
     }
 
+    pub fn open(&self) -> impl Iterator<Item = LinkId> {
+        self.0.iter().filter(|(_, link)| link.is_open()).map(|(&id, _)| id)
+    }
+
     pub fn is_dialling_any(&self, addrs: &[SocketAddr]) -> bool {
         self.0.values().any(|link| link.is_dialling() && addrs.contains(&link.addr))
     }
@@ -150,6 +160,9 @@ impl Links {
             greet(cx, id, &binding, true);
         } else {
             cx.out.charge_handshake(cx.now);
+            if cx.me.is_hidden {
+                return cx.out.close(cx.now, id, CloseCode::Full);
+            }
             let to_same_peer = self.0.values().filter(|other| other.peer == link.peer).count();
             if self.len() >= MAX_LINKS || to_same_peer >= MAX_LINKS_A_PEER || link.peer == cx.me.id
             {

@@ -3,6 +3,7 @@
 //! A **link** is a way to reach a peer, a **peer** is who is there, a **subject** is something that
 //! moves and is seen, and the **view** is what the game is shown of subjects.
 
+pub(crate) mod access;
 mod allowance;
 mod api;
 mod blocklist;
@@ -15,6 +16,7 @@ pub(crate) mod learning;
 pub(crate) mod links;
 pub(crate) mod outbox;
 pub(crate) mod own;
+pub(crate) mod passes;
 pub(crate) mod peer;
 pub(crate) mod peers;
 mod profile;

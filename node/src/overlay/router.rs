@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::CloseCode,
-    wire::{Capabilities, Card, Message},
+    wire::{Capabilities, Card, HIDDEN, Message},
 };
 
 use super::{
@@ -91,13 +91,36 @@ impl Router {
         let is_doubtful = peers[handle].route.is_doubtful(cx.now);
         let broken_after =
             peers.crowding() * if is_doubtful { DOUBTFUL_ROUTE_BROKEN } else { ROUTE_BROKEN };
+        let must_relay = cx.me.is_hidden || peers[handle].addr == HIDDEN;
         let route = &mut peers[handle].route;
         let works = route.is_open() && !route.is_late(cx.now, broken_after);
-        if !route.is_needed(cx.now) || (works && !route.is_relayed()) {
+        if !route.is_needed(cx.now) || (works && (must_relay || !route.is_relayed())) {
             route.attempt = None;
+        } else if must_relay {
+            self.attempt_relay(cx, peers, handle);
         } else {
             self.attempt(cx, peers, handle, works);
         }
+    }
+
+    /// Asks for the relay at once, since one of the two hides its address.
+    fn attempt_relay(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
+        let patience = peers.crowding() * UNREACHABLE_AFTER.at(2.0 * cx.tracker.rtt);
+        let (now, peer) = (cx.now, &mut peers[handle]);
+        let mut attempt = peer.route.attempt.unwrap_or(Attempt::new(now));
+        let wait = attempt.backoff * REDIAL.at(2.0 * cx.tracker.rtt);
+        if attempt.dials == 0 || now.secs_since(attempt.called) >= wait {
+            attempt.backoff = cx.backoff(attempt.dials, LONGEST_BACKOFF);
+            (attempt.called, attempt.dials) = (now, attempt.dials.saturating_add(1));
+            peer.route.ask_for_relay(cx, Class::Protocol);
+        }
+        if cx.tracker.silent || cx.out.is_overloaded() {
+            attempt.started = now;
+        }
+        if now.secs_since(attempt.started) > patience && peer.route.mark_unreachable() {
+            self.report_unreachable(peer.id);
+        }
+        peer.route.attempt = Some(attempt);
     }
 
     fn attempt(
@@ -199,6 +222,9 @@ impl Router {
 
     /// Dials each of a peer's addresses, unless a limit forbids it.
     fn dial(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) -> bool {
+        if cx.me.is_hidden || peers[handle].addr == HIDDEN {
+            return false;
+        }
         if !self.may_dial(cx) || cx.out.is_overloaded() && self.links.is_opening(peers[handle].id) {
             return false;
         }

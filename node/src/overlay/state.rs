@@ -16,6 +16,7 @@ use super::{
     blocklist::Blocklist,
     context::Context,
     outbox::Channel,
+    passes,
     peer::PeerRecord,
     peers::{PeerHandle, Peers},
     profile::Profile,
@@ -83,6 +84,9 @@ impl Overlay {
         referrer: Option<PeerId>,
     ) -> Option<PeerHandle> {
         let now = self.cx.now;
+        if self.cx.access.shuts_out(card.id, card.session) {
+            return None;
+        }
         if let Some(handle) = self.peers.select(card.id) {
             let peer = &self.peers[handle];
             let in_touch = peer.session == card.session && peer.route.is_open();
@@ -193,6 +197,7 @@ impl Overlay {
 
     /// Closes idle links, and forgets peers that are of no more use. Those in `busy` have messages waiting.
     pub(crate) fn sweep(&mut self, busy: impl Iterator<Item = PeerId>) {
+        passes::sweep(self);
         let Self { cx, router, peers, subjects, view, blocklist, steering } = self;
         let (now, busy) = (cx.now, busy.collect::<Set<_>>());
         blocklist.expire(now);

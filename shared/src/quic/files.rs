@@ -1,4 +1,4 @@
-//! Key files and secret files.
+//! Key files, secret files, and other small files of credentials.
 
 use std::{
     fs::File,
@@ -9,14 +9,14 @@ use std::{
 use super::Identity;
 use crate::{id::PeerId, secret::Secret};
 
-/// The most bytes in either kind of file.
+/// The most bytes in any of these files.
 const MAX_FILE: u64 = 16 * 1024;
 /// A shorter secret can be guessed by someone who has recorded a proof.
 const SAFE_SECRET: usize = 16;
 const KEY_MAGIC: &str = "neighbourcast-key";
 const KEY_FORMAT: u32 = 1;
 
-/// A key file or a secret file could not be used. The file is as it was.
+/// A file of credentials could not be used. The file is as it was.
 #[derive(Debug, thiserror::Error)]
 #[error("{what} {}: {fault}", path.display())]
 pub struct FileError {
@@ -35,6 +35,8 @@ enum Fault {
     TooLarge,
     #[error("it is empty")]
     Empty,
+    #[error("it is not text")]
+    NotText,
     #[error("it is damaged ({0}); restore it, or remove it to get a new key")]
     Damaged(&'static str),
     #[error("it has format {0}, and this version reads format {KEY_FORMAT}")]
@@ -45,11 +47,11 @@ impl Identity {
     /// The key in this file. If there is no file, a new key is saved there for its owner alone.
     pub fn load_or_create(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let path = path.as_ref();
-        let load = || parse_key(&read(path)?);
+        let load = || parse_key(&read(path, true)?);
         let identity = match load() {
             Err(Fault::Read(error)) if error.kind() == io::ErrorKind::NotFound => {
                 let identity = Self::generate();
-                match create(path, &key_text(&identity)) {
+                match create_private(path, &key_text(&identity)) {
                     Ok(()) => Ok(identity),
                     // Another process got there first.
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => load(),
@@ -66,7 +68,7 @@ impl Identity {
 pub fn read_secret(path: impl AsRef<Path>) -> Result<Secret, FileError> {
     let path = path.as_ref();
     let failed = |fault| FileError { what: "secret file", path: path.into(), fault };
-    let secret = tidy(&read(path).map_err(failed)?);
+    let secret = tidy(&read(path, true).map_err(failed)?);
     if secret.is_empty() {
         return Err(failed(Fault::Empty));
     }
@@ -77,7 +79,26 @@ pub fn read_secret(path: impl AsRef<Path>) -> Result<Secret, FileError> {
     Ok(Secret::new(&secret))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Fault> {
+/// The lines of this private file, without blanks around them. `what` names it in an error.
+pub fn read_text(what: &'static str, path: &Path) -> Result<String, FileError> {
+    text_in(what, path, true)
+}
+
+/// The same for a file that anybody may read.
+pub fn read_public_text(what: &'static str, path: &Path) -> Result<String, FileError> {
+    text_in(what, path, false)
+}
+
+fn text_in(what: &'static str, path: &Path, is_private: bool) -> Result<String, FileError> {
+    let text = read(path, is_private).and_then(|bytes| match String::from_utf8(tidy(&bytes)) {
+        Ok(text) if text.is_empty() => Err(Fault::Empty),
+        text => text.map_err(|_| Fault::NotText),
+    });
+    text.map_err(|fault| FileError { what, path: path.into(), fault })
+}
+
+#[cfg_attr(not(unix), expect(unused_variables))]
+fn read(path: &Path, is_private: bool) -> Result<Vec<u8>, Fault> {
     let file = File::open(path).map_err(Fault::Read)?;
     let mut bytes = Vec::new();
     (&file).take(MAX_FILE + 1).read_to_end(&mut bytes).map_err(Fault::Read)?;
@@ -85,14 +106,18 @@ fn read(path: &Path) -> Result<Vec<u8>, Fault> {
         return Err(Fault::TooLarge);
     }
     #[cfg(unix)]
-    if file.metadata().is_ok_and(|meta| std::os::unix::fs::MetadataExt::mode(&meta) & 0o004 != 0) {
+    if is_private
+        && file
+            .metadata()
+            .is_ok_and(|meta| std::os::unix::fs::MetadataExt::mode(&meta) & 0o004 != 0)
+    {
         tracing::warn!("any user can read {}: make it private with chmod 600", path.display());
     }
     Ok(bytes)
 }
 
-/// The file appears whole or not at all, and never in place of another.
-fn create(path: &Path, text: &str) -> io::Result<()> {
+/// Makes a file for its owner alone. It appears whole or not at all, and never in place of another.
+pub fn create_private(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().filter(|&folder| folder != Path::new("")).unwrap_or(Path::new("."));
     // Otherwise the error would name a temporary file that the user never asked for.
     folder.metadata()?;

@@ -8,7 +8,7 @@ use ring::{
     signature::{Ed25519KeyPair, KeyPair},
 };
 
-use crate::id::PeerId;
+use crate::{id::PeerId, pass::PassKey};
 
 /// A private key.
 #[derive(Clone)]
@@ -37,6 +37,11 @@ impl Identity {
     /// The id by which others know this key.
     pub fn id(&self) -> PeerId {
         PeerId::of_key(self.public_key())
+    }
+
+    /// This key as the signer of passes.
+    pub fn pass_key(&self) -> PassKey {
+        PassKey(self.pair.clone())
     }
 
     pub(super) fn seed(&self) -> &[u8; 32] {

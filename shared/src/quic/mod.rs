@@ -28,7 +28,7 @@ pub use self::{
     admission::Limits,
     counters::{Counters, Tally, Traffic},
     driver::Driver,
-    files::{FileError, read_secret},
+    files::{FileError, create_private, read_public_text, read_secret, read_text},
     identity::{Identity, random},
     interfaces::interface_addrs,
     settings::bare_quinn,

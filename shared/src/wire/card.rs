@@ -1,6 +1,6 @@
 //! How one peer is described to another.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,11 @@ use crate::{id::PeerId, motion::Mover};
 pub const MAX_NAME: usize = 64;
 /// The most addresses that a peer may give for its own interfaces.
 pub const MAX_LOCAL_ADDRS: usize = 4;
+
+/// The address on the card of a peer that hides its own. A peer of the first release dials it, and
+/// then uses the relay: `100::/64` is set aside for traffic that is to be discarded (RFC 6666).
+pub const HIDDEN: SocketAddr =
+    SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 0)), 9);
 
 /// Who a peer is, and where to dial it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +38,10 @@ impl Card {
     /// them: behind the same router, with a different family of address, or on a private network
     /// where the peer was not seen at its best address, as when it came in by a bridge.
     pub fn for_receiver(&self, receiver: IpAddr) -> Option<Self> {
+        // A hidden peer dials nobody, and nobody dials it.
+        if self.addr == HIDDEN || receiver == HIDDEN.ip() {
+            return Some(Self { addr: HIDDEN, local: Vec::new(), ..self.clone() });
+        }
         let usable = |addr: &SocketAddr| {
             is_diallable(*addr) && (receiver.is_loopback() || !addr.ip().is_loopback())
         };
@@ -58,7 +67,9 @@ impl Card {
 
     /// Adds where the peer was seen in the other family of address. Says whether that was news.
     pub fn add_second_address(&mut self, seen: SocketAddr) -> bool {
-        let is_news = seen.is_ipv4() != self.addr.is_ipv4() && !self.local.contains(&seen);
+        let is_news = self.addr != HIDDEN
+            && seen.is_ipv4() != self.addr.is_ipv4()
+            && !self.local.contains(&seen);
         if is_news {
             self.local.retain(|earlier| earlier.ip() != seen.ip());
             self.local.insert(0, seen);

@@ -84,6 +84,18 @@ impl Message {
             Self::FromRegistry(message, fields) => message.check().and(fields.check()),
             Self::Proxied(message, fields) => message.check().and(fields.check()),
             Self::Objects(message, fields) => message.check().and(fields.check()),
+            Self::Pass(pass, fields) => {
+                at_most("signature", pass.signature.len(), 64).and(fields.check())
+            }
+            Self::Dismissal(message, fields) => message.0.check().and(fields.check()),
+            Self::Revoked(all, fields) => {
+                at_most("list", all.len(), MAX_REVOKED).and(fields.check())
+            }
+            Self::Admin(message, fields) => message.check().and(fields.check()),
+            Self::Audit(audit, fields) => audit.check().and(fields.check()),
+            Self::Disputed(all, fields) => {
+                at_most("list", all.len(), MAX_AUDITED).and(fields.check())
+            }
             Self::Call(_) | Self::Pulse(_) | Self::HandOff(_) => Ok(()),
         }
     }

@@ -36,8 +36,10 @@ impl Capabilities {
     pub const BRIEF: Self = Self(32);
     /// [`Message::Objects`](super::Message::Objects), and the messages of the registry.
     pub const OBJECTS: Self = Self(64);
+    /// Tickets and passes, word of removals, audits, and what shards tell each other of those.
+    pub const ADMISSION: Self = Self(128);
     /// All that this version understands.
-    pub const ALL: Self = Self(127);
+    pub const ALL: Self = Self(255);
 
     /// Whether all of `wanted` are among these.
     #[inline]
@@ -66,6 +68,20 @@ impl Fields {
     pub const RELAY_RATE: u16 = 4;
     /// In a joining subscriber's `Capabilities`: the milliseconds since it last heard a tracker.
     pub const AWAY: u16 = 5;
+    /// In a peer's first message to a tracker, with no value: others must learn no address of it.
+    pub const HIDDEN: u16 = 8;
+    /// In a tracker's `Capabilities`, with no value: it wants audits of its peers' neighbours.
+    pub const AUDITS: u16 = 9;
+    /// In a joining peer's `Capabilities`: its ticket.
+    pub const TICKET: u16 = 10;
+    /// In a peer's `Capabilities`: its pass.
+    pub const PASS: u16 = 11;
+    /// In the `Capabilities` of a tracker that gives passes: whether a link between peers needs one.
+    pub const PASSES: u16 = 12;
+    /// In a tracker's `Pass`: the shards whose passes count.
+    pub const SIGNERS: u16 = 13;
+    /// In a joining peer's `Capabilities`: the name of its world, for the operator.
+    pub const WORLD_NAME: u16 = 14;
     /// In a tracker's `Capabilities`: its IPv4 address, for a peer that joined it over IPv6.
     pub const TRACKER_IPV4: u16 = 16;
 

@@ -1,5 +1,8 @@
 //! Every message that peers and trackers exchange.
 
+mod admission;
+#[cfg(test)]
+mod admission_samples;
 mod brief;
 mod card;
 mod check;
@@ -21,9 +24,10 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    brief::*, card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*, tracker::*,
+    admission::*, brief::*, card::*, check::*, codec::*, data::*, growth::*, line::*, peer::*,
+    tracker::*,
 };
-use crate::{appearance::Appearance, id::PeerId};
+use crate::{appearance::Appearance, id::PeerId, pass::Pass};
 
 /// The protocol version, which the handshake names.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -101,10 +105,22 @@ pub enum Message {
     Proxied(Box<registry::Proxied>, Fields),
     /// Peer to peer, datagram: between an object's owner and a viewer.
     Objects(objects::Exchange, Fields),
+    /// Tracker to peer, reliable: its new pass. Peer to peer, reliable: the sender's.
+    Pass(Box<Pass>, Fields),
+    /// Tracker to peer, reliable: why it is refused or removed. The link then ends.
+    Dismissal(Box<ProvedDismissal>, Fields),
+    /// Tracker to peer, reliable: sessions that have been removed, and are to be dropped.
+    Revoked(Vec<(PeerId, u32)>, Fields),
+    /// Shard to shard, reliable.
+    Admin(Box<Admin>, Fields),
+    /// Peer to tracker, datagram: where some neighbours have said that they are.
+    Audit(Audit, Fields),
+    /// Tracker to peer, datagram: those of an `Audit` that have told the tracker another place.
+    Disputed(Vec<PeerId>, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 34] = [
+pub const KINDS: [&str; 40] = [
     "status",
     "forwarded",
     "hello",
@@ -139,4 +155,10 @@ pub const KINDS: [&str; 34] = [
     "from_registry",
     "proxied",
     "objects",
+    "pass",
+    "dismissal",
+    "revoked",
+    "admin",
+    "audit",
+    "disputed",
 ];

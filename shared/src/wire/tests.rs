@@ -138,6 +138,7 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
         Message::Brief(brief, Fields::default()),
     ]);
     all.extend(super::object_samples::samples());
+    all.extend(super::admission_samples::samples());
     all
 }
 

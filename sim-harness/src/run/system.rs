@@ -91,6 +91,8 @@ impl System {
             zones: if scenario.zones == Zones::Static { Zoning::Static } else { Zoning::Dynamic },
             zone_capacity: scenario.zone_capacity.unwrap_or(defaults.zone_capacity),
             max_peers: defaults.max_peers.max(2 * peak),
+            max_speed: scenario.speed_limit,
+            audits: scenario.speed_limit.is_some(),
             ..defaults
         };
         let &Scenario { sight, presence, budget, shards, released, .. } = scenario;

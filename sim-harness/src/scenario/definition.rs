@@ -92,6 +92,8 @@ pub struct Scenario {
     pub zones: Zones,
     /// The peers in a zone above which it splits; unless given, the tracker's default.
     pub zone_capacity: Option<usize>,
+    /// The tracker's `--max-speed`, with which peers also check each other's places.
+    pub speed_limit: Option<f64>,
     /// The share of peers that are replaced each second after the warm-up.
     pub churn: f64,
     /// The share of those who crash rather than say goodbye.
@@ -241,6 +243,7 @@ impl Default for Scenario {
             shards: 1,
             zones: Zones::Dynamic,
             zone_capacity: None,
+            speed_limit: None,
             churn: 0.0,
             churn_crashes: 0.0,
             faults: Vec::new(),

@@ -106,6 +106,8 @@ parameters! {
     "shards" "N" shards, (1.0, 256.0), "How many shards";
     "zones" "dynamic|static" zones, ANY, "A quadtree that follows the load, or an even grid";
     "zone-capacity" "N" zone_capacity, (1.0, 1e9), "The peers in a zone above which it splits";
+    "speed-limit" "V" speed_limit, (1e-9, 1e12),
+        "The tracker's --max-speed. The counters then say who was removed, or dropped for giving two places";
     | "Faults":
     "churn" "FRACTION_PER_S" churn, SHARE, "The share of peers replaced each second";
     "churn-crashes" "FRACTION" churn_crashes, SHARE,

@@ -214,6 +214,10 @@ impl Core {
                 let stats = shard.stats();
                 counters.add(Counters::MST_BUILDS, stats.mst_builds);
                 counters.add(Counters::HANDOFFS, stats.handoffs);
+                if shard.limits_speed() {
+                    counters.add("removals", stats.removals_by_reason.iter().sum());
+                    counters.add("two_places", stats.two_places);
+                }
             }
             Role::Player(player) => player.counters(&mut |name, count| counters.add(name, count)),
             Role::Operator(it) => it.counters(&mut |name, count| counters.add(name, count)),

@@ -21,7 +21,7 @@ fn the_picker_stays_live_after_use_and_the_counts_are_its_worlds() {
     let _usual = [100.0, 150.0].map(|x| dweller(&tracker, "", "", x));
     let first = dweller(&tracker, "b", "", 800.0);
     let Some(mut page) = open(&tracker, "") else { return };
-    page.wait_for(&picker_is(&[">Default world (2)", "World 3e23e816 (1)"]));
+    page.wait_for(&picker_is(&[">Default world (2)", "b (1)"]));
     page.wait_for(&[text_is("peers", "2"), text_is("links", "1")].join("&&"));
 
     page.eval("document.getElementById('world').focus()");
@@ -30,12 +30,12 @@ fn the_picker_stays_live_after_use_and_the_counts_are_its_worlds() {
     page.wait_for(&counts.join("&&"));
 
     // A world that sorts before the chosen one appears, while the picker has the focus.
-    let _more = [dweller(&tracker, "c", "", 500.0), dweller(&tracker, "", "", 900.0)];
-    page.wait_for(&picker_is(&["Default world (3)", "World 2e7d2c03 (1)", ">World 3e23e816 (1)"]));
+    let _more = [dweller(&tracker, "a", "", 500.0), dweller(&tracker, "", "", 900.0)];
+    page.wait_for(&picker_is(&["Default world (3)", "a (1)", ">b (1)"]));
     let at = pixel(&mut page, first.at);
     page.wait_for(&is_lit(at));
     assert_eq!(page.eval("document.activeElement.id"), "world");
-    assert_eq!(page.eval("location.search"), "?world-id=3e23e8160039594a");
+    assert_eq!(page.eval("location.search"), "?world=b");
     assert_eq!(page.problems, [""; 0]);
 }
 
@@ -44,24 +44,24 @@ fn the_map_keeps_to_its_world_whoever_comes_or_goes() {
     let tracker = Tracker::start(&["--http=0"]);
     let mut hermit = dweller(&tracker, "b", "hermit", 800.0);
     let Some(mut page) = open(&tracker, "") else { return };
-    page.wait_for(&picker_is(&[">World 3e23e816 (1)"]));
+    page.wait_for(&picker_is(&[">b (1)"]));
     let at = pixel(&mut page, hermit.at);
     page.wait_for(&is_lit(at));
     drag(&mut page, at, at);
     page.eval("document.getElementById('follow').click()");
 
     let _crowd = [100.0, 150.0].map(|x| dweller(&tracker, "", "", x));
-    page.wait_for(&picker_is(&["Default world (2)", ">World 3e23e816 (1)"]));
+    page.wait_for(&picker_is(&["Default world (2)", ">b (1)"]));
     assert_eq!(page.eval(&text_is("peer-shard", "#1")), true);
 
     hermit.process.end_input();
-    page.wait_for(&picker_is(&["Default world (2)", ">World 3e23e816 (0)"]));
+    page.wait_for(&picker_is(&["Default world (2)", ">b (0)"]));
     page.wait_for(&text_is("peer-shard", "no longer here"));
     page.wait_for(&text_has("empty", "Nobody is in this world"));
 }
 
 #[test]
-fn a_world_is_opened_by_name_and_the_name_is_remembered_as_text() {
+fn a_world_is_opened_by_name_and_the_name_stays_text() {
     let tracker = Tracker::start(&["--http=0"]);
     let _nodes = ["", "Höhle 7", HOSTILE].map(|world| dweller(&tracker, world, "", 500.0));
     let Some(mut page) = open(&tracker, "?world=H%C3%B6hle+7") else { return };
@@ -77,6 +77,21 @@ fn a_world_is_opened_by_name_and_the_name_is_remembered_as_text() {
     page.wait_for(&picker_is(&[">Default world (1)", &hostile, "Höhle 7 (1)"]));
     assert_eq!(page.problems, [""; 0]);
     assert_eq!(tracker.get("/map/world-id?%%").status, 400);
+}
+
+#[test]
+fn a_name_too_long_for_the_tracker_is_a_hash_until_it_is_typed() {
+    let (tracker, name) = (Tracker::start(&["--http=0"]), "b".repeat(65));
+    let _nodes = ["", &name].map(|world| dweller(&tracker, world, "", 500.0));
+    let Some(mut page) = open(&tracker, "") else { return };
+    page.wait_for(&picker_is(&[">Default world (1)", "World 74b128f3 (1)"]));
+
+    type_in(&mut page, "world-name", &name);
+    press(&mut page, "Enter", 13);
+    page.wait_for(&text_is("world-title", &name));
+    page.call("Page.navigate", json!({"url": format!("http://{}/", tracker.http())}));
+    page.wait_for("location.search === '' && document.readyState === 'complete'");
+    page.wait_for(&picker_is(&[">Default world (1)", &format!("{name} (1)")]));
 }
 
 #[test]

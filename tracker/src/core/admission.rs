@@ -6,9 +6,9 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::Estimate,
     remote_clock::RemoteClock,
-    secret::Claim,
+    secret::Proof,
     transport::{Cause, CloseCode, DIAL_TIMEOUT, LinkId},
-    wire::{Capabilities, Card, Greeting, Message, REPORT_PATIENCE, Welcome},
+    wire::{Capabilities, Card, Greeting, HIDDEN, Message, REPORT_PATIENCE, Welcome},
 };
 use tracing::debug;
 
@@ -16,9 +16,13 @@ use super::{
     border::Border,
     introduce::{News, introduce},
     limits::PeerLimits,
+    logbook::Visit,
+    operator,
     parts::Parts,
     peer_info::{PeerInfo, rtt_seconds},
     roster::{Connection, Resident},
+    speed::Odometer,
+    standing::Standing,
 };
 use crate::tuning::{JOIN_COST, MAX_PENDING, SWEEP_PEERS, SWEEP_TICKS};
 
@@ -38,9 +42,18 @@ pub fn on_connected(shard: &mut Parts, connection: Connection) {
     }
 }
 
-pub fn refuse(shard: &mut Parts, Connection { link, addr, .. }: Connection, code: CloseCode) {
+pub fn refuse(shard: &mut Parts, Connection { link, id, addr, .. }: Connection, code: CloseCode) {
     debug!(%addr, ?code, "refusing a connection");
-    shard.cx.stats.refusals += 1;
+    let (reason, why) = match code {
+        CloseCode::WrongSecret => ("secret", "it holds another secret, or none"),
+        CloseCode::Full => ("full", "the shard is full"),
+        CloseCode::Abuse => ("malformed", "its first message is not a join"),
+        CloseCode::WrongWorld => ("other", "it is a shard, but not one of this cluster"),
+        CloseCode::Silent => ("other", "its join waited out a pause of the tracker"),
+        _ => ("other", "it joined again on its link, and is no longer admitted"),
+    };
+    shard.cx.note_refusal(Visit::of(id, addr), reason, why);
+    shard.access.held.swap_remove(&link);
     shard.pending.swap_remove(&link);
     match shard.roster.by_link.get(&link) {
         Some(&id) => dismiss(shard, id, code),
@@ -48,14 +61,17 @@ pub fn refuse(shard: &mut Parts, Connection { link, addr, .. }: Connection, code
     }
 }
 
-pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
-    let Connection { link, id, addr, rtt, binding, .. } = connection;
-    let Greeting { world, proof, session, name, local, status } = greeting;
+/// Admits a peer that has passed the gate. `proof` is ours, for its welcome.
+pub fn join(
+    shard: &mut Parts,
+    connection: Connection,
+    greeting: Greeting,
+    proof: Option<Proof>,
+    mut standing: Standing,
+) {
+    let Connection { link, id, addr, rtt, binding, is_hidden, .. } = connection;
+    let Greeting { world, session, name, local, status, .. } = greeting;
     let (config, residents) = (&shard.cx.config, &shard.roster.residents);
-    let claim = Claim { binding: &binding, world, by_dialler: true };
-    if !claim.holds(config.secret.as_ref(), proof.as_ref()) {
-        return refuse(shard, connection, CloseCode::WrongSecret);
-    }
     if residents.len() >= config.max_peers && !residents.contains_key(&id) {
         return refuse(shard, connection, CloseCode::Full);
     }
@@ -63,10 +79,16 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
     let is_known = shard.roster.info(id).is_some_and(|known| known.card.session == session);
     debug!(peer = %id.short(), %addr, is_known, "admitting a peer");
     let mut limits = PeerLimits::new(config);
-    if let Some(earlier) = release(shard, id, Parting::Lost) {
+    standing.odometer = Odometer::new(config).map(Box::new);
+    if let Some(mut earlier) = release(shard, id, Parting::Lost) {
         limits = earlier.limits;
-        if earlier.link != link {
-            shard.cx.out.close(earlier.link, CloseCode::Duplicate);
+        if is_known {
+            standing.odometer = earlier.standing.odometer.take();
+        }
+        match earlier.link == link {
+            true => {}
+            false if is_known => shard.cx.out.close(earlier.link, CloseCode::Duplicate),
+            false => shard.access.replace(&mut shard.cx, &earlier),
         }
     }
     let earlier = shard.subscribers.current(id).filter(|it| it.card.session != session).cloned();
@@ -75,12 +97,15 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
         shard.lines().on_lapsed(member, since);
     }
     let Parts { cx, roster, cluster, heartbeats, border, connectivity, subscribers, .. } = shard;
-    let (now, card) = (cx.now, Card { id, session, addr, local, name });
+    let (shown, local) = if is_hidden { (HIDDEN, Vec::new()) } else { (addr, local) };
+    let (now, card) = (cx.now, Card { id, session, addr: shown, local, name });
     limits.messages.charge(now, JOIN_COST);
     let estimate = Estimate { mover: status.mover, dated: now, heard: now };
     let mut peer = Box::new(Resident {
         info: PeerInfo { card, world, estimate, rtt: rtt_seconds(rtt) },
         link,
+        addr,
+        standing,
         binding,
         status,
         clock: RemoteClock::default(),
@@ -97,13 +122,21 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
         away_since: None,
     });
     peer.observe(now, status);
+    if !peer.keeps_speed_limit(cx, status.mover.course) {
+        roster.admit(peer);
+        return operator::expel_for_speed(shard, id);
+    }
+    // One that is known has only come from another shard, or by another link.
+    if !is_known {
+        cx.log_join(&peer);
+    }
     if earlier.is_some() {
         subscribers.announce(cx, cluster, &peer.info, Default::default());
     }
     roster.admit(peer);
     cx.stats.joins += 1;
     let welcome = Welcome {
-        proof: Claim { by_dialler: false, ..claim }.prove(cx.config.secret.as_ref()),
+        proof,
         strategy: cx.config.strategy.clone(),
         population: heartbeats.population(roster, world),
         observed: addr,
@@ -118,10 +151,10 @@ pub fn join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
 pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration) {
     let Parts { cx, pending, roster, cluster, subscribers, .. } = shard;
     if let Some(id) = roster.by_link.get(&link) {
-        let peer = &mut roster.residents[id].info;
-        peer.rtt = rtt_seconds(rtt);
-        if std::mem::replace(&mut peer.card.addr, addr) != addr {
-            subscribers.readdress(cx, cluster, peer);
+        let peer = &mut roster.residents[id];
+        (peer.addr, peer.info.rtt) = (addr, rtt_seconds(rtt));
+        if !peer.is_hidden() && std::mem::replace(&mut peer.info.card.addr, addr) != addr {
+            subscribers.readdress(cx, cluster, &peer.info);
         }
     } else if let Some(connection) = pending.get_mut(&link) {
         (connection.addr, connection.rtt) = (addr, rtt);
@@ -142,6 +175,14 @@ pub fn on_closed(shard: &mut Parts, link: LinkId, cause: &Cause) {
         let (target, peer) = (shard.handoffs.take(id), release(shard, id, parting));
         let Parts { cx, roster, .. } = shard;
         *(if moved { &mut cx.stats.handoffs } else { &mut cx.stats.leaves }) += 1;
+        if let Some(peer) = peer.as_ref().filter(|_| !moved) {
+            let why = if parting == Parting::Left {
+                "it quit".into()
+            } else {
+                format!("its link ended: {cause}")
+            };
+            cx.log_leave(peer, &why);
+        }
         if let Some((peer, target)) = peer.zip(target).filter(|_| moved) {
             roster.add_visitor(peer.info, target, cx.config.max_peers);
         }
@@ -152,10 +193,14 @@ pub fn on_closed(shard: &mut Parts, link: LinkId, cause: &Cause) {
 
 /// Closes a resident's link and forgets it.
 pub fn dismiss(shard: &mut Parts, id: PeerId, code: CloseCode) {
-    let parting = if code == CloseCode::Abuse { Parting::Left } else { Parting::Lost };
-    if let Some(peer) = release(shard, id, parting) {
+    if let Some(peer) = release(shard, id, Parting::Lost) {
         shard.cx.out.close(peer.link, code);
     }
+}
+
+/// Forgets a resident that will not be back. The caller ends its link.
+pub fn take_out(shard: &mut Parts, id: PeerId) -> Option<Box<Resident>> {
+    release(shard, id, Parting::Left)
 }
 
 /// How a resident's time here ends.
@@ -192,14 +237,18 @@ pub fn sweep(shard: &mut Parts, may_expire: bool) {
         !has_expired
     });
     for _ in 0..(count / SWEEP_TICKS).max(SWEEP_PEERS).min(count) {
-        let Parts { cx, roster, cluster, handoffs, planning, .. } = shard;
+        let Parts { cx, roster, cluster, handoffs, planning, access, clock, .. } = shard;
         let Some(peer) = roster.next_to_sweep() else { return };
         let id = peer.info.card.id;
         if may_expire && now > peer.info.estimate.heard + REPORT_PATIENCE {
             debug!(peer = %id.short(), "forgetting a silent peer");
             cx.stats.expired += 1;
+            cx.log_leave(peer, "it fell silent");
             dismiss(shard, id, CloseCode::Silent);
-        } else if cluster.version > 0 {
+            continue;
+        }
+        access.renew_pass(cx, cluster, clock.at(now), &mut roster.residents[&id]);
+        if cluster.version > 0 {
             cluster.tell_of_shards(cx, &mut roster.residents[&id]);
             handoffs.consider(cx, cluster, roster, &planning.map, id);
         }

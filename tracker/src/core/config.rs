@@ -9,7 +9,8 @@ use neighbourcast_shared::{
     geometry::Rect, id::PeerId, quadtree::Bounds, secret::Secret, spec::Services, wire::ShardCard,
 };
 
-use crate::zones::Zoning;
+use super::access::Credentials;
+use crate::{tuning::TELEPORTS_A_MINUTE, zones::Zoning};
 
 /// How a shard behaves. All shards of a cluster should be given the same.
 #[derive(Clone, Debug)]
@@ -18,8 +19,16 @@ pub struct ShardConfig {
     pub strategy: String,
     /// What that strategy needs of the tracker.
     pub services: Services,
-    /// What peers and other shards must prove that they hold.
-    pub secret: Option<Secret>,
+    /// What peers and other shards must show.
+    pub credentials: Credentials,
+    /// The speed beyond which a peer is removed. Default: none.
+    pub max_speed: Option<f64>,
+    /// The steps beyond that speed that a peer may make in a minute. Default: 6.
+    pub teleports_a_minute: u32,
+    /// Whether peers check their neighbours' places against the tracker's. Default: no.
+    pub audits: bool,
+    /// Whether peers' comings and goings are logged at the info level. Default: no.
+    pub logs_peers: bool,
     /// Requests for a connectivity check within one step share it. Default: 100 ms.
     pub step: Duration,
     /// The area that zones divide. Peers outside it belong to the nearest zone. Default: 1000².
@@ -41,6 +50,24 @@ pub struct ShardConfig {
 }
 
 impl ShardConfig {
+    /// These settings with this secret as the only one.
+    #[must_use]
+    pub fn with_secret(mut self, secret: Option<Secret>) -> Self {
+        self.credentials.secrets = secret.into_iter().collect();
+        self
+    }
+
+    /// The secrets that another shard may prove. Ours is the first.
+    pub(super) fn shard_secrets(&self) -> &[Secret] {
+        let Credentials { secrets, cluster_secrets, .. } = &self.credentials;
+        if cluster_secrets.is_empty() { secrets } else { cluster_secrets }
+    }
+
+    /// In an open world a pass would prove nothing.
+    pub(super) fn gives_passes(&self) -> bool {
+        !(self.credentials.secrets.is_empty() && self.credentials.issuers.is_empty())
+    }
+
     /// The box that zones divide.
     pub fn bounds(&self) -> Bounds {
         Bounds::new(self.world, self.heights)
@@ -52,7 +79,11 @@ impl Default for ShardConfig {
         Self {
             strategy: "predictive".into(),
             services: Services { introductions: true, build_notices: false },
-            secret: None,
+            credentials: Credentials::default(),
+            max_speed: None,
+            teleports_a_minute: TELEPORTS_A_MINUTE,
+            audits: false,
+            logs_peers: false,
             step: Duration::from_millis(100),
             world: Rect::square(1000.0),
             heights: None,

@@ -9,7 +9,9 @@ use neighbourcast_shared::{
     wire::{Capabilities, Fields, Message},
 };
 
-use super::{config::ShardConfig, limits::TotalLimits, observe::ShardStats, pause::Pause};
+use super::{
+    config::ShardConfig, limits::TotalLimits, logbook::Logbook, observe::ShardStats, pause::Pause,
+};
 
 pub struct Context {
     pub id: PeerId,
@@ -19,14 +21,21 @@ pub struct Context {
     pub stats: ShardStats,
     pub limits: TotalLimits,
     pub pause: Pause,
+    pub logbook: Logbook,
 }
 
 impl Context {
     pub fn announce_capabilities(&mut self, link: LinkId) {
         let relay_rate = self.config.relay_rate.min(self.config.total_relay_rate);
         let fields = Fields::default().with(Fields::RELAY_RATE, &relay_rate);
-        let fields =
+        let mut fields =
             self.config.ipv4.iter().fold(fields, |all, ip| all.with(Fields::TRACKER_IPV4, ip));
+        if self.config.gives_passes() {
+            fields = fields.with(Fields::PASSES, &!self.config.credentials.issuers.is_empty());
+        }
+        if self.config.audits {
+            fields = fields.with(Fields::AUDITS, &());
+        }
         self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, fields));
     }
 }

@@ -11,8 +11,10 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    admission::{dismiss, join, refuse},
+    admission::refuse,
+    audit, gate,
     introduce::{News, introduce},
+    operator::{self, expel},
     parts::Parts,
     peer_info::PeerInfo,
     roster::{Connection, place},
@@ -41,7 +43,13 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
             return refuse(shard, connection, CloseCode::Silent);
         }
         // A datagram can overtake the first message.
-        if reliable && let Err(code) = on_first_message(shard, connection, bytes) {
+        if reliable && shard.access.held.contains_key(&link) {
+            let message = Message::decode(bytes);
+            gate::settle(shard, connection, message.as_ref().ok());
+            if shard.roster.by_link.contains_key(&link) {
+                on_peer_message(shard, connection.id, message, true);
+            }
+        } else if reliable && let Err(code) = on_first_message(shard, connection, bytes) {
             refuse(shard, connection, code);
         }
     } else if let Some(sibling) = cluster.on_link(link) {
@@ -53,10 +61,12 @@ pub fn on_bytes(shard: &mut Parts, link: LinkId, bytes: &[u8], reliable: bool) {
                     && theirs.has(Capabilities::LINES)
                 {
                     shard.lines().catch_up_shard(id);
+                    operator::on_linked(shard, id);
                 }
             }
             Ok(Message::Line(line, _)) if is_ready => shard.lines().on_passed_on(id, *line),
             Ok(Message::Proxied(it, _)) if is_ready => shard.proxy().on_shard_message(id, *it),
+            Ok(Message::Admin(it, _)) if is_ready => operator::on_admin(shard, id, *it),
             Ok(Message::Receipt(receipt, _)) if is_ready => shard.lines().pass_on(receipt),
             Ok(Message::ClockRequest(asked, _)) if is_ready => {
                 cx.out.datagram(link, &shard.clock.reply(cx.now, asked))
@@ -75,7 +85,12 @@ fn on_first_message(
     bytes: &[u8],
 ) -> Result<(), CloseCode> {
     match Message::decode(bytes) {
-        Ok(Message::Join(greeting)) => join(shard, connection, *greeting),
+        Ok(Message::Join(greeting)) => gate::on_join(shard, connection, *greeting),
+        Ok(Message::Capabilities(_, fields))
+            if fields.has(Fields::HIDDEN) && !connection.is_hidden =>
+        {
+            shard.pending[&connection.link].is_hidden = true
+        }
         Ok(Message::Shard(message)) if let ShardMessage::Hello(proof) = *message => {
             shard.cluster.accept(&mut shard.cx, connection, proof)?;
             shard.pending.swap_remove(&connection.link);
@@ -110,19 +125,26 @@ fn on_peer_message(
         Ok(Message::Line(line, _)) if reliable => shard.lines().on_published(id, *line),
         Ok(Message::ToRegistry(it, _)) if reliable => shard.proxy().on_peer_message(id, *it),
         Ok(Message::Join(greeting)) if reliable => {
-            let (link, binding, addr) = (peer.link, peer.binding, peer.info.card.addr);
+            let (link, binding, addr) = (peer.link, peer.binding, peer.addr);
             let (rtt, since) = (Duration::from_secs_f64(peer.info.rtt), cx.now);
-            join(shard, Connection { link, id, addr, rtt, binding, since }, *greeting);
+            let connection =
+                Connection { link, id, addr, rtt, binding, since, is_hidden: peer.is_hidden() };
+            gate::on_join(shard, connection, *greeting);
         }
         Ok(Message::Capabilities(theirs, fields)) if reliable => {
             let away = fields.get(Fields::AWAY).ok().flatten().map(Duration::from_millis);
-            if std::mem::replace(&mut peer.capabilities, theirs) == Capabilities::NONE {
+            let is_first = std::mem::replace(&mut peer.capabilities, theirs) == Capabilities::NONE;
+            if is_first {
                 peer.away_since = away.map(|away| cx.now - away);
             }
             peer.info.estimate.mover.interest.space = fields.space();
             cx.announce_capabilities(peer.link);
+            if is_first {
+                gate::on_capabilities(shard, id, &fields);
+            }
             shard.proxy().on_report(id);
         }
+        Ok(Message::Audit(it, _)) => audit::on_audit(shard, id, it),
         Ok(Message::ClockRequest(asked, _)) => {
             cx.out.datagram(peer.link, &shard.clock.reply(cx.now, asked))
         }
@@ -135,12 +157,6 @@ fn on_peer_message(
             }
         }
     }
-}
-
-fn expel(shard: &mut Parts, id: PeerId, why: &str) {
-    tracing::debug!(peer = %id.short(), why, "expelling a peer");
-    shard.cx.stats.expelled += 1;
-    dismiss(shard, id, CloseCode::Abuse);
 }
 
 fn on_report(shard: &mut Parts, id: PeerId, Report { status, answer }: Report) {
@@ -163,6 +179,9 @@ fn on_report(shard: &mut Parts, id: PeerId, Report { status, answer }: Report) {
     let peer = &mut roster.residents[&id];
     if !status.is_newer_than(&peer.status) {
         return;
+    }
+    if !peer.keeps_speed_limit(cx, status.mover.course) {
+        return operator::expel_for_speed(shard, id);
     }
     let jumped = status.teleports != peer.status.teleports;
     if jumped {
@@ -221,6 +240,8 @@ fn on_shard_message(shard: &mut Parts, id: PeerId, message: ShardMessage, reliab
         ShardMessage::Border(_) | ShardMessage::Offers(_) if cx.pause.has_backlog(now) => {}
         ShardMessage::Border(peers) => {
             for peer in peers.into_iter().map(|peer| PeerInfo::of_mirrored(peer, now, delay)) {
+                operator::on_visitor(shard, &peer);
+                let Parts { cx, roster, .. } = shard;
                 let (visitor, course) = (peer.card.id, peer.estimate.mover.course);
                 let known = roster.visitors.get(&visitor);
                 let news = known.map_or(News::Moved, |known| News::of(&known.info, &course));

@@ -7,7 +7,11 @@ use neighbourcast_shared::{
     wire::{HandOff, Message},
 };
 
-use super::{cluster::Cluster, context::Context, roster::Roster};
+use super::{
+    cluster::{Cluster, Sibling},
+    context::Context,
+    roster::Roster,
+};
 use crate::{
     tuning::{
         HANDOFF_DELAY, HANDOFF_MARGIN, HANDOFF_MARGIN_SHARE, HANDOFF_TIMEOUT, LEAST_STAY,
@@ -46,8 +50,13 @@ impl Handoffs {
         let peer = &mut roster.residents[&id];
         let mover = peer.info.at(now);
         let zone = map.zone_at(mover.course.position);
-        let owner = zone.owner.and_then(|owner| cluster.siblings.get_mut(&owner));
-        let Some(owner) = owner.filter(|owner| owner.is_alive(now)) else {
+        let takes_peers = |it: &&Sibling| it.is_alive(now) && !it.is_draining;
+        let load = |it: &&Sibling| it.load.peers.saturating_add(it.promised);
+        let is_draining = cluster.is_draining;
+        let idlest = || cluster.siblings.values().filter(takes_peers).min_by_key(load);
+        let owner = zone.owner.and_then(|owner| cluster.siblings.get(&owner)).filter(takes_peers);
+        let owner = owner.or_else(|| is_draining.then(idlest)?).map(|it| it.member.id);
+        let Some(owner) = owner.and_then(|owner| cluster.siblings.get_mut(&owner)) else {
             peer.outside_since = None;
             return;
         };
@@ -60,6 +69,7 @@ impl Handoffs {
         let theirs = f64::from(owner.load.peers.saturating_add(owner.promised));
         let imbalanced = |heavy, light| is_imbalanced(heavy, light, cx.config.zone_capacity);
         let is_due = match cx.config.zones {
+            _ if is_draining => true,
             Zoning::Static => has_left,
             // A move that upset the balance would be undone for its sake, and so on for ever.
             Zoning::Dynamic if has_left => !imbalanced(theirs + 1.0, staying - 1.0),

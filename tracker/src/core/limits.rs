@@ -19,6 +19,7 @@ pub struct PeerLimits {
     pub relay_sent: Bucket,
     pub relay_received: Bucket,
     pub lines: Bucket,
+    pub audits: Bucket,
 }
 
 impl PeerLimits {
@@ -31,6 +32,7 @@ impl PeerLimits {
             checks: CHECKS,
             requests: REQUESTS,
             cards: CARDS,
+            audits: AUDITS,
             introduced_to: INTRODUCTIONS,
             introduced_as: INTRODUCTIONS,
             lines: relay_bucket(LINE_RATES * relay),
@@ -48,6 +50,7 @@ pub struct TotalLimits {
     /// Apart from `relay`, which one line to thousands would empty.
     pub lines: Bucket,
     pub broadcasts: Bucket,
+    pub expulsions: Bucket,
     pub search_work: Bucket,
     pub lookup_work: Bucket,
 }
@@ -60,6 +63,7 @@ impl TotalLimits {
             relay: relay_bucket(config.total_relay_rate.into()),
             lines: relay_bucket(config.total_relay_rate.into()),
             broadcasts: BROADCASTS,
+            expulsions: ANNOUNCED_EXPULSIONS,
             search_work: SEARCH_WORK,
             lookup_work: LOOKUP_WORK,
         }

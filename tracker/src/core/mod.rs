@@ -3,20 +3,26 @@
 //! Each part owns its state, and is lent the others that it needs. `admission` and `dispatch` keep
 //! the parts in step as peers come, speak and go.
 
+mod access;
 mod admission;
+mod audit;
 mod border;
 mod cluster;
 mod config;
 mod connectivity;
 mod context;
+mod controls;
 mod dispatch;
+mod gate;
 pub mod grid;
 mod handoff;
 mod introduce;
 mod limits;
 mod lines;
+mod logbook;
 mod objects;
 mod observe;
+mod operator;
 mod parts;
 mod patch;
 mod pause;
@@ -26,12 +32,16 @@ mod relay;
 mod roster;
 mod shard;
 mod shard_objects;
+mod speed;
+mod standing;
 mod subscribers;
 mod told;
 
 pub use self::{
+    access::{Bans, Credentials, IssuerKey, Page},
     config::{Member, ShardConfig},
     connectivity::minimum_spanning_tree,
+    logbook::{REFUSALS, REMOVALS},
     objects::{MemoryStore, Record, RequestId, StoreContents, StoreRequest, Tenure},
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
     planning::StaleMap,

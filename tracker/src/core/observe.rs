@@ -8,6 +8,8 @@ use neighbourcast_shared::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::logbook::{REFUSALS, REMOVALS};
+
 /// One shard's gauges, and its counters since it started. Sums over shards count nothing twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ShardStats {
@@ -29,8 +31,18 @@ pub struct ShardStats {
     pub leaves: u64,
     /// Peers forgotten for silence.
     pub expired: u64,
-    /// Connections refused: a wrong secret, a full shard, or a shard that is no member.
+    /// Connections refused.
     pub refusals: u64,
+    /// The same for each reason in [`REFUSALS`].
+    pub refusals_by_reason: [u64; REFUSALS.len()],
+    /// Peers removed, for each reason in [`REMOVALS`].
+    pub removals_by_reason: [u64; REMOVALS.len()],
+    /// Times that a peer said that it had dropped a neighbour for giving two places.
+    pub two_places: u64,
+    /// Log entries left out by the rate limit.
+    pub unlogged: u64,
+    /// Gauge: other members of the cluster that do not answer.
+    pub unlinked: u64,
     /// Connections closed for too many messages, or too many bad ones.
     pub expelled: u64,
     /// Messages received.

@@ -6,6 +6,7 @@ use neighbourcast_shared::{
 };
 
 use super::{
+    access::Access,
     border::Border,
     cluster::{Cluster, Heartbeats, LinkChange},
     config::ShardConfig,
@@ -26,6 +27,7 @@ pub struct Parts {
     pub cx: Context,
     /// Connections that have yet to join.
     pub pending: Table<LinkId, Connection>,
+    pub access: Access,
     pub roster: Roster,
     pub cluster: Cluster,
     pub heartbeats: Heartbeats,
@@ -56,8 +58,10 @@ impl Parts {
                 stats: Default::default(),
                 limits,
                 pause: Default::default(),
+                logbook: Default::default(),
             },
             pending: Table::default(),
+            access: Access::default(),
             roster: Roster::default(),
             cluster,
             heartbeats: Heartbeats::default(),
@@ -73,6 +77,11 @@ impl Parts {
             keeper: Keeper::new(now, std::array::from_fn(|at| <[u8; 16]>::from(id)[at % 16])),
             proxied: ProxyState::default(),
         }
+    }
+
+    /// Has passes count that the cluster's present members sign.
+    pub fn update_signers(&mut self) {
+        self.access.signers.set(self.cx.now, self.cluster.ids().into_iter().chain([self.cx.id]));
     }
 
     pub fn forwarder(&mut self) -> Forwarder<'_> {

@@ -1,6 +1,6 @@
 //! The zone map that a shard follows, and the next one, if it leads.
 
-use neighbourcast_shared::time::Time;
+use neighbourcast_shared::{id::PeerId, time::Time};
 
 use super::{cluster::Cluster, context::Context, roster::Roster};
 use crate::{
@@ -66,6 +66,11 @@ impl Planning {
         }
         if loads.len() <= cluster.siblings.len() && now < self.leading_since + LEADER_WAIT {
             return;
+        }
+        let drains =
+            |id: PeerId| cluster.siblings.get(&id).map_or(cluster.is_draining, |it| it.is_draining);
+        if !loads.iter().all(|load| drains(load.shard)) {
+            loads.retain(|load| !drains(load.shard));
         }
         loads.sort_by_key(|load| load.shard);
         self.proposal = match cx.config.zones {

@@ -13,7 +13,7 @@ use neighbourcast_shared::{
 };
 
 use super::{cluster::Cluster, context::Context, roster::Roster};
-use crate::tuning::{MAX_ROUTES, ROUTE_LIFE};
+use crate::tuning::{MAX_ROUTES, RELAYED_LATELY, ROUTE_LIFE};
 
 /// The shards of distant peers that ours exchange messages with, and when each was learnt.
 #[derive(Default)]
@@ -58,6 +58,9 @@ impl Forwarder<'_> {
         if !(peer.limits.relay_sent.take(now, cost) && self.cx.limits.relay.take(now, cost)) {
             self.cx.stats.limited += 1;
             return;
+        }
+        if peer.standing.relayed.replace(now).is_none_or(|last| now > last + RELAYED_LATELY) {
+            self.cx.log_relay(peer, relay.peer);
         }
         self.cx.stats.relayed += 1;
         self.cx.stats.relayed_bytes += length as u64;

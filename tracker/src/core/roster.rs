@@ -5,15 +5,19 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 use neighbourcast_shared::{
     bucket::Bucket,
     id::{PeerId, WorldId},
-    motion::Estimate,
+    motion::{Course, Estimate},
+    pass::Holder,
     remote_clock::RemoteClock,
     table::Table,
     time::Time,
     transport::{Binding, LinkId},
-    wire::{Capabilities, ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
+    wire::{Capabilities, HIDDEN, ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
 };
 
-use super::{grid::Grid, limits::PeerLimits, patch::Cover, peer_info::PeerInfo, told::Told};
+use super::{
+    context::Context, grid::Grid, limits::PeerLimits, patch::Cover, peer_info::PeerInfo,
+    standing::Standing, told::Told,
+};
 use crate::{tuning::INTRODUCTIONS, zones::ZoneMap};
 
 /// A finished handshake.
@@ -25,12 +29,17 @@ pub struct Connection {
     pub rtt: Duration,
     pub binding: Binding,
     pub since: Time,
+    /// Whether it has asked that other peers learn no address of it.
+    pub is_hidden: bool,
 }
 
 /// A peer that this shard serves.
 pub struct Resident {
     pub info: PeerInfo,
     pub link: LinkId,
+    /// Where it is seen, which its card may hide.
+    pub addr: SocketAddr,
+    pub standing: Standing,
     pub binding: Binding,
     pub status: Status,
     pub clock: RemoteClock,
@@ -55,6 +64,24 @@ pub struct Resident {
 }
 
 impl Resident {
+    pub fn holder(&self) -> Holder {
+        Holder { peer: self.info.card.id, session: self.info.card.session, world: self.info.world }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.info.card.addr == HIDDEN
+    }
+
+    /// Takes a course that it has given, and says whether it has kept to the speed limit.
+    pub fn keeps_speed_limit(&mut self, cx: &Context, course: Course) -> bool {
+        self.standing.odometer.as_mut().is_none_or(|odometer| {
+            if cx.pause.has_backlog(cx.now) {
+                odometer.excuse();
+            }
+            odometer.allows(cx.now, course)
+        })
+    }
+
     pub fn lists(&self, other: PeerId) -> bool {
         self.list.binary_search(&other).is_ok()
     }

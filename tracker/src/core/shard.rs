@@ -1,9 +1,10 @@
 //! One shard: its timers, and the contract with a driver.
 
-use std::time::Duration;
+use std::{cmp::Reverse, time::Duration};
 
 use neighbourcast_shared::{
-    id::PeerId,
+    id::{PeerId, WorldId},
+    table::Table,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
     wire::{Capabilities, REPORT_PATIENCE},
@@ -13,8 +14,9 @@ use neighbourcast_shared::{
 use super::{
     admission,
     config::{Member, ShardConfig},
-    dispatch,
+    dispatch, gate,
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
+    operator,
     parts::Parts,
     planning::StaleMap,
     roster::Connection,
@@ -86,6 +88,7 @@ impl Shard {
         }
         if !self.stopped && cluster.set_members(cx, members) {
             self.next_tick = now;
+            self.parts.update_signers();
         }
         self.parts.follow_links();
     }
@@ -114,6 +117,7 @@ impl Shard {
             visitors: roster.visitors.len() as u64,
             strangers: pending.len() as u64,
             siblings: cluster.alive(cx.now).count() as u64,
+            unlinked: (cluster.siblings.len() - cluster.alive(cx.now).count()) as u64,
             subscribers: subscribers.len() as u64,
             ..cx.stats
         }
@@ -132,6 +136,20 @@ impl Shard {
     /// The repairs of the last ten seconds, oldest first; at most 1024.
     pub fn repairs(&self, now: Time) -> impl Iterator<Item = Repair> {
         self.parts.repairs.recent(now)
+    }
+
+    /// The names that peers have given for this shard's busiest worlds.
+    pub fn world_names(&self, most: usize) -> Vec<(WorldId, String)> {
+        let mut worlds = Table::<WorldId, (usize, Option<&String>)>::default();
+        for peer in self.parts.roster.residents.values() {
+            let (peers, name) = worlds.entry(peer.info.world).or_default();
+            *peers += 1;
+            *name = name.or(peer.standing.world_name.as_ref());
+        }
+        worlds.sort_by_key(|_, (peers, _)| Reverse(*peers));
+        let named =
+            worlds.into_iter().filter_map(|(world, (_, name))| Some((world, name?.clone())));
+        named.take(most).collect()
     }
 
     /// Copies out every peer served, and the latest repairs.
@@ -153,6 +171,11 @@ impl Shard {
         Snapshot { peers: peers.collect(), repairs: self.repairs(now).collect() }
     }
 
+    pub(super) fn parts_at(&mut self, now: Time) -> &mut Parts {
+        self.wake(now);
+        &mut self.parts
+    }
+
     pub(super) fn wake(&mut self, now: Time) {
         self.parts.cx.now = now;
         if now > self.next_tick + PAUSE {
@@ -164,6 +187,9 @@ impl Shard {
 
     fn tick(&mut self, now: Time) {
         let parts = &mut self.parts;
+        gate::tick(parts);
+        operator::announce(parts);
+        parts.cx.sum_up_log();
         admission::sweep(parts, now > self.patient_until);
         parts.roster.expire_visitors(now);
         for (member, since) in parts.subscribers.expire(now) {
@@ -204,7 +230,7 @@ impl Protocol for Shard {
             Input::Connected { link, id, addr, rtt, binding } => {
                 admission::on_connected(
                     parts,
-                    Connection { link, id, addr, rtt, binding, since: now },
+                    Connection { link, id, addr, rtt, binding, since: now, is_hidden: false },
                 );
             }
             Input::Datagram(link, bytes) => dispatch::on_bytes(parts, link, &bytes, false),

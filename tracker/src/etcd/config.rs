@@ -81,7 +81,7 @@ impl Etcd {
     }
 
     fn tls(&self) -> Result<TlsConfig, String> {
-        #[allow(
+        #[expect(
             deprecated,
             reason = "it lacks post-quantum key exchange, which needs a second library"
         )]

@@ -44,6 +44,8 @@ pub struct Terms {
     pub zones: Zoning,
     /// Only whether there is one: even a hash of it would let a reader of etcd test guesses.
     pub secret: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tickets: bool,
 }
 
 impl From<&Member> for ShardAddress {
@@ -69,6 +71,8 @@ impl Terms {
             format!("have {:?} zones, not {:?}", self.zones, ours.zones).to_lowercase()
         } else if self.secret != ours.secret {
             format!("have {} secret", if self.secret { "a" } else { "no" })
+        } else if self.tickets != ours.tickets {
+            format!("demand {}tickets", if self.tickets { "" } else { "no " })
         } else {
             return None;
         };
@@ -87,7 +91,7 @@ pub fn decode<T: DeserializeOwned>(entry: &Entry) -> Result<T, EtcdError> {
     })
 }
 
-/// The version of a member's record. It comes first, so a later version is refused by name.
+/// The version of a member's record, or of a ban's. It comes first, so a later version is refused by name.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "u64", into = "u64")]
 pub struct Format;

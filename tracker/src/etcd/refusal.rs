@@ -43,7 +43,8 @@ pub enum Refusal {
 }
 
 const GRANT: &str = "run `etcdctl role grant-permission ROLE --prefix=true readwrite PREFIX/` \
-                     with the user's role and the --etcd-prefix, and again with PREFIX.objects/";
+                     with the user's role and the --etcd-prefix, and again with PREFIX.objects/ \
+                     and PREFIX.bans/";
 
 impl Refusal {
     /// Reads etcd's answer to `method`. Its codes are too coarse, so its own client also goes by

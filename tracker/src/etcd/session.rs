@@ -86,6 +86,15 @@ impl Session {
         self.map.as_ref().map(|(_, map)| map)
     }
 
+    /// The revision at which a key under the cluster's prefix was last written; 0 if it is missing.
+    pub fn revision_of(&self, key: &str) -> i64 {
+        self.mirror.get(key).map_or(0, |entry| entry.modified)
+    }
+
+    pub fn gateway(&mut self) -> &mut Gateway {
+        &mut self.gateway
+    }
+
     /// What this process says of itself from the next sync on.
     pub fn own(&mut self) -> &mut Process {
         &mut self.own

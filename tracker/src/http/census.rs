@@ -23,6 +23,8 @@ pub struct Census<'a> {
 /// They include the peers that are left out of other trackers' parts.
 #[derive(Default)]
 pub struct Counts {
+    /// None until a peer has given it.
+    pub name: Option<String>,
     pub peers: u64,
     pub links: u64,
     pub objects: usize,
@@ -51,6 +53,11 @@ impl<'a> Census<'a> {
         for &(shard, peer) in peers.values() {
             let counts = worlds.entry(peer.world).or_default();
             counts.add(map, shard, peer.position, 1, peer.list.len() as u64);
+        }
+        for (world, name) in readings.iter().flat_map(|reading| &reading.world_names) {
+            if let Some(counts) = worlds.get_mut(world) {
+                counts.name = Some(name.clone());
+            }
         }
         links(&peers).for_each(|[end, _]| worlds[&peers[end].1.world].links += 1);
         for counts in worlds.values_mut().filter(|counts| counts.lacks_lists) {

@@ -25,7 +25,7 @@ pub const MAX_PEERS: usize = 20_000;
 pub const MAX_LINKS: usize = 100_000;
 pub const MAX_REPAIRS: usize = 1024;
 pub const MAX_OBJECTS: usize = 5000;
-const MAX_WORLDS: usize = 64;
+pub const MAX_WORLDS: usize = 64;
 
 #[derive(Serialize)]
 struct Frame<'a> {
@@ -65,6 +65,7 @@ struct ShardRow {
 #[derive(Serialize)]
 struct WorldRow {
     id: String,
+    name: Option<String>,
     peers: u64,
     links: u64,
     objects: usize,
@@ -93,7 +94,7 @@ pub fn encode(cluster: &Cluster, readings: &[Reading], about: &About, uptime: Du
     serde_json::to_string(&frame).expect("a frame is plain data")
 }
 
-/// Peers send only this hash of their world's name.
+/// The hash of the world's name, in hex.
 pub fn world_id(world: WorldId) -> String {
     format!("{:016x}", u64::from_be_bytes(world.0))
 }
@@ -199,6 +200,7 @@ fn world_row(world: WorldId, counts: &Counts, zones: &[ZoneRow]) -> WorldRow {
         |(index, zone): (_, &ZoneRow)| Some((index, *counts.by_zone.get(&corner(zone.rect))?));
     WorldRow {
         id: world_id(world),
+        name: counts.name.clone(),
         peers: counts.peers,
         links: counts.links,
         objects: counts.objects,
@@ -226,8 +228,12 @@ mod tests {
         },
     };
 
-    static ABOUT: About =
-        About { strategy: String::new(), tracker: String::new(), needs_secret: false };
+    static ABOUT: About = About {
+        strategy: String::new(),
+        tracker: String::new(),
+        needs_secret: false,
+        needs_ticket: false,
+    };
 
     fn frame(readings: &[Reading]) -> Frame<'static> {
         let member = |id| Member {

@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use neighbourcast_shared::quic::Traffic;
 
-use crate::{core::ShardStats, server::Shards};
+use crate::{
+    core::{REFUSALS, REMOVALS, ShardStats},
+    server::Shards,
+};
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -23,13 +26,18 @@ const BY_SHARD: &[Metric] = &[
     ("border_peers", "Other shards' peers that are known for being near", |r| r.core.visitors),
     ("list_entries", "Entries on the lists of the peers served", |r| r.core.links),
     ("linked_shards", "Other shards that answer", |r| r.core.siblings),
+    ("unlinked_shards", "Other members of the cluster that do not answer", |r| r.core.unlinked),
     ("connections", "QUIC connections held", |r| r.quic.connections as u64),
     ("joins_total", "Peers admitted, by hand-off too", |r| r.core.joins),
     ("leaves_total", "Peers whose link ended, other than by hand-off", |r| r.core.leaves),
     ("expiries_total", "Peers forgotten for silence", |r| r.core.expired),
     ("handoffs_total", "Peers that moved to another shard", |r| r.core.handoffs),
-    ("refusals_total", "Joins refused for a wrong secret or a full shard", |r| r.core.refusals),
+    ("refusals_total", "Joins refused", |r| r.core.refusals),
     ("expulsions_total", "Links closed for too many or bad messages", |r| r.core.expelled),
+    ("two_places_total", "Times that a peer dropped a neighbour for giving two places", |r| {
+        r.core.two_places
+    }),
+    ("unlogged_total", "Log entries left out by the rate limit", |r| r.core.unlogged),
     ("introductions_total", "Introductions sent", |r| r.core.introductions),
     ("connectivity_checks_total", "Connectivity checks", |r| r.core.checks),
     ("mst_builds_total", "MST builds", |r| r.core.mst_builds),
@@ -48,6 +56,14 @@ const BY_SHARD: &[Metric] = &[
     ("wrong_version_total", "Dials in another protocol version", |r| r.quic.wrong_version),
 ];
 
+/// A counter with one more label: its name, what it means, the reasons, and how to read their counts.
+type ByReason = (&'static str, &'static str, &'static [&'static str], fn(&ShardStats) -> &[u64]);
+
+const BY_REASON: [ByReason; 2] = [
+    ("refusals_by_reason_total", "Joins refused", &REFUSALS, |it| &it.refusals_by_reason),
+    ("removals_total", "Peers removed", &REMOVALS, |it| &it.removals_by_reason),
+];
+
 pub fn read(shards: &Shards) -> String {
     let readings = Vec::from_iter(shards.drivers.iter().map(|driver| Reading {
         up: !driver.is_stopped(),
@@ -61,6 +77,17 @@ pub fn read(shards: &Shards) -> String {
         for (reading, index) in readings.iter().zip(1..).filter(|(reading, _)| is_current(reading))
         {
             let _ = writeln!(text, "neighbourcast_{name}{{shard=\"{index}\"}} {}", value(reading));
+        }
+    }
+    for (name, help, reasons, counts) in BY_REASON {
+        describe(&mut text, name, help);
+        for (reading, index) in readings.iter().zip(1..) {
+            for (reason, count) in reasons.iter().zip(counts(&reading.core)) {
+                let _ = writeln!(
+                    text,
+                    "neighbourcast_{name}{{shard=\"{index}\",reason=\"{reason}\"}} {count}"
+                );
+            }
         }
     }
 
@@ -78,6 +105,7 @@ pub fn read(shards: &Shards) -> String {
         ("zones", "Zones in the zone map", count(cluster.map.zones().len())),
         ("zone_map_epoch", "The zone map's epoch", Some(cluster.map.epoch())),
         ("leader", "1 if this process leads the cluster", Some(leads.into())),
+        ("draining", "1 while this tracker drains", Some(shards.is_draining().into())),
         ("objects", "Objects in all worlds, as the leader counts them", objects),
         ("store_up", "1 if the leader's last use of the store of objects worked", store_up),
         ("etcd_up", "1 if the last exchange with etcd worked", cluster.etcd_up.map(u64::from)),

@@ -1,4 +1,5 @@
-//! The live map, `/metrics` and `/healthz`. All are read-only, and cost nothing until asked for.
+//! The live map, `/metrics` and `/healthz`, which are read-only and cost nothing until asked for.
+//! The admin API shares their port.
 
 mod cache;
 mod census;
@@ -33,7 +34,7 @@ use self::{
     cache::{Answer, Cache},
     others::{Fetched, Others},
 };
-use crate::server::Shards;
+use crate::{admin, server::Shards};
 
 /// How long one frame, or one reading of the metrics, serves everybody.
 const FRESH_FOR: Duration = Duration::from_millis(250);
@@ -81,6 +82,7 @@ pub struct About {
     /// As `KEY@HOST:PORT`, for the join command.
     pub tracker: String,
     pub needs_secret: bool,
+    pub needs_ticket: bool,
 }
 
 /// Serves until it is dropped.
@@ -126,6 +128,7 @@ impl Server {
             .route("/map/{file}", get(serve_file))
             .route("/metrics", get(serve_metrics))
             .route("/healthz", get(serve_health))
+            .nest("/api/v1", admin::routes(shards))
             .layer(map_response(add_headers))
             .with_state(Arc::new(site));
         let (addr, mut task) = (listener.addr(), JoinSet::new());
@@ -205,6 +208,9 @@ async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, String) {
     let Some(shards) = site.shards.upgrade() else { return (STOPPING, "stopping\n".into()) };
     if shards.running().count() < shards.ids.len() {
         return (StatusCode::SERVICE_UNAVAILABLE, "failed: a shard has stopped\n".into());
+    }
+    if shards.is_draining() {
+        return (StatusCode::OK, "draining\n".into());
     }
     let is_failing = shards.store.as_ref().is_some_and(|store| store.is_failing());
     let fault = shards.etcd_fault().or(is_failing.then_some("objects cannot be stored"));

@@ -17,7 +17,7 @@ use crate::core::{PeerSnapshot, Repair, Snapshot, WorldObjects, ZoneMap};
 
 /// Trackers of two releases may share a cluster, so a new shape needs a new path.
 pub const PATH: &str = "/map/part-1";
-/// More than the bounds on a part's peers, links, repairs, tallies and objects add up to.
+/// More than the bounds on a part's peers, links, repairs, tallies, objects and names add up to.
 pub const MAX_BYTES: u64 = 24 << 20;
 const MAX_TALLIES: usize = 16_384;
 
@@ -31,6 +31,7 @@ struct Part {
     repairs: Vec<(usize, Repair)>,
     left_out: Vec<(usize, Tally)>,
     objects: Vec<(usize, WorldObjects)>,
+    world_names: Vec<(usize, (WorldId, String))>,
 }
 
 /// Shard, id, name, world, position, velocity, sight and list.
@@ -65,13 +66,17 @@ pub fn encode(readings: &[Reading], map: &ZoneMap, trackers: usize) -> String {
             .zip(readings)
             .flat_map(|(shard, it)| it.objects.iter().map(move |it| (shard, it.clone())))
             .collect(),
+        world_names: (0..)
+            .zip(readings)
+            .flat_map(|(shard, it)| it.world_names.iter().map(move |it| (shard, it.clone())))
+            .collect(),
     };
     serde_json::to_string(&part).expect("a part is plain data")
 }
 
 /// None if it is not a part. It holds nothing that the map does not show, such as round trips.
 pub fn decode(json: &[u8]) -> Option<Vec<Reading>> {
-    let Part { ids, shards, peers, repairs, left_out, objects } =
+    let Part { ids, shards, peers, repairs, left_out, objects, world_names } =
         serde_json::from_slice(json).ok()?;
     let mut readings = Vec::from_iter(shards.into_iter().map(|(shard, counters)| Reading {
         shard,
@@ -79,6 +84,7 @@ pub fn decode(json: &[u8]) -> Option<Vec<Reading>> {
         snapshot: Snapshot::default(),
         left_out: Vec::new(),
         objects: Vec::new(),
+        world_names: Vec::new(),
     }));
     for (shard, id, name, world, position, velocity, sight, list) in peers {
         let list = list.into_iter().map(|index| ids.get(index).copied()).collect::<Option<_>>()?;
@@ -94,6 +100,9 @@ pub fn decode(json: &[u8]) -> Option<Vec<Reading>> {
     }
     for (shard, world) in objects {
         readings.get_mut(shard)?.objects.push(world);
+    }
+    for (shard, name) in world_names {
+        readings.get_mut(shard)?.world_names.push(name);
     }
     Some(readings)
 }
@@ -129,7 +138,8 @@ mod tests {
 
     #[test]
     fn a_small_part_arrives_whole() {
-        let sent = [reading(0, vec![peer(2, "", [1, 9])]), reading(1, vec![peer(1, "b", [2])])];
+        let mut sent = [reading(0, vec![peer(2, "", [1, 9])]), reading(1, vec![peer(1, "b", [2])])];
+        sent[1].world_names.push((WorldId::named("b"), "b".into()));
         assert_eq!(decode(encoded(&sent, 2).as_bytes()).unwrap(), sent);
     }
 

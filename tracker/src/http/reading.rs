@@ -8,7 +8,7 @@ use neighbourcast_shared::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::frame::MAX_OBJECTS;
+use super::frame::{MAX_OBJECTS, MAX_WORLDS};
 use crate::{
     core::{Snapshot, WorldObjects},
     server::Shards,
@@ -22,6 +22,7 @@ pub struct Reading {
     /// The peers that another tracker had no room to send.
     pub left_out: Vec<Tally>,
     pub objects: Vec<WorldObjects>,
+    pub world_names: Vec<(WorldId, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,7 +49,8 @@ pub fn of_own(shards: &Shards) -> Vec<Reading> {
         let counters =
             Counters { peers: stats.peers, handoffs: stats.handoffs, mst_builds: stats.mst_builds };
         let objects = driver.with(|shard, now| shard.objects(now, MAX_OBJECTS));
-        Reading { shard: id, counters, snapshot, left_out: Vec::new(), objects }
+        let world_names = driver.with(|shard, _| shard.world_names(MAX_WORLDS));
+        Reading { shard: id, counters, snapshot, left_out: Vec::new(), objects, world_names }
     }))
 }
 
@@ -98,6 +100,13 @@ pub mod samples {
     pub fn reading(shard: usize, peers: Vec<PeerSnapshot>) -> Reading {
         let counters = Counters { peers: peers.len() as u64, ..Counters::default() };
         let snapshot = Snapshot { peers, repairs: Vec::new() };
-        Reading { shard: id(shard), counters, snapshot, left_out: Vec::new(), objects: Vec::new() }
+        Reading {
+            shard: id(shard),
+            counters,
+            snapshot,
+            left_out: Vec::new(),
+            objects: Vec::new(),
+            world_names: Vec::new(),
+        }
     }
 }

@@ -14,7 +14,7 @@ use neighbourcast_shared::{
 
 use super::StartError;
 use crate::{
-    core::{MAX_SHARDS, ShardConfig, Zoning},
+    core::{Credentials, MAX_SHARDS, ShardConfig, Zoning},
     etcd::{Etcd, Terms},
     store::Location,
 };
@@ -32,8 +32,18 @@ pub struct Config {
     pub cluster_ip: Option<IpAddr>,
     /// Where the key is kept; the file is made if it is missing. Without one each start has a new key.
     pub key_file: Option<PathBuf>,
-    /// What peers must hold to be admitted. Without one anybody may join.
+    /// What peers must hold to be admitted. Without one, or any in `credentials`, anybody may join.
     pub secret: Option<Secret>,
+    /// Further secrets, the issuers of tickets, and the admin API's token.
+    pub credentials: Credentials,
+    /// The speed in units a second beyond which a peer is removed. It also turns `check_places` on.
+    pub max_speed: Option<f64>,
+    /// How many faster steps a peer may make in a minute all the same. The default is 6.
+    pub teleports_a_minute: u32,
+    /// Whether peers drop a neighbour that tells them one place and the tracker another.
+    pub check_places: bool,
+    /// Whether each join, leave, refusal, removal and relay is logged. The default is yes.
+    pub log_peers: bool,
     /// The strategy that peers are told to follow, as `name:key=value`. The default is `predictive`.
     pub strategy: String,
     /// What a strategy of your own needs of the tracker, from the node crate's `Strategies::services`.
@@ -57,8 +67,8 @@ pub struct Config {
     pub total_relay_rate: u32,
     /// Where to find the rest of a cluster. Without it this process stands alone.
     pub etcd: Option<Etcd>,
-    /// The directory that keeps objects across restarts; it is made if it is missing. A cluster keeps
-    /// them in etcd instead. With neither, those that nobody owns are lost when the tracker stops.
+    /// The directory that keeps objects and bans across restarts; it is made if it is missing. A cluster keeps
+    /// them in etcd instead. With neither, bans and parked objects are lost when the tracker stops.
     pub data: Option<PathBuf>,
     /// The TCP address of the live map, `/metrics` and `/healthz`. They are off by default.
     pub http: Option<SocketAddr>,
@@ -75,6 +85,11 @@ impl Default for Config {
             cluster_ip: None,
             key_file: None,
             secret: None,
+            credentials: Credentials::default(),
+            max_speed: None,
+            teleports_a_minute: shard.teleports_a_minute,
+            check_places: false,
+            log_peers: true,
             strategy: shard.strategy,
             services: shard.services,
             shards: 1,
@@ -124,11 +139,20 @@ impl Config {
         if self.zone_capacity == 0 || self.max_peers == 0 {
             return refuse("a zone and a shard must each hold at least 1 peer".into());
         }
+        if self.max_speed.is_some_and(|speed| !(is_coordinate(speed) && speed > 0.0)) {
+            return refuse("the greatest speed must be finite, and more than 0".into());
+        }
         let mut advertised = self.advertise.into_iter().chain(self.cluster_ip);
         match advertised.find(|&ip| !is_diallable((ip, 1).into())) {
             Some(ip) => refuse(format!("{ip} cannot be advertised: it is not one host's address")),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn all_credentials(&self) -> Credentials {
+        let mut all = self.credentials.clone();
+        all.secrets.splice(..0, self.secret.clone());
+        all
     }
 
     pub(super) fn shard(&self) -> ShardConfig {
@@ -137,7 +161,11 @@ impl Config {
         ShardConfig {
             strategy: self.strategy.clone(),
             services: spec.and_then(|it| Services::of_built_in(it.name())).unwrap_or(self.services),
-            secret: self.secret.clone(),
+            credentials: self.all_credentials(),
+            max_speed: self.max_speed,
+            teleports_a_minute: self.teleports_a_minute,
+            audits: self.check_places || self.max_speed.is_some(),
+            logs_peers: self.log_peers,
             world: self.world,
             heights: self.heights,
             zones: self.zones,
@@ -152,7 +180,7 @@ impl Config {
     pub(super) fn store(&self) -> Option<Location> {
         if self.etcd.is_some() && self.data.is_some() {
             tracing::warn!(
-                "a cluster keeps its objects in etcd, so the data directory is not used"
+                "a cluster keeps its objects and bans in etcd, so the data directory is not used"
             );
         }
         self.etcd.clone().map(Location::Etcd).or(self.data.clone().map(Location::Directory))
@@ -165,7 +193,8 @@ impl Config {
             world: [min.x, min.y, max.x, max.y],
             heights: self.heights,
             zones: self.zones,
-            secret: self.secret.is_some(),
+            secret: !self.all_credentials().secrets.is_empty(),
+            tickets: !self.credentials.issuers.is_empty(),
         }
     }
 }

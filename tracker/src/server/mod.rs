@@ -21,7 +21,8 @@ pub(crate) use self::{
     shards::{Cluster, Shards},
 };
 use crate::{
-    core::{Shard, ShardConfig},
+    bans::{BanFile, BanKeys},
+    core::{Credentials, Shard, ShardConfig},
     etcd::{Format, Process, Session, ShardAddress},
     http,
     store::Service,
@@ -90,6 +91,8 @@ impl Tracker {
             Some(location) => Some(Service::open(location).await?),
             None => None,
         };
+        let ban_file = config.data.as_deref().filter(|_| config.etcd.is_none()).map(BanFile::new);
+        let bans = ban_file.as_ref().map_or(Ok(Vec::new()), BanFile::read).map_err(invalid)?;
         let sockets = ports::bind(config.listen, identity, config.shards, config.max_peers);
         let (ids, sockets): (Vec<_>, Vec<_>) = sockets.map_err(failed)?.into_iter().unzip();
         let bound = sockets[0].local_addr();
@@ -101,6 +104,8 @@ impl Tracker {
                 let mut shard = Shard::new(now, ids[index], ShardConfig { ipv4, ..config.shard() });
                 shard.set_clock(now, system_time());
                 shard.set_seed(random());
+                shard.set_pass_key(now, ports::identity_of(identity, index).pass_key());
+                shard.merge_bans(now, &bans, false);
                 if store.is_some() {
                     shard.use_store();
                 }
@@ -108,6 +113,7 @@ impl Tracker {
             })
         });
         let shards = Arc::new(Shards::new(ids.clone(), drivers.collect(), store.clone()));
+        shards.set_credentials(&config.all_credentials());
         let mut storing = JoinSet::new();
         for (store, driver) in
             store.iter().flat_map(|it| std::iter::repeat(it).zip(&shards.drivers))
@@ -130,14 +136,16 @@ impl Tracker {
         let about = http::About {
             strategy: config.strategy.clone(),
             tracker: format!("{}@{addr}", ids[0]),
-            needs_secret: config.secret.is_some(),
+            needs_secret: config.terms().secret,
+            needs_ticket: config.terms().tickets,
         };
         let http = config.http.map(|at| http::Server::start(at, &shards, about));
         let http = http.transpose().map_err(failed)?;
         if let Some(session) = &mut session {
             session.own().http = http.as_ref().map(http::Server::addr);
         }
-        let steward = Steward::start(shards.clone(), session).await?;
+        let session = session.zip(config.etcd.as_ref().map(|etcd| BanKeys::new(&etcd.prefix)));
+        let steward = Steward::start(shards.clone(), session, ban_file).await?;
         if let Some(store) = store.filter(|_| config.etcd.is_none()) {
             store.first_opened().await.map_err(invalid)?;
         }
@@ -164,10 +172,12 @@ impl Tracker {
 
     /// How many peers this process serves now.
     pub fn peers(&self) -> usize {
-        self.shards
-            .running()
-            .map(|(_, driver)| driver.with(|shard, _| shard.stats().peers as usize))
-            .sum()
+        self.shards.peers()
+    }
+
+    /// Replaces all secrets and keys, [`Config::secret`] included. Those who are playing play on.
+    pub fn set_credentials(&self, credentials: &Credentials) {
+        self.shards.set_credentials(credentials);
     }
 
     /// Resolves if a shard ends by itself, which is a bug. The others take its peers over.

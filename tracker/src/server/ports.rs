@@ -16,6 +16,10 @@ const ATTEMPTS: usize = 64;
 const SPARE_CONNECTIONS: usize = 4096;
 
 /// The first shard has the master key; the others' keys derive from it.
+pub fn identity_of(master: &Identity, shard: usize) -> Identity {
+    if shard == 0 { master.clone() } else { master.derive(format!("shard {shard}")) }
+}
+
 pub fn bind(
     listen: SocketAddr,
     master: &Identity,
@@ -31,7 +35,7 @@ pub fn bind(
         for index in 1..shards {
             let past_the_end = BindError { addr, error: io::ErrorKind::AddrInUse.into() };
             addr.set_port(addr.port().checked_add(1).ok_or(past_the_end)?);
-            let identity = master.derive(format!("shard {index}"));
+            let identity = identity_of(master, index);
             sockets.push((identity.id(), Socket::bind(addr, &identity, limits)?));
         }
         Ok(sockets)

@@ -1,12 +1,18 @@
 //! The shards of this process, and what they have been told of the cluster.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use neighbourcast_shared::{id::PeerId, quic::Driver, wire::ShardCard};
+use neighbourcast_shared::{
+    id::PeerId,
+    quic::Driver,
+    secret::Secret,
+    wire::{Ban, ShardCard, Who},
+};
 
 use super::{OtherMap, ports::inward};
 use crate::{
-    core::{Member, Shard, ZoneMap},
+    core::{Credentials, Member, Shard, ZoneMap},
     store::Service,
 };
 
@@ -16,6 +22,8 @@ pub(crate) struct Shards {
     pub store: Option<Service>,
     cluster: Mutex<Cluster>,
     etcd_fault: Mutex<Option<&'static str>>,
+    admin_token: Mutex<Option<Secret>>,
+    unstored_bans: Mutex<Option<BTreeMap<Who, Ban>>>,
 }
 
 /// The cluster as this process knows it.
@@ -45,6 +53,8 @@ impl Shards {
         Self {
             ids,
             drivers,
+            admin_token: Mutex::default(),
+            unstored_bans: Mutex::new(store.is_some().then(BTreeMap::new)),
             store,
             cluster: Mutex::new(Cluster::new(map)),
             etcd_fault: Mutex::default(),
@@ -58,6 +68,55 @@ impl Shards {
     /// Why the last exchange with etcd failed, if it did.
     pub fn etcd_fault(&self) -> MutexGuard<'_, Option<&'static str>> {
         self.etcd_fault.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn admin_token(&self) -> MutexGuard<'_, Option<Secret>> {
+        self.admin_token.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn set_credentials(&self, credentials: &Credentials) {
+        *self.admin_token() = credentials.admin_token.clone();
+        for (_, driver) in self.running() {
+            driver.with(|shard, now| shard.set_credentials(now, credentials.clone()));
+        }
+    }
+
+    pub fn peers(&self) -> usize {
+        self.running().map(|(_, driver)| driver.with(|shard, _| shard.stats().peers as usize)).sum()
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.running().any(|(_, driver)| driver.with(|shard, _| shard.is_draining()))
+    }
+
+    /// Every record of a ban, in force or not.
+    pub fn bans(&self) -> Vec<Ban> {
+        let records = |shard: &mut Shard, _| shard.bans().records().cloned().collect();
+        self.running().next().map(|(_, driver)| driver.with(records)).unwrap_or_default()
+    }
+
+    pub fn merge_bans(&self, bans: &[Ban], tell_others: bool) {
+        for (index, (_, driver)) in self.running().enumerate() {
+            driver.with(|shard, now| shard.merge_bans(now, bans, tell_others && index == 0));
+        }
+    }
+
+    /// The changes made here that have yet to be stored; none if there is nowhere to store them.
+    pub fn unstored_bans(&self) -> MutexGuard<'_, Option<BTreeMap<Who, Ban>>> {
+        self.unstored_bans.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has `store` write those changes, if there are any. They wait on if it fails.
+    pub fn store_bans<E>(&self, store: impl FnOnce(&[Ban]) -> Result<(), E>) -> Result<(), E> {
+        let changed =
+            Vec::from_iter(self.unstored_bans().iter().flat_map(BTreeMap::values).cloned());
+        if !changed.is_empty() {
+            store(&changed)?;
+            self.unstored_bans()
+                .iter_mut()
+                .for_each(|all| all.retain(|_, ban| !changed.contains(ban)));
+        }
+        Ok(())
     }
 
     /// The shards that have not stopped.

@@ -1,4 +1,4 @@
-//! The thread that tells the shards who is in the cluster, and commits their leader's zone maps.
+//! The thread that tells the shards who is in the cluster, and stores zone maps and bans.
 //!
 //! It is on no peer's path: while it waits for etcd, the shards serve on what it last told them.
 
@@ -17,6 +17,7 @@ use tracing::{info, warn};
 
 use super::{Shards, StartError, failed, invalid, other_maps};
 use crate::{
+    bans::{BanFile, BanKeys},
     core::Member,
     etcd::{EtcdError, Process, Session, ShardAddress},
 };
@@ -32,26 +33,43 @@ pub struct Steward {
 
 impl Steward {
     /// Returns once the shards know their cluster.
-    pub async fn start(shards: Arc<Shards>, session: Option<Session>) -> Result<Self, StartError> {
+    pub async fn start(
+        shards: Arc<Shards>,
+        session: Option<(Session, BanKeys)>,
+        file: Option<BanFile>,
+    ) -> Result<Self, StartError> {
         let (alive, dropped) = mpsc::channel();
         let ((ready, joined), (end, ended)) = (oneshot::channel(), oneshot::channel());
         let work = move || {
             let _end: oneshot::Sender<()> = end;
             let wait = |pause| dropped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout);
-            let Some(mut session) = session else {
+            let Some((mut session, mut bans)) = session else {
+                let mut fault = None;
                 serve_alone(&shards);
                 let _ = ready.send(Ok(()));
                 while wait(PAUSE.0) {
                     serve_alone(&shards);
+                    let stored = file
+                        .iter()
+                        .try_for_each(|it| shards.store_bans(|_| it.write(&shards.bans())));
+                    if let (None, Err(cause)) =
+                        (std::mem::replace(&mut fault, stored.clone().err()), stored)
+                    {
+                        warn!(
+                            "{cause}; the bans hold, but a restart would undo their latest changes"
+                        );
+                    }
                 }
                 return;
             };
-            let joined = session.join().and_then(|()| serve_cluster(&shards, &mut session));
+            let joined = session.join().and_then(|()| bans.sync(&mut session, &shards));
+            let joined = joined.and_then(|()| serve_cluster(&shards, &mut session));
             let has_joined = joined.is_ok();
             shards.cluster().etcd_up = Some(has_joined);
             let _ = ready.send(joined);
             while has_joined && wait(PAUSE.1) {
                 let served = serve_cluster(&shards, &mut session);
+                let served = served.and_then(|()| bans.sync(&mut session, &shards));
                 note_contact(&shards, served.and_then(|()| session.check_writes()));
             }
             session.leave();

@@ -19,7 +19,7 @@ fn pulses(peer: &Puppet) -> Vec<Pulse> {
 }
 
 fn guarded() -> ShardConfig {
-    ShardConfig { secret: Some(Secret::new(b"right")), ..Default::default() }
+    ShardConfig::default().with_secret(Some(Secret::new(b"right")))
 }
 
 #[test]
@@ -58,9 +58,15 @@ fn the_tracker_proves_the_secret_too_and_a_replayed_join_fails() {
     rig.connect(thief, 0);
     rig.send(honest, &greeting);
     rig.send(thief, &greeting);
-    rig.run(0.1);
+    // A join that fails waits a moment for the capabilities that say how to explain it.
+    rig.run(2.0);
     let claim = Claim { binding: &binding, world: rig.peers[honest].world, by_dialler: false };
-    assert!(claim.holds(guarded().secret.as_ref(), welcome(&rig.peers[honest]).proof.as_ref()));
+    assert!(
+        claim.holds(
+            guarded().credentials.secrets.first(),
+            welcome(&rig.peers[honest]).proof.as_ref()
+        )
+    );
     assert_eq!(rig.peers[thief].closed, Some(CloseCode::WrongSecret));
 }
 

@@ -11,8 +11,7 @@ use crate::rig::{Puppet, Rig, basic, member};
 
 #[test]
 fn a_shard_needs_both_membership_and_the_secret() {
-    let holding =
-        |text: &str| ShardConfig { secret: Some(Secret::new(text.as_bytes())), ..basic() };
+    let holding = |text: &str| basic().with_secret(Some(Secret::new(text.as_bytes())));
     let mut rig = Rig::apart(["right", "right", "wrong", "right"].map(holding).into());
     rig.enrol(0..4);
     rig.enrol(0..3);

@@ -11,6 +11,7 @@ mod objects;
 mod publishing;
 mod routes;
 mod space;
+mod strangers;
 mod strategy_api;
 mod targets;
 mod view;

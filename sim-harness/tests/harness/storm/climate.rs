@@ -26,6 +26,8 @@ pub struct Climate {
     /// Whether they start on one spot.
     pub huddled: bool,
     pub speed: f64,
+    /// The share that hide their addresses.
+    pub hiding: f64,
     pub budget: Option<u32>,
     /// The network before and after the faults.
     pub calm: Conditions,
@@ -48,9 +50,15 @@ impl Climate {
             world: Rect { min, max: min + Point::new(side, side) },
             zones: pick(rng, &[Zoning::Dynamic, Zoning::Dynamic, Zoning::Static]),
             zone_capacity: rng.random_range(1..8),
-            secret: rng.random_bool(0.2).then(|| Secret::new(b"storm")),
+            audits: rng.random_bool(0.5),
+            // Its peers teleport far more often than a game's do.
+            teleports_a_minute: 120,
             ..World::config(pick(rng, &STRATEGIES))
         };
+        let speed = sight * pick(rng, &[0.0, 0.05, 0.5, 2.0]);
+        let shard =
+            ShardConfig { max_speed: shard.audits.then_some(speed.max(0.01 * sight)), ..shard }
+                .with_secret(rng.random_bool(0.2).then(|| Secret::new(b"storm")));
         let latency = pick(rng, &[0, 1, 20, 20, 100, 200]);
         let unreachable = if rng.random_bool(0.15) { 0.2 } else { 0.0 };
         Self {
@@ -60,7 +68,8 @@ impl Climate {
             sight,
             mixed: rng.random_bool(0.3),
             huddled: rng.random_bool(0.1),
-            speed: sight * pick(rng, &[0.0, 0.05, 0.5, 2.0]),
+            speed,
+            hiding: pick(rng, &[0.0, 0.0, 0.0, 0.2]),
             budget: rng.random_bool(0.15).then_some(64_000),
             calm: Conditions { unreachable, ..Conditions::with_latency(latency) },
             length: rng.random_range(5.0..25.0),
@@ -89,12 +98,14 @@ impl Climate {
 
     pub fn settings(&self, rng: &mut impl Rng) -> Settings {
         let at = if self.huddled { self.shard.world.centre() } else { self.place(rng) };
-        let ((sight, presence), secret) = (self.interest(rng), self.shard.secret.clone());
+        let ((sight, presence), secret) =
+            (self.interest(rng), self.shard.credentials.secrets.first().cloned());
         Settings {
             at: at.into(),
             sight,
             presence,
             secret,
+            is_hidden: rng.random_bool(self.hiding),
             budget: self.budget,
             ..Settings::default()
         }

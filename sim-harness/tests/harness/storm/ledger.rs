@@ -140,7 +140,10 @@ impl Storm {
             };
             let stats = self.world.shard(shard, check)?;
             let most = stats.peers.max(stats.visitors).max(stats.subscribers);
-            if most > peers as u64 || stats.links > (peers * peers) as u64 || stats.expelled > 0 {
+            if most > peers as u64
+                || stats.links > (peers * peers) as u64
+                || stats.expelled + stats.two_places > 0
+            {
                 return Err(format!("shard {shard:?} is out of bounds: {stats:?}"));
             }
         }
@@ -167,6 +170,7 @@ impl Storm {
             Event::Message { from, data, .. } => {
                 return self.ledger.read(peer, world.node(*from), data);
             }
+            Event::Removed { reason, .. } => return Err(format!("{peer:?} was removed: {reason}")),
             Event::SendFailed { id, .. } => {
                 account.owed.retain(|_, (owed, _)| owed != id);
                 true

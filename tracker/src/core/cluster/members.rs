@@ -9,13 +9,14 @@ use neighbourcast_shared::{
     transport::{Cause, CloseCode, LinkId, Output},
     wire::{Message, Shards, shard::ShardMessage},
 };
-use tracing::{debug, warn};
+use tracing::debug;
 
 use super::sibling::{LinkState, Sibling, encode, proves, say_hello};
 use crate::{
     core::{
         config::Member,
         context::Context,
+        logbook::Visit,
         roster::{Connection, Resident},
     },
     tuning::{FALLBACKS, FLUSH_DELAY, LINK_TIMEOUT, MAX_SHARDS, REDIAL},
@@ -37,8 +38,12 @@ pub struct Cluster {
     pub siblings: Table<PeerId, Sibling>,
     by_link: Table<LinkId, PeerId>,
     dials: u64,
+    /// When the members last changed.
+    changed: Option<Time>,
     /// Counts changes of membership; 0 for a shard that has always been alone.
     pub version: u32,
+    /// Whether this shard is being emptied.
+    pub is_draining: bool,
     pub flush_at: Option<Time>,
     /// They are taken after each input.
     pub changes: Vec<LinkChange>,
@@ -82,7 +87,7 @@ impl Cluster {
             self.siblings.entry(member.id).or_insert_with(|| Sibling::new(cx.now, member, cx.now));
         }
         self.siblings.sort_keys();
-        self.version += 1;
+        (self.version, self.changed) = (self.version + 1, Some(cx.now));
         true
     }
 
@@ -100,7 +105,7 @@ impl Cluster {
         others.sort_by_cached_key(|other| {
             let turn = turns.entry(other.member.addr.ip()).or_default();
             *turn += 1;
-            (!other.is_alive(cx.now), *turn)
+            (!other.is_alive(cx.now) || other.is_draining, *turn)
         });
         let cards = others.iter().take(FALLBACKS).map(|other| other.member.card).collect();
         cx.out.reliable(peer.link, &Message::Shards(Shards { cards }));
@@ -110,6 +115,16 @@ impl Cluster {
     pub fn tick(&mut self, cx: &mut Context) {
         for id in self.ids() {
             let sibling = &mut self.siblings[&id];
+            let is_alive = sibling.is_alive(cx.now);
+            if sibling.was_alive == Some(!is_alive) {
+                cx.log_contact(&sibling.member, is_alive);
+            }
+            // That it is not linked yet is no news, unless it stays so.
+            if is_alive || sibling.was_alive.is_some() {
+                sibling.was_alive = Some(is_alive);
+            } else if cx.now > self.changed.unwrap_or(cx.now) + LINK_TIMEOUT {
+                sibling.was_alive = Some(true);
+            }
             match sibling.link {
                 LinkState::Down { retry_at } if cx.id < id && cx.now >= retry_at => {
                     let (link, addr) = (LinkId::dialled(self.dials), sibling.member.addr);
@@ -165,7 +180,11 @@ impl Cluster {
         if proves(cx, link, &binding, proof) {
             self.open_link(cx, id, link);
         } else {
-            cx.stats.refusals += 1;
+            cx.note_refusal(
+                Visit::of(id, self.siblings[&id].member.addr),
+                "secret",
+                "it is a shard with another secret",
+            );
             self.drop_link(cx, id, Some(CloseCode::WrongSecret));
         }
     }
@@ -180,7 +199,7 @@ impl Cluster {
     pub fn on_closed(&mut self, cx: &mut Context, link: LinkId, cause: &Cause) {
         if let Some(&id) = self.by_link.get(&link) {
             if *cause == Cause::Remote(CloseCode::WrongSecret) {
-                warn!("shard {} holds another secret", id.short());
+                cx.log_other_secret(&self.siblings[&id].member);
             }
             self.drop_link(cx, id, None);
         }
@@ -192,7 +211,9 @@ impl Cluster {
         let Some(link) = sibling.link_id() else { return };
         debug!(shard = %id.short(), ?code, "a link to a shard ended");
         self.changes.extend(sibling.ready_link().map(|_| LinkChange::Lost(id)));
+        let was_alive = sibling.was_alive;
         *sibling = Sibling::new(cx.now, sibling.member, cx.now + REDIAL);
+        sibling.was_alive = was_alive;
         self.by_link.swap_remove(&link);
         if let Some(code) = code {
             cx.out.close(link, code);

@@ -7,4 +7,5 @@ mod sibling;
 pub use self::{
     heartbeats::Heartbeats,
     members::{Cluster, LinkChange},
+    sibling::Sibling,
 };

@@ -35,6 +35,9 @@ pub struct Sibling {
     pub heard: Time,
     pub rtt: Duration,
     pub capabilities: Capabilities,
+    pub is_draining: bool,
+    /// Whether the log last said that it answers.
+    pub(super) was_alive: Option<bool>,
     /// Its last heartbeat.
     pub load: Heartbeat,
     /// Peers that we have ordered there and that its last heartbeat may not count.
@@ -56,6 +59,8 @@ impl Sibling {
             heard: now,
             rtt: Duration::ZERO,
             capabilities: Capabilities::NONE,
+            is_draining: false,
+            was_alive: None,
             load: Heartbeat::default(),
             promised: 0,
             seen: Set::default(),
@@ -120,12 +125,14 @@ fn claim(binding: &Binding, by_dialler: bool) -> Claim<'_> {
 }
 
 pub(super) fn say_hello(cx: &mut Context, link: LinkId, binding: &Binding) {
-    let proof = claim(binding, link.is_dialled()).prove(cx.config.secret.as_ref());
+    let proof = claim(binding, link.is_dialled()).prove(cx.config.shard_secrets().first());
     cx.out.push(Output::Message(link, encode(ShardMessage::Hello(proof))));
     cx.announce_capabilities(link);
 }
 
-/// Whether the other end of `link` has proved that it holds our secret.
+/// Whether the other end of `link` has proved that it holds one of our secrets.
 pub(super) fn proves(cx: &Context, link: LinkId, binding: &Binding, proof: Option<Proof>) -> bool {
-    claim(binding, !link.is_dialled()).holds(cx.config.secret.as_ref(), proof.as_ref())
+    claim(binding, !link.is_dialled())
+        .proved_among(cx.config.shard_secrets(), proof.as_ref())
+        .is_some()
 }

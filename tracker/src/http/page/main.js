@@ -6,6 +6,7 @@ import { showCard } from "./card.js";
 import { element } from "./dom.js";
 import { poll } from "./feed.js";
 import { Model } from "./model.js";
+import { takeNames } from "./names.js";
 import { showNotices } from "./notice.js";
 import { Scene } from "./scene.js";
 import { Search } from "./search.js";
@@ -88,6 +89,7 @@ function keepInView() {
 function accept(frame, takenAt) {
   if (frame.time === model.frame?.time) return;
   const [isFirst, now] = [model.frame === null, clock()];
+  takeNames(frame.worlds, model.world);
   sidebar.update(model, frame, model.accept(frame, now, now - takenAt));
   refresh();
   if (isFirst) fit();

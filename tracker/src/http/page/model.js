@@ -7,7 +7,7 @@
  *   The count is null for a shard of a tracker that did not send its part.
  * @typedef {{rect: Rect, shard: number | null}} Zone
  * @typedef {[index: number, peers: number][]} Spread
- * @typedef {{id: string, peers: number, links: number, objects: number, shards: Spread, zones: Spread}} World
+ * @typedef {{id: string, name: string | null, peers: number, links: number, objects: number, shards: Spread, zones: Spread}} World
  * @typedef {[id: string, name: string, world: number, shard: number,
  *   x: number, y: number, vx: number, vy: number, sight: number]} PeerRow
  *
@@ -16,6 +16,7 @@
  * @property {string} strategy
  * @property {string} tracker As KEY@HOST:PORT.
  * @property {boolean} needs_secret
+ * @property {boolean} needs_ticket
  * @property {boolean} etcd_away
  * @property {number} epoch
  * @property {Zone[]} zones

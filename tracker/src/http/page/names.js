@@ -1,5 +1,5 @@
 // @ts-check
-// The names of worlds. The tracker knows only their hashes, so this browser keeps the names typed in it.
+// The names of worlds. The tracker knows some only by their hashes, so this browser also keeps the names typed in it.
 
 import { PATIENCE_MS } from "./feed.js";
 import { DEFAULT_WORLD } from "./model.js";
@@ -10,6 +10,8 @@ export const LONGEST_NAME = 256;
 
 /** By id, the least recently typed first. */
 const names = load();
+/** Those that the tracker gave. @type {Map<string, string>} */
+const given = new Map();
 
 /** @returns {Map<string, string>} */
 function load() {
@@ -21,14 +23,23 @@ function load() {
   }
 }
 
+/**
+ * Takes a frame's names. The world on show keeps its name after it has emptied.
+ * @param {import("./model.js").World[]} worlds @param {string} shown
+ */
+export function takeNames(worlds, shown) {
+  for (const id of given.keys()) if (id !== shown) given.delete(id);
+  for (const { id, name } of worlds) if (name !== null) given.set(id, name);
+}
+
 /** @param {string} id */
 export function nameOf(id) {
-  return id === DEFAULT_WORLD ? "" : names.get(id);
+  return id === DEFAULT_WORLD ? "" : (given.get(id) ?? names.get(id));
 }
 
 /** @param {string} id */
 export function labelOf(id) {
-  return id === DEFAULT_WORLD ? "Default world" : (names.get(id) ?? `World ${id.slice(0, 8)}`);
+  return id === DEFAULT_WORLD ? "Default world" : (nameOf(id) ?? `World ${id.slice(0, 8)}`);
 }
 
 /** Remembers a name, and gives its world's id, or null if the tracker does not answer. @param {string} name */

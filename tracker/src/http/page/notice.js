@@ -46,9 +46,10 @@ function leftOutOf({ all, peers, counts, world }, { links, worlds, totals }) {
 }
 
 /** @param {Frame} frame @param {string} world */
-function joinCommand({ tracker, needs_secret }, world) {
+function joinCommand({ tracker, needs_secret, needs_ticket }, world) {
   const words = ["neighbourcast node --tracker", quoted(tracker), "--wander"];
   if (needs_secret) words.push("--secret-file FILE");
+  if (needs_ticket) words.push("--ticket-file FILE");
   // A name can come from somebody else's link, so it goes in only if no shell would act on it.
   const name = nameOf(world) ?? "";
   if (world !== DEFAULT_WORLD) words.push("--world-name", /^[\p{L}\p{N}_][\p{L}\p{N}_ .:/-]*$/u.test(name) ? quoted(name) : "NAME");

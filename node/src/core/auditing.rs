@@ -1,0 +1,77 @@
+//! Asks the tracker whether neighbours have told it the places that they have told us.
+//!
+//! Only we know what a neighbour has told us, so only we act on the answer. No peer can be removed
+//! on another's word.
+
+use neighbourcast_shared::{
+    id::PeerId,
+    table::Table,
+    time::Time,
+    transport::CloseCode,
+    wire::{Audit, Fields, MAX_AUDITED, Message},
+};
+
+use crate::{
+    event::LeftReason,
+    overlay::{Overlay, outbox::Channel, passes, peer::PeerRecord, subjects::Source},
+    tuning::{AUDIT_FRESHNESS, AUDIT_INTERVAL, DISPUTES, TWO_PLACES_BAN},
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Auditor {
+    next: Option<Time>,
+    /// The last that was audited in its turn. Turns go by id.
+    last: Option<PeerId>,
+    /// Those in the last audit, with their disputes in a row before it.
+    asked: Table<PeerId, u8>,
+    /// Those whose latest audit was disputed, with their disputes in a row.
+    suspects: Table<PeerId, u8>,
+}
+
+impl Auditor {
+    pub fn tick(&mut self, overlay: &mut Overlay) {
+        let Overlay { cx, peers, subjects, view, .. } = overlay;
+        let now = cx.now;
+        if Some(now) < self.next {
+            return;
+        }
+        self.next = Some(now + AUDIT_INTERVAL);
+        self.suspects.retain(|&id, _| peers.get(id).is_some_and(|peer| view.shows(peer)));
+        let by_its_word = |peer: &PeerRecord| {
+            let belief = subjects[peer.subject].live_belief(now)?;
+            (belief.source == Source::Author && now - belief.estimate.heard < AUDIT_FRESHNESS)
+                .then(|| (peer.id, peer.session, belief.estimate.at(now).course))
+        };
+        let mut seen =
+            Vec::from_iter(peers.iter().filter(|it| view.shows(it)).filter_map(by_its_word));
+        let is_suspect = |id: &PeerId| self.suspects.contains_key(id);
+        seen.sort_by_key(|(id, ..)| (!is_suspect(id), Some(*id) <= self.last, *id));
+        seen.truncate(MAX_AUDITED);
+        self.last = seen.last().map(|it| it.0).filter(|id| !is_suspect(id)).or(self.last);
+        // No answer clears a suspect, so that a loss is never held against it.
+        let asked = seen.iter().map(|(id, ..)| (*id, self.suspects.swap_remove(id).unwrap_or(0)));
+        self.asked = asked.collect();
+        if !seen.is_empty() {
+            let audit = Audit { sight: cx.own.interest.sight, seen, dropped: None };
+            cx.send_to_tracker(Channel::Datagram, &Message::Audit(audit, Fields::default()));
+        }
+    }
+
+    pub fn on_disputed(&mut self, overlay: &mut Overlay, disputed: &[PeerId]) {
+        for &id in disputed {
+            match self.asked.swap_remove(&id).map(|earlier| earlier + 1) {
+                Some(DISPUTES) => drop_peer(overlay, id),
+                Some(disputes) => _ = self.suspects.insert(id, disputes),
+                None => {}
+            }
+        }
+    }
+}
+
+fn drop_peer(overlay: &mut Overlay, id: PeerId) {
+    tracing::debug!(peer = %id.short(), "dropping a peer that tells the tracker another place");
+    overlay.blocklist.insert(id, None, overlay.cx.now + TWO_PLACES_BAN);
+    passes::cut_off(overlay, id, CloseCode::Removed, LeftReason::Removed);
+    let audit = Audit { dropped: Some(id), ..Audit::default() };
+    overlay.cx.send_to_tracker(Channel::Datagram, &Message::Audit(audit, Fields::default()));
+}

@@ -1,0 +1,7 @@
+//! The admin API under `/api/v1/`: who is online, kicks, bans and draining.
+
+mod actions;
+mod listing;
+mod routes;
+
+pub(crate) use self::routes::routes;

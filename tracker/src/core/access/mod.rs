@@ -1,0 +1,14 @@
+//! What a shard knows of who may play. `gate` applies it to those who join, `operator` to the rest.
+
+mod bans;
+mod bars;
+mod credentials;
+mod state;
+mod ticket;
+
+pub use self::{
+    bans::Bans,
+    credentials::Credentials,
+    state::{Access, Page},
+    ticket::{Claims, IssuerKey},
+};

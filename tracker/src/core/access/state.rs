@@ -1,0 +1,166 @@
+//! A shard's record of who is kept out, and of the links that it is about to admit or to close.
+
+use std::time::Duration;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    pass::{Holder, PassKey, REJOIN_LIFE, RENEWAL, Signers},
+    secret::Proof,
+    table::Table,
+    time::Time,
+    transport::{CloseCode, LinkId},
+    wire::{
+        Capabilities, Dismissal, Fields, Greeting, MAX_REVOKED, Message, Online, RemovalCause, Who,
+    },
+};
+
+use super::{Bans, bars::Bars};
+use crate::{
+    core::{cluster::Cluster, context::Context, roster::Resident},
+    tuning::{EXPULSION, LAST_WORDS, MAX_PENDING, REVOCATION_NEWS},
+};
+
+#[derive(Default)]
+pub struct Access {
+    /// Without it this shard gives no passes.
+    pub key: Option<PassKey>,
+    pub signers: Signers,
+    pub bans: Bans,
+    /// Sessions that were kicked or banned, which their neighbours are told of.
+    removed: Bars<Holder>,
+    /// Apart from those, since any peer can fill these two.
+    replaced: Bars<(PeerId, u32)>,
+    expelled: Bars<Who>,
+    /// Removals that the residents have yet to be told of.
+    pub unannounced: Vec<Holder>,
+    /// Joins that wait for the peer's credentials, and until when. Their links are still pending.
+    pub held: Table<LinkId, (Greeting, Time)>,
+    /// Links whose last message is on its way, and when to close them.
+    closing: Table<LinkId, Time>,
+    /// The answers so far to our questions to other shards, each with the shard that was asked.
+    pub pages: Table<u32, (PeerId, Page)>,
+    pub queries: u32,
+}
+
+/// Some of a shard's peers, in order of id.
+#[derive(Debug, Default)]
+pub struct Page {
+    /// The peers.
+    pub peers: Vec<Online>,
+    /// Whether others follow them; none until the page is whole.
+    pub has_more: Option<bool>,
+}
+
+impl Access {
+    /// What to tell a peer, if it is kept out. `time` is on the world's clock.
+    pub fn verdict(
+        &self,
+        now: Time,
+        time: Duration,
+        holder: Holder,
+        subject: Option<&str>,
+    ) -> Option<Dismissal> {
+        let by_subject = || self.expelled.get(now, &Who::Subject(subject?.into()));
+        self.bans.verdict(holder.peer, subject, time).or_else(|| {
+            (self.removed.get(now, &holder))
+                .or_else(|| self.replaced.get(now, &(holder.peer, holder.session)))
+                .or_else(|| self.expelled.get(now, &Who::Key(holder.peer)).or_else(by_subject))
+                .cloned()
+        })
+    }
+
+    /// Keeps a session out for as long as its pass could let it in. Says whether that is news.
+    pub fn note_removal(&mut self, now: Time, holder: Holder, why: &Dismissal) -> bool {
+        let is_news = self.removed.get(now, &holder).is_none();
+        if is_news {
+            self.removed.insert(holder, now + REJOIN_LIFE, why.clone());
+            self.unannounced.push(holder);
+        }
+        is_news
+    }
+
+    /// Keeps a key, and any key with this subject, out for a while.
+    pub fn bar(&mut self, now: Time, key: PeerId, subject: Option<String>, why: &Dismissal) {
+        for who in subject.map(Who::Subject).into_iter().chain([Who::Key(key)]) {
+            self.expelled.insert(who, now + EXPULSION, why.clone());
+        }
+    }
+
+    pub fn replacement() -> Dismissal {
+        let reason = "another node has joined with this node's key; give each its own".into();
+        Dismissal { cause: RemovalCause::Replaced, reason }
+    }
+
+    /// Ends the link of a peer whose key is now used by another session, and keeps it from returning.
+    pub fn replace(&mut self, cx: &mut Context, loser: &Resident) {
+        let (card, why) = (&loser.info.card, Self::replacement());
+        cx.note_removal(loser, &why);
+        self.replaced.insert((card.id, card.session), cx.now + REJOIN_LIFE, why.clone());
+        match loser.capabilities.has(Capabilities::ADMISSION) {
+            true => self.dismiss(cx, loser.link, why, None),
+            false => cx.out.close(loser.link, CloseCode::Duplicate),
+        }
+    }
+
+    pub fn dismiss(
+        &mut self,
+        cx: &mut Context,
+        link: LinkId,
+        why: Dismissal,
+        proof: Option<Proof>,
+    ) {
+        self.close_after(cx, link, &Message::Dismissal(Box::new((why, proof)), Fields::default()));
+    }
+
+    /// Sends a last message. A close at once could overtake it.
+    pub fn close_after(&mut self, cx: &mut Context, link: LinkId, message: &Message) {
+        cx.out.reliable(link, message);
+        if self.closing.len() < MAX_PENDING {
+            self.closing.insert(link, cx.now + LAST_WORDS);
+        } else {
+            cx.out.close(link, CloseCode::Removed);
+        }
+    }
+
+    pub fn close_due(&mut self, cx: &mut Context) {
+        self.closing.retain(|&link, due| {
+            if cx.now >= *due {
+                cx.out.close(link, CloseCode::Removed);
+            }
+            cx.now < *due
+        });
+    }
+
+    /// Tells a newcomer of those removed lately, who may still hold passes or links.
+    pub fn tell_of_removals(&self, cx: &mut Context, peer: &Resident) {
+        let lately = self.removed.ending_after(cx.now + (REJOIN_LIFE - REVOCATION_NEWS));
+        let in_its_world = lately.filter(|holder| holder.world == peer.info.world);
+        let sessions = in_its_world.take(MAX_REVOKED).map(|it| (it.peer, it.session));
+        let sessions = Vec::from_iter(sessions);
+        if !sessions.is_empty() && peer.capabilities.has(Capabilities::ADMISSION) {
+            cx.out.reliable(peer.link, &Message::Revoked(sessions, Fields::default()));
+        }
+    }
+
+    /// Gives a resident a pass if it has none, if that is ageing, or if the signers have changed.
+    pub fn renew_pass(
+        &self,
+        cx: &mut Context,
+        cluster: &Cluster,
+        time: Duration,
+        peer: &mut Resident,
+    ) {
+        let is_current = |(at, version)| cx.now < at + RENEWAL && version == cluster.version;
+        let Some(key) = self.key.as_ref().filter(|_| cx.config.gives_passes()) else { return };
+        if peer.standing.pass.is_some_and(is_current)
+            || !peer.capabilities.has(Capabilities::ADMISSION)
+        {
+            return;
+        }
+        peer.standing.pass = Some((cx.now, cluster.version));
+        let pass = key.sign(peer.holder(), time, peer.standing.ticket);
+        let signers = Vec::from_iter(cluster.ids().into_iter().chain([cx.id]));
+        let fields = Fields::default().with(Fields::SIGNERS, &signers);
+        cx.out.reliable(peer.link, &Message::Pass(Box::new(pass), fields));
+    }
+}

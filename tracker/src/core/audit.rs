@@ -1,0 +1,80 @@
+//! Compares what peers have been told by their neighbours with what those have reported.
+
+use neighbourcast_shared::{
+    id::{PeerId, WorldId},
+    motion::Course,
+    wire::{Admin, Audit, Fields, Message},
+};
+
+use super::{
+    context::Context,
+    operator::{tell, tell_all},
+    parts::Parts,
+    peer_info::PeerInfo,
+};
+use crate::tuning::AUDIT_TOLERANCE;
+
+/// Takes a resident's audit. A neighbour of its that is unknown here has told some shard a far place.
+pub fn on_audit(shard: &mut Parts, witness: PeerId, mut audit: Audit) {
+    let Parts { cx, roster, cluster, .. } = shard;
+    let peer = &mut roster.residents[&witness];
+    if !(cx.config.audits && peer.limits.audits.take(cx.now, 1.0)) {
+        cx.stats.limited += 1;
+        return;
+    }
+    if let Some(accused) = audit.dropped.take() {
+        cx.note_two_places(peer, accused);
+    }
+    let world = peer.info.world;
+    let disputed = disputed(cx, world, &audit, |id| roster.info(id));
+    audit.seen.retain(|&(id, ..)| roster.info(id).is_none());
+    if !audit.seen.is_empty() && cx.limits.broadcasts.take(cx.now, 1.0) {
+        tell_all(cx, cluster, &Admin::Audit(witness, world, audit));
+    }
+    on_disputed(shard, witness, disputed);
+}
+
+/// Takes an audit that another shard has passed on.
+pub fn on_passed_on(
+    shard: &mut Parts,
+    from: PeerId,
+    witness: PeerId,
+    world: WorldId,
+    audit: &Audit,
+) {
+    let Parts { cx, roster, cluster, .. } = shard;
+    let disputed = disputed(cx, world, audit, |id| roster.residents.get(&id).map(|it| &it.info));
+    if !disputed.is_empty() {
+        tell(cx, cluster, from, Admin::Disputed(witness, disputed));
+    }
+}
+
+pub fn on_disputed(Parts { cx, roster, .. }: &mut Parts, witness: PeerId, disputed: Vec<PeerId>) {
+    if let Some(peer) = roster.residents.get(&witness).filter(|_| !disputed.is_empty()) {
+        cx.out.datagram(peer.link, &Message::Disputed(disputed, Fields::default()));
+    }
+}
+
+fn disputed<'a>(
+    cx: &Context,
+    world: WorldId,
+    audit: &Audit,
+    find: impl Fn(PeerId) -> Option<&'a PeerInfo>,
+) -> Vec<PeerId> {
+    let is_elsewhere = |info: &PeerInfo, seen: &Course| {
+        let reported = info.at(cx.now).course;
+        let speed = reported.velocity.length().max(seen.velocity.length());
+        let lag = AUDIT_TOLERANCE.1 + info.rtt + cx.now.secs_since(info.estimate.heard);
+        let travel = lag * speed.min(cx.config.max_speed.unwrap_or(f64::INFINITY));
+        reported.position.distance(seen.position)
+            > AUDIT_TOLERANCE.0 * f64::from(audit.sight) + travel
+    };
+    let is_disputed = |(id, session, seen): &&(PeerId, u32, Course)| {
+        find(*id).is_some_and(|info| {
+            (info.world, info.card.session) == (world, *session)
+                && !(info.is_stale(cx.now) || cx.pause.has_backlog(cx.now))
+                && is_elsewhere(info, seen)
+        })
+    };
+    audit.seen.iter().filter(is_disputed).map(|it| it.0).collect()
+}

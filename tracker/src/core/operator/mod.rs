@@ -1,0 +1,80 @@
+//! What an operator does to a cluster: list its peers, kick, ban and drain. Also expulsions.
+
+mod listing;
+mod removal;
+
+use neighbourcast_shared::{
+    id::PeerId,
+    wire::{Admin, Ban, Capabilities, Fields, MAX_ENTRIES, Message},
+};
+
+pub use self::{
+    listing::{ask, page},
+    removal::{announce, expel, expel_for_speed, on_visitor, remove},
+};
+use super::{audit, cluster::Cluster, context::Context, parts::Parts};
+
+/// Takes what another shard has said.
+pub fn on_admin(shard: &mut Parts, from: PeerId, message: Admin) {
+    match message {
+        Admin::Removed(removals) => remove(shard, removals, false),
+        Admin::Barred(key, subject, why) => shard.access.bar(shard.cx.now, key, subject, &why),
+        Admin::Audit(witness, world, it) => audit::on_passed_on(shard, from, witness, world, &it),
+        Admin::Disputed(witness, peers) => audit::on_disputed(shard, witness, peers),
+        Admin::Bans(bans) => merge_bans(shard, &bans, false),
+        Admin::Draining(is_draining) => shard.cluster.siblings[&from].is_draining = is_draining,
+        Admin::Ask { query, only, after } => {
+            let page = page(shard, only.as_ref(), after);
+            let parts = page.peers.chunks(MAX_ENTRIES).map(|part| Admin::Peers(query, part.into()));
+            for message in parts.chain([Admin::PageEnd(query, page.has_more == Some(true))]) {
+                tell(&mut shard.cx, &shard.cluster, from, message);
+            }
+        }
+        Admin::Peers(query, peers) => listing::on_answer(shard, from, query, peers, None),
+        Admin::PageEnd(query, more) => listing::on_answer(shard, from, query, vec![], Some(more)),
+    }
+}
+
+/// Follows another shard's `Capabilities` on a new link.
+pub fn on_linked(shard: &mut Parts, other: PeerId) {
+    if shard.cluster.is_draining {
+        tell(&mut shard.cx, &shard.cluster, other, Admin::Draining(true));
+    }
+}
+
+/// Takes records of bans, and removes the residents that they now keep out.
+pub fn merge_bans(shard: &mut Parts, bans: &[Ban], tell_others: bool) {
+    let Parts { cx, cluster, roster, access, clock, .. } = shard;
+    let time = clock.at(cx.now);
+    for part in bans.chunks(MAX_ENTRIES).filter(|_| tell_others) {
+        tell_all(cx, cluster, &Admin::Bans(part.into()));
+    }
+    if access.bans.merge(bans.iter().cloned(), time).is_empty() {
+        return;
+    }
+    let banned = roster.residents.iter().filter_map(|(&id, peer)| {
+        Some((peer.holder(), access.bans.verdict(id, peer.standing.subject.as_deref(), time)?))
+    });
+    let banned = banned.collect();
+    remove(shard, banned, true);
+}
+
+pub fn set_draining(shard: &mut Parts, is_draining: bool) {
+    shard.cluster.is_draining = is_draining;
+    tell_all(&mut shard.cx, &shard.cluster, &Admin::Draining(is_draining));
+}
+
+/// Says whether that shard is linked, and understands.
+pub fn tell(cx: &mut Context, cluster: &Cluster, shard: PeerId, message: Admin) -> bool {
+    let sibling = cluster.siblings.get(&shard);
+    let able = sibling.filter(|it| it.capabilities.has(Capabilities::ADMISSION));
+    let Some(link) = able.and_then(|it| it.ready_link()) else { return false };
+    cx.out.reliable(link, &Message::Admin(Box::new(message), Fields::default()));
+    true
+}
+
+pub fn tell_all(cx: &mut Context, cluster: &Cluster, message: &Admin) {
+    for shard in cluster.ids() {
+        tell(cx, cluster, shard, message.clone());
+    }
+}

@@ -1,0 +1,116 @@
+//! Taking a peer out of the world, and having its neighbours drop it.
+
+use neighbourcast_shared::{
+    id::PeerId,
+    pass::Holder,
+    transport::CloseCode,
+    wire::{
+        Admin, Capabilities, Data, Dismissal, Fields, MAX_ENTRIES, MAX_REVOKED, Message, Relay,
+        RemovalCause,
+    },
+};
+
+use super::tell_all;
+use crate::{
+    core::{admission, parts::Parts, peer_info::PeerInfo},
+    tuning::{EXPULSION, RIVALRY},
+};
+
+/// Removes these sessions, whether this shard serves them or not.
+pub fn remove(shard: &mut Parts, mut removals: Vec<(Holder, Dismissal)>, tell_others: bool) {
+    removals.retain(|(holder, why)| shard.access.note_removal(shard.cx.now, *holder, why));
+    for part in removals.chunks(MAX_ENTRIES).filter(|_| tell_others) {
+        tell_all(&mut shard.cx, &shard.cluster, &Admin::Removed(part.into()));
+    }
+    for (Holder { peer: id, session, .. }, why) in removals {
+        if shard.roster.info(id).is_none_or(|info| info.card.session != session) {
+            continue;
+        }
+        match shard.roster.visitors.get(&id) {
+            Some(visitor) => shard.roster.forget_visitor(id, visitor.shard),
+            None => see_off(shard, id, why),
+        }
+    }
+}
+
+/// Tells the residents of the removals since the last tick.
+///
+/// All of a world are told, since a peer keeps links to many whom it no longer lists.
+pub fn announce(Parts { cx, roster, access, .. }: &mut Parts) {
+    let removed = std::mem::take(&mut access.unannounced);
+    for peer in roster.residents.values().take_while(|_| !removed.is_empty()) {
+        let in_its_world = removed.iter().filter(|holder| holder.world == peer.info.world);
+        let sessions = Vec::from_iter(in_its_world.map(|holder| (holder.peer, holder.session)));
+        if peer.capabilities.has(Capabilities::ADMISSION) {
+            for part in sessions.chunks(MAX_REVOKED) {
+                cx.out.reliable(peer.link, &Message::Revoked(part.into(), Fields::default()));
+            }
+            continue;
+        }
+        // The first release drops a peer only if it says goodbye, so we say it in that peer's name.
+        for (other, session) in sessions.into_iter().filter(|&(other, _)| peer.lists(other)) {
+            let payload = Message::Data(Data::Goodbye).encode();
+            cx.out.reliable(peer.link, &Message::Relay(Relay { peer: other, session, payload }));
+        }
+    }
+}
+
+/// Removes a resident for what it has sent, which `what` names.
+pub fn expel(shard: &mut Parts, id: PeerId, what: &str) {
+    bar(shard, id, RemovalCause::Expelled, what);
+}
+
+pub fn expel_for_speed(shard: &mut Parts, id: PeerId) {
+    let limit = shard.cx.config.max_speed.unwrap_or_default();
+    bar(shard, id, RemovalCause::TooFast, &format!("moving faster than {limit} units a second"));
+}
+
+/// Removes a resident that broke the rules, and has the cluster keep it out for a while.
+fn bar(shard: &mut Parts, id: PeerId, cause: RemovalCause, offence: &str) {
+    let Parts { cx, cluster, roster, access, .. } = shard;
+    let (peer, seconds) = (&roster.residents[&id], EXPULSION.as_secs());
+    let why = Dismissal { cause, reason: format!("expelled for {seconds} s, for {offence}") };
+    let (holder, subject) = (peer.holder(), peer.standing.subject.clone());
+    access.bar(cx.now, id, subject.clone(), &why);
+    // Every peer of the world is told, so a stream of new keys must not make a flood of that.
+    if cx.limits.expulsions.take(cx.now, 1.0) {
+        tell_all(cx, cluster, &Admin::Barred(id, subject, why.clone()));
+        remove(shard, vec![(holder, why.clone())], true);
+    }
+    see_off(shard, id, why);
+}
+
+/// Tells a resident why it must go.
+fn see_off(shard: &mut Parts, id: PeerId, why: Dismissal) {
+    let Some(peer) = admission::take_out(shard, id) else { return };
+    tracing::debug!(peer = %id.short(), reason = ?why.reason, "removing a peer");
+    shard.cx.note_removal(&peer, &why);
+    match why.cause {
+        _ if peer.capabilities.has(Capabilities::ADMISSION) => {
+            shard.access.dismiss(&mut shard.cx, peer.link, why, None)
+        }
+        RemovalCause::Expelled => shard.cx.out.close(peer.link, CloseCode::Abuse),
+        // It is told why when it dials again.
+        _ => shard.cx.out.close(peer.link, CloseCode::Removed),
+    }
+}
+
+/// Settles two copies with one key on different shards: the one with the lower session goes.
+///
+/// The other shard's news must go on for a while, since it may be of a run that has just crashed.
+pub fn on_visitor(shard: &mut Parts, visitor: &PeerInfo) {
+    let (now, card) = (shard.cx.now, &visitor.card);
+    let Some(peer) = shard.roster.residents.get_mut(&card.id) else { return };
+    if peer.info.card.session >= card.session {
+        return;
+    }
+    match peer.standing.rival.filter(|&(session, _)| session == card.session) {
+        None => peer.standing.rival = Some((card.session, now)),
+        Some((_, since)) if visitor.estimate.heard > since + RIVALRY => {
+            if let Some(loser) = admission::take_out(shard, card.id) {
+                shard.access.replace(&mut shard.cx, &loser);
+            }
+        }
+        Some(_) => {}
+    }
+}
