@@ -200,6 +200,12 @@ pub const BLIND_LOSS: f64 = 0.5;
 pub const CUT_SPACING: f64 = 0.5;
 /// Bytes a second below which no cut goes: what the tracker and a few neighbours need.
 pub const LEAST_RATE: f64 = 8000.0;
+/// A delay is taken for a longer path once it has lasted this many seconds at the least rate,
+pub const STEADY_DELAY_TIME: f64 = 3.0;
+/// within this many seconds of where it began,
+pub const STEADY_DELAY_CHANGE: f64 = 0.06;
+/// and with less than this share of loss.
+pub const STEADY_DELAY_LOSS: f64 = 0.03;
 /// After t seconds a cut rate has grown by t/this + t³/this², so it is back in about four.
 pub const REGROWTH: f64 = 16.0;
 /// Seconds without another cut after which the limit is lifted.

@@ -255,6 +255,8 @@ pub const EXPULSION: Duration = Duration::from_secs(60);
 pub const ANNOUNCED_EXPULSIONS: Bucket = Bucket::new(1.0, 64.0);
 /// Newcomers are told of removals for this long, which is longer than a pass counts among peers.
 pub const REVOCATION_NEWS: Duration = Duration::from_secs(300);
+/// How long after a restarted peer's join that of its earlier run may still turn up.
+pub const STRAGGLING: Duration = Duration::from_millis(900);
 /// Another shard's peer with the key of one of ours is a second copy once it has gone on for this long.
 pub const RIVALRY: Duration = Duration::from_millis(1500);
 /// The peers in one page of a listing, and the most pages that are awaited from other shards.

@@ -227,7 +227,7 @@ impl ReliableOut {
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
             // Our own limits are the delay, not the receiver.
-            if !route.has_dialled() && !overlay.router.may_dial(&mut overlay.cx) {
+            if !route.has_tried() && !overlay.router.may_dial(&mut overlay.cx) {
                 queue.answered = now;
             }
             return;

@@ -158,7 +158,7 @@ impl Objects {
         self.petitions.push(Request::Despawn(id), None);
         self.streams.on_despawn(id);
         self.catalogue.remove(cx, id, ObjectLeftReason::Removed);
-        self.catalogue.fence(cx.now, id, epoch + 1);
+        self.catalogue.fence(id, epoch + 1);
         self.wake(cx.now);
         Ok(())
     }

@@ -4,13 +4,9 @@ use neighbourcast_shared::{
     motion::{Interest, Mover},
     object::ObjectId,
     table::Table,
-    time::Time,
 };
 
-use super::{
-    known::Known,
-    tuning::{FENCE_MEMORY, MAX_KNOWN},
-};
+use super::{known::Known, tuning::MAX_KNOWN};
 use crate::{
     event::Event,
     object::ObjectLeftReason,
@@ -25,28 +21,28 @@ use crate::{
 pub(super) struct Catalogue {
     pub known: Table<ObjectId, Known>,
     /// For objects that have gone from here, the least epoch that may bring one back. Oldest first.
-    fences: Table<ObjectId, (u64, Time)>,
+    fences: Table<ObjectId, u64>,
 }
 
 impl Catalogue {
     /// Whether word of this epoch is at least as late as all that we have had.
     pub fn admits(&self, id: ObjectId, epoch: u64) -> bool {
         self.known.get(&id).is_none_or(|it| it.epoch <= epoch)
-            && self.fences.get(&id).is_none_or(|fence| fence.0 <= epoch)
+            && self.fences.get(&id).is_none_or(|&fence| fence <= epoch)
     }
 
-    pub fn fence(&mut self, now: Time, id: ObjectId, epoch: u64) {
+    pub fn fence(&mut self, id: ObjectId, epoch: u64) {
         if self.fences.len() >= MAX_KNOWN {
             self.fences.drain(..MAX_KNOWN / 4);
         }
-        let fence = self.fences.entry(id).or_insert((epoch, now));
-        *fence = (fence.0.max(epoch), now);
+        let fence = self.fences.entry(id).or_default();
+        *fence = epoch.max(*fence);
     }
 
     pub fn remove(&mut self, cx: &mut Context, id: ObjectId, reason: ObjectLeftReason) {
         if let Some(mut known) = self.known.swap_remove(&id) {
             known.hide(&mut cx.events, id, reason);
-            self.fence(cx.now, id, known.epoch);
+            self.fence(id, known.epoch);
         }
     }
 
@@ -76,9 +72,6 @@ impl Catalogue {
             }
         }
         expired.into_iter().for_each(|(id, reason)| self.remove(cx, id, reason));
-        if self.fences.first().is_some_and(|(_, fence)| now - fence.1 > 2 * FENCE_MEMORY) {
-            self.fences.retain(|_, fence| now - fence.1 < FENCE_MEMORY);
-        }
     }
 }
 

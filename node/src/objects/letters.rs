@@ -19,14 +19,15 @@ use crate::{
     event::Event,
     message::MessageId,
     overlay::{Overlay, events::Events, outbox::Channel, peers::PeerHandle},
-    tuning::DELIVERY_TIMEOUT,
+    tuning::{DELIVERY_TIMEOUT, TICK},
 };
 
 #[derive(Default)]
 pub(super) struct Letters {
     outgoing: Table<ObjectId, Queue>,
-    /// For each sender and object, the last letter that was delivered, and when.
-    delivered: Table<(Holder, ObjectId), (u64, Time)>,
+    /// For each sender and object, the last letter that was delivered, and its age. That is counted
+    /// in ticks, so that a jump of the clock cannot let a repeat through.
+    delivered: Table<(Holder, ObjectId), (u64, u32)>,
 }
 
 /// The letters to one object, oldest first.
@@ -116,8 +117,11 @@ impl Letters {
         });
     }
 
-    pub fn sweep(&mut self, now: Time) {
-        self.delivered.retain(|_, (_, at)| now - *at < CORRESPONDENT_MEMORY);
+    pub fn tick(&mut self) {
+        self.delivered.retain(|_, (_, age)| {
+            *age += 1;
+            *age * TICK < CORRESPONDENT_MEMORY
+        });
     }
 
     pub fn abandon(&mut self, events: &mut Events) {
@@ -153,7 +157,7 @@ impl Letters {
             && (last > 0 || self.delivered.len() < MAX_CORRESPONDENTS);
         if is_ours && has_room && seq > last && after <= last {
             last = seq;
-            self.delivered.insert(key, (last, cx.now));
+            self.delivered.insert(key, (last, 0));
             cx.events.push(Event::ObjectMessage { object, from: peer.id, data });
         }
         if last >= seq {

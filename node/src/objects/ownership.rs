@@ -169,7 +169,7 @@ impl Objects {
                 }
             }
         }
-        self.catalogue.fence(cx.now, id, epoch);
+        self.catalogue.fence(id, epoch);
     }
 
     /// Notes that a known object has another owner, whose description is awaited.

@@ -27,9 +27,13 @@ use crate::{
     overlay::{Overlay, context::Context, outbox::Channel, peer::PeerRecord, peers::PeerHandle},
 };
 
-/// There is at most one source for each peer record.
+/// Each table has at most one entry for each peer record.
 #[derive(Default)]
-pub(super) struct Sources(Table<PeerId, Source>);
+pub(super) struct Sources {
+    live: Table<PeerId, Source>,
+    /// The last stream of each owner that was given up. What we acknowledged of it would not come again.
+    abandoned: Table<Holder, u32>,
+}
 
 struct Source {
     owner: Holder,
@@ -120,18 +124,18 @@ impl Source {
 
 impl Sources {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.live.len()
     }
 
     pub fn forget_epochs(&mut self) {
-        self.0.values_mut().flat_map(|it| it.slots.values_mut()).for_each(|slot| slot.epoch = 0);
+        self.live.values_mut().flat_map(|it| it.slots.values_mut()).for_each(|slot| slot.epoch = 0);
     }
 
     /// Answers owners, and gives up those that have gone or fallen silent.
     pub fn run(&mut self, overlay: &mut Overlay, catalogue: &mut Catalogue) {
         let Overlay { cx, peers, .. } = overlay;
         let now = cx.now;
-        self.0.retain(|&id, source| {
+        self.live.retain(|&id, source| {
             let peer = peers.get_mut(id).filter(|peer| peer.session == source.owner.session());
             if peer.as_ref().is_some_and(|peer| peer.is_current(now)) {
                 source.alive = now;
@@ -144,10 +148,14 @@ impl Sources {
                 Some(peer) if is_heard => source.watch(cx, peer),
                 _ => {
                     source.abandon(now, catalogue);
+                    self.abandoned.insert(source.owner, source.stream);
                     return false;
                 }
             }
             true
+        });
+        self.abandoned.retain(|owner, _| {
+            peers.get(owner.peer()).is_some_and(|peer| peer.session == owner.session())
         });
     }
 }
@@ -157,14 +165,16 @@ impl Objects {
         let Overlay { cx, peers, view, .. } = overlay;
         let (now, peer) = (cx.now, &mut peers[from]);
         let owner = Holder::new(peer.id, peer.session);
-        let mut source = match self.sources.0.get(&peer.id).filter(|it| it.owner == owner) {
+        let mut source = match self.sources.live.get(&peer.id).filter(|it| it.owner == owner) {
             Some(old) if is_later(old.stream, packet.stream) => return,
             Some(old) if old.stream == packet.stream => {
-                self.sources.0.swap_remove(&peer.id).expect("found just now")
+                self.sources.live.swap_remove(&peer.id).expect("found just now")
             }
-            _ if packet.continues => return send(cx, peer, Exchange::Reset(packet.stream)),
+            _ if packet.continues || self.sources.abandoned.get(&owner) == Some(&packet.stream) => {
+                return send(cx, peer, Exchange::Reset(packet.stream));
+            }
             _ => {
-                let old = self.sources.0.swap_remove(&peer.id);
+                let old = self.sources.live.swap_remove(&peer.id);
                 old.into_iter().for_each(|old| old.abandon(now, &mut self.catalogue));
                 Source::new(now, owner, packet.stream)
             }
@@ -185,7 +195,7 @@ impl Objects {
             acks.extend((is_taken_in && acks.len() < MAX_PACKET_ITEMS).then_some(packet.seq));
             self.wake(now);
         }
-        self.sources.0.insert(peer.id, source);
+        self.sources.live.insert(peer.id, source);
     }
 
     fn on_item(
@@ -240,7 +250,7 @@ impl Objects {
         match slot.known(source.owner, &mut self.catalogue) {
             Some(_) if is_removed => {
                 self.catalogue.remove(cx, slot.object, ObjectLeftReason::Removed);
-                self.catalogue.fence(cx.now, slot.object, slot.epoch + 1);
+                self.catalogue.fence(slot.object, slot.epoch + 1);
             }
             Some(known) if !is_replaced => known.linger(cx.now, ObjectLeftReason::OutOfSight),
             _ => {}

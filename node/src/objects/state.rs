@@ -86,7 +86,7 @@ impl Objects {
             self.fail_overdue(cx, now);
             self.catalogue.expire(cx);
             self.catalogue.review(cx);
-            self.letters.sweep(now);
+            self.letters.tick();
             self.stop_coasting(now);
         }
         let granted = |(id, known): (ObjectId, &Known)| Some((id, known.holding()?.grant?.epoch));

@@ -6,8 +6,6 @@ use neighbourcast_shared::{bucket::Bucket, object::MAX_OWNED, tuning::Wait};
 
 /// The most objects that a peer knows of, and the most of which it remembers only the last epoch.
 pub const MAX_KNOWN: usize = 8192;
-/// That memory is as long as the registry's.
-pub const FENCE_MEMORY: Duration = Duration::from_secs(600);
 /// The most slots in a stream. Those of objects that have gone stay until the viewer acknowledges.
 pub const MAX_SLOTS: usize = 2 * MAX_OWNED;
 /// The updates of one frame are gathered for this long, so that they share packets.

@@ -149,6 +149,11 @@ impl Route {
         self.attempt.is_some_and(|attempt| attempt.dialled.is_some())
     }
 
+    /// The same, or a call for the relay where a hidden address rules out a dial.
+    pub fn has_tried(&self) -> bool {
+        self.has_dialled() || self.attempt.is_some_and(|attempt| attempt.dials > 0)
+    }
+
     /// Since when we have expected to hear from the peer.
     #[inline]
     pub fn awaited_since(&self) -> Option<Time> {

@@ -1,10 +1,13 @@
 //! What this machine is found to be able to send, and what it truly sends.
 
-use neighbourcast_shared::{time::Time, transport::Feedback};
+use neighbourcast_shared::{
+    time::Time,
+    transport::{Congestion, Feedback},
+};
 
 use crate::tuning::{
     BLIND_AFTER, BLIND_LOSS, CUT, CUT_SPACING, LEAST_RATE, LIMIT_LIFE, RATE_MEMORY, REFUND_TIME,
-    REGROWTH, REPEATED_CUT,
+    REGROWTH, REPEATED_CUT, STEADY_DELAY_CHANGE, STEADY_DELAY_LOSS, STEADY_DELAY_TIME,
 };
 
 #[derive(Debug, Default)]
@@ -18,6 +21,15 @@ pub(super) struct Uplink {
     /// Seconds since an acknowledgement last came without delay.
     blind_for: f64,
     cut: Option<Cut>,
+    steady: Option<SteadyDelay>,
+}
+
+/// A delay that has hardly changed since the rate was cut to the least.
+#[derive(Clone, Copy, Debug)]
+struct SteadyDelay {
+    seconds: f64,
+    since: Time,
+    last_seen: Time,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +56,9 @@ impl Uplink {
         self.sending = (self.sending * RATE_MEMORY + sent) / (RATE_MEMORY + seconds);
         // A peer that sends next to nothing is not the cause, unless it has been held to that.
         let may_be_ours = self.sending > LEAST_RATE || self.limit(now).is_some();
-        if let Some(congestion) = feedback.congestion.filter(|_| may_be_ours) {
+        if let Some(congestion) = feedback.congestion.filter(|_| may_be_ours)
+            && !self.is_longer_path(now, congestion)
+        {
             self.cut(now, congestion.queueing, congestion.loss);
         }
         // A badly overfull uplink lets too few acknowledgements through to measure anything by.
@@ -56,6 +70,24 @@ impl Uplink {
         let left = self.prepaid - sent;
         self.prepaid = left.max(0.0) * REFUND_TIME / (REFUND_TIME + seconds);
         self.prepaid - left
+    }
+
+    /// A queue of our own would drain or overflow at the least rate. A path that has grown longer
+    /// looks the same at first, but stays as it is.
+    fn is_longer_path(&mut self, now: Time, Congestion { queueing, loss }: Congestion) -> bool {
+        let is_proven = |it: &SteadyDelay| it.last_seen.secs_since(it.since) >= STEADY_DELAY_TIME;
+        let goes_on = |it: &SteadyDelay| {
+            now.secs_since(it.last_seen) < STEADY_DELAY_TIME
+                && queueing < it.seconds + STEADY_DELAY_CHANGE
+                && (is_proven(it) || queueing > it.seconds - STEADY_DELAY_CHANGE)
+        };
+        let is_held_down =
+            self.cut.is_some_and(|cut| cut.rate <= LEAST_RATE) && self.limit(now).is_some();
+        let fresh = SteadyDelay { seconds: queueing, since: now, last_seen: now };
+        self.steady = (self.steady.filter(goes_on).or(is_held_down.then_some(fresh)))
+            .filter(|_| loss < STEADY_DELAY_LOSS)
+            .map(|it| SteadyDelay { last_seen: now, ..it });
+        self.steady.as_ref().is_some_and(is_proven)
     }
 
     pub fn last_cut(&self) -> Option<Time> {
@@ -79,5 +111,33 @@ impl Uplink {
         let (cut, since) = self.cut.map(|cut| (cut, now.secs_since(cut.at)))?;
         let growth = 1.0 + since / REGROWTH * (1.0 + since * since / REGROWTH);
         (since < LIMIT_LIFE).then_some(cut.rate * growth)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The limit after 12 s of sending at the least rate, with a finding twice a second.
+    fn limit_after(found: impl Fn(f64) -> (f64, f64)) -> f64 {
+        let (mut uplink, start) = (Uplink::default(), Time(0));
+        uplink.cut(start, 0.0, 0.0);
+        for seconds in (1..=24).map(|step| f64::from(step) / 2.0) {
+            let (queueing, loss) = found(seconds);
+            let congestion = Some(Congestion { queueing, loss });
+            let sent = (LEAST_RATE * seconds) as u64;
+            let feedback = Feedback { sent, congestion, loss, is_blind: true };
+            uplink.on_feedback(start.plus_secs(seconds), feedback, false);
+        }
+        uplink.limit(start.plus_secs(12.0)).unwrap()
+    }
+
+    #[test]
+    fn a_longer_path_does_not_hold_the_rate_down_but_a_queue_does() {
+        assert!(limit_after(|seconds| (0.4 - 0.01 * seconds, 0.0)) > 3.0 * LEAST_RATE);
+        let filling = limit_after(|seconds| (0.1 * seconds, 0.0));
+        let draining = limit_after(|seconds| (1.3 - 0.1 * seconds, 0.0));
+        let overflowing = limit_after(|_| (0.4, 0.1));
+        assert!(filling.max(draining).max(overflowing) < 1.2 * LEAST_RATE);
     }
 }

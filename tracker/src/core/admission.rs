@@ -49,6 +49,7 @@ pub fn refuse(shard: &mut Parts, Connection { link, id, addr, .. }: Connection, 
         CloseCode::Full => ("full", "the shard is full"),
         CloseCode::Abuse => ("malformed", "its first message is not a join"),
         CloseCode::WrongWorld => ("other", "it is a shard, but not one of this cluster"),
+        CloseCode::Duplicate => ("other", "another node has only just joined with its key"),
         CloseCode::Silent => ("other", "its join waited out a pause of the tracker"),
         _ => ("other", "it joined again on its link, and is no longer admitted"),
     };

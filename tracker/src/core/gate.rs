@@ -16,7 +16,7 @@ use neighbourcast_shared::{
 };
 
 use super::{
-    access::{Access, Claims},
+    access::Claims,
     admission::{join, refuse},
     logbook::Visit,
     operator::remove,
@@ -24,7 +24,7 @@ use super::{
     roster::Connection,
     standing::Standing,
 };
-use crate::tuning::CREDENTIALS_WAIT;
+use crate::tuning::{CREDENTIALS_WAIT, STRAGGLING};
 
 /// What a peer shows besides its greeting.
 #[derive(Default)]
@@ -40,7 +40,7 @@ type Verdict = Option<(Option<Proof>, Result<Standing, Dismissal>)>;
 pub fn on_join(shard: &mut Parts, connection: Connection, greeting: Greeting) {
     let is_pending = shard.pending.contains_key(&connection.link);
     match judge(shard, &connection, &greeting, &Shown::default()) {
-        Some((proof, Ok(standing))) => join(shard, connection, greeting, proof, standing),
+        Some((proof, Ok(standing))) => admit(shard, connection, greeting, proof, standing),
         // With no secret of its own, no pass can have been given to it.
         None if greeting.proof.is_none() => refuse(shard, connection, CloseCode::WrongSecret),
         _ if is_pending => {
@@ -65,7 +65,7 @@ pub fn settle(shard: &mut Parts, connection: Connection, next: Option<&Message>)
     let (is_released, shown) = (shown.is_none(), shown.unwrap_or_default());
     let (proof, why) = match judge(shard, &connection, &greeting, &shown) {
         None => return refuse(shard, connection, CloseCode::WrongSecret),
-        Some((proof, Ok(standing))) => return join(shard, connection, greeting, proof, standing),
+        Some((proof, Ok(standing))) => return admit(shard, connection, greeting, proof, standing),
         Some((proof, Err(why))) => (proof, why),
     };
     let (Connection { link, addr, .. }, time) = (connection, shard.clock.at(shard.cx.now));
@@ -136,12 +136,11 @@ fn judge(shard: &Parts, connection: &Connection, greeting: &Greeting, shown: &Sh
     // A pass stands in for a secret that has been withdrawn since its holder joined.
     let secret = secret.or(shown.pass.as_ref().map(|_| None))?;
     let proof = Claim { by_dialler: false, ..claim }.prove(secret);
-    Some((proof, standing(shard, connection, holder_of(connection, greeting), shown)))
+    Some((proof, standing(shard, holder_of(connection, greeting), shown)))
 }
 
 fn standing(
     Parts { cx, roster, cluster, access, clock, .. }: &Parts,
-    connection: &Connection,
     holder: Holder,
     shown: &Shown,
 ) -> Result<Standing, Dismissal> {
@@ -162,18 +161,30 @@ fn standing(
     if let Some(why) = access.verdict(cx.now, time, holder, standing.subject.as_deref()) {
         return Err(why);
     }
-    match roster.residents.get(&holder.peer) {
-        // Of two copies the one that dialled later stays. This one may have crashed since it spoke.
-        Some(other)
-            if other.info.card.session != holder.session && other.link > connection.link =>
-        {
-            Err(Access::replacement())
-        }
-        None if cluster.is_draining => {
-            let reason = "it is being drained, and takes nobody new".into();
-            Err(Dismissal { cause: RemovalCause::Draining, reason })
-        }
-        _ => Ok(standing),
+    if cluster.is_draining && !roster.residents.contains_key(&holder.peer) {
+        let reason = "it is being drained, and takes nobody new".into();
+        return Err(Dismissal { cause: RemovalCause::Draining, reason });
+    }
+    Ok(standing)
+}
+
+/// Of two copies with one key the later stays. But a join that comes close behind the other's may
+/// be the last word of a run that has crashed, so it has to dial again to show that it lives.
+fn admit(
+    shard: &mut Parts,
+    connection: Connection,
+    greeting: Greeting,
+    proof: Option<Proof>,
+    standing: Standing,
+) {
+    let may_be_dead = shard.roster.residents.get(&connection.id).is_some_and(|other| {
+        other.info.card.session != greeting.session
+            && other.capabilities.has(Capabilities::ADMISSION)
+            && connection.since < other.joined + STRAGGLING
+    });
+    match may_be_dead {
+        true => refuse(shard, connection, CloseCode::Duplicate),
+        false => join(shard, connection, greeting, proof, standing),
     }
 }
 

@@ -23,6 +23,9 @@ use self::{
 };
 
 const SEEDS: Range<u64> = 0..300;
+/// Storms beyond those that each hold a rare trouble: a crashed run's late join, a hidden peer that
+/// has gone, a jump of the clock, a lock that crosses a hand-over, or a path that grows longer.
+const RARE_SEEDS: [u64; 10] = [441, 1498, 2954, 3005, 4708, 6477, 8607, 8933, 10770, 13759];
 /// The seconds between two rounds of faults and checks.
 const ROUND: f64 = 0.1;
 
@@ -97,12 +100,14 @@ fn eavesdropper() -> Option<Tap> {
     }))
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = env::var("NEIGHBOURCAST_STORMS") else { return SEEDS };
+fn seeds() -> Vec<u64> {
+    let Ok(text) = env::var("NEIGHBOURCAST_STORMS") else {
+        return SEEDS.chain(RARE_SEEDS).collect();
+    };
     let number = |text: &str| text.parse::<u64>().expect("a seed, or FIRST..END");
     match text.split_once("..") {
-        Some((first, end)) => number(first)..number(end),
-        None => number(&text)..number(&text) + 1,
+        Some((first, end)) => (number(first)..number(end)).collect(),
+        None => vec![number(&text)],
     }
 }
 
@@ -118,7 +123,7 @@ fn every_storm_with_objects_is_weathered() {
 
 fn weather(has_objects: bool, test: &str) {
     let seeds = seeds();
-    let verbose = seeds.end - seeds.start == 1;
+    let verbose = seeds.len() == 1;
     let failure = |seed| {
         let verdict = panic::catch_unwind(|| Storm::play(seed, has_objects, None, verbose));
         let broken = verdict.unwrap_or_else(|_| Err("a panic".into())).err()?;

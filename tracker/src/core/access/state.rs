@@ -86,14 +86,10 @@ impl Access {
         }
     }
 
-    pub fn replacement() -> Dismissal {
-        let reason = "another node has joined with this node's key; give each its own".into();
-        Dismissal { cause: RemovalCause::Replaced, reason }
-    }
-
     /// Ends the link of a peer whose key is now used by another session, and keeps it from returning.
     pub fn replace(&mut self, cx: &mut Context, loser: &Resident) {
-        let (card, why) = (&loser.info.card, Self::replacement());
+        let reason = "another node has joined with this node's key; give each its own".into();
+        let (card, why) = (&loser.info.card, Dismissal { cause: RemovalCause::Replaced, reason });
         cx.note_removal(loser, &why);
         self.replaced.insert((card.id, card.session), cx.now + REJOIN_LIFE, why.clone());
         match loser.capabilities.has(Capabilities::ADMISSION) {

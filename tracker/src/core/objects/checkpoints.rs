@@ -32,7 +32,8 @@ impl Realm {
         let Some(record) = self.records.get(&id).filter(|it| !it.is_removed) else { return };
         let (version, persistent) = (record.state.version, record.traits.persistent);
         if record.owner == Some(from) {
-            let is_news = |new: &State| (new.version, &new.data) != (version, &record.state.data);
+            let kept = (version, &record.state.data, record.state.locked);
+            let is_news = |new: &State| (new.version, &new.data, new.locked) != kept;
             let has_new_data = matches!(&change, Change::Whole(state) if is_news(state));
             self.edit(journal, id, |record| {
                 (record.state_epoch, record.checkpointed) = (record.epoch, Some(now));

@@ -38,6 +38,16 @@ impl Realm {
             Request::Take(id) => {
                 let data =
                     self.take(journal, by, id).map(|()| self.records[&id].state.data.clone());
+                // The taker may have missed the news, and must not believe a stale owner afterwards.
+                if let Some(record) =
+                    self.records.get(&id).filter(|it| data.is_ok() && it.is_removed)
+                {
+                    self.tell(
+                        journal,
+                        by.holder,
+                        FromRegistry::Ended(id, record.epoch, record.fate()),
+                    );
+                }
                 return self.answer(journal, by, data);
             }
             Request::Undo(id) => {
