@@ -9,7 +9,7 @@ use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use neighbourcast_node::{Delivery, Disc, Event, Target};
 use neighbourcast_shared::{
     geometry::Rect,
-    table::Set,
+    table::{Set, Table},
     transport::{MAX_DATAGRAM, MAX_MESSAGE},
     wire::KINDS,
 };
@@ -46,7 +46,7 @@ enum Tampering {
 /// What is to happen to the next message of each kind.
 #[derive(Default)]
 struct Plot {
-    due: [VecDeque<Tampering>; KINDS.len()],
+    due: Table<usize, VecDeque<Tampering>>,
     seen: Vec<neighbourcast_node::Bytes>,
 }
 
@@ -54,7 +54,7 @@ impl Plot {
     fn tamper(&mut self, sent: &mut Sent, victims: Victims) -> bool {
         self.seen.push(sent.bytes.clone());
         let is_victim = (sent.to.0 < SHARDS) == (victims == Victims::Shards);
-        let due = &mut self.due[usize::from(sent.bytes[0])];
+        let due = self.due.entry(sent.bytes[0].into()).or_default();
         match due.pop_front_if(|_| is_victim) {
             None => return true,
             Some(Tampering::Drop) => return false,
@@ -111,7 +111,12 @@ fn act(
     let peer = Node(SHARDS + u32::from(number) % PEERS);
     let signed = |script: &mut Unstructured<'_>| script.arbitrary::<i8>().map(f64::from);
     let plan = |tampering| {
-        plot.lock().unwrap().due[usize::from(number) % KINDS.len()].push_back(tampering)
+        plot.lock()
+            .unwrap()
+            .due
+            .entry(usize::from(number) % KINDS.len())
+            .or_default()
+            .push_back(tampering)
     };
     match action {
         0..=2 => world.run_for(f64::from(number) / 100.0),
