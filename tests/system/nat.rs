@@ -43,9 +43,10 @@ impl Home {
     pub fn forward(&self, port: u16) {
         let arriving = format!("iifname {} udp dport {port}", self.uplink.device);
         self.router.run(&format!(
-            "nft insert rule ip home inbound {arriving} accept
-             nft 'add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}'
-             nft add rule ip home forwarded {arriving} dnat to 192.168.1.10"
+            "nft -f - <<END
+             insert rule ip home inbound {arriving} accept
+             add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}
+             add rule ip home forwarded {arriving} dnat to 192.168.1.10\nEND"
         ));
     }
 }
@@ -96,12 +97,14 @@ fn with_random_port_mapping_they_are_relayed_until_a_direct_path_opens() {
     nodes[0].send(letter);
     assert_eq!(nodes[2].expect("message")["data"], "by relay");
 
-    // The second home's owner forwards every port to its one resident.
+    // The second home's owner forwards every port to its one resident. It is one transaction, since the
+    // router would go on taking for itself a flow that it had let in before the forwarding began.
     let (router, uplink) = &routers[1];
     router.run(&format!(
-        "nft flush chain ip home inbound
-         nft 'add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}'
-         nft add rule ip home forwarded iifname {} meta l4proto udp dnat to 192.168.1.10:4100",
+        "nft -f - <<END
+         flush chain ip home inbound
+         add chain ip home forwarded {{ type nat hook prerouting priority dstnat; }}
+         add rule ip home forwarded iifname {} meta l4proto udp dnat to 192.168.1.10:4100\nEND",
         uplink.device
     ));
     assert_direct(tracker, &mut nodes);
