@@ -135,7 +135,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     process::block_on(async {
         let mut stop = std::pin::pin!(process::stop_requested()?);
         let tracker = tokio::select! {
-            started = start(config) => started?,
+            started = Tracker::start(config) => started?,
             () = &mut stop => return Ok(()),
         };
         let outcome = async {
@@ -155,10 +155,6 @@ pub fn run(args: Args) -> Result<(), Failure> {
         tracker.shutdown().await;
         outcome
     })
-}
-
-pub async fn start(config: Config) -> Result<Tracker, Failure> {
-    Ok(Tracker::start(config).await?)
 }
 
 /// The default settings with this strategy, which must be one that peers know.

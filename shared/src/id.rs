@@ -65,7 +65,7 @@ impl FromStr for PeerId {
     }
 }
 
-/// One of the separate worlds that a tracker serves.
+/// One of the separate worlds that a tracker serves. It prints as 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WorldId(pub [u8; 8]);
 
@@ -73,6 +73,12 @@ impl WorldId {
     /// The world of this name. The default world's name is empty.
     pub fn named(name: &str) -> Self {
         Self(hash_prefix(name.as_bytes()))
+    }
+}
+
+impl fmt::Display for WorldId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", u64::from_be_bytes(self.0))
     }
 }
 

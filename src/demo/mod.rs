@@ -9,6 +9,7 @@ use std::{
 
 use neighbourcast_node::Up;
 use neighbourcast_shared::geometry::Rect;
+use neighbourcast_tracker::Tracker;
 use tokio::time::{Instant, sleep};
 
 use self::herds::Grazer;
@@ -60,7 +61,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     });
     process::block_on(async {
         let interrupted = process::stop_requested()?;
-        let tracker = tracker::start(config).await?;
+        let tracker = Tracker::start(config).await?;
         let (start, pinned) = (Instant::now(), format!("{}@{}", tracker.key(), tracker.addr()));
         let member = |index: usize| {
             let name = format!("{}-{}", ANIMALS[index % ANIMALS.len()], index / ANIMALS.len() + 1);

@@ -59,8 +59,7 @@ impl Queue {
             self.sent.filter(|sent| sent.0 == owner && !is_late).map_or(0, |sent| sent.1);
         while count < self.letters.len().min(LETTER_WINDOW)
             && route.is_open()
-            && cx.out.has_room_for_data(now)
-            && (route.is_direct() || cx.out.has_room_to_relay_data(now))
+            && route.has_room_for_data(cx)
         {
             if count == 0 {
                 (self.since, self.tries) = (Some(now), self.tries.saturating_add(1));

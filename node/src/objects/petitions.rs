@@ -26,8 +26,9 @@ pub(super) struct Petitions {
     pub key: Option<RegistryKey>,
     /// Whether this peer has any business with the registry. One that has none costs it nothing.
     pub is_wanted: bool,
-    /// The link by which we last asked to attach, the number of that request, and when.
+    /// The link by which we last asked to attach, and when.
     asked: Option<(LinkId, Time)>,
+    /// The number of that request.
     attachment: u32,
     /// How many times we have asked since the last answer. With none, we are attached.
     tries: u32,
@@ -50,6 +51,10 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    fn new(request: Request, deadline: Option<Time>) -> Self {
+        Self { request, deadline, sent: None, was_sent: false, withheld: None }
+    }
+
     pub fn object(&self) -> Option<ObjectId> {
         match self.request {
             Request::Spawn(id, _) | Request::Claim(id, _) | Request::Take(id) => Some(id),
@@ -102,8 +107,7 @@ impl Petitions {
     /// Queues a request, which fails at the deadline if it has one.
     pub fn push(&mut self, request: Request, deadline: Option<Time>) {
         (self.last_number, self.is_wanted) = (self.next_number(), true);
-        let pending = Pending { request, deadline, sent: None, was_sent: false, withheld: None };
-        self.pending.insert(self.last_number, pending);
+        self.pending.insert(self.last_number, Pending::new(request, deadline));
     }
 
     /// The registry does not know us. Unless we are asking already, we attach again.
@@ -177,13 +181,7 @@ impl Petitions {
         let is_overdue = |_: &u32, it: &mut Pending| it.deadline.is_some_and(|end| end <= by);
         let overdue: Vec<_> = self.pending.extract_if(.., is_overdue).collect();
         for (number, old) in overdue.iter().filter(|(_, it)| it.was_sent) {
-            let undo = |id| Pending {
-                request: Request::Undo(id),
-                deadline: None,
-                sent: None,
-                was_sent: false,
-                withheld: None,
-            };
+            let undo = |id| Pending::new(Request::Undo(id), None);
             self.pending.extend(old.object().map(|id| (*number, undo(id))));
         }
         overdue.into_iter().map(|(_, pending)| pending).collect()

@@ -10,7 +10,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     wire::{
-        Fields, Message,
+        Fields, Message, is_later,
         objects::{Description, Exchange, Item, MAX_PACKET_ITEMS, Packet},
     },
 };
@@ -59,10 +59,6 @@ struct Slot {
     /// The last packets that gave its state, and its course.
     described: u32,
     moved: u32,
-}
-
-fn is_later(seq: u32, other: u32) -> bool {
-    seq.wrapping_sub(other) as i32 > 0
 }
 
 pub(super) fn send(cx: &mut Context, peer: &mut PeerRecord, exchange: Exchange) {

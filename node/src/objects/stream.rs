@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     wire::{
-        Fields, Message,
+        Fields, Message, is_later,
         objects::{Exchange, Item, MAX_PACKET_ITEMS, Packet},
         to_bytes,
     },
@@ -76,7 +76,7 @@ impl Stream {
     }
 
     pub fn on_acks(&mut self, acks: &[u32]) {
-        self.is_established |= acks.iter().any(|&seq| seq.wrapping_sub(self.id) as i32 > 0);
+        self.is_established |= acks.iter().any(|&seq| is_later(seq, self.id));
         if !acks.is_empty() {
             self.slots.values_mut().for_each(|slot| slot.on_acks(acks));
             self.endings.retain(|(.., unacked)| !unacked.is_among(acks));
@@ -128,9 +128,7 @@ impl Stream {
             || queue.last().is_some_and(|(urge, _)| *urge < Urge::Accompany)
             || self.endings.iter().any(|(.., unacked)| unacked.is_due(now, rtt))
         {
-            let has_room = cx.out.has_room_for_data(now)
-                && (peer.route.is_direct() || cx.out.has_room_to_relay_data(now));
-            if !has_room || !self.pace.take(now, 1.0) {
+            if !peer.route.has_room_for_data(cx) || !self.pace.take(now, 1.0) {
                 return true;
             }
             *seq = seq.wrapping_add(1);

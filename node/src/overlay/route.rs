@@ -268,6 +268,12 @@ impl Route {
         self.relayed || cx.out.rate().is_some()
     }
 
+    /// Whether the upload, and the relay if this route needs it, can take the game's data now.
+    pub fn has_room_for_data(&self, cx: &mut Context) -> bool {
+        cx.out.has_room_for_data(cx.now)
+            && (self.is_direct() || cx.out.has_room_to_relay_data(cx.now))
+    }
+
     /// Sends a message of the protocol's own by this route, if it is open.
     #[inline]
     pub fn send(&mut self, cx: &mut Context, channel: Channel, bytes: Bytes) {

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     playback::Arrivals,
     remote_clock::RemoteClock,
     time::Time,
-    wire::Status,
+    wire::{Status, is_later},
 };
 use slotmap::SlotMap;
 
@@ -147,8 +147,7 @@ impl Subject {
 
     /// Takes a state, and says whether it was newer than the one held.
     pub fn set_state(&mut self, version: u32, data: Bytes) -> bool {
-        let newer =
-            self.state.as_ref().is_none_or(|(held, _)| version.wrapping_sub(*held) as i32 > 0);
+        let newer = self.state.as_ref().is_none_or(|(held, _)| is_later(version, *held));
         if newer {
             self.state = Some((version, data));
         }

@@ -31,6 +31,12 @@ impl Status {
     }
 }
 
+/// Whether a count that wraps is past another.
+#[inline]
+pub fn is_later(count: u32, other: u32) -> bool {
+    count.wrapping_sub(other) as i32 > 0
+}
+
 /// A status from its own author, with what it asks of the receiver and promises it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StatusMessage {

@@ -84,7 +84,7 @@ pub fn describe((peer, shard): &(Online, PeerId)) -> Value {
         (_, true) => "relayed",
         _ => "direct",
     };
-    let world_id = format!("{:016x}", u64::from_be_bytes(peer.holder.world.0));
+    let world_id = peer.holder.world.to_string();
     json!({
         "id": peer.holder.peer.to_string(),
         "name": peer.name,

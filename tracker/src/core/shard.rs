@@ -207,10 +207,7 @@ impl Shard {
         parts.handoffs.expire(now);
         planning.tick(cx, cluster, roster);
         parts.connectivity.tick(cx, cluster, roster);
-        let leader = cluster.siblings.get(&cluster.acting_leader(cx));
-        if let Some(link) = leader
-            .filter(|it| it.capabilities.has(Capabilities::WORLD_CLOCK))
-            .and_then(|it| it.ready_link())
+        if let Some(link) = cluster.link_to(cluster.acting_leader(cx), Capabilities::WORLD_CLOCK)
             && let Some(request) = parts.clock.request(now, true)
         {
             cx.out.datagram(link, &request);

@@ -94,11 +94,6 @@ pub fn encode(cluster: &Cluster, readings: &[Reading], about: &About, uptime: Du
     serde_json::to_string(&frame).expect("a frame is plain data")
 }
 
-/// The hash of the world's name, in hex.
-pub fn world_id(world: WorldId) -> String {
-    format!("{:016x}", u64::from_be_bytes(world.0))
-}
-
 impl<'a> Frame<'a> {
     fn new(cluster: &Cluster, readings: &[Reading], about: &'a About, uptime: Duration) -> Self {
         let members = Set::from_iter(cluster.members.iter().map(|member| member.id));
@@ -199,7 +194,7 @@ fn world_row(world: WorldId, counts: &Counts, zones: &[ZoneRow]) -> WorldRow {
     let count =
         |(index, zone): (_, &ZoneRow)| Some((index, *counts.by_zone.get(&corner(zone.rect))?));
     WorldRow {
-        id: world_id(world),
+        id: world.to_string(),
         name: counts.name.clone(),
         peers: counts.peers,
         links: counts.links,

@@ -194,7 +194,7 @@ async fn serve_world_id(uri: Uri) -> Result<String, (StatusCode, &'static str)> 
     let bytes = BASE64.decode(uri.query().unwrap_or_default()).ok();
     let name = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
     let name = name.ok_or((StatusCode::BAD_REQUEST, "the query must be UTF-8 text in Base64\n"))?;
-    Ok(frame::world_id(WorldId::named(&name)))
+    Ok(WorldId::named(&name).to_string())
 }
 
 async fn serve_metrics(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {

@@ -81,7 +81,7 @@ impl Line {
     fn of((world, id, record): Row) -> Self {
         Self {
             format: Some(FORMAT),
-            world_id: Some(format!("{:016x}", u64::from_be_bytes(world.0))),
+            world_id: Some(world.to_string()),
             object: Some(id.to_string()),
             key: record.traits.key,
             taken: record.is_removed,

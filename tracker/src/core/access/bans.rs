@@ -47,11 +47,6 @@ impl Bans {
         news
     }
 
-    /// The record for a target, in force or not.
-    pub fn get(&self, target: &Who) -> Option<&Ban> {
-        self.0.get(target)
-    }
-
     /// Every record.
     pub fn records(&self) -> impl ExactSizeIterator<Item = &Ban> {
         self.0.values()

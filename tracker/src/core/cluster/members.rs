@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Cause, CloseCode, LinkId, Output},
-    wire::{Message, Shards, shard::ShardMessage},
+    wire::{Capabilities, Message, Shards, shard::ShardMessage},
 };
 use tracing::debug;
 
@@ -60,6 +60,11 @@ impl Cluster {
 
     pub fn alive(&self, now: Time) -> impl Iterator<Item = &Sibling> {
         self.siblings.values().filter(move |sibling| sibling.is_alive(now))
+    }
+
+    /// The link to another shard, if it is ready and that shard understands what is `needed`.
+    pub fn link_to(&self, id: PeerId, needed: Capabilities) -> Option<LinkId> {
+        self.siblings.get(&id).filter(|sibling| sibling.capabilities.has(needed))?.ready_link()
     }
 
     /// The leader, or the least id while no leader answers.

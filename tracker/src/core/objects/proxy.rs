@@ -57,9 +57,7 @@ impl Proxy<'_> {
     }
 
     fn send(&mut self, shard: Option<PeerId>, message: Proxied) {
-        let sibling = shard.and_then(|shard| self.cluster.siblings.get(&shard));
-        let sibling = sibling.filter(|it| it.capabilities.has(Capabilities::OBJECTS));
-        if let Some(link) = sibling.and_then(|it| it.ready_link()) {
+        if let Some(link) = shard.and_then(|it| self.cluster.link_to(it, Capabilities::OBJECTS)) {
             self.cx.out.reliable(link, &Message::Proxied(Box::new(message), Fields::default()));
         }
     }

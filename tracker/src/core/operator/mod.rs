@@ -66,9 +66,7 @@ pub fn set_draining(shard: &mut Parts, is_draining: bool) {
 
 /// Says whether that shard is linked, and understands.
 pub fn tell(cx: &mut Context, cluster: &Cluster, shard: PeerId, message: Admin) -> bool {
-    let sibling = cluster.siblings.get(&shard);
-    let able = sibling.filter(|it| it.capabilities.has(Capabilities::ADMISSION));
-    let Some(link) = able.and_then(|it| it.ready_link()) else { return false };
+    let Some(link) = cluster.link_to(shard, Capabilities::ADMISSION) else { return false };
     cx.out.reliable(link, &Message::Admin(Box::new(message), Fields::default()));
     true
 }
