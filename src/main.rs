@@ -14,6 +14,7 @@ mod log;
 mod narration;
 mod node;
 mod objects;
+mod pages;
 mod process;
 mod sim;
 mod stdio;

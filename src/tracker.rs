@@ -18,11 +18,17 @@ use serde::Serialize;
 use tracing::{info, warn};
 
 use crate::{
-    credentials::CredentialFiles, etcd_flags::EtcdFlags, failure::Failure, flags, process,
+    credentials::CredentialFiles,
+    etcd_flags::EtcdFlags,
+    failure::Failure,
+    flags,
+    pages::{self, PageFlags},
+    process,
 };
 
 const EXAMPLE: &str = "Example:
   neighbourcast tracker --announce --http 8080
+  neighbourcast tracker --web bindings/web/dist
   neighbourcast tracker --shards 4 --key-file tracker.key --secret-file world.secret
   neighbourcast tracker --etcd http://10.0.0.5:2379 --advertise 203.0.113.7";
 
@@ -50,7 +56,7 @@ pub struct Args {
     /// Let `node --discover` find this tracker on the local network
     #[arg(long)]
     announce: bool,
-    /// Serve the live map, /metrics and /healthz here; a port alone means 127.0.0.1
+    /// Serve the live map, /metrics and /healthz here, and let pages join; a port alone means 127.0.0.1
     #[arg(long, value_name = "ADDR", value_parser = http_addr)]
     http: Option<SocketAddr>,
     /// The most to relay for one peer that others cannot reach; 0 relays nothing
@@ -64,6 +70,8 @@ pub struct Args {
     json: bool,
     #[command(flatten, next_help_heading = "Admission (SIGHUP reads the files again)")]
     credentials: CredentialFiles,
+    #[command(flatten, next_help_heading = "Browsers")]
+    pages: PageFlags,
     #[command(flatten, next_help_heading = "Movement")]
     movement: Movement,
     #[command(flatten, next_help_heading = "Shards and zones")]
@@ -128,6 +136,8 @@ struct Listening {
     key: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     http: Option<SocketAddr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    play: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -144,6 +154,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
                 .then(|| process::on_hangup(|| args.reload(&tracker)));
             let reloads = reloads.transpose()?;
             process::print_line(args.first_line(&tracker))?;
+            if args.pages.web.is_some() && !args.json {
+                pages::invite(&tracker)?;
+            }
             args.log_details(&tracker);
             tokio::select! {
                 () = stop => Ok(()),
@@ -195,6 +208,7 @@ impl Args {
         config.check_places = self.movement.check_places;
         config.announce = self.announce;
         config.http = self.http;
+        self.pages.apply(&mut config);
         config.relay_rate = self.relay_rate;
         config.total_relay_rate = self.total_relay_rate;
         config.shards = sharding.shards;
@@ -229,7 +243,8 @@ impl Args {
         if self.json {
             let (addr, key, http) =
                 (tracker.addr(), tracker.key().to_string(), tracker.http_addr());
-            let line = Listening { event: "listening", addr, key, http };
+            let line =
+                Listening { event: "listening", addr, key, http, play: self.pages.link(tracker) };
             return serde_json::to_string(&line).expect("addresses and text are valid JSON");
         }
         let secret =
@@ -247,6 +262,9 @@ impl Args {
         info!("serving {} on UDP {ports}; Ctrl-C stops", self.strategy);
         if let Some(addr) = tracker.http_addr() {
             info!("the live map is at http://{addr}/");
+        }
+        if let Some(addr) = tracker.play_addr() {
+            info!("pages join at ws://{addr}");
         }
         if self.key_file.is_none() {
             info!("this key lasts until the tracker stops; --key-file keeps one");

@@ -32,6 +32,8 @@ mod neighbour;
 mod object;
 mod objects;
 mod overlay;
+#[doc(hidden)]
+pub mod page;
 pub mod perception;
 mod position;
 pub mod strategy;

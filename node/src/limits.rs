@@ -36,3 +36,25 @@ pub const MAX_WORLD_OBJECTS: usize = object::MAX_WORLD_OBJECTS;
 pub const MAX_TICKET: usize = wire::MAX_TICKET;
 /// Peers that one node has blocked.
 pub const MAX_BLOCKS: usize = 4096;
+
+/// Each limit, under the name that `--stdio` and the bindings give it.
+#[doc(hidden)]
+pub const BY_NAME: &[(&str, usize)] = &[
+    ("state", MAX_STATE),
+    ("unreliable", MAX_UNRELIABLE),
+    ("reliable", MAX_RELIABLE),
+    ("name", MAX_NAME),
+    ("pose", MAX_POSE),
+    ("areas", MAX_AREAS),
+    ("groups", MAX_GROUPS),
+    ("audience", MAX_AUDIENCE),
+    ("group", MAX_GROUP),
+    ("group_line", MAX_GROUP_LINE),
+    ("object_data", MAX_OBJECT_DATA),
+    ("object_key", MAX_OBJECT_KEY),
+    ("owned_objects", MAX_OWNED),
+    ("area_objects", MAX_AREA_OBJECTS),
+    ("world_objects", MAX_WORLD_OBJECTS),
+    ("ticket", MAX_TICKET),
+    ("blocks", MAX_BLOCKS),
+];

@@ -14,7 +14,7 @@ use bytes::Bytes;
 use crate::{
     id::PeerId,
     time::Time,
-    wire::{Card, ShardCard},
+    wire::{Card, ShardCard, is_placeholder},
 };
 
 /// The most bytes in a datagram. It fits one packet on any path.
@@ -77,6 +77,10 @@ pub trait Transport: fmt::Debug + Send + Sync + RefUnwindSafe {
     fn costs(&self) -> Costs;
     /// Whether an address names something that can be dialled.
     fn can_dial(&self, addr: SocketAddr) -> bool;
+    /// Whether the peer at this address can be reached only through the tracker.
+    fn needs_relay(&self, addr: SocketAddr) -> bool {
+        is_placeholder(addr)
+    }
     /// Where to dial a peer, given where it was seen and the addresses that it claims besides.
     fn dial_targets(&self, observed: SocketAddr, claimed: &[SocketAddr]) -> Vec<SocketAddr>;
     /// A card as it may be handed to the peer at `receiver`; none if it is of no use there.
@@ -116,6 +120,8 @@ pub struct Costs {
 pub struct LinkId(pub u64);
 
 impl LinkId {
+    const PAGE_BIT: u64 = 1 << 63;
+
     /// The id of the `serial`th link dialled.
     pub const fn dialled(serial: u64) -> Self {
         Self(serial * 2)
@@ -124,6 +130,16 @@ impl LinkId {
     /// The id of the `serial`th link accepted.
     pub const fn accepted(serial: u64) -> Self {
         Self(serial * 2 + 1)
+    }
+
+    /// The id of the `serial`th link that a tracker has accepted from a page.
+    pub const fn of_page(serial: u64) -> Self {
+        Self(Self::accepted(serial).0 | Self::PAGE_BIT)
+    }
+
+    /// Whether a tracker has it from a page.
+    pub const fn is_page(self) -> bool {
+        self.0 & Self::PAGE_BIT != 0
     }
 
     /// Whether this end dialled.

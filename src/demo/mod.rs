@@ -13,7 +13,7 @@ use neighbourcast_tracker::Tracker;
 use tokio::time::{Instant, sleep};
 
 use self::herds::Grazer;
-use crate::{failure::Failure, flags, process, swarm, tracker};
+use crate::{failure::Failure, flags, pages, process, swarm, tracker};
 
 const USUAL_HTTP_PORT: u16 = 8080;
 const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
@@ -59,6 +59,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let usual = SocketAddr::new(ANY_PORT.ip(), USUAL_HTTP_PORT);
         Some(if TcpListener::bind(usual).is_ok() { usual } else { ANY_PORT })
     });
+    config.web = pages::built_game();
+    let has_game = config.web.is_some();
     process::block_on(async {
         let interrupted = process::stop_requested()?;
         let tracker = Tracker::start(config).await?;
@@ -77,6 +79,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
                 process::print_line(format!("The live map is at http://{addr}/ (Ctrl-C stops)"))?;
             }
             process::print_line(format!("Join with: {}", tracker::join_command(&tracker)))?;
+            if let Some(link) = pages::link(&tracker).filter(|_| has_game) {
+                process::print_line(format!("Play in a browser at {link}"))?;
+            }
             // Only the first report is printed, so that the map's address stays on screen.
             let mut is_first = true;
             let report = |line: &str| match std::mem::take(&mut is_first) {

@@ -61,27 +61,11 @@ pub fn time(node: &Node) -> Value {
 }
 
 pub fn limits() -> Value {
-    json!({
-        "event": "limits",
-        "state": limits::MAX_STATE,
-        "unreliable": limits::MAX_UNRELIABLE,
-        "reliable": limits::MAX_RELIABLE,
-        "name": limits::MAX_NAME,
-        "pose": limits::MAX_POSE,
-        "areas": limits::MAX_AREAS,
-        "groups": limits::MAX_GROUPS,
-        "audience": limits::MAX_AUDIENCE,
-        "group": limits::MAX_GROUP,
-        "group_line": limits::MAX_GROUP_LINE,
-        "object_data": limits::MAX_OBJECT_DATA,
-        "object_key": limits::MAX_OBJECT_KEY,
-        "owned_objects": limits::MAX_OWNED,
-        "area_objects": limits::MAX_AREA_OBJECTS,
-        "world_objects": limits::MAX_WORLD_OBJECTS,
-        "ticket": limits::MAX_TICKET,
-        "blocks": limits::MAX_BLOCKS,
-        "line": MAX_LINE,
-    })
+    let mut line = json!({"event": "limits", "line": MAX_LINE});
+    for &(name, limit) in limits::BY_NAME {
+        line[name] = limit.into();
+    }
+    line
 }
 
 pub fn stats(node: &Node) -> Value {

@@ -1,4 +1,30 @@
-export type * from "./types.js";
+/** Peer-to-peer proximity networking for virtual worlds, in a browser. */
+
+import packedWasm from "../generated/core.wasm.gz";
+import instantiate from "../generated/core.js";
+import { Driver } from "./driver.js";
+import { NeighbourcastError } from "./error.js";
+import { nodeOf } from "./node.js";
 import type { JoinOptions, Node } from "./types.js";
-export declare class NeighbourcastError extends Error { readonly code: string }
-export declare function join(options?: JoinOptions): Promise<Node>;
+
+export { NeighbourcastError };
+export type * from "./types.js";
+
+let loading: Promise<unknown> | undefined;
+
+/** The WebAssembly is inside this file, compressed. So there is nothing for a bundler or a server to get wrong. */
+async function load(): Promise<void> {
+  const unpacked = new Blob([packedWasm]).stream().pipeThrough(new DecompressionStream("gzip"));
+  await instantiate({ module_or_path: await new Response(unpacked).arrayBuffer() });
+}
+
+/** Starts a node, and waits until a tracker has admitted it. It fails with a `NeighbourcastError`. */
+export async function join(options: JoinOptions = {}): Promise<Node> {
+  if (typeof options !== "object") throw new NeighbourcastError("input", "the options must be an object, such as { tracker }");
+  const { joinTimeout = 10 } = options;
+  if (!(joinTimeout > 0)) throw new NeighbourcastError("input", "`joinTimeout` must be more than 0 seconds");
+  await (loading ??= load());
+  const driver = new Driver(options);
+  await driver.joined(joinTimeout);
+  return nodeOf(driver);
+}

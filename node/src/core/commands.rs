@@ -234,6 +234,14 @@ impl Peer {
         }
     }
 
+    /// Ends a leave that has begun, without waiting any longer.
+    pub fn cut_leave_short(&mut self, now: Time) {
+        if let Life::Leaving { by } = &mut self.life {
+            (*by, self.overlay.cx.now) = (now, now);
+            self.finish_leaving();
+        }
+    }
+
     /// Whether a leave has ended. The closes may still wait among the outputs.
     pub fn has_left(&self) -> bool {
         self.life == Life::Left

@@ -193,6 +193,11 @@ impl Peer {
         self.overlay.cx.me.id
     }
 
+    /// What tells this run of the peer from others with its key.
+    pub fn session(&self) -> u32 {
+        self.overlay.cx.me.session
+    }
+
     /// Replaces the trackers to try. One that serves this peer goes on doing so.
     pub fn set_trackers(&mut self, now: Time, trackers: Vec<TrackerAddr>) {
         self.overlay.cx.now = now;

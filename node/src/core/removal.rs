@@ -46,6 +46,11 @@ impl Peer {
         self.overlay.cx.access.blocked.swap_remove(&peer);
     }
 
+    /// Whether this session of another peer has been blocked or removed.
+    pub fn shuts_out(&self, peer: PeerId, session: u32) -> bool {
+        self.overlay.cx.access.shuts_out(peer, session)
+    }
+
     /// Takes the answer to a `Join` that was not granted.
     pub(super) fn on_refused(&mut self, (why, proof): ProvedDismissal) {
         let cx = &mut self.overlay.cx;

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::CloseCode,
-    wire::{Capabilities, Card, HIDDEN, Message},
+    wire::{Capabilities, Card, Message},
 };
 
 use super::{
@@ -91,7 +91,7 @@ impl Router {
         let is_doubtful = peers[handle].route.is_doubtful(cx.now);
         let broken_after =
             peers.crowding() * if is_doubtful { DOUBTFUL_ROUTE_BROKEN } else { ROUTE_BROKEN };
-        let must_relay = cx.me.is_hidden || peers[handle].addr == HIDDEN;
+        let must_relay = cx.me.is_hidden || cx.transport.needs_relay(peers[handle].addr);
         let route = &mut peers[handle].route;
         let works = route.is_open() && !route.is_late(cx.now, broken_after);
         if !route.is_needed(cx.now) || (works && (must_relay || !route.is_relayed())) {
@@ -103,7 +103,7 @@ impl Router {
         }
     }
 
-    /// Asks for the relay at once, since one of the two hides its address.
+    /// Asks for the relay at once, since one of the two hides its address, or only one is a page.
     fn attempt_relay(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
         let patience = peers.crowding() * UNREACHABLE_AFTER.at(2.0 * cx.tracker.rtt);
         let (now, peer) = (cx.now, &mut peers[handle]);
@@ -222,7 +222,7 @@ impl Router {
 
     /// Dials each of a peer's addresses, unless a limit forbids it.
     fn dial(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) -> bool {
-        if cx.me.is_hidden || peers[handle].addr == HIDDEN {
+        if cx.me.is_hidden || cx.transport.needs_relay(peers[handle].addr) {
             return false;
         }
         if !self.may_dial(cx) || cx.out.is_overloaded() && self.links.is_opening(peers[handle].id) {

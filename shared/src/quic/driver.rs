@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    Counters, Socket,
+    Counters, Guest, GuestTraffic, Socket,
     task::{self, Shared, Stop},
 };
 use crate::{time::Time, transport::Protocol};
@@ -38,7 +38,7 @@ impl<P> Clone for Driver<P> {
 
 impl<P: Protocol + Send + 'static> Driver<P> {
     pub(super) fn start(socket: Socket, core: P) -> Self {
-        let (addr, shared) = (socket.local_addr(), Arc::new(Shared::new(core)));
+        let (addr, shared) = (socket.local_addr(), Arc::new(Shared::new(core, socket.limits)));
         task::spawn(socket, shared.clone());
         Self { owner: Arc::new(Owner(shared)), addr, seen: AtomicU64::new(0) }
     }
@@ -84,6 +84,16 @@ impl<P: Protocol + Send + 'static> Driver<P> {
     /// The totals so far.
     pub fn counters(&self) -> Counters {
         self.owner.0.lock().counters.clone()
+    }
+
+    /// Makes room for a page at `from`, under limits like those on QUIC. None if it is past them.
+    pub fn guest(&self, from: SocketAddr) -> Option<Guest<P>> {
+        Guest::admit(&self.owner.0, from)
+    }
+
+    /// The totals of its pages.
+    pub fn guest_traffic(&self) -> GuestTraffic {
+        self.owner.0.lock().guests.traffic()
     }
 
     /// Sends what the core has queued, closes every link with `Left`, and frees the port.

@@ -10,7 +10,7 @@ mod counters;
 mod driver;
 mod endpoint;
 mod files;
-mod identity;
+mod guests;
 mod interfaces;
 mod link;
 pub mod mdns;
@@ -29,12 +29,13 @@ pub use self::{
     counters::{Counters, Tally, Traffic},
     driver::Driver,
     files::{FileError, create_private, read_public_text, read_secret, read_text},
-    identity::{Identity, random},
+    guests::{Guest, GuestTraffic},
     interfaces::interface_addrs,
     settings::bare_quinn,
     socket::{BindError, Socket},
     transport::Quic,
 };
+pub use crate::identity::{Identity, random};
 
 /// The time since 1970 by this machine's clock, from which the world's clock starts.
 #[expect(clippy::disallowed_methods, reason = "a driver reads the clocks for its core")]

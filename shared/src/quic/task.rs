@@ -15,7 +15,7 @@ use std::{
 
 use tokio::{sync::Notify, task::JoinSet, time::Sleep};
 
-use super::{Counters, Socket, endpoint::Endpoint, udp::Arrival};
+use super::{Counters, Limits, Socket, endpoint::Endpoint, guests::Guests, udp::Arrival};
 use crate::{
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
@@ -54,6 +54,7 @@ pub(super) struct State<P> {
     /// Counts the turns in which the core was given something.
     pub turns: u64,
     pub counters: Counters,
+    pub guests: Guests,
 }
 
 fn clock() -> Instant {
@@ -61,7 +62,7 @@ fn clock() -> Instant {
 }
 
 impl<P> Shared<P> {
-    pub fn new(core: P) -> Self {
+    pub fn new(core: P, limits: Limits) -> Self {
         let state = Mutex::new(State {
             core,
             first_output: None,
@@ -70,6 +71,7 @@ impl<P> Shared<P> {
             stop: None,
             turns: 0,
             counters: Counters::default(),
+            guests: Guests::new(limits),
         });
         let (changed, ended, stopped) = Default::default();
         Self { state, origin: clock(), changed, ended, stopped }
@@ -84,6 +86,10 @@ impl<P> Shared<P> {
         let mut state = self.lock();
         state.stop.get_or_insert(how);
         wake(state);
+    }
+
+    pub fn now(&self) -> Time {
+        self.time(clock())
     }
 
     fn time(&self, now: Instant) -> Time {
@@ -105,6 +111,16 @@ impl<P: Protocol> Shared<P> {
         }
         result
     }
+
+    /// Hands the core what did not come by the socket.
+    pub fn feed(&self, inputs: impl IntoIterator<Item = Input>) {
+        if self.stopped.load(Ordering::Acquire) {
+            return;
+        }
+        self.with(|core, now| inputs.into_iter().for_each(|input| core.handle(now, input)));
+        self.lock().turns += 1;
+        self.changed.notify_waiters();
+    }
 }
 
 fn wake<P>(mut state: MutexGuard<'_, State<P>>) {
@@ -120,6 +136,7 @@ struct Farewell<P>(Arc<Shared<P>>);
 
 impl<P> Drop for Farewell<P> {
     fn drop(&mut self) {
+        self.0.lock().guests.end();
         self.0.stopped.store(true, Ordering::Release);
         self.0.ended.notify_waiters();
         self.0.changed.notify_waiters();
@@ -230,7 +247,10 @@ impl<P: Protocol> Task<'_, P> {
                 let kind = data.first().copied().unwrap_or_default();
                 state.counters.by_kind[usize::from(kind)].add(data.len());
             }
-            self.outputs.push(output);
+            self.outputs.extend(state.guests.divert(output));
+        }
+        if state.stop == Some(Stop::Cleanly) {
+            state.guests.close_all(CloseCode::Left);
         }
         state.deadline = state.core.poll_timeout().unwrap_or(Time::NEVER);
         state.waker.get_or_insert_with(|| waker.clone());

@@ -16,6 +16,16 @@ pub const MAX_LOCAL_ADDRS: usize = 4;
 pub const HIDDEN: SocketAddr =
     SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 0)), 9);
 
+/// The address on the card of a page, from the same block. Only another page can link to it.
+pub const PAGE: SocketAddr =
+    SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 1)), 9);
+
+/// Whether a card with this address gives no host that could be sent to.
+#[inline]
+pub fn is_placeholder(addr: SocketAddr) -> bool {
+    addr == HIDDEN || addr == PAGE
+}
+
 /// Who a peer is, and where to dial it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Card {
@@ -38,9 +48,10 @@ impl Card {
     /// them: behind the same router, with a different family of address, or on a private network
     /// where the peer was not seen at its best address, as when it came in by a bridge.
     pub fn for_receiver(&self, receiver: IpAddr) -> Option<Self> {
-        // A hidden peer dials nobody, and nobody dials it.
-        if self.addr == HIDDEN || receiver == HIDDEN.ip() {
-            return Some(Self { addr: HIDDEN, local: Vec::new(), ..self.clone() });
+        // Hidden peers and pages dial no address, and nobody dials one of theirs.
+        if is_placeholder(self.addr) || is_placeholder((receiver, HIDDEN.port()).into()) {
+            let addr = if self.addr == PAGE { PAGE } else { HIDDEN };
+            return Some(Self { addr, local: Vec::new(), ..self.clone() });
         }
         let usable = |addr: &SocketAddr| {
             is_diallable(*addr) && (receiver.is_loopback() || !addr.ip().is_loopback())
@@ -67,7 +78,7 @@ impl Card {
 
     /// Adds where the peer was seen in the other family of address. Says whether that was news.
     pub fn add_second_address(&mut self, seen: SocketAddr) -> bool {
-        let is_news = self.addr != HIDDEN
+        let is_news = !is_placeholder(self.addr)
             && seen.is_ipv4() != self.addr.is_ipv4()
             && !self.local.contains(&seen);
         if is_news {
@@ -148,5 +159,12 @@ mod tests {
         let by_a_bridge = handed("172.17.0.1:7", "192.168.1.9").unwrap();
         assert_eq!(by_a_bridge, ["172.17.0.1:7", "192.168.1.5:7"]);
         assert_eq!(handed("172.17.0.1:7", "198.51.100.1").unwrap(), ["172.17.0.1:7"]);
+    }
+
+    #[test]
+    fn a_page_is_known_as_one_to_all_and_is_told_no_address() {
+        assert_eq!(handed("[100::1]:9", "192.168.1.9").unwrap(), ["[100::1]:9"]);
+        assert_eq!(handed("[100::1]:9", "100::1").unwrap(), ["[100::1]:9"]);
+        assert_eq!(handed("203.0.113.1:9", "100::1").unwrap(), ["[100::]:9"]);
     }
 }

@@ -96,6 +96,7 @@ impl Message {
             Self::Disputed(all, fields) => {
                 at_most("list", all.len(), MAX_AUDITED).and(fields.check())
             }
+            Self::Signal(signal, fields) => signal.check().and(fields.check()),
             Self::Call(_) | Self::Pulse(_) | Self::HandOff(_) => Ok(()),
         }
     }

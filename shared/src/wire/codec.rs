@@ -18,7 +18,12 @@ impl Message {
 
     /// Whether `bytes` would decode as a `Relay`, if at all.
     pub fn is_relay(bytes: &[u8]) -> bool {
-        bytes.first().is_some_and(|&kind| KINDS.get(usize::from(kind)) == Some(&"relay"))
+        is_kind(bytes, "relay")
+    }
+
+    /// The same for a `Signal`.
+    pub fn is_signal(bytes: &[u8]) -> bool {
+        is_kind(bytes, "signal")
     }
 
     /// The message in `bytes`, if they hold exactly one and it keeps every limit.
@@ -36,6 +41,10 @@ impl Message {
         message.check()?;
         Ok(message)
     }
+}
+
+fn is_kind(bytes: &[u8], name: &str) -> bool {
+    bytes.first().is_some_and(|&kind| KINDS.get(usize::from(kind)) == Some(&name))
 }
 
 /// Encodes any value as messages are encoded.

@@ -16,6 +16,7 @@ pub mod objects;
 mod peer;
 pub mod registry;
 pub mod shard;
+pub mod signal;
 #[cfg(test)]
 mod tests;
 mod tracker;
@@ -117,10 +118,12 @@ pub enum Message {
     Audit(Audit, Fields),
     /// Tracker to peer, datagram: those of an `Audit` that have told the tracker another place.
     Disputed(Vec<PeerId>, Fields),
+    /// Page to page, reliable, always inside a `Relay`: a step towards a WebRTC link between them.
+    Signal(Box<signal::Signal>, Fields),
 }
 
 /// The name of each kind of message, indexed by a message's first byte.
-pub const KINDS: [&str; 40] = [
+pub const KINDS: [&str; 41] = [
     "status",
     "forwarded",
     "hello",
@@ -161,4 +164,5 @@ pub const KINDS: [&str; 40] = [
     "admin",
     "audit",
     "disputed",
+    "signal",
 ];

@@ -139,6 +139,16 @@ fn samples(status: Status, card: Card, data: Bytes) -> Vec<Message> {
     ]);
     all.extend(super::object_samples::samples());
     all.extend(super::admission_samples::samples());
+    let (key, signature) = ([3; 32], Bytes::from_static(b"signed"));
+    let description = signal::Description { sdp: "v=0".into(), key, signature };
+    let steps = [
+        signal::Step::Offer(description.clone()),
+        signal::Step::Answer(description),
+        signal::Step::Candidate("candidate:1".into()),
+    ];
+    all.extend(steps.map(|step| {
+        Message::Signal(Box::new(signal::Signal { attempt: 7, step }), Fields::default())
+    }));
     all
 }
 

@@ -8,7 +8,10 @@ use neighbourcast_shared::{
     remote_clock::RemoteClock,
     secret::Proof,
     transport::{Cause, CloseCode, DIAL_TIMEOUT, LinkId},
-    wire::{Capabilities, Card, Greeting, HIDDEN, Message, REPORT_PATIENCE, Welcome},
+    wire::{
+        Capabilities, Card, Greeting, HIDDEN, Message, PAGE, REPORT_PATIENCE, Welcome,
+        is_placeholder,
+    },
 };
 use tracing::debug;
 
@@ -98,7 +101,8 @@ pub fn join(
         shard.lines().on_lapsed(member, since);
     }
     let Parts { cx, roster, cluster, heartbeats, border, connectivity, subscribers, .. } = shard;
-    let (shown, local) = if is_hidden { (HIDDEN, Vec::new()) } else { (addr, local) };
+    let placeholder = is_hidden.then_some(HIDDEN).or(link.is_page().then_some(PAGE));
+    let (shown, local) = placeholder.map_or((addr, local), |shown| (shown, Vec::new()));
     let (now, card) = (cx.now, Card { id, session, addr: shown, local, name });
     limits.messages.charge(now, JOIN_COST);
     let estimate = Estimate { mover: status.mover, dated: now, heard: now };
@@ -154,7 +158,8 @@ pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration)
     if let Some(id) = roster.by_link.get(&link) {
         let peer = &mut roster.residents[id];
         (peer.addr, peer.info.rtt) = (addr, rtt_seconds(rtt));
-        if !peer.is_hidden() && std::mem::replace(&mut peer.info.card.addr, addr) != addr {
+        let shown = &mut peer.info.card.addr;
+        if !is_placeholder(*shown) && std::mem::replace(shown, addr) != addr {
             subscribers.readdress(cx, cluster, &peer.info);
         }
     } else if let Some(connection) = pending.get_mut(&link) {

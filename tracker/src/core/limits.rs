@@ -18,6 +18,7 @@ pub struct PeerLimits {
     pub introduced_as: Bucket,
     pub relay_sent: Bucket,
     pub relay_received: Bucket,
+    pub signals: Bucket,
     pub lines: Bucket,
     pub audits: Bucket,
 }
@@ -33,6 +34,7 @@ impl PeerLimits {
             requests: REQUESTS,
             cards: CARDS,
             audits: AUDITS,
+            signals: SIGNALS,
             introduced_to: INTRODUCTIONS,
             introduced_as: INTRODUCTIONS,
             lines: relay_bucket(LINE_RATES * relay),
@@ -49,6 +51,7 @@ pub struct TotalLimits {
     pub relay: Bucket,
     /// Apart from `relay`, which one line to thousands would empty.
     pub lines: Bucket,
+    pub signals: Bucket,
     pub broadcasts: Bucket,
     pub expulsions: Bucket,
     pub search_work: Bucket,
@@ -62,6 +65,7 @@ impl TotalLimits {
             introductions: TOTAL_INTRODUCTIONS,
             relay: relay_bucket(config.total_relay_rate.into()),
             lines: relay_bucket(config.total_relay_rate.into()),
+            signals: TOTAL_SIGNALS,
             broadcasts: BROADCASTS,
             expulsions: ANNOUNCED_EXPULSIONS,
             search_work: SEARCH_WORK,

@@ -130,7 +130,11 @@ impl Context {
     }
 
     pub fn log_relay(&mut self, peer: &Resident, to: PeerId) {
-        let why = if peer.is_hidden() { "it hides its address" } else { "it has no direct path" };
+        let why = match (peer.is_hidden(), peer.link.is_page()) {
+            (true, _) => "it hides its address",
+            (_, true) => "it is a page, with no direct path",
+            _ => "it has no direct path",
+        };
         entry!(self, Relay, peer.visit(), event = "relay", %to, why, "relaying for a peer");
     }
 

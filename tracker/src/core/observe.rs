@@ -69,6 +69,8 @@ pub struct ShardStats {
     pub relayed: u64,
     /// Their bytes.
     pub relayed_bytes: u64,
+    /// WebRTC offers, answers and candidates passed between pages. They do not count as relayed.
+    pub signals: u64,
 }
 
 /// The peers that one shard serves, at one instant.

@@ -55,15 +55,25 @@ impl Forwarder<'_> {
         let (now, peer, length) =
             (self.cx.now, &mut self.roster.residents[&id], relay.payload.len());
         let cost = (length + RELAY_OVERHEAD) as f64;
-        if !(peer.limits.relay_sent.take(now, cost) && self.cx.limits.relay.take(now, cost)) {
+        // Pages must be able to link even where nothing is relayed.
+        let is_signal = peer.link.is_page() && Message::is_signal(&relay.payload);
+        let (own, total) = match is_signal {
+            true => (&mut peer.limits.signals, &mut self.cx.limits.signals),
+            false => (&mut peer.limits.relay_sent, &mut self.cx.limits.relay),
+        };
+        if !(own.take(now, cost) && total.take(now, cost)) {
             self.cx.stats.limited += 1;
             return;
         }
-        if peer.standing.relayed.replace(now).is_none_or(|last| now > last + RELAYED_LATELY) {
-            self.cx.log_relay(peer, relay.peer);
+        if is_signal {
+            self.cx.stats.signals += 1;
+        } else {
+            if peer.standing.relayed.replace(now).is_none_or(|last| now > last + RELAYED_LATELY) {
+                self.cx.log_relay(peer, relay.peer);
+            }
+            self.cx.stats.relayed += 1;
+            self.cx.stats.relayed_bytes += length as u64;
         }
-        self.cx.stats.relayed += 1;
-        self.cx.stats.relayed_bytes += length as u64;
         let (world, to) = (peer.info.world, relay.peer);
         let cargo = Cargo::Relay(Relay { peer: id, ..relay });
         self.route(id, Forward { world, to, searching: false, cargo }, reliable);
@@ -122,6 +132,7 @@ impl Forwarder<'_> {
         let message = match cargo {
             _ if peer.info.world != world => None,
             Cargo::Call(card) => card.for_receiver(peer.info.card.addr.ip()).map(Message::Called),
+            Cargo::Relay(it) if Message::is_signal(&it.payload) && !peer.link.is_page() => None,
             Cargo::Relay(relay) => Some(Message::Relay(relay)),
         };
         let Some(message) = message else { return };

@@ -1,15 +1,18 @@
-//! A TCP listener whose connections are few and cannot linger.
+//! A TCP listener whose connections are few and cannot linger, unless they become pages' links.
 
 use std::{
     io,
     net::{IpAddr, Ipv4Addr, SocketAddr},
     pin::Pin,
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     task::{Context, Poll},
     time::Duration,
 };
 
-use axum::serve::Listener;
+use axum::{
+    extract::connect_info::Connected,
+    serve::{IncomingStream, Listener},
+};
 use neighbourcast_shared::{bucket::Bucket, table::Table, time::Time};
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
@@ -24,6 +27,8 @@ const MAX_FROM_ONE_HOST: usize = 64;
 const RATE: f64 = 1000.0;
 /// Every answer closes its connection, so this is the time for one request and its answer.
 const LIFETIME: Duration = Duration::from_secs(10);
+/// What the system may hold of a connection's unsent bytes. Left to itself it grows that to megabytes.
+const SEND_BUFFER: usize = 128 << 10;
 
 /// Closes at once any connection past the limits.
 pub struct Bounded {
@@ -37,8 +42,42 @@ pub struct Bounded {
 
 pub struct Connection {
     stream: TcpStream,
+    client: Client,
+}
+
+/// The other end of a connection, as a route sees it.
+#[derive(Clone)]
+pub struct Client {
+    pub addr: SocketAddr,
+    /// None once it is under a shard's limits instead.
+    lease: Arc<Mutex<Option<Lease>>>,
+}
+
+struct Lease {
     end: Pin<Box<Sleep>>,
     _token: Arc<()>,
+}
+
+impl Client {
+    /// Gives its request so long from now.
+    pub fn allow(&self, time: Duration) {
+        self.lease().iter_mut().for_each(|lease| lease.end.as_mut().reset(Instant::now() + time));
+    }
+
+    /// Frees it of the listener's limits.
+    pub fn outlive_request(&self) {
+        *self.lease() = None;
+    }
+
+    fn lease(&self) -> MutexGuard<'_, Option<Lease>> {
+        self.lease.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Connected<IncomingStream<'_, Bounded>> for Client {
+    fn connect_info(stream: IncomingStream<'_, Bounded>) -> Self {
+        stream.io().client.clone()
+    }
 }
 
 impl Bounded {
@@ -51,6 +90,7 @@ impl Bounded {
             }
         })?;
         listener.set_nonblocking(true)?;
+        socket2::SockRef::from(&listener).set_send_buffer_size(SEND_BUFFER)?;
         let addr = listener.local_addr()?;
         let (started, pace) = (Instant::now(), Bucket::new(RATE, RATE));
         Ok(Self {
@@ -82,8 +122,11 @@ impl Listener for Bounded {
             let total: usize = self.hosts.values().map(open).sum();
             let token = self.hosts.entry(from.ip()).or_default();
             if total < MAX_CONNECTIONS && open(token) < MAX_FROM_ONE_HOST {
-                let end = Box::pin(sleep(LIFETIME));
-                return (Connection { stream, end, _token: token.clone() }, from);
+                // It fails only for a connection that has ended already.
+                let _ = stream.set_nodelay(true);
+                let lease = Lease { end: Box::pin(sleep(LIFETIME)), _token: token.clone() };
+                let client = Client { addr: from, lease: Arc::new(Mutex::new(Some(lease))) };
+                return (Connection { stream, client }, from);
             }
         }
     }
@@ -95,9 +138,9 @@ impl Listener for Bounded {
 
 impl Connection {
     fn live_stream(&mut self, cx: &mut Context<'_>) -> io::Result<Pin<&mut TcpStream>> {
-        match self.end.as_mut().poll(cx) {
-            Poll::Ready(()) => Err(io::ErrorKind::TimedOut.into()),
-            Poll::Pending => Ok(Pin::new(&mut self.stream)),
+        match self.client.lease().as_mut().map(|lease| lease.end.as_mut().poll(cx)) {
+            Some(Poll::Ready(())) => Err(io::ErrorKind::TimedOut.into()),
+            Some(Poll::Pending) | None => Ok(Pin::new(&mut self.stream)),
         }
     }
 }

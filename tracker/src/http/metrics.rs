@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use neighbourcast_shared::quic::Traffic;
+use neighbourcast_shared::quic::{GuestTraffic, Traffic};
 
 use crate::{
     core::{REFUSALS, REMOVALS, ShardStats},
@@ -15,6 +15,7 @@ struct Reading {
     up: bool,
     core: ShardStats,
     quic: Traffic,
+    pages: GuestTraffic,
 }
 
 /// A name, what it means, and how to read it. A name that ends in `_total` is a counter.
@@ -28,6 +29,10 @@ const BY_SHARD: &[Metric] = &[
     ("linked_shards", "Other shards that answer", |r| r.core.siblings),
     ("unlinked_shards", "Other members of the cluster that do not answer", |r| r.core.unlinked),
     ("connections", "QUIC connections held", |r| r.quic.connections as u64),
+    ("page_connections", "WebSockets held", |r| r.pages.connections as u64),
+    ("page_backlog_bytes", "Bytes that wait for pages to read them", |r| r.pages.backlog as u64),
+    ("page_sent_bytes_total", "WebSocket payload sent", |r| r.pages.sent),
+    ("page_received_bytes_total", "WebSocket payload received", |r| r.pages.received),
     ("joins_total", "Peers admitted, by hand-off too", |r| r.core.joins),
     ("leaves_total", "Peers whose link ended, other than by hand-off", |r| r.core.leaves),
     ("expiries_total", "Peers forgotten for silence", |r| r.core.expired),
@@ -45,6 +50,9 @@ const BY_SHARD: &[Metric] = &[
     ("lookups_total", "Lookups of subscribers answered", |r| r.core.lookups),
     ("relayed_messages_total", "Messages relayed between peers", |r| r.core.relayed),
     ("relayed_bytes_total", "Bytes relayed between peers", |r| r.core.relayed_bytes),
+    ("signals_total", "WebRTC offers, answers and candidates passed between pages", |r| {
+        r.core.signals
+    }),
     ("received_messages_total", "Messages received", |r| r.core.messages),
     ("malformed_messages_total", "Messages dropped as malformed", |r| r.core.dropped),
     ("limited_messages_total", "Messages held back by a rate limit", |r| r.core.limited),
@@ -69,6 +77,7 @@ pub fn read(shards: &Shards) -> String {
         up: !driver.is_stopped(),
         core: driver.with(|shard, _| shard.stats()),
         quic: driver.counters().traffic,
+        pages: driver.guest_traffic(),
     }));
     let mut text = String::new();
     for (name, help, value) in BY_SHARD {

@@ -1,5 +1,5 @@
 //! The live map, `/metrics` and `/healthz`, which are read-only and cost nothing until asked for.
-//! The admin API shares their port.
+//! The admin API shares their port, and so do pages.
 
 mod cache;
 mod census;
@@ -8,6 +8,7 @@ mod listener;
 mod metrics;
 mod others;
 mod part;
+mod play;
 mod reading;
 
 use std::{
@@ -22,7 +23,7 @@ use axum::{
     extract::{Path, State},
     http::{HeaderValue, StatusCode, Uri, header},
     middleware::map_response,
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
     routing::get,
 };
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
@@ -30,8 +31,10 @@ use neighbourcast_shared::{bucket::Bucket, id::WorldId, time::Time};
 use serde::Serialize;
 use tokio::{task::JoinSet, time::Instant};
 
+pub(crate) use self::play::{Entrance, Origins};
 use self::{
     cache::{Answer, Cache},
+    listener::{Bounded, Client},
     others::{Fetched, Others},
 };
 use crate::{admin, server::Shards};
@@ -108,8 +111,8 @@ impl Server {
         addr: SocketAddr,
         shards: &Arc<Shards>,
         about: About,
+        entrance: Arc<Entrance>,
     ) -> Result<Self, ListenError> {
-        let listener = listener::Bounded::bind(addr).map_err(|error| ListenError(addr, error))?;
         let site = Site {
             shards: Arc::downgrade(shards),
             about,
@@ -131,6 +134,18 @@ impl Server {
             .nest("/api/v1", admin::routes(shards))
             .layer(map_response(add_headers))
             .with_state(Arc::new(site));
+        Self::serve(addr, routes.merge(play::routes(entrance)))
+    }
+
+    /// Serves pages, and nothing that tells of the world or the tracker.
+    pub fn for_pages(addr: SocketAddr, entrance: Arc<Entrance>) -> Result<Self, ListenError> {
+        let to_game = get(async || Redirect::temporary("play/"));
+        Self::serve(addr, play::routes(entrance).route("/", to_game))
+    }
+
+    fn serve(addr: SocketAddr, routes: Router) -> Result<Self, ListenError> {
+        let listener = Bounded::bind(addr).map_err(|error| ListenError(addr, error))?;
+        let routes = routes.into_make_service_with_connect_info::<Client>();
         let (addr, mut task) = (listener.addr(), JoinSet::new());
         task.spawn(axum::serve(listener, routes).into_future());
         Ok(Self { addr, task })

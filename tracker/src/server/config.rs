@@ -70,10 +70,19 @@ pub struct Config {
     /// The directory that keeps objects and bans across restarts; it is made if it is missing. A cluster keeps
     /// them in etcd instead. With neither, bans and parked objects are lost when the tracker stops.
     pub data: Option<PathBuf>,
-    /// The TCP address of the live map, `/metrics` and `/healthz`. They are off by default.
+    /// The TCP address of the live map, `/metrics` and `/healthz`, where pages can join too. It is off by default.
     pub http: Option<SocketAddr>,
     /// Whether to announce the tracker on the local network by multicast DNS.
     pub announce: bool,
+    /// A TCP address that serves only pages, and so can be published without the map.
+    pub play_http: Option<SocketAddr>,
+    /// A directory of a game's files, to be served at `/play/` on both of those addresses.
+    pub web: Option<PathBuf>,
+    /// The other sites whose pages may join, such as `https://example.org`, or `*` for all. With none
+    /// named, those are the sites on the tracker's own host, on `localhost` and on private networks.
+    pub origins: Vec<String>,
+    /// The proxies whose `X-Forwarded-For` is taken as a page's address.
+    pub proxies: Vec<IpAddr>,
 }
 
 impl Default for Config {
@@ -104,6 +113,10 @@ impl Default for Config {
             data: None,
             http: None,
             announce: false,
+            play_http: None,
+            web: None,
+            origins: Vec::new(),
+            proxies: Vec::new(),
         }
     }
 }
@@ -141,6 +154,14 @@ impl Config {
         }
         if self.max_speed.is_some_and(|speed| !(is_coordinate(speed) && speed > 0.0)) {
             return refuse("the greatest speed must be finite, and more than 0".into());
+        }
+        if let Some(web) = &self.web {
+            if let Err(error) = web.read_dir() {
+                return refuse(format!("cannot serve the directory {}: {error}", web.display()));
+            }
+            if self.http.or(self.play_http).is_none() {
+                return refuse("a game's files need an HTTP address to be served at".into());
+            }
         }
         let mut advertised = self.advertise.into_iter().chain(self.cluster_ip);
         match advertised.find(|&ip| !is_diallable((ip, 1).into())) {

@@ -6,7 +6,11 @@ mod ports;
 mod shards;
 mod steward;
 
-use std::{fmt, net::SocketAddr, sync::Arc};
+use std::{
+    fmt,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+};
 
 use neighbourcast_shared::{
     id::PeerId,
@@ -65,6 +69,8 @@ pub struct Tracker {
     steward: Steward,
     storing: JoinSet<()>,
     http: Option<http::Server>,
+    play_http: Option<http::Server>,
+    advertise: Option<IpAddr>,
     announcement: Option<mdns::Announcement>,
 }
 
@@ -87,6 +93,7 @@ impl Tracker {
         mut adapt: impl FnMut(usize, Socket) -> Socket,
     ) -> Result<Self, StartError> {
         config.check()?;
+        let origins = http::Origins::new(&config.origins).map_err(invalid)?;
         let store = match config.store() {
             Some(location) => Some(Service::open(location).await?),
             None => None,
@@ -139,8 +146,17 @@ impl Tracker {
             needs_secret: config.terms().secret,
             needs_ticket: config.terms().tickets,
         };
-        let http = config.http.map(|at| http::Server::start(at, &shards, about));
+        let entrance = Arc::new(http::Entrance {
+            shards: Arc::downgrade(&shards),
+            identities: (0..ids.len()).map(|index| ports::identity_of(identity, index)).collect(),
+            origins,
+            proxies: config.proxies.iter().map(IpAddr::to_canonical).collect(),
+            files: config.web.clone(),
+        });
+        let http = config.http.map(|at| http::Server::start(at, &shards, about, entrance.clone()));
         let http = http.transpose().map_err(failed)?;
+        let play_http = config.play_http.map(|at| http::Server::for_pages(at, entrance));
+        let play_http = play_http.transpose().map_err(failed)?;
         if let Some(session) = &mut session {
             session.own().http = http.as_ref().map(http::Server::addr);
         }
@@ -151,7 +167,8 @@ impl Tracker {
         }
         let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
         let announcement = announcement.transpose().map_err(failed)?;
-        Ok(Self { shards, addr, steward, storing, http, announcement })
+        let advertise = config.advertise;
+        Ok(Self { shards, addr, steward, storing, http, play_http, advertise, announcement })
     }
 
     /// Where peers join. It is never a wildcard address.
@@ -168,6 +185,13 @@ impl Tracker {
     pub fn http_addr(&self) -> Option<SocketAddr> {
         let bound = self.http.as_ref()?.addr();
         Some(SocketAddr::new(ports::outward_ip(bound), bound.port()))
+    }
+
+    /// Where pages join and find a game's files, if anywhere. It is never a wildcard address.
+    pub fn play_addr(&self) -> Option<SocketAddr> {
+        let bound = self.play_http.as_ref().or(self.http.as_ref())?.addr();
+        let advertised = self.advertise.filter(|_| !bound.ip().is_loopback());
+        Some(SocketAddr::new(advertised.unwrap_or(ports::outward_ip(bound)), bound.port()))
     }
 
     /// How many peers this process serves now.
@@ -193,7 +217,7 @@ impl Tracker {
     pub async fn shutdown(self) {
         drop(self.announcement);
         self.steward.stop().await;
-        if let Some(http) = self.http {
+        for http in self.http.into_iter().chain(self.play_http) {
             http.stop().await;
         }
         let mut stops = JoinSet::new();

@@ -44,20 +44,21 @@ impl Identity {
         PassKey(self.pair.clone())
     }
 
-    pub(super) fn seed(&self) -> &[u8; 32] {
+    #[cfg(feature = "quic")]
+    pub(crate) fn seed(&self) -> &[u8; 32] {
         &self.seed
     }
 
-    pub(super) fn public_key(&self) -> &[u8] {
+    pub(crate) fn public_key(&self) -> &[u8] {
         self.pair.public_key().as_ref()
     }
 
-    pub(super) fn sign(&self, message: &[u8]) -> Vec<u8> {
+    pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
         self.pair.sign(message).as_ref().to_vec()
     }
 
     /// Secret bytes that survive a restart with this key, and say nothing of it.
-    pub(super) fn secret_for(&self, purpose: &str, detail: &[u8]) -> [u8; 32] {
+    pub(crate) fn secret_for(&self, purpose: &str, detail: &[u8]) -> [u8; 32] {
         let key = hmac::Key::new(hmac::HMAC_SHA256, &self.seed);
         let tag = hmac::sign(&key, &[purpose.as_bytes(), &[0], detail].concat());
         tag.as_ref().try_into().expect("SHA-256 gives 32 bytes")

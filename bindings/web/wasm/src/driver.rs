@@ -1,0 +1,197 @@
+//! Starts a page's peer, and joins it to the script that owns the connections.
+
+use std::time::Duration;
+
+use neighbourcast_node::{
+    Neighbour, Space, Up,
+    core::Settings,
+    page::{Joining, Order, Page, Report},
+};
+use neighbourcast_shared::{
+    identity::{Identity, random},
+    secret::Secret,
+    time::Time,
+};
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    arguments::*,
+    errors::Result,
+    records::{self, record},
+};
+
+#[wasm_bindgen(typescript_custom_section)]
+const IMPORTS: &str = r#"
+import type { Network } from "../src/network.js";
+import type * as api from "../src/types.js";
+"#;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn milliseconds() -> f64;
+
+    /// None of its methods throws, or calls the core before it has returned.
+    #[wasm_bindgen(typescript_type = "Network")]
+    pub type Network;
+    #[wasm_bindgen(method)]
+    fn dial(this: &Network, id: u32, tracker: usize, shard: Option<String>);
+    #[wasm_bindgen(method)]
+    fn meet(this: &Network, id: u32, offer: Option<String>);
+    #[wasm_bindgen(method)]
+    fn accept(this: &Network, id: u32, answer: &str);
+    #[wasm_bindgen(method, js_name = tryCandidate)]
+    fn try_candidate(this: &Network, id: u32, candidate: &str);
+    #[wasm_bindgen(method)]
+    fn send(this: &Network, id: u32, packet: &[u8], reliable: bool);
+    #[wasm_bindgen(method)]
+    fn close(this: &Network, id: u32);
+}
+
+const OPTIONS: [&str; 15] = [
+    "tracker",
+    "name",
+    "world",
+    "at",
+    "sight",
+    "presence",
+    "precision",
+    "space",
+    "up",
+    "budget",
+    "secret",
+    "ticket",
+    "hideAddress",
+    "iceServers",
+    "joinTimeout",
+];
+const SPACE: Kind<Space> = Kind::new("\"flat\" or \"3d\"", |it| match it.as_string()?.as_str() {
+    "flat" => Some(Space::Flat),
+    other => (other == "3d").then_some(Space::ThreeD),
+});
+const UP: Kind<Up> = Kind::new("\"z\" or \"y\"", |it| match it.as_string()?.as_str() {
+    "z" => Some(Up::Z),
+    other => (other == "y").then_some(Up::Y),
+});
+const KEY: Kind<[u8; 32]> =
+    Kind::new("32 bytes", |it| it.dyn_ref::<js_sys::Uint8Array>()?.to_vec().try_into().ok());
+
+pub fn now() -> Time {
+    Time::START.plus_secs(milliseconds() / 1e3)
+}
+
+#[wasm_bindgen]
+pub struct Core {
+    pub(crate) page: Page,
+    pub(crate) axes: (Space, Up),
+    /// The last frame's, which makes the next one quicker to read.
+    pub(crate) view: Vec<Neighbour>,
+}
+
+#[wasm_bindgen]
+impl Core {
+    /// `pins` has each tracker's pinned key, or an empty string.
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: &JsValue, key: &JsValue, pins: Vec<JsValue>) -> Result<Self> {
+        let settings = settings(&Options::of(options, &OPTIONS)?)?;
+        let pins = pins.iter().map(|pin| pin.is_truthy().then(|| id(pin)).transpose());
+        let (pins, axes) = (pins.collect::<Result<Vec<_>>>()?, (settings.space, settings.up));
+        let identity = Identity::from_seed(KEY.read("key", key)?);
+        let mut page = Page::new(now(), identity, random(), &pins, settings)?;
+        page.peer.set_clock(now(), Duration::from_millis(js_sys::Date::now() as u64));
+        Ok(Self { page, axes, view: Vec::new() })
+    }
+
+    pub fn id(&self) -> String {
+        self.page.peer.id().to_string()
+    }
+
+    /// Nothing once the peer is in.
+    #[wasm_bindgen(
+        js_name = joinFailure,
+        unchecked_return_type = "{ code: string; tracker: number; what: string; isFinal: boolean } | undefined"
+    )]
+    pub fn join_failure(&self) -> JsValue {
+        let (failure, is_final) = match self.page.joining() {
+            Joining::Done => return JsValue::UNDEFINED,
+            Joining::Waiting(failure) => (failure, false),
+            Joining::Failed(failure) => (failure, true),
+        };
+        record! { code: failure.code, tracker: failure.tracker, what: failure.what, isFinal: is_final }
+    }
+
+    /// Gives the milliseconds until the next turn; nothing once the peer has left.
+    pub fn turn(&mut self, network: &Network) -> Option<f64> {
+        let next = self.page.turn(now());
+        while let Some((id, order)) = self.page.poll_order() {
+            match order {
+                Order::Dial(tracker, shard) => {
+                    network.dial(id, tracker, shard.map(|it| it.to_string()))
+                }
+                Order::Offer => network.meet(id, None),
+                Order::Answer(offer) => network.meet(id, Some(offer)),
+                Order::Accept(answer) => network.accept(id, &answer),
+                Order::Try(candidate) => network.try_candidate(id, &candidate),
+                Order::Send(packet, reliable) => network.send(id, &packet, reliable),
+                Order::Close => network.close(id),
+            }
+        }
+        next.map(|next| next.secs_since(now()) * 1e3)
+    }
+
+    /// The next event's name, and what its listeners are given.
+    #[wasm_bindgen(js_name = pollEvent, unchecked_return_type = "[string, unknown] | undefined")]
+    pub fn poll_event(&mut self) -> JsValue {
+        let mut events = std::iter::from_fn(|| self.page.peer.poll_event());
+        let event = events.find_map(|event| records::event(&event));
+        event.map_or(JsValue::UNDEFINED, |(name, it)| js_sys::Array::of2(&name.into(), &it).into())
+    }
+
+    pub fn described(&mut self, id: u32, sdp: String) {
+        self.page.handle(now(), id, Report::Described(sdp));
+    }
+
+    pub fn found(&mut self, id: u32, candidate: String) {
+        self.page.handle(now(), id, Report::Found(candidate));
+    }
+
+    pub fn opened(&mut self, id: u32) {
+        self.page.handle(now(), id, Report::Opened);
+    }
+
+    pub fn received(&mut self, id: u32, packet: Vec<u8>) {
+        self.page.handle(now(), id, Report::Received(packet.into()));
+    }
+
+    pub fn ended(&mut self, id: u32, cause: String) {
+        self.page.handle(now(), id, Report::Ended(cause));
+    }
+
+    pub fn leave(&mut self) {
+        self.page.peer.leave(now());
+    }
+
+    #[wasm_bindgen(js_name = leaveAtOnce)]
+    pub fn leave_at_once(&mut self) {
+        self.page.leave_at_once(now());
+    }
+}
+
+fn settings(options: &Options) -> Result<Settings> {
+    let usual = Settings::default();
+    Ok(Settings {
+        name: options.get("name", TEXT)?.unwrap_or_default(),
+        world: options.get("world", TEXT)?.unwrap_or_default(),
+        at: options.get("at", PLACE)?.unwrap_or_default(),
+        sight: options.get("sight", NUMBER)?.unwrap_or(usual.sight),
+        presence: options.get("presence", NUMBER)?.unwrap_or(usual.presence),
+        precision: options.get("precision", NUMBER)?,
+        space: options.get("space", SPACE)?.unwrap_or(usual.space),
+        up: options.get("up", UP)?.unwrap_or(usual.up),
+        budget: options.get("budget", NUMBER)?.map(|budget| budget as u32),
+        secret: options.get("secret", DATA)?.map(|secret| Secret::new(&secret)),
+        ticket: options.get("ticket", TEXT)?,
+        is_hidden: options.get("hideAddress", BOOLEAN)?.unwrap_or(false),
+        ..usual
+    })
+}

@@ -1,0 +1,167 @@
+//! What a game is given, as plain JavaScript objects.
+
+use std::fmt::Display;
+
+use js_sys::{Array, Object, Reflect};
+use neighbourcast_node::{Event, Interpolated, Neighbour, ObjectRefusal, Position, Velocity, Via};
+use wasm_bindgen::prelude::*;
+
+// A frame reads dozens of these. The script makes each in one go, from an array of its numbers.
+#[wasm_bindgen(raw_module = "../src/records.js")]
+extern "C" {
+    fn payload(bytes: &[u8]) -> JsValue;
+    #[wasm_bindgen(js_name = neighbour)]
+    fn make_neighbour(numbers: &[f64], words: &str, state: JsValue) -> JsValue;
+    #[wasm_bindgen(js_name = sharedObject)]
+    fn make_object(numbers: &[f64], words: &str, data: JsValue) -> JsValue;
+}
+
+/// An object with these properties.
+macro_rules! record {
+    ($($name:ident: $value:expr),* $(,)?) => {
+        $crate::records::assign(js_sys::Object::new().into(), &[$((stringify!($name), $value.into())),*])
+    };
+}
+pub(crate) use record;
+
+pub fn assign(object: JsValue, properties: &[(&str, JsValue)]) -> JsValue {
+    for (name, value) in properties {
+        // It fails only on a frozen object.
+        let _ = Reflect::set(&object, &JsValue::from_str(name), value);
+    }
+    object
+}
+
+fn with_payload(record: JsValue, bytes: &[u8]) -> JsValue {
+    Object::assign(record.unchecked_ref::<Object>(), payload(bytes).unchecked_ref::<Object>())
+        .into()
+}
+
+/// A subject's numbers, and its words as one string, since each string is slow to pass.
+struct Row {
+    numbers: Vec<f64>,
+    words: String,
+}
+
+impl Row {
+    fn of(at: Position, velocity: Velocity, facing: [f64; 4], drawn: &Interpolated) -> Self {
+        let mut numbers = Vec::with_capacity(40);
+        for (at, velocity, facing) in
+            [(at, velocity, facing), (drawn.position, drawn.velocity, drawn.facing)]
+        {
+            numbers.extend([at.x, at.y, at.z, velocity.x, velocity.y, velocity.z]);
+            numbers.extend(facing);
+        }
+        numbers.push(drawn.delay.as_secs_f64());
+        Self { numbers, words: String::with_capacity(128) }.word(&*drawn.pose)
+    }
+
+    fn word(mut self, word: impl Display) -> Self {
+        use std::fmt::Write;
+        let start = self.words.len();
+        let _ = write!(self.words, "{word}");
+        self.numbers.push(self.words[start..].encode_utf16().count() as f64);
+        self
+    }
+
+    fn numbers<const N: usize>(mut self, numbers: [f64; N]) -> Self {
+        self.numbers.extend(numbers);
+        self
+    }
+}
+
+pub fn neighbour(peer: &Neighbour) -> JsValue {
+    let Position { x, y, z } = peer.smoothed;
+    let row = Row::of(peer.position, peer.velocity, peer.facing, &peer.interpolated)
+        .word(peer.id)
+        .word(&*peer.pose)
+        .numbers([peer.teleports.into(), x, y, z, peer.sight, peer.presence])
+        .numbers([peer.delay.as_secs_f64(), peer.relayed.into()])
+        .word(&peer.name);
+    make_neighbour(&row.numbers, &row.words, peer.state.as_deref().map_or(JsValue::NULL, payload))
+}
+
+pub fn object(it: &neighbourcast_node::Object) -> JsValue {
+    let row = Row::of(it.position, it.velocity, it.facing, &it.interpolated)
+        .word(it.id)
+        .word(&*it.pose)
+        .numbers([it.teleports.into()])
+        .numbers([it.is_mine, it.persistent, it.tied, it.locked].map(f64::from))
+        .word(it.owner);
+    make_object(&row.numbers, &row.words, payload(&it.data))
+}
+
+fn text(value: &dyn Display) -> JsValue {
+    value.to_string().into()
+}
+
+/// The answer to a request about an object.
+fn answer(object: &dyn Display, refusal: Option<ObjectRefusal>) -> JsValue {
+    let refusal = refusal.map(|it| record! { reason: it.as_str(), message: text(&it) });
+    record! { id: text(object), refusal: refusal }
+}
+
+fn addressing(via: &Via) -> JsValue {
+    let area = |at: &[f64], radius: f64| {
+        let at = Array::from_iter(at.iter().map(|&it| JsValue::from(it)));
+        record! { via: "area", area: record! { at: at, radius: radius } }
+    };
+    match via {
+        Via::Cast => record! { via: "cast" },
+        Via::Group(name) => record! { via: "group", group: name },
+        Via::Area(disc) => area(&[disc.centre.x, disc.centre.y], disc.radius),
+        Via::Sphere(it) => area(&[it.centre.x, it.centre.y, it.centre.z], it.radius),
+        _ => record! { via: "direct" },
+    }
+}
+
+/// An event's name and content. `Joined` has none, since `join` answers that.
+pub fn event(event: &Event) -> Option<(&'static str, JsValue)> {
+    Some(match event {
+        Event::Entered(peer) => ("entered", neighbour(peer)),
+        Event::Moved(peer) => ("moved", neighbour(peer)),
+        Event::State { peer, data, .. } => {
+            ("state", with_payload(record! { id: text(peer) }, data))
+        }
+        Event::Left { peer, name, reason, .. } => {
+            ("left", record! { id: text(peer), name: &**name, reason: reason.as_str() })
+        }
+        Event::Message { from, data, via, sent_at, .. } => {
+            let rest = [("from", text(from)), ("sentAt", sent_at.as_secs_f64().into())];
+            ("message", with_payload(assign(addressing(via), &rest), data))
+        }
+        Event::SendFailed { id, to, reason, .. } => {
+            let to = to.map_or(JsValue::NULL, |to| text(&to));
+            ("send_failed", record! { message: id.0 as f64, to: to, reason: text(reason) })
+        }
+        Event::Route { peer, relayed, .. } => {
+            ("route", record! { id: text(peer), relayed: *relayed })
+        }
+        Event::TrackerLost => ("tracker_lost", JsValue::UNDEFINED),
+        Event::TrackerBack => ("tracker_back", JsValue::UNDEFINED),
+        Event::Lagged => ("lagged", JsValue::UNDEFINED),
+        Event::Overloaded => ("overloaded", JsValue::UNDEFINED),
+        Event::Removed { cause, reason, .. } => {
+            ("removed", record! { cause: cause.as_str(), reason: reason })
+        }
+        Event::ObjectEntered(it) => ("object_entered", object(it)),
+        Event::ObjectChanged(it) => ("object_changed", object(it)),
+        Event::ObjectLeft { object, reason, .. } => {
+            ("object_left", record! { id: text(object), reason: reason.as_str() })
+        }
+        Event::Owner { object, owner, is_mine, .. } => {
+            ("owner", record! { id: text(object), owner: text(owner), mine: *is_mine })
+        }
+        Event::ObjectMessage { object, from, data, .. } => {
+            ("object_message", with_payload(record! { id: text(object), from: text(from) }, data))
+        }
+        Event::Spawned { object, result, .. } => ("spawned", answer(object, result.err())),
+        Event::Claimed { object, result, .. } => ("claimed", answer(object, result.err())),
+        Event::Released { object, result, .. } => ("released", answer(object, result.err())),
+        Event::Taken { object, result, .. } => {
+            let data = result.as_deref().map_or(JsValue::UNDEFINED, payload);
+            ("taken", assign(answer(object, result.as_ref().err().copied()), &[("payload", data)]))
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,57 @@
+//! What the peer needs to know of a browser's network. A page has no address, and dials none.
+
+use std::{
+    borrow::Cow,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+};
+
+use neighbourcast_shared::{
+    transport::{Costs, Transport},
+    wire::{Card, PAGE, ShardCard},
+};
+
+use super::tuning::{HANDSHAKE, HEADERS};
+
+#[derive(Debug)]
+pub struct Browser;
+
+/// What stands for a tracker's URL, within the peer.
+pub fn tracker_address(index: usize) -> SocketAddr {
+    (Ipv4Addr::from_bits(index as u32), 0).into()
+}
+
+pub fn tracker_index(addr: SocketAddr) -> usize {
+    match addr.ip() {
+        IpAddr::V4(ip) => ip.to_bits() as usize,
+        IpAddr::V6(_) => 0,
+    }
+}
+
+impl Transport for Browser {
+    fn costs(&self) -> Costs {
+        Costs { packet: HEADERS as f64 + 12.0, payload: 1100.0, handshake: HANDSHAKE as f64 }
+    }
+
+    /// Whoever is not a page can be reached by the relay.
+    fn can_dial(&self, _: SocketAddr) -> bool {
+        true
+    }
+
+    fn needs_relay(&self, addr: SocketAddr) -> bool {
+        addr != PAGE
+    }
+
+    fn dial_targets(&self, _: SocketAddr, _: &[SocketAddr]) -> Vec<SocketAddr> {
+        vec![PAGE]
+    }
+
+    /// A page does not know a native peer's address, and must not tell another that it has none.
+    fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>> {
+        (card.addr == PAGE || receiver == PAGE).then_some(Cow::Borrowed(card))
+    }
+
+    /// The URL stays, since it may be the only one that is published. The shard is asked for by its id.
+    fn shard_address(&self, tracker: SocketAddr, shard: &ShardCard) -> Option<SocketAddr> {
+        Some((tracker.ip(), shard.port).into())
+    }
+}

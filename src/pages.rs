@@ -1,0 +1,82 @@
+//! The tracker's flags for browsers, and the link that it gives players.
+
+use std::{
+    io::IsTerminal,
+    net::{IpAddr, Ipv6Addr, SocketAddr},
+    path::{Path, PathBuf},
+};
+
+use neighbourcast_tracker::{Config, Tracker};
+use qrcode::{QrCode, render::unicode::Dense1x2};
+
+use crate::{failure::Failure, process, tracker::http_addr};
+
+/// Where a game is served when no address is given: to the whole network, since that is its purpose.
+const USUAL_ADDR: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::UNSPECIFIED), 8080);
+/// Where the example game is built, within a checkout.
+const GAME: &str = "bindings/web/dist";
+
+#[derive(clap::Args)]
+pub struct PageFlags {
+    /// Serve a game's files at /play/, and print the link. Without an HTTP address, that is on port 8080 of every interface
+    #[arg(long, value_name = "DIR")]
+    pub web: Option<PathBuf>,
+    /// Also serve pages here, with no map, metrics or admin API; a port alone means 127.0.0.1
+    #[arg(long, value_name = "ADDR", value_parser = http_addr)]
+    play_http: Option<SocketAddr>,
+    /// Let pages of this site join, as https://example.org or *; may be repeated [default: this host's, and local ones]
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
+    /// Take a page's address from the X-Forwarded-For of the proxy at this address; may be repeated
+    #[arg(long, value_name = "IP")]
+    trust_proxy: Vec<IpAddr>,
+}
+
+impl PageFlags {
+    /// `config` must have its `http` already.
+    pub fn apply(&self, config: &mut Config) {
+        let needs_addr = self.web.is_some() && config.http.is_none();
+        config.play_http = self.play_http.or(needs_addr.then_some(USUAL_ADDR));
+        config.web = self.web.clone();
+        config.origins = self.allow_origin.clone();
+        config.proxies = self.trust_proxy.clone();
+        // Each page takes a descriptor, and many systems start a program with only 1,024.
+        if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+            tracing::debug!(%error, "cannot raise the limit on open files");
+        }
+    }
+
+    pub fn link(&self, tracker: &Tracker) -> Option<String> {
+        link(tracker).filter(|_| self.web.is_some())
+    }
+}
+
+pub fn link(tracker: &Tracker) -> Option<String> {
+    tracker.play_addr().map(|addr| format!("http://{addr}/play/"))
+}
+
+/// Prints the link, with a code for phones to scan if they could follow it.
+pub fn invite(tracker: &Tracker) -> Result<(), Failure> {
+    let Some((addr, link)) = tracker.play_addr().zip(link(tracker)) else { return Ok(()) };
+    process::print_line(format!("Play in a browser at {link}"))?;
+    if addr.ip().is_loopback() {
+        let port = addr.port();
+        tracing::info!(
+            "only this machine can follow that link; [::]:{port} would serve phones too"
+        );
+        return Ok(());
+    }
+    let code = QrCode::new(&link).expect("a link is far shorter than a QR code's limit");
+    // Most terminals write light on dark. Where colours can be set, they are made to.
+    let mut picture = code.render();
+    let picture = picture.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
+    let is_terminal = std::io::stdout().is_terminal();
+    let (start, end) = if is_terminal { ("\x1b[97;40m", "\x1b[0m") } else { ("", "") };
+    picture.lines().try_for_each(|line| process::print_line(format!("{start}{line}{end}")))
+}
+
+/// The example game, if it has been built in this directory or where this command was.
+pub fn built_game() -> Option<PathBuf> {
+    let places = [Path::new(GAME).into(), Path::new(env!("CARGO_MANIFEST_DIR")).join(GAME)];
+    places.into_iter().find(|place: &PathBuf| place.join("index.html").is_file())
+}
