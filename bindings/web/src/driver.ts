@@ -19,6 +19,7 @@ export class Driver {
   #onLeft = (): void => undefined;
   #afterTurn = (): void => undefined;
   #isTurnQueued = false;
+  #isPutAside = false;
 
   constructor({ key, ...options }: JoinOptions) {
     const trackers = trackersOf(options.tracker);
@@ -30,7 +31,7 @@ export class Driver {
     this.left = new Promise((resolve) => (this.#onLeft = resolve));
     const { signal } = this.#listening;
     addEventListener("pagehide", ({ persisted }) => this.#onPageHide(persisted), { signal });
-    addEventListener("pageshow", () => this.#tabKey?.withdraw(), { signal });
+    addEventListener("pageshow", () => this.#onPageShow(), { signal });
   }
 
   /** Resolves once a tracker has admitted the peer. Its events wait until `listen`. */
@@ -66,6 +67,7 @@ export class Driver {
 
   #turn(): void {
     this.#isTurnQueued = false;
+    if (this.#isPutAside) return;
     const wait = this.core.turn(this.#network);
     if (wait !== undefined) this.#alarm.set(wait);
     this.#afterTurn();
@@ -78,8 +80,15 @@ export class Driver {
   /** A page that the browser keeps for its Back button has not left, and rejoins when it is shown again. */
   #onPageHide(isKept: boolean): void {
     this.#tabKey?.deposit();
+    this.#isPutAside = isKept;
     if (isKept) return this.#network.endAll();
     this.core.leaveAtOnce();
+    this.#turn();
+  }
+
+  #onPageShow(): void {
+    this.#tabKey?.withdraw();
+    this.#isPutAside = false;
     this.#turn();
   }
 }

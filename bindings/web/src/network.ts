@@ -82,9 +82,12 @@ export class Network {
     else (connection?.rtc ?? connection?.reliable)?.close();
   }
 
-  /** Ends every connection, as a browser does to a page that it puts aside. */
+  /** Ends every connection at once. A browser keeps no page for its Back button that has one open. */
   endAll(): void {
-    for (const id of this.#connections.keys()) this.#end(id, "the page was put aside");
+    for (const [id, { rtc, reliable }] of this.#connections) {
+      (rtc ?? reliable).close();
+      this.#end(id, "the page was put aside");
+    }
   }
 
   #adopt(id: number, connection: Connection): void {

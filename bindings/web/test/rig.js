@@ -33,7 +33,7 @@ export async function until(what, ask, seconds = 30) {
 
 export function temporaryDirectory(t) {
   const directory = mkdtempSync(join(tmpdir(), "neighbourcast-"));
-  t.after(() => rmSync(directory, { recursive: true, force: true }));
+  t.after(() => rmSync(directory, { recursive: true, force: true, maxRetries: 5 }));
   return directory;
 }
 
@@ -51,7 +51,12 @@ export function start(t, program, args, options = {}) {
   const [lines, log, ended] = [[], [], once(child, "exit")];
   createInterface(child.stdout).on("line", (line) => lines.push(line));
   createInterface(child.stderr).on("line", (line) => log.push(line));
-  const stop = (signal = "SIGKILL") => (child.kill(signal), ended);
+  const stop = (signal = "SIGKILL") => {
+    // A detached program leads a group, all of which is ours.
+    if (options.detached && child.exitCode === null && !child.signalCode) process.kill(-child.pid, signal);
+    else child.kill(signal);
+    return ended;
+  };
   t.after(() => stop());
   return { child, lines, log, stop };
 }
@@ -92,9 +97,10 @@ export async function startNative(t, tracker, name, at, ...flags) {
   return { ...program, id, name, events, tell, ask, sees };
 }
 
+export const chromiumPath = () => process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+
 export async function startBrowser(t, options = {}) {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-  const browser = await chromium.launch({ executablePath, ...options });
+  const browser = await chromium.launch({ executablePath: chromiumPath(), ...options });
   t.after(() => browser.close());
   return browser;
 }
