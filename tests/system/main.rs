@@ -19,6 +19,7 @@ mod needs;
 mod objects;
 mod operator;
 mod outages;
+mod pages;
 mod python;
 mod refusals;
 mod released;

@@ -1,1 +1,165 @@
+//! Two pages and a stand-in for their tracker, which passes on signals only when it is told to.
 
+use std::collections::VecDeque;
+
+use neighbourcast_shared::{
+    page::{Framing, MAX_PACKET, challenge},
+    transport::LinkId,
+    wire::{Message, Relay, Welcome},
+};
+
+use super::{tuning::MAX_MEETINGS, *};
+
+const NOW: Time = Time::START;
+const SOCKET: ConnectionId = 1;
+
+struct Joined {
+    page: Page,
+    dials: u64,
+    /// The signals that it has sent, and all of its orders but those for the socket.
+    signals: Vec<Relay>,
+    orders: Vec<(ConnectionId, Order)>,
+}
+
+fn packet(frame: Frame) -> Report {
+    Report::Received(Framing::default().write(NOW, &mut VecDeque::from([frame]), MAX_PACKET))
+}
+
+impl Joined {
+    fn new(key: u8) -> Self {
+        let (identity, settings) = (Identity::from_seed([key; 32]), Settings::default());
+        let page = Page::new(NOW, identity, [key; 32], &[None], settings).unwrap();
+        let mut it = Self { page, dials: 1000, signals: Vec::new(), orders: Vec::new() };
+        it.turn();
+        let [Frame::Handshake(hello)] = &it.tell(SOCKET, Report::Opened)[..] else { panic!() };
+        let (_, challenge) = challenge(&Identity::from_seed([0; 32]), [0; 32], hello).unwrap();
+        it.tell(SOCKET, packet(Frame::Handshake(challenge)));
+        let welcome =
+            Welcome { proof: None, strategy: "predictive".into(), population: 1, observed: PAGE };
+        it.tell(SOCKET, packet(Frame::Message(Message::Welcome(Box::new(welcome)).encode())));
+        assert_eq!(it.page.joining(), Joining::Done);
+        it
+    }
+
+    /// The lower id first.
+    fn pair() -> [Self; 2] {
+        let mut pair = [Self::new(1), Self::new(2)];
+        pair.sort_by_key(Self::id);
+        pair
+    }
+
+    fn id(&self) -> PeerId {
+        self.page.peer.id()
+    }
+
+    fn tell(&mut self, id: ConnectionId, report: Report) -> Vec<Frame> {
+        self.page.handle(NOW, id, report);
+        self.turn()
+    }
+
+    /// Gives the frames for the tracker.
+    fn turn(&mut self) -> Vec<Frame> {
+        self.page.turn(NOW);
+        let mut frames = Vec::new();
+        while let Some((id, order)) = self.page.poll_order() {
+            match order {
+                Order::Send(bytes, _) if id == SOCKET => {
+                    frames.extend(Framing::default().read(NOW, bytes).unwrap().frames)
+                }
+                Order::Dial(..) => {}
+                order => self.orders.push((id, order)),
+            }
+        }
+        self.signals.extend(frames.iter().filter_map(|frame| match frame {
+            Frame::Message(bytes) if let Ok(Message::Relay(it)) = Message::decode(bytes) => {
+                Some(it)
+            }
+            _ => None,
+        }));
+        frames
+    }
+
+    fn dial(&mut self, other: PeerId) {
+        self.dials += 1;
+        self.page.meet(NOW, LinkId::dialled(self.dials), other);
+        self.turn();
+    }
+
+    fn describe(&mut self, id: ConnectionId, sdp: &str) {
+        self.tell(id, Report::Described(sdp.into()));
+    }
+
+    fn signal_to(&mut self, other: &mut Self) {
+        for signal in std::mem::take(&mut self.signals) {
+            let passed_on = Message::Relay(Relay { peer: self.id(), ..signal });
+            other.tell(SOCKET, packet(Frame::Message(passed_on.encode())));
+        }
+    }
+}
+
+#[test]
+fn repeated_dials_share_one_connection_and_make_up_for_lost_signals() {
+    let [mut ada, mut bob] = Joined::pair();
+    ada.dial(bob.id());
+    ada.describe(2, "offer");
+    ada.tell(2, Report::Found("here".into()));
+    ada.signals.clear();
+
+    ada.dial(bob.id());
+    ada.signal_to(&mut bob);
+    bob.describe(2, "answer");
+    bob.signals.clear();
+
+    bob.dial(ada.id());
+    ada.dial(bob.id());
+    ada.signal_to(&mut bob);
+    bob.signal_to(&mut ada);
+    assert_eq!(ada.orders, [(2, Order::Offer), (2, Order::Accept("answer".into()))]);
+    assert_eq!(bob.orders, [(2, Order::Answer("offer".into())), (2, Order::Try("here".into()))]);
+}
+
+#[test]
+fn of_two_offers_that_cross_the_lower_id_s_stands() {
+    let [mut low, mut high] = Joined::pair();
+    low.dial(high.id());
+    high.dial(low.id());
+    low.describe(2, "low");
+    high.describe(2, "high");
+    high.signal_to(&mut low);
+    low.signal_to(&mut high);
+    assert_eq!(low.orders, [(2, Order::Offer)]);
+    assert_eq!(
+        high.orders,
+        [(2, Order::Offer), (2, Order::Close), (3, Order::Answer("low".into()))]
+    );
+}
+
+#[test]
+fn a_blocked_page_gets_no_answer() {
+    let [mut ada, mut bob] = Joined::pair();
+    bob.page.peer.block(NOW, ada.id()).unwrap();
+    ada.dial(bob.id());
+    ada.describe(2, "offer");
+    ada.signal_to(&mut bob);
+    assert_eq!(bob.orders, []);
+}
+
+#[test]
+fn a_page_makes_few_connections_to_one_that_fails_and_well_under_500_in_all() {
+    let mut ada = Joined::new(1);
+    let offers = |it: &Joined| it.orders.iter().filter(|(_, order)| *order == Order::Offer).count();
+    for id in 2..20 {
+        ada.dial(PeerId::of_key(b"unreachable"));
+        ada.tell(id, Report::Ended("no path".into()));
+    }
+    assert_eq!(offers(&ada), 3);
+    for (second, other) in (0..600_u32).map(|it| (it, PeerId::of_key(&it.to_be_bytes()))) {
+        ada.page.meet(
+            NOW.plus_secs(second.into()),
+            LinkId::dialled(5000 + u64::from(second)),
+            other,
+        );
+    }
+    ada.turn();
+    assert_eq!(offers(&ada), 3 + MAX_MEETINGS);
+}
