@@ -38,7 +38,7 @@ fn explain(error: &io::Error) -> String {
 /// One UDP port, which both dials and accepts.
 pub struct Socket {
     pub(super) udp: UdpSocket,
-    pub(super) state: UdpSocketState,
+    pub(super) state: Option<UdpSocketState>,
     pub(super) addr: SocketAddr,
     pub(super) identity: Identity,
     pub(super) limits: Limits,
@@ -51,9 +51,8 @@ impl Socket {
     /// Opens the port; 0 picks one. `[::]` serves IPv4 too, or IPv4 alone where there is no IPv6.
     pub fn bind(addr: SocketAddr, identity: &Identity, limits: Limits) -> Result<Self, BindError> {
         let open = || {
-            let udp = open(canonical(addr), limits.socket_buffer)?;
-            let (state, addr) = (UdpSocketState::new((&udp).into())?, udp.local_addr()?);
-            let (identity, version) = (identity.clone(), PROTOCOL_VERSION);
+            let (udp, state) = open_with_options(canonical(addr), limits.socket_buffer)?;
+            let (addr, identity, version) = (udp.local_addr()?, identity.clone(), PROTOCOL_VERSION);
             Ok(Self { udp, state, addr, identity, limits, version, shaper: None, alias: None })
         };
         open().map_err(|error| BindError { addr, error })
@@ -101,6 +100,23 @@ impl Socket {
     ) -> Result<Driver<P>, E> {
         Ok(Driver::start(self, core(Time::START)?))
     }
+}
+
+/// quinn's socket layer needs options that some systems lack, such as Wine. They get a plain socket.
+fn open_with_options(
+    addr: SocketAddr,
+    buffer: usize,
+) -> io::Result<(UdpSocket, Option<UdpSocketState>)> {
+    let udp = open(addr, buffer)?;
+    match UdpSocketState::new((&udp).into()) {
+        Ok(state) => return Ok((udp, Some(state))),
+        Err(error) => tracing::debug!(%error, "a socket option is missing; using a plain socket"),
+    }
+    // An option that did take hold might merge datagrams, so start afresh.
+    drop(udp);
+    let udp = open(addr, buffer)?;
+    udp.set_nonblocking(true)?;
+    Ok((udp, None))
 }
 
 fn open(addr: SocketAddr, buffer: usize) -> io::Result<UdpSocket> {

@@ -1,4 +1,4 @@
-//! UDP datagrams in and out, through quinn's socket layer.
+//! UDP datagrams in and out, through quinn's socket layer where the system supports it.
 
 use std::{
     cell::RefCell,
@@ -12,6 +12,7 @@ use std::{
 use bytes::BytesMut;
 use quinn::udp::{self, RecvMeta, UdpSocketState};
 use quinn_proto::{EcnCodepoint, Transmit};
+use socket2::SockRef;
 use tokio::{io::Interest, net::UdpSocket};
 
 use super::{Tally, canonical};
@@ -44,7 +45,8 @@ impl Arrival {
 
 pub(super) struct Udp {
     socket: UdpSocket,
-    state: UdpSocketState,
+    /// None for a plain socket, which reads one datagram a call and cannot choose its source address.
+    state: Option<UdpSocketState>,
     shaper: Option<Shaper>,
     held: BTreeMap<(Instant, u64), (Transmit, Vec<u8>)>,
     pub sent: Tally,
@@ -54,7 +56,7 @@ pub(super) struct Udp {
 impl Udp {
     pub fn new(
         socket: std::net::UdpSocket,
-        state: UdpSocketState,
+        state: Option<UdpSocketState>,
         shaper: Option<Shaper>,
     ) -> io::Result<Self> {
         let (socket, none) = (UdpSocket::from_std(socket)?, Tally::default());
@@ -72,11 +74,16 @@ impl Udp {
                 std::array::from_fn(|_| IoSliceMut::new(chunks.next().unwrap_or_default()));
             let (mut metas, mut count) = ([RecvMeta::default(); BATCH], 0);
             // Other errors tell of an earlier datagram's fate, which QUIC finds out for itself.
-            let _ = self.socket.try_io(Interest::READABLE, || {
-                count = self.state.recv((&self.socket).into(), &mut slots, &mut metas)?;
-                // A short batch emptied the socket. Saying so saves the call that would find it out.
-                if count < BATCH { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
-            });
+            let _ = match &self.state {
+                Some(state) => self.socket.try_io(Interest::READABLE, || {
+                    count = state.recv((&self.socket).into(), &mut slots, &mut metas)?;
+                    // A short batch emptied the socket. Saying so saves the call that would find it out.
+                    if count < BATCH { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
+                }),
+                None => self.socket.try_recv_from(&mut slots[0]).map(|(len, addr)| {
+                    (metas[0], count) = (RecvMeta { addr, len, stride: len, ..metas[0] }, 1);
+                }),
+            };
             for (&meta, slot) in metas.iter().zip(&slots).take(count) {
                 for data in slot[..meta.len].chunks(meta.stride.max(1)) {
                     self.received.add(data.len());
@@ -112,6 +119,10 @@ impl Udp {
     }
 
     fn put(&self, transmit: &Transmit, contents: &[u8]) -> io::Result<()> {
+        let Some(state) = &self.state else {
+            let socket = SockRef::from(&self.socket);
+            return socket.send_to(contents, &transmit.destination.into()).map(drop);
+        };
         let transmit = udp::Transmit {
             destination: transmit.destination,
             // Marks would be counted back in every acknowledgement, which costs more than they tell.
@@ -120,6 +131,35 @@ impl Udp {
             segment_size: None,
             src_ip: transmit.src_ip,
         };
-        self.state.try_send((&self.socket).into(), &transmit)
+        state.try_send((&self.socket).into(), &transmit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_plain_socket_sends_and_receives_a_burst_longer_than_a_batch() {
+        let socket = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+        socket.set_nonblocking(true).unwrap();
+        let destination = socket.local_addr().unwrap();
+        let mut udp = Udp::new(socket, None, None).unwrap();
+        let burst = Vec::from_iter((1..=20).map(|length| vec![length; length.into()]));
+        for data in &burst {
+            let size = data.len();
+            let transmit =
+                Transmit { destination, ecn: None, size, segment_size: None, src_ip: None };
+            udp.put(&transmit, data).unwrap();
+        }
+        let mut arrivals = Vec::new();
+        while arrivals.len() < burst.len() {
+            let receive = poll_fn(|cx| udp.poll_receive(cx, &mut arrivals));
+            tokio::time::timeout(Duration::from_secs(30), receive).await.unwrap();
+        }
+        assert!(arrivals.iter().all(|arrival| arrival.meta.addr == destination));
+        assert_eq!(Vec::from_iter(arrivals.iter().map(|arrival| arrival.data.to_vec())), burst);
     }
 }
