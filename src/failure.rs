@@ -3,7 +3,6 @@
 use std::{
     fmt::Display,
     io::{self, Write},
-    process::ExitCode,
 };
 
 use neighbourcast_sim_harness::{RunError, command::exit_code};
@@ -55,17 +54,17 @@ impl Failure {
         }
     }
 
-    /// Names the cause on standard error.
-    pub fn report(self) -> ExitCode {
+    /// Names the cause on standard error, and gives the exit code.
+    pub fn report(self) -> u8 {
         let (code, cause) = match self {
             Self::Input(cause) => (2, cause),
             Self::Runtime(cause) => (1, cause),
             Self::Interrupted => (exit_code(&RunError::Stopped), RunError::Stopped.to_string()),
-            Self::OutputClosed => return ExitCode::SUCCESS,
+            Self::OutputClosed => return 0,
         };
         // With standard error closed too, the exit code is all that is left to say.
         let _ = writeln!(io::stderr(), "error: {cause}");
-        ExitCode::from(code)
+        code
     }
 }
 

@@ -1,4 +1,7 @@
-//! The command line: a file a subcommand.
+//! The `neighbourcast` command, with a file for each subcommand.
+//!
+//! This is a library only so that the Python wheel can hold the command, and it has no stable API.
+//! Games depend on `neighbourcast-node`.
 
 mod admin;
 mod compare;
@@ -22,7 +25,7 @@ mod ticket;
 mod tracker;
 mod walk;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -87,12 +90,17 @@ fn command() -> clap::Command {
     })
 }
 
-fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+/// Runs a command line, whose first word is the program's name, and gives the exit code.
+///
+/// It takes over the process: its signals, its log, and its exit after `--help` or a bad flag.
+#[doc(hidden)]
+pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let matches = command().get_matches_from(words);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let log = log::start(cli.log, cli.log_format, matches!(cli.command, Command::Tracker(_)));
     let outcome = cli.command.run();
     drop(log);
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::report, |()| 0)
 }
 
 #[cfg(test)]

@@ -52,12 +52,22 @@ pub fn stop_requested() -> Result<impl Future<Output = ()>, Failure> {
     })
 }
 
-/// Resolves on Ctrl-C. It listens from this call on, so call it before printing "ready".
+/// Resolves on Ctrl-C, Ctrl-Break, or the closing of the console or the system. It listens from
+/// this call on, so call it before printing "ready".
 #[cfg(windows)]
 pub fn stop_requested() -> Result<impl Future<Output = ()>, Failure> {
-    let mut interrupt = tokio::signal::windows::ctrl_c().map_err(no_signals)?;
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+    let mut interrupt = ctrl_c().map_err(no_signals)?;
+    let mut terminate = ctrl_break().map_err(no_signals)?;
+    let mut close = ctrl_close().map_err(no_signals)?;
+    let mut shutdown = ctrl_shutdown().map_err(no_signals)?;
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
     })
 }
 

@@ -41,6 +41,8 @@ pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()>
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, stopped.clone())?;
     }
+    #[cfg(windows)]
+    signal_hook::flag::register(signal_hook::consts::SIGBREAK, stopped.clone())?;
     let (mut terminal, mut game) = (Terminal::open()?, Game::new(node, name, at, lag));
     let mut last_frame = Instant::now();
     while !stopped.load(Ordering::Relaxed) {

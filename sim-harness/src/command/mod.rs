@@ -16,6 +16,7 @@ use neighbourcast_node::Strategies;
 
 pub use self::{compare::Compare, sim::Sim};
 use crate::RunError;
+pub use crate::study::digest::set_build_file;
 
 #[derive(Parser)]
 #[command(about = "Compare strategies on the same movement and faults", max_term_width = 100)]

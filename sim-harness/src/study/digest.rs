@@ -5,7 +5,7 @@ use std::{
     fmt::Debug,
     fs::{self, File},
     io::{self, BufWriter, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::OnceLock,
 };
 
@@ -42,8 +42,16 @@ pub(crate) fn of_file(path: &Path) -> Option<String> {
     of_written(|hasher| io::copy(&mut File::open(path)?, hasher).map(drop)).ok()
 }
 
+static BUILD_FILE: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the file that holds this code, where the running program is only an interpreter.
+pub fn set_build_file(path: PathBuf) {
+    let _ = BUILD_FILE.set(path);
+}
+
 /// The digest of the running program, and so of every strategy in it.
 pub(crate) fn of_build() -> Option<&'static str> {
     static BUILD: OnceLock<Option<String>> = OnceLock::new();
-    BUILD.get_or_init(|| of_file(&env::current_exe().ok()?)).as_deref()
+    let file = || BUILD_FILE.get().cloned().or_else(|| env::current_exe().ok());
+    BUILD.get_or_init(|| of_file(&file()?)).as_deref()
 }

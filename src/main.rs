@@ -1,0 +1,7 @@
+//! The `neighbourcast` command.
+
+use std::{env, process::ExitCode};
+
+fn main() -> ExitCode {
+    neighbourcast::run(env::args_os()).into()
+}
