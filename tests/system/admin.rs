@@ -33,6 +33,7 @@ fn player(office: &Office, tracker: &Tracker, name: &str, x: f64) -> Node {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_kick_ends_a_session_and_a_ban_outlasts_a_new_key_and_a_restart() {
     let office = Office::new();
     let ([tickets, token], data) = (guarded(&office), office.path("data"));

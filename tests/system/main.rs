@@ -30,3 +30,5 @@ mod studies;
 mod support;
 mod tickets;
 mod views;
+#[cfg(target_os = "linux")]
+mod wine;

@@ -163,6 +163,7 @@ fn a_door_stays_open_through_a_kill_and_an_export_and_import() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_damaged_database_is_named_and_left_as_it_is() {
     let folder = TempDir::new().unwrap();
     let (data, file) = (folder.path().to_str().unwrap(), folder.path().join("objects.redb"));

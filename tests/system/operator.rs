@@ -16,6 +16,7 @@ use crate::{
 };
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn the_first_line_is_a_command_that_joins() {
     let mut tracker = Process::spawn(neighbourcast(&["tracker", "--listen", "127.0.0.1:0"]));
     let line = tracker.line();
@@ -120,6 +121,7 @@ fn http_is_off_by_default_read_only_and_bounded() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn the_demo_shows_its_peers_in_zones_on_several_shards() {
     let mut demo = Process::spawn(neighbourcast(&["demo", "--peers=24", "--shards=4", "--http=0"]));
     let line = demo.line();

@@ -140,6 +140,7 @@ fn a_node_whose_key_another_uses_is_warned() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_tracker_that_waits_for_etcd_can_be_stopped() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", silent.local_addr().unwrap());

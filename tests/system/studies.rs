@@ -41,6 +41,7 @@ fn runs_done(stderr: &str) -> usize {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn ctrl_c_keeps_the_finished_runs_and_the_same_command_resumes() {
     let (folder, unbroken) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     let mut study = begin(&folder, "--report report.html");

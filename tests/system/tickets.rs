@@ -99,6 +99,7 @@ fn a_ticket_made_with_openssl_admits_and_a_bad_one_is_told_why() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn keys_and_secrets_are_rotated_under_running_peers_and_nobody_is_dropped() {
     let (office, secrets) = (Office::new(), Office::new());
     let [old_key, new_key] =

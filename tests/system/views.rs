@@ -78,6 +78,7 @@ fn a_node_says_why_it_cannot_rejoin_a_tracker_with_a_new_key() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn ctrl_c_sigterm_quit_and_the_end_of_input_are_clean_leaves() {
     let tracker = Tracker::start(&[]);
     let mut watcher = Node::join(&tracker, (0.0, 0.0), &[]);
@@ -102,6 +103,7 @@ fn ctrl_c_sigterm_quit_and_the_end_of_input_are_clean_leaves() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_paused_node_is_dropped_and_comes_back_by_itself() {
     let tracker = Tracker::start(&[]);
     let mut nodes = three(&tracker);
@@ -117,6 +119,7 @@ fn a_paused_node_is_dropped_and_comes_back_by_itself() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_node_paused_for_thirty_seconds_finds_its_new_surroundings() {
     let tracker = Tracker::start(&[]);
     let mut nodes = [0.0, 60.0, 120.0].map(|x| Node::join(&tracker, (x, 0.0), &[]));
@@ -158,6 +161,7 @@ fn a_node_restarted_with_its_key_is_one_peer_with_fresh_state() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_wanderer_tells_who_comes_and_goes_and_a_name_cannot_steer_its_terminal() {
     let tracker = Tracker::start(&[]);
     let command = ["node", "--wander", "--listen", "127.0.0.1:0", "--tracker", &tracker.pinned()];
@@ -176,6 +180,7 @@ fn a_wanderer_tells_who_comes_and_goes_and_a_name_cannot_steer_its_terminal() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "sends a Unix signal")]
 fn a_swarm_joins_walks_and_leaves_cleanly() {
     let tracker = Tracker::start(&[]);
     let mut watcher = Node::join(&tracker, (30.0, 30.0), &[]);
