@@ -1,0 +1,139 @@
+//! Making a node, and ending it.
+
+use std::{net::SocketAddr, path::PathBuf, thread, time::Duration};
+
+use neighbourcast_node::{Config, FrameNode, Space, Up};
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyTuple};
+
+use crate::{
+    arguments::{Data, Given, Parsed, Seconds, Vector, invalid},
+    errors, log,
+    node::Node,
+};
+
+/// How often a join that is under way is looked at.
+const JOIN_POLL: Duration = Duration::from_millis(2);
+
+#[derive(FromPyObject)]
+enum Trackers {
+    #[pyo3(annotation = "str")]
+    One(String),
+    #[pyo3(annotation = "Sequence[str]")]
+    Several(Vec<String>),
+}
+
+fn finding(trackers: Option<Trackers>, discover: bool) -> PyResult<Config> {
+    let mut trackers = match trackers {
+        Some(Trackers::One(tracker)) => vec![tracker],
+        Some(Trackers::Several(trackers)) => trackers,
+        None => Vec::new(),
+    }
+    .into_iter();
+    let first = if discover { Some(Config::discover()) } else { trackers.next().map(Config::new) };
+    let first = first.ok_or_else(|| invalid("give a tracker's HOST:PORT, or discover=True"))?;
+    Ok(trackers.fold(first, Config::tracker))
+}
+
+fn choose<T: Copy>(what: &str, word: &str, choices: [(&str, T); 2]) -> PyResult<T> {
+    let [(first, _), (second, _)] = choices;
+    let chosen = choices.iter().find(|(name, _)| *name == word).map(|&(_, value)| value);
+    chosen.ok_or_else(|| invalid(format!("{what} must be {first:?} or {second:?}, not {word:?}")))
+}
+
+#[pymethods]
+impl Node {
+    #[new]
+    #[pyo3(signature = (
+        tracker=None, *, discover=false, name="", world="", at=None, sight=None, presence=None,
+        precision=None, space="flat", up="z", budget=None, step=None, listen=None, secret=None,
+        secret_file=None, ticket=None, ticket_file=None, key=None, key_file=None,
+        hide_address=false, join_timeout=None, wait=true
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    fn new(
+        py: Python<'_>,
+        tracker: Option<Trackers>,
+        discover: bool,
+        name: &str,
+        world: &str,
+        at: Option<Vector>,
+        sight: Option<f64>,
+        presence: Option<f64>,
+        precision: Option<f64>,
+        space: &str,
+        up: &str,
+        budget: Option<u32>,
+        step: Option<Seconds>,
+        listen: Option<Parsed<SocketAddr>>,
+        secret: Option<Data>,
+        secret_file: Option<PathBuf>,
+        ticket: Option<String>,
+        ticket_file: Option<PathBuf>,
+        key: Option<PyBackedBytes>,
+        key_file: Option<PathBuf>,
+        hide_address: bool,
+        join_timeout: Option<Seconds>,
+        wait: bool,
+    ) -> PyResult<Self> {
+        for (what, has_both) in [
+            ("secret", secret.is_some() && secret_file.is_some()),
+            ("ticket", ticket.is_some() && ticket_file.is_some()),
+            ("key", key.is_some() && key_file.is_some()),
+        ] {
+            if has_both {
+                return Err(invalid(format!("give {what} or {what}_file, not both")));
+            }
+        }
+        let seed = key.map(|key| <[u8; 32]>::try_from(&*key)).transpose();
+        let config = finding(tracker, discover)?
+            .name(name)
+            .world(world)
+            .space(choose("space", space, [("flat", Space::Flat), ("3d", Space::ThreeD)])?)
+            .up(choose("up", up, [("z", Up::Z), ("y", Up::Y)])?)
+            .hide_address(hide_address)
+            .given(at.map(|at| at.0), Config::at)
+            .given(sight, Config::sight)
+            .given(presence, Config::presence)
+            .given(precision, Config::precision)
+            .given(budget, Config::budget)
+            .given(step.map(|step| step.0), Config::step)
+            .given(listen.map(|addr| addr.0), Config::listen)
+            .given(secret.map(|secret| secret.0), Config::secret)
+            .given(secret_file, Config::secret_file)
+            .given(ticket, Config::ticket)
+            .given(ticket_file, Config::ticket_file)
+            .given(seed.map_err(|_| invalid("a key must be 32 bytes long"))?, Config::key)
+            .given(key_file, Config::key_file)
+            .given(join_timeout.map(|limit| limit.0), Config::join_timeout);
+
+        log::start();
+        let node = Self(py.detach(|| FrameNode::start(config)).map_err(errors::of_join)?);
+        while !node.has_joined(py)? && wait {
+            py.detach(|| thread::sleep(JOIN_POLL));
+            py.check_signals()?;
+        }
+        Ok(node)
+    }
+
+    /// Whether a tracker has admitted a node made with `wait=False`. Raises `JoinError` if none will.
+    fn has_joined(&self, py: Python<'_>) -> PyResult<bool> {
+        let outcome = self.0.has_joined();
+        log::pass_on(py)?;
+        outcome.map_err(errors::of_join)
+    }
+
+    /// Leaves, so that others see `Left` at once. Reliable messages get a second to arrive.
+    fn leave(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.0.leave());
+        log::pass_on(py)
+    }
+
+    fn __enter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, py: Python<'_>, _exception: &Bound<'_, PyTuple>) -> PyResult<()> {
+        self.leave(py)
+    }
+}

@@ -1,0 +1,125 @@
+//! What the node gives, as instances of the classes in `values.py`.
+
+use neighbourcast_node::{Interpolated, Neighbour, Object, Position, Stats, limits::*};
+use pyo3::{
+    prelude::*,
+    types::{IntoPyDict, PyDict},
+};
+
+pub type Made<'py> = PyResult<Bound<'py, PyAny>>;
+
+/// Calls a class of the package with its fields in order.
+macro_rules! make {
+    ($py:expr, $class:literal $(, $field:expr)* $(,)?) => {{
+        use pyo3::{sync::PyOnceLock, types::{PyTuple, PyType}};
+        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        let fields: Vec<Bound<'_, PyAny>> =
+            vec![$(pyo3::IntoPyObjectExt::into_bound_py_any($field, $py)?),*];
+        CLASS.import($py, "neighbourcast", $class)?.call1(PyTuple::new($py, fields)?)
+    }};
+}
+pub(crate) use make;
+
+pub fn vector(py: Python<'_>, Position { x, y, z }: Position) -> Made<'_> {
+    make!(py, "Vector", x, y, z)
+}
+
+fn quaternion([x, y, z, w]: [f64; 4]) -> (f64, f64, f64, f64) {
+    (x, y, z, w)
+}
+
+fn interpolated<'py>(py: Python<'py>, drawn: &Interpolated) -> Made<'py> {
+    make!(
+        py,
+        "Interpolated",
+        vector(py, drawn.position)?,
+        vector(py, drawn.velocity)?,
+        quaternion(drawn.facing),
+        &*drawn.pose,
+        drawn.delay.as_secs_f64(),
+    )
+}
+
+pub fn neighbour<'py>(py: Python<'py>, peer: &Neighbour) -> Made<'py> {
+    make!(
+        py,
+        "Neighbour",
+        peer.id.to_string(),
+        &*peer.name,
+        vector(py, peer.position)?,
+        vector(py, peer.smoothed)?,
+        interpolated(py, &peer.interpolated)?,
+        vector(py, peer.velocity)?,
+        quaternion(peer.facing),
+        &*peer.pose,
+        peer.sight,
+        peer.presence,
+        peer.delay.as_secs_f64(),
+        peer.teleports,
+        peer.relayed,
+        peer.state.as_deref(),
+    )
+}
+
+pub fn object<'py>(py: Python<'py>, object: &Object) -> Made<'py> {
+    make!(
+        py,
+        "Object",
+        object.id.to_string(),
+        object.owner.to_string(),
+        object.is_mine,
+        vector(py, object.position)?,
+        interpolated(py, &object.interpolated)?,
+        vector(py, object.velocity)?,
+        quaternion(object.facing),
+        &*object.pose,
+        object.teleports,
+        &*object.data,
+        object.persistent,
+        object.tied,
+        object.locked,
+    )
+}
+
+pub fn stats(py: Python<'_>, stats: Stats) -> Made<'_> {
+    make!(
+        py,
+        "Stats",
+        stats.population,
+        stats.contacts,
+        stats.links,
+        stats.listed,
+        stats.events,
+        stats.waiting_bytes,
+        stats.malformed,
+        stats.over_limit,
+        stats.bytes_sent,
+        stats.bytes_received,
+        stats.casts_dropped,
+        stats.upload_limit,
+    )
+}
+
+/// By the names that `node --stdio` gives them.
+pub fn limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    [
+        ("state", MAX_STATE),
+        ("unreliable", MAX_UNRELIABLE),
+        ("reliable", MAX_RELIABLE),
+        ("name", MAX_NAME),
+        ("pose", MAX_POSE),
+        ("areas", MAX_AREAS),
+        ("groups", MAX_GROUPS),
+        ("audience", MAX_AUDIENCE),
+        ("group", MAX_GROUP),
+        ("group_line", MAX_GROUP_LINE),
+        ("object_data", MAX_OBJECT_DATA),
+        ("object_key", MAX_OBJECT_KEY),
+        ("owned_objects", MAX_OWNED),
+        ("area_objects", MAX_AREA_OBJECTS),
+        ("world_objects", MAX_WORLD_OBJECTS),
+        ("ticket", MAX_TICKET),
+        ("blocks", MAX_BLOCKS),
+    ]
+    .into_py_dict(py)
+}
