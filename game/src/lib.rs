@@ -22,7 +22,6 @@ use std::{
 
 use crossterm::event;
 use neighbourcast_node::{Node, Point};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub use self::game::{FIELD, SIGHT};
 use self::{game::Game, terminal::Terminal};
@@ -38,11 +37,7 @@ const FRAME: Duration = Duration::from_millis(33);
 pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()> {
     // Dying of a signal would leave the terminal raw, and the others waiting for a silent player.
     let stopped = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, stopped.clone())?;
-    }
-    #[cfg(windows)]
-    signal_hook::flag::register(signal_hook::consts::SIGBREAK, stopped.clone())?;
+    raise_on_signal(stopped.clone())?;
     let (mut terminal, mut game) = (Terminal::open()?, Game::new(node, name, at, lag));
     let mut last_frame = Instant::now();
     while !stopped.load(Ordering::Relaxed) {
@@ -58,4 +53,16 @@ pub fn play(node: &Node, name: &str, at: Point, lag: Duration) -> io::Result<()>
         terminal.show(scene::draw(&game, terminal.size()))?;
     }
     Ok(())
+}
+
+#[cfg(unix)]
+fn raise_on_signal(flag: Arc<AtomicBool>) -> io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let register = |signal| signal_hook::flag::register(signal, flag.clone()).map(drop);
+    register(SIGINT).and(register(SIGTERM))
+}
+
+#[cfg(windows)]
+fn raise_on_signal(flag: Arc<AtomicBool>) -> io::Result<()> {
+    ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)).map_err(io::Error::other)
 }

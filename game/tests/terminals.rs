@@ -29,14 +29,18 @@ impl Terminals {
     }
 
     fn start(&self, tracker: &Tracker, player: &str, at: &str) {
+        self.start_program(&[GAME], tracker, player, at);
+    }
+
+    fn start_program(&self, program: &[&str], tracker: &Tracker, player: &str, at: &str) {
         let script = r#"modes=$(stty -g); sh -c 'echo $$ > "$0"; exec "$@"' "$0" "$@"; echo exit $?
                         [ "$modes" = "$(stty -g)" ] && echo modes restored; read _"#;
         let (pid_file, tracker) = (self.0.path().join(player), tracker.addr().to_string());
         let session = ["new-session", "-d", "-x", "80", "-y", "24", "-s", player];
-        let game = ["sh", "-c", script, pid_file.to_str().unwrap(), GAME, "--lag", "150"];
+        let shell = ["sh", "-c", script, pid_file.to_str().unwrap()];
         let flags =
             ["--listen", "127.0.0.1:0", "--tracker", &tracker, "--name", player, "--at", at];
-        self.tmux(&[&session[..], &game, &flags].concat());
+        self.tmux(&[&session[..], &shell, program, &flags, &["--lag", "150"]].concat());
     }
 
     fn signal(&self, player: &str, name: &str) {
@@ -141,6 +145,24 @@ fn a_signal_gives_the_terminal_back_and_says_goodbye() {
         terminals.expect(player, "exit 0\nmodes restored");
         terminals.expect("Ada", &format!("{player} left."));
     }
+}
+
+#[test]
+#[ignore = "needs Wine; .ci/check-windows runs it"]
+fn under_wine_it_chats_with_a_linux_player_and_ctrl_c_says_goodbye() {
+    let built = env::var("NEIGHBOURCAST_WINDOWS").expect("run .ci/check-windows");
+    let Some(terminals) = Terminals::open() else { return };
+    let (_runtime, tracker) = tracker();
+    terminals.start(&tracker, "Ada", "0,0");
+    let program = ["wine", &format!("{built}/neighbourcast-game.exe")];
+    terminals.start_program(&program, &tracker, "Bob", "3,0");
+    terminals.expect("Bob", "Ada came into sight.");
+    terminals.expect("Ada", "Bob came into sight.");
+    terminals.press("Bob", &["Enter", "hello", "Enter"]);
+    terminals.expect("Ada", "Bob: hello");
+    terminals.signal("Bob", "INT");
+    terminals.expect("Bob", "exit 0");
+    terminals.expect("Ada", "Bob left.");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
+#[cfg(unix)]
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     flag,
@@ -14,6 +15,23 @@ use signal_hook::{
 pub(super) fn survive_size_limit() {
     #[cfg(unix)]
     let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+}
+
+#[cfg(unix)]
+fn raise_or_exit_on_signal(signalled: Arc<AtomicBool>) {
+    for signal in [SIGINT, SIGTERM] {
+        let _ = flag::register_conditional_default(signal, signalled.clone())
+            .and_then(|_| flag::register(signal, signalled.clone()));
+    }
+}
+
+#[cfg(windows)]
+fn raise_or_exit_on_signal(signalled: Arc<AtomicBool>) {
+    let _ = ctrlc::set_handler(move || {
+        if signalled.swap(true, SeqCst) {
+            std::process::exit(super::exit_code(&crate::RunError::Stopped).into());
+        }
+    });
 }
 
 /// How many are alive. Comparisons on several threads share one flag, which none may set for the others.
@@ -28,11 +46,8 @@ impl Interrupt {
         static SIGNALLED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
         let signalled = SIGNALLED.get_or_init(|| {
             let signalled = Arc::<AtomicBool>::default();
-            for signal in [SIGINT, SIGTERM] {
-                // Without a handler the signal ends the process, and the journal still has the runs.
-                let _ = flag::register_conditional_default(signal, signalled.clone())
-                    .and_then(|_| flag::register(signal, signalled.clone()));
-            }
+            // Without a handler the signal ends the process, and the journal still has the runs.
+            raise_or_exit_on_signal(signalled.clone());
             signalled
         });
         let mut catchers = CATCHERS.lock().unwrap_or_else(PoisonError::into_inner);
