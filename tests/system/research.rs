@@ -1,15 +1,11 @@
 //! `sim` and `compare`, as a researcher runs them.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{fs, path::Path, process::Stdio};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{BINARY, Exit, Process, neighbourcast};
+use crate::support::{Exit, Process, neighbourcast};
 
 pub const SMALL: &str = "--peers 12 --world 300 --warmup 1 --duration 3";
 
@@ -145,8 +141,14 @@ fn requests_past_the_limits_are_refused_within_a_gigabyte() {
         ("--trace /dev/zero", "larger than the limit of 256 MiB"),
         ("--scenario /dev/zero", "larger than the limit of 1 MiB"),
     ] {
-        let mut command = Command::new("sh");
-        command.args(["-c", r#"ulimit -v 1000000 && exec "$@""#, "sh", BINARY, "sim"]);
+        let mut command = std::process::Command::new("sh");
+        command.args([
+            "-c",
+            r#"ulimit -v 1000000 && exec "$@""#,
+            "sh",
+            crate::support::BINARY,
+            "sim",
+        ]);
         command.args(flags.split(' '));
         Process::spawn(command).wait().assert(2, cause);
     }

@@ -1,13 +1,13 @@
 //! Long studies: what is kept, resumed and printed when something goes wrong.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, path::Path};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::{
     research::{SMALL, run_in},
-    support::{BINARY, Process, neighbourcast},
+    support::{Process, neighbourcast},
 };
 
 /// Each run is short, and all of them take far longer than it takes to send a signal.
@@ -125,8 +125,8 @@ fn a_failed_write_leaves_the_old_file_whole_and_the_table_is_printed() {
          --table table.tex"
     );
     // A few kilobytes hold the table, but neither a record nor the report.
-    let mut command = Command::new("sh");
-    command.args(["-c", r#"ulimit -f 4 && exec "$@""#, "sh", BINARY]);
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", r#"ulimit -f 4 && exec "$@""#, "sh", crate::support::BINARY]);
     command.args(line.split_whitespace()).current_dir(&folder);
     let exit = Process::spawn(command).wait();
     exit.assert(1, "cannot write report.html");

@@ -32,7 +32,7 @@ pub use self::{
     identity::{Identity, random},
     interfaces::interface_addrs,
     settings::bare_quinn,
-    socket::{BindError, Socket},
+    socket::{BindError, Socket, explain_bind},
     transport::Quic,
 };
 

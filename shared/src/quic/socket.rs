@@ -19,7 +19,7 @@ use crate::{
 
 /// A socket could not be opened.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot listen on {addr}: {}", explain(error))]
+#[error("cannot listen on {addr}: {}", explain_bind(error))]
 pub struct BindError {
     /// The address that was asked for.
     pub addr: SocketAddr,
@@ -27,7 +27,8 @@ pub struct BindError {
     pub error: io::Error,
 }
 
-fn explain(error: &io::Error) -> String {
+/// Why a port could not be opened, in the same words on every system.
+pub fn explain_bind(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::AddrInUse => "the port is in use".into(),
         io::ErrorKind::AddrNotAvailable => "this machine has no such address".into(),

@@ -1,6 +1,6 @@
 //! How links begin and end.
 
-use std::net::{SocketAddr, UdpSocket};
+use std::net::UdpSocket;
 
 use neighbourcast_shared::{
     quic::{Identity, Limits, Socket},
@@ -120,7 +120,7 @@ async fn a_wildcard_socket_answers_from_the_address_dialled_and_unmaps_ipv4() {
         let [a, b] = [(); 2].map(|()| Probe::on(socket_at(wildcard, &Identity::generate())));
         let port = b.0.local_addr().port();
         a.dial(format!("[::ffff:127.0.0.9]:{port}").parse().unwrap(), None);
-        assert_eq!(a.connected().await.addr, SocketAddr::from(([127, 0, 0, 9], port)));
+        assert_eq!(a.connected().await.addr, ([127, 0, 0, 9], port).into());
         assert!(b.connected().await.addr.is_ipv4());
     }
 }

@@ -72,7 +72,7 @@ const FILES: [(&str, &str, &str); 18] = [
 ];
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot serve HTTP on {0}: {1}")]
+#[error("cannot serve HTTP on {0}: {cause}", cause = neighbourcast_shared::quic::explain_bind(.1))]
 pub struct ListenError(SocketAddr, io::Error);
 
 /// What the page is told of the tracker. Anybody may read it.
