@@ -10,7 +10,11 @@ TEXTS = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"]
 # By a part of the target's name: the shared library, any import library, and the static one.
 LIBRARIES = {
     "windows-msvc": ["neighbourcast_ffi.dll", "neighbourcast_ffi.dll.lib", "neighbourcast_ffi.lib"],
-    "windows-gnu": ["neighbourcast_ffi.dll", "libneighbourcast_ffi.dll.a", "libneighbourcast_ffi.a"],
+    "windows-gnu": [
+        "neighbourcast_ffi.dll",
+        "libneighbourcast_ffi.dll.a",
+        "libneighbourcast_ffi.a",
+    ],
     "darwin": ["libneighbourcast_ffi.dylib", "libneighbourcast_ffi.a"],
     "linux": ["libneighbourcast_ffi.so", "libneighbourcast_ffi.a"],
 }

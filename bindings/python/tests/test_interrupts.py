@@ -73,7 +73,7 @@ def test_a_study_stops_with_its_script_and_resumes(start, ending):
 def test_the_command_obeys_ctrl_c(start, tracker):
     tracker.send_signal(signal.SIGINT)
     assert tracker.wait(PATIENCE) == 0
-    study = start(COMMAND, "compare", "--peers", "8", "--seeds", "10000")
+    study = start(COMMAND, "compare", "--peers", "8", "--seeds", "2500")
     assert "runs done" in study.stderr.readline()
     study.send_signal(signal.SIGINT)
     assert "Traceback" not in study.communicate(timeout=PATIENCE)[1]

@@ -140,8 +140,9 @@ def test_a_node_tells_of_itself(join):
 
 
 def test_a_hidden_node_is_relayed_and_a_lost_tracker_is_told_of(join, tracker):
-    ada, _hidden = join(), join(hide_address=True)
-    assert expect(ada, nc.Entered).peer.relayed
+    ada, hidden = join(), join(hide_address=True)
+    assert expect(ada, nc.Route) == nc.Route(hidden.id, True)
+    until(lambda: [peer.relayed for peer in ada.view()] == [True])
     tracker.kill()
     assert expect(ada, nc.TrackerLost) == nc.TrackerLost()
 
@@ -214,6 +215,7 @@ def test_bad_calls_name_their_cause(pair):
         (lambda: ada.set_facing((0, 0, 0, 0)), ValueError, "facing"),
         (lambda: ada.view(float("inf")), ValueError, "from -1 to 1"),
         (lambda: ada.send(bob.id, too_long, reliable=False), ValueError, "the limit is"),
+        (lambda: ada.cast("hi", max_age=float("inf")), ValueError, "max_age"),
         (lambda: ada.send("Bob", "hi"), ValueError, '"Bob"'),
         (lambda: ada.send(bob.id, 5), TypeError, "bytes or str, not int"),
         (lambda: ada.send("0" * 32, "hi"), nc.SendError, "no peer"),
@@ -227,5 +229,4 @@ def test_bad_calls_name_their_cause(pair):
 
 def test_endless_times_are_taken_as_very_long(join):
     node = join(join_timeout=float("inf"))
-    node.cast("hi", max_age=float("inf"))
     assert node.wait_event(float("inf")) == nc.Joined(node.id)

@@ -13,8 +13,7 @@ from .errors import RunError
 
 # The child ignores the current folder and the environment, and so imports this very package.
 _START = (
-    "import sys; sys.path.append(sys.argv.pop(1)); "
-    "from neighbourcast._child import serve; serve()"
+    "import sys; sys.path.append(sys.argv.pop(1)); from neighbourcast._child import serve; serve()"
 )
 _BAD_INPUT = 2
 # Seconds that a stopped study has to save its runs.
