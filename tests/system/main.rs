@@ -31,3 +31,5 @@ mod studies;
 mod support;
 mod tickets;
 mod views;
+#[cfg(target_os = "linux")]
+mod wine;

@@ -32,7 +32,7 @@ pub use self::{
     guests::{Guest, GuestTraffic},
     interfaces::interface_addrs,
     settings::bare_quinn,
-    socket::{BindError, Socket},
+    socket::{BindError, Socket, explain_bind},
     transport::Quic,
 };
 pub use crate::identity::{Identity, random};

@@ -19,7 +19,7 @@ use crate::{
 
 /// A socket could not be opened.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot listen on {addr}: {}", explain(error))]
+#[error("cannot listen on {addr}: {}", explain_bind(error))]
 pub struct BindError {
     /// The address that was asked for.
     pub addr: SocketAddr,
@@ -27,7 +27,8 @@ pub struct BindError {
     pub error: io::Error,
 }
 
-fn explain(error: &io::Error) -> String {
+/// Why a port could not be opened, in the same words on every system.
+pub fn explain_bind(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::AddrInUse => "the port is in use".into(),
         io::ErrorKind::AddrNotAvailable => "this machine has no such address".into(),
@@ -38,7 +39,7 @@ fn explain(error: &io::Error) -> String {
 /// One UDP port, which both dials and accepts.
 pub struct Socket {
     pub(super) udp: UdpSocket,
-    pub(super) state: UdpSocketState,
+    pub(super) state: Option<UdpSocketState>,
     pub(super) addr: SocketAddr,
     pub(super) identity: Identity,
     pub(super) limits: Limits,
@@ -51,9 +52,8 @@ impl Socket {
     /// Opens the port; 0 picks one. `[::]` serves IPv4 too, or IPv4 alone where there is no IPv6.
     pub fn bind(addr: SocketAddr, identity: &Identity, limits: Limits) -> Result<Self, BindError> {
         let open = || {
-            let udp = open(canonical(addr), limits.socket_buffer)?;
-            let (state, addr) = (UdpSocketState::new((&udp).into())?, udp.local_addr()?);
-            let (identity, version) = (identity.clone(), PROTOCOL_VERSION);
+            let (udp, state) = open_with_options(canonical(addr), limits.socket_buffer)?;
+            let (addr, identity, version) = (udp.local_addr()?, identity.clone(), PROTOCOL_VERSION);
             Ok(Self { udp, state, addr, identity, limits, version, shaper: None, alias: None })
         };
         open().map_err(|error| BindError { addr, error })
@@ -101,6 +101,23 @@ impl Socket {
     ) -> Result<Driver<P>, E> {
         Ok(Driver::start(self, core(Time::START)?))
     }
+}
+
+/// quinn's socket layer needs options that some systems lack, such as Wine. They get a plain socket.
+fn open_with_options(
+    addr: SocketAddr,
+    buffer: usize,
+) -> io::Result<(UdpSocket, Option<UdpSocketState>)> {
+    let udp = open(addr, buffer)?;
+    match UdpSocketState::new((&udp).into()) {
+        Ok(state) => return Ok((udp, Some(state))),
+        Err(error) => tracing::debug!(%error, "a socket option is missing; using a plain socket"),
+    }
+    // An option that did take hold might merge datagrams, so start afresh.
+    drop(udp);
+    let udp = open(addr, buffer)?;
+    udp.set_nonblocking(true)?;
+    Ok((udp, None))
 }
 
 fn open(addr: SocketAddr, buffer: usize) -> io::Result<UdpSocket> {
