@@ -81,6 +81,8 @@ export class Labels {
 
   /** Shows a text over a player for some milliseconds, in place of their last of that kind. */
   private flash(player: Id, kind: "bubble" | "cheer", text: string, lasts: number): void {
+    // With no frames, nothing would clear away the labels of those who leave.
+    if (document.hidden) return;
     const label = this.labels.get(player) ?? this.add(player, false);
     const shown = make("div", kind);
     shown.append(make("bdi", "", text));

@@ -18,8 +18,10 @@ export function oval(pen: Pen, colour: string, x: number, y: number, rx: number,
   pen.fill();
 }
 
-/** Discs, each as x, y and radius, filled as one shape. */
-export function cloud(pen: Pen, colour: string, discs: readonly (readonly [number, number, number])[], grown = 0): void {
+export type Disc = readonly [x: number, y: number, radius: number];
+
+/** Fills discs as one shape. */
+export function cloud(pen: Pen, colour: string, discs: readonly Disc[], grown = 0): void {
   pen.fillStyle = colour;
   pen.beginPath();
   for (const [x, y, radius] of discs) {

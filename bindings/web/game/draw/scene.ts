@@ -145,9 +145,10 @@ function ring(at: Point, radius: number, colour: string, fill: string, turned?: 
 
 function marks(game: Game, time: number, showsEarshot: boolean): Prop[] {
   const slowed = game.players().filter((player) => player.inBulletTime);
+  const ripple = (time / 2) % 1;
   const marks = slowed.flatMap(({ at }) => [
-    ring(at, BUBBLE, "#d5f7ff", "#58c4ff45"),
-    ring(at, BUBBLE * ((time / 2) % 1), `rgb(255 255 255 / ${(0.6 * (1 - ((time / 2) % 1))).toFixed(2)})`, "#0000"),
+    ring(at, BUBBLE, "#d5f7ff", "#58c4ff55"),
+    ring(at, BUBBLE * ripple, `rgb(255 255 255 / ${(0.6 * (1 - ripple)).toFixed(2)})`, "#0000"),
   ]);
   if (showsEarshot) marks.push(ring(game.me.at, EARSHOT, "#fff", "#ffffff24", time / 2));
   if (game.goal) marks.push(ring(game.goal, 0.5, "#fff", "#ffffff40"));
@@ -178,7 +179,8 @@ function drawFlight(pen: Pen, ball: Ball): void {
   pen.translate(0, -BALL_RADIUS);
   for (let back = 8; back > 0; back--) {
     const place = ball.drawn(back * 0.022);
-    oval(pen, "#fff8cf70", place.x - at.x, (place.y - at.y) * TILT - heightOf(ball, place), BALL_RADIUS * (1 - back / 10));
+    const { x, y } = minus(place, at);
+    oval(pen, "#fff8cf70", x, y * TILT - heightOf(ball, place), BALL_RADIUS * (1 - back / 10));
   }
   pen.translate(0, -heightOf(ball, at));
   drawBall(pen, at.x + at.y);

@@ -4,7 +4,7 @@ import { APPLES } from "../pasture.js";
 import type { Point } from "../point.js";
 import { FIELD } from "../rules.js";
 import { TILT } from "./camera.js";
-import { cloud, line, oval, type Pen, pick, shadow, shape, TURN } from "./pen.js";
+import { cloud, type Disc, line, oval, type Pen, pick, shadow, shape, TURN } from "./pen.js";
 
 export interface Prop {
   at: Point;
@@ -18,8 +18,13 @@ export const FENCE = { x: FIELD.x + 1.4, y: FIELD.y + 1.4 };
 /** Each apple lies before a tree. */
 export const ORCHARD = APPLES.map(({ x, y }) => ({ x: x - 1.3, y: y - 1.2 }));
 
-const CROWN = [[-1.15, -2.7, 1.05], [1.15, -2.75, 1.05], [0, -2.55, 1.05], [-0.55, -3.65, 1.1], [0.6, -3.7, 1.05]] as const;
-const LEAVES = [["#2f7d4b", "#41995a", "#62b56a"], ["#2a6f4e", "#37885a", "#52a368"], ["#4a8a3c", "#63a746", "#86c25a"]] as const;
+const CROWN: Disc[] = [[-1.15, -2.7, 1], [1.15, -2.75, 1], [0, -2.55, 1], [-0.55, -3.65, 1.1], [0.6, -3.7, 1]];
+const FRUIT: Disc[] = [[-1.1, -2.2, 0.17], [0.2, -2.9, 0.17], [1.35, -2.5, 0.17], [0.9, -3.45, 0.17]];
+const LEAVES = [
+  ["#2f7d4b", "#41995a", "#62b56a"],
+  ["#2a6f4e", "#37885a", "#52a368"],
+  ["#4a8a3c", "#63a746", "#86c25a"],
+] as const;
 
 export function drawTree(pen: Pen, kind: number, hasFruit: boolean): void {
   const [dark, middle, light] = pick(LEAVES, kind);
@@ -29,8 +34,7 @@ export function drawTree(pen: Pen, kind: number, hasFruit: boolean): void {
   pen.translate(-0.08, -0.2);
   cloud(pen, middle, CROWN, -0.17);
   cloud(pen, light, [[-0.75, -3.8, 0.55], [-0.15, -3.95, 0.42], [-1.35, -2.85, 0.38], [0.75, -3.85, 0.3]]);
-  if (!hasFruit) return;
-  cloud(pen, "#f0524a", [[-1.1, -2.2, 0.17], [0.2, -2.9, 0.17], [1.35, -2.5, 0.17], [0.9, -3.45, 0.17], [-0.6, -3.3, 0.17]]);
+  if (hasFruit) cloud(pen, "#f0524a", FRUIT);
 }
 
 let seed = 7;
@@ -71,7 +75,9 @@ function tuft(at: Point): Prop {
 
 function flowerBed(middle: Point): Prop[] {
   const colour = pick(["#fffdf5", "#fffdf5", "#ffe066", "#ffb3cf", "#c3b5ff"], random(0, 5));
-  const petals = [0, 1, 2, 3, 4].map((n) => [Math.sin((n * TURN) / 5) * 0.12, Math.cos((n * TURN) / 5) * 0.11 - 0.3, 0.085] as const);
+  const petals = [0, 0.2, 0.4, 0.6, 0.8].map((part): Disc => {
+    return [Math.sin(part * TURN) * 0.12, Math.cos(part * TURN) * 0.11 - 0.3, 0.085];
+  });
   const draw = (pen: Pen): void => {
     line(pen, "#5ba64f", 0.06, "M0 0 v-.3");
     cloud(pen, colour, petals);
@@ -101,7 +107,8 @@ function fence(): Prop[] {
   const [across, down] = [FENCE.x / 16, FENCE.y / 9];
   return [-1, 1].flatMap((side) => [
     ...Array.from({ length: 32 }, (_, n) => post({ x: n * across - FENCE.x, y: side * FENCE.y }, { x: across, y: 0 })),
-    ...Array.from({ length: 19 }, (_, n) => post({ x: side * FENCE.x, y: n * down - FENCE.y }, { x: 0, y: n < 18 ? down : 0 })),
+    ...Array.from({ length: 18 }, (_, n) => post({ x: side * FENCE.x, y: n * down - FENCE.y }, { x: 0, y: down })),
+    post({ x: side * FENCE.x, y: FENCE.y }, { x: 0, y: 0 }),
   ]);
 }
 
