@@ -36,13 +36,14 @@ function stored<T>(use: () => T): T | undefined {
 
 export function recall(): Visit {
   const saved = Object(stored((): unknown => JSON.parse(sessionStorage.getItem(VISIT) ?? ""))) as Partial<Visit>;
+  const [x, y] = asked("at")?.split(",").map(Number) ?? [];
   // Within earshot of all others who start so.
   const nearTheMiddle = { x: Math.random() * 8 - 4, y: Math.random() * 4 - 2 };
   return {
     name: saved.name ?? stored(() => localStorage.getItem(NAME)) ?? "",
     secret: asked("secret") ?? saved.secret ?? "",
     ticket: asked("ticket") ?? saved.ticket ?? "",
-    at: isPoint(saved.at) ? within(saved.at, FIELD) : nearTheMiddle,
+    at: within([saved.at, { x, y }].find(isPoint) ?? nearTheMiddle, FIELD),
     apples: saved.apples ?? 0,
     bestRally: saved.bestRally ?? 0,
     isPlaying: saved.isPlaying ?? false,
