@@ -48,9 +48,9 @@ export class Controls {
 
     const actions = { ball: () => game.catch.takeOrThrow(), slow: () => game.startBulletTime() };
     for (const [id, act] of Object.entries(actions)) {
-      // A second finger makes no click, and a key makes nothing else.
+      // A second finger makes no click, and a key makes only a click with a count of 0.
       element(id).addEventListener("pointerdown", act, options);
-      element(id).addEventListener("keydown", (event) => isPress(event) && act(), options);
+      element(id).addEventListener("click", (event) => event.detail === 0 && act(), options);
     }
     // A button that kept the focus would take Space and Enter for itself.
     element("buttons").addEventListener("mousedown", (event) => event.preventDefault(), options);
@@ -84,7 +84,7 @@ export class Controls {
       if (event.key === "Enter" && event.repeat) event.preventDefault();
       return;
     }
-    if (event.target instanceof HTMLButtonElement && isPress(event)) return;
+    if (event.target instanceof HTMLButtonElement && [" ", "Enter"].includes(event.key)) return;
     const action = this.actionOf(event);
     if (WAYS[event.code]) this.keys.add(event.code);
     else if (!action) return;
@@ -165,8 +165,6 @@ export class Controls {
     if (text) this.game.say(text);
   }
 }
-
-const isPress = ({ key }: KeyboardEvent): boolean => key === " " || key === "Enter";
 
 function pixelOf({ clientX, clientY }: PointerEvent): Point {
   return minus({ x: clientX, y: clientY }, field.getBoundingClientRect());

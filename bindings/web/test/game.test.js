@@ -109,6 +109,20 @@ test("a player who is alone throws the ball to the fence, and picks it up", asyn
   await ada.shows("#ball", "Throw");
 });
 
+test("a throw goes to the nearest player, until Tab chooses another", async (t) => {
+  const [browser, tracker] = await setUp(t);
+  const ada = await startPlayer(t, browser, tracker, "Ada", { at: "0,18" });
+  await startNative(t, tracker, "Bob", "3,18", "--world-name=catch");
+  const cy = await startTerminal(t, tracker, "Cy", "-9,18");
+  await ada.shows("#company", "2");
+  await ada.page.keyboard.press("Space");
+  await ada.shows(".receiver", "Bob");
+  await ada.page.keyboard.press("Tab");
+  await ada.shows(".receiver", "Cy");
+  await ada.page.getByRole("button", { name: "Throw" }).press("Enter");
+  await cy.reads("You caught the ball.");
+});
+
 test("a page and a terminal chat within earshot and play catch, and the ball outlives the page", async (t) => {
   const [browser, tracker] = await setUp(t);
   const ada = await startPlayer(t, browser, tracker, "Ada", { at: "-36,0" });
@@ -142,7 +156,7 @@ test("a page and a terminal chat within earshot and play catch, and the ball out
 });
 
 test("both games stock the same field, and a page with no frames moves sheep as a terminal does", async (t) => {
-  const { stride } = await gameModule("flock");
+  const [{ stride }, { WHIM }] = [await gameModule("flock"), await gameModule("rules")];
   const [browser, tracker] = await setUp(t);
   await startTerminal(t, tracker, "Bob", "12,6");
   const ada = await startPlayer(t, browser, tracker, "Ada", { at: "12,6", world: "other" });
@@ -151,13 +165,13 @@ test("both games stock the same field, and a page with no frames moves sheep as 
   const fields = await Promise.all(
     Object.entries({ Bob: "catch", Ada: "other" }).map(async ([name, world]) => {
       const watcher = await startWatcher(t, browser, tracker, world);
-      const [player, strides] = [await watcher.finds(name), new Set()];
+      const [player, strides, began] = [await watcher.finds(name), new Set(), await watcher.call("time")];
       await until(`${name}'s sheep have taken five of the strides that the rule gives`, async () => {
         const [objects, time] = await watcher.page.evaluate(() => [window.node.objects(), window.node.time()]);
         for (const sheep of objects.filter(({ owner, data }) => owner === player.id && data === '"Sheep"')) {
           const { x, y } = stride(sheep.id, sheep, [], time);
           const isRight = Math.hypot(sheep.velocity.x - x, sheep.velocity.y - y) < 0.02;
-          if (isRight && !isAtRest(sheep)) strides.add(`${sheep.id} ${x}`);
+          if (isRight && !isAtRest(sheep) && time > began + WHIM) strides.add(`${sheep.id} ${x}`);
         }
         return strides.size >= 5;
       }, 60);
