@@ -1,0 +1,67 @@
+//! Proximity networking for Bevy.
+//!
+//! | To | Use |
+//! |---|---|
+//! | join and leave | the commands [`Join`] and [`Leave`] |
+//! | be seen | [`LocalPlayer`] on the player's entity |
+//! | see others | entities with [`Peer`] or [`SharedObject`], whose `Transform` follows them |
+//! | share an entity, and simulate it | [`Share`], [`Owned`] |
+//! | send, claim, take and the rest | the resource [`Connection`] |
+//! | learn what happened | [`messages`] |
+//!
+//! The README has a quick start.
+
+mod components;
+mod connection;
+mod incoming;
+pub mod messages;
+mod outgoing;
+
+use bevy_app::prelude::*;
+use bevy_ecs::prelude::*;
+/// The crate that this one wraps, with the types that [`Connection`]'s calls take and give.
+pub use neighbourcast_node as node;
+
+pub use self::{
+    components::{InSight, LocalPlayer, Owned, Peer, Share, SharedObject},
+    connection::{Connection, Join, Leave},
+};
+
+/// What most games use.
+pub mod prelude {
+    pub use crate::{
+        Connection, InSight, Join, Leave, LocalPlayer, NeighbourcastPlugin, NeighbourcastSystems,
+        Owned, Peer, Share, SharedObject,
+        messages::*,
+        node::{Config, Delivery, ObjectId, PeerId},
+    };
+}
+
+/// Adds the systems and the messages. Nothing is sent until the game queues a [`Join`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NeighbourcastPlugin;
+
+/// The plugin's systems, for ordering a game's own against them.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NeighbourcastSystems {
+    /// In `PreUpdate`: writes the messages, and brings the entities up to date.
+    Receive,
+    /// In `PostUpdate`: sends where the player and the owned objects are.
+    Send,
+}
+
+impl Plugin for NeighbourcastPlugin {
+    fn build(&self, app: &mut App) {
+        messages::register(app);
+        let receive = (incoming::write_messages, incoming::follow_peers, incoming::follow_objects);
+        // At both ends of the frame, since an entity may be despawned between two frames.
+        let receive = (outgoing::despawn_objects, receive.chain());
+        let send = (outgoing::despawn_objects, outgoing::share, outgoing::send_motion);
+        let send = (connection::start, send.chain().run_if(resource_exists::<Connection>));
+        app.init_resource::<InSight>()
+            .init_resource::<connection::Lifecycle>()
+            .add_systems(PreUpdate, receive.chain().in_set(NeighbourcastSystems::Receive))
+            .add_systems(PostUpdate, send.chain().in_set(NeighbourcastSystems::Send));
+    }
+}

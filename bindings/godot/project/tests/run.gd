@@ -1,0 +1,39 @@
+extends SceneTree
+## Runs each method `test_*` of the suites. An error that a test did not expect fails it.
+
+const Suite = preload("suite.gd")
+const SUITES = [
+	preload("joining.gd"), preload("messages.gd"), preload("objects.gd"), preload("scenes.gd")
+]
+
+
+class Errors:
+	extends Logger
+	var texts: Array[String] = []
+
+	func _log_error(_function, _file, _line, code, rationale, _notify, _type, _traces):
+		texts.append(code + rationale)
+
+
+func _initialize():
+	Engine.max_fps = 60
+	var errors = Errors.new()
+	OS.add_logger(errors)
+	await process_frame
+	var failures = 0
+	for script in SUITES:
+		for method in script.get_script_method_list():
+			if not method.name.begins_with("test_"):
+				continue
+			var suite = script.new()
+			suite.errors = errors.texts
+			root.add_child(suite)
+			await suite.call(method.name)
+			suite.queue_free()
+			await process_frame
+			print("ok      " if errors.texts.is_empty() else "FAILED  ", method.name)
+			failures += int(not errors.texts.is_empty())
+			errors.texts.clear()
+	OS.remove_logger(errors)
+	print("%d failed" % failures)
+	quit(int(failures > 0))

@@ -1,0 +1,394 @@
+//! The connection node: its settings, its signals, and joining and leaving.
+
+use godot::{global::Error, prelude::*};
+use neighbourcast_node::{self as node, Config, Position, Space, Up};
+use neighbourcast_tracker::{Config as TrackerConfig, Secret};
+
+use crate::{
+    events::Sight,
+    session::{Configure, Session},
+    subject::NeighbourcastSubject,
+    values::{self, Fault, text},
+};
+
+/// The connection to a Neighbourcast world.
+///
+/// It joins in the background, and leaves when it exits the tree. Its calls work once `joined` has
+/// been emitted. A place is a `Vector3`, or a `Vector2` in 2D, and data is a `PackedByteArray` or a
+/// `String`. A call that is refused returns an error, and `get_last_error()` says why.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct Neighbourcast {
+    /// Whether to join as soon as the scene is ready. Otherwise call `join()`.
+    #[export]
+    #[init(val = true)]
+    auto_join: bool,
+    /// `[KEY@]HOST:PORT`, or several with commas. If it is empty, one is found on the LAN.
+    #[export]
+    tracker: GString,
+    /// The name that others see.
+    #[export]
+    player_name: GString,
+    /// Players in different worlds of one tracker never meet.
+    #[export]
+    world: GString,
+    /// How far the player sees, in metres or pixels.
+    #[export]
+    #[var(set)]
+    #[init(val = 100.0)]
+    sight: f64,
+    /// How far beyond their own sight others see the player.
+    #[export]
+    #[var(set)]
+    presence: f64,
+    /// Whether height counts for sight, casts and areas.
+    #[export]
+    height_counts: bool,
+
+    /// Whether to run a tracker in this game, and join that.
+    #[export_group(name = "Hosting")]
+    #[export]
+    host: bool,
+    /// The hosted tracker's UDP port, or `IP:PORT`. Port 0 is any free one.
+    #[export]
+    #[init(val = "4000".into())]
+    host_listen: GString,
+    /// Whether players on the LAN can find the hosted tracker.
+    #[export]
+    #[init(val = true)]
+    host_announce: bool,
+    /// A folder, such as `user://world`, in which it keeps persistent objects between games.
+    #[export]
+    host_data: GString,
+
+    /// What the tracker and all of its players share, to keep strangers out.
+    #[export_group(name = "Admission")]
+    #[export]
+    secret: GString,
+    /// The ticket, for a tracker that demands one.
+    #[var(set)]
+    ticket: GString,
+    /// A file, such as `user://player.key`, that keeps the player's id between games.
+    #[export]
+    key_file: GString,
+    /// Whether all traffic is relayed, so that no other player learns an address of ours.
+    #[export]
+    hide_address: bool,
+
+    /// The UDP port for all traffic, or `IP:PORT`. Port 0 is any free one.
+    #[export_group(name = "Network")]
+    #[export]
+    #[init(val = "0".into())]
+    listen: GString,
+    /// The seconds that finding a tracker may take, and then joining it.
+    #[export]
+    #[init(val = 10.0)]
+    join_timeout: f64,
+    /// The most bytes a second to upload: at least 8,000, or 0 for no cap.
+    #[export]
+    budget: i64,
+    /// The error allowed in how others draw the player. 0 is a 2,000th of the sight.
+    #[export]
+    precision: f64,
+    /// How many seconds ahead to read the view, such as the time until a frame is on screen.
+    #[export(range = (0.0, 1.0, 0.001))]
+    pub(crate) look_ahead: f64,
+
+    pub(crate) session: Option<Session>,
+    pub(crate) has_joined: bool,
+    pub(crate) in_sight: Sight,
+    /// Where the player was last put, and so where it joins.
+    pub(crate) place: Position,
+    last_error: GString,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for Neighbourcast {
+    fn enter_tree(&mut self) {
+        self.base_mut().add_to_group("neighbourcast");
+    }
+
+    fn ready(&mut self) {
+        // The game sees a fresh view in its own `_process`, and is heard while it is paused.
+        self.base_mut().set_process_priority(-100);
+        self.base_mut().set_process_mode(godot::classes::node::ProcessMode::ALWAYS);
+        // Deferred, so that the scene can first change settings and place the player.
+        self.run_deferred(|this: &mut Self| {
+            if this.auto_join && this.session.is_none() && this.base().is_inside_tree() {
+                this.join();
+            }
+        });
+    }
+
+    fn process(&mut self, _delta: f64) {
+        self.poll();
+    }
+
+    fn exit_tree(&mut self) {
+        self.leave();
+    }
+}
+
+#[godot_api]
+impl Neighbourcast {
+    /// A tracker has admitted the player.
+    #[signal]
+    fn joined();
+    /// Joining or hosting failed. The reason is fit to show to the player.
+    #[signal]
+    fn join_failed(reason: GString);
+    /// The tracker removed the player. The cause is a word such as `kicked` or `banned`.
+    #[signal]
+    fn removed(cause: GString, reason: GString);
+    /// The player is no longer in the world, after `leave()` or a removal.
+    #[signal]
+    fn left();
+    /// The tracker fell silent. Neighbours stay, and the connection rejoins unaided.
+    #[signal]
+    fn tracker_lost();
+    /// A tracker serves the player again.
+    #[signal]
+    fn tracker_back();
+    /// The game read too slowly, so some unreliable messages and notices were skipped.
+    #[signal]
+    fn lagged();
+    /// The uplink cannot keep up, so less is sent for now.
+    #[signal]
+    fn overloaded();
+    /// Every subject has been brought up to date for this frame.
+    #[signal]
+    fn view_updated();
+    /// A peer came into sight.
+    #[signal]
+    fn peer_entered(peer: Gd<NeighbourcastSubject>);
+    /// A peer sent a new course, facing or pose.
+    #[signal]
+    fn peer_moved(peer: Gd<NeighbourcastSubject>);
+    /// A peer's state arrived or changed.
+    #[signal]
+    fn peer_state_changed(peer: Gd<NeighbourcastSubject>, state: PackedByteArray);
+    /// A peer went out of sight. The reason is a word such as `out_of_sight` or `quit`.
+    #[signal]
+    fn peer_left(peer: Gd<NeighbourcastSubject>, reason: GString);
+    /// Traffic with a peer began, or ceased, to pass through the tracker.
+    #[signal]
+    fn route_changed(peer_id: GString, relayed: bool);
+    /// A message arrived. `details` has `sent_at`, and `via`: `direct`, `cast`, `group` with a
+    /// `group`, or `area` with a `centre` and a `radius`.
+    #[signal]
+    fn message_received(from: GString, data: PackedByteArray, details: VarDictionary);
+    /// A reliable message was given up. `to` is empty if its receiver was never known.
+    #[signal]
+    fn send_failed(message_id: i64, to: GString, reason: GString);
+    /// An object came into sight.
+    #[signal]
+    fn object_entered(object: Gd<NeighbourcastSubject>);
+    /// Another peer's object has a new course, facing, pose, data or lock.
+    #[signal]
+    fn object_changed(object: Gd<NeighbourcastSubject>);
+    /// An object in sight has a new owner.
+    #[signal]
+    fn object_owner_changed(object: Gd<NeighbourcastSubject>);
+    /// An object went out of sight. The reason is `out_of_sight`, `removed` or `silent`.
+    #[signal]
+    fn object_left(object: Gd<NeighbourcastSubject>, reason: GString);
+    /// The answer to `spawn()`. The refusal is empty, or a word such as `area_full`.
+    #[signal]
+    fn object_spawned(object_id: GString, refusal: GString);
+    /// The answer to `claim()`. The refusal is empty if we won.
+    #[signal]
+    fn object_claimed(object_id: GString, refusal: GString);
+    /// The answer to `take()`. If we won, the refusal is empty and the data is the object's.
+    #[signal]
+    fn object_taken(object_id: GString, refusal: GString, data: PackedByteArray);
+    /// The answer to `release()`.
+    #[signal]
+    fn object_released(object_id: GString, refusal: GString);
+    /// A message arrived for an object that we own.
+    #[signal]
+    fn object_message_received(object_id: GString, from: GString, data: PackedByteArray);
+
+    /// Begins to join, with the settings as they are now. `joined` or `join_failed` follows.
+    #[func]
+    fn join(&mut self) -> Error {
+        if self.session.is_some() {
+            return self.refuse(Fault::new(Error::ERR_ALREADY_IN_USE, "call leave() first"));
+        }
+        match self.start() {
+            Ok(session) => self.session = Some(session),
+            Err(fault) => {
+                let code = fault.code;
+                self.fail(fault.text);
+                return code;
+            }
+        }
+        Error::OK
+    }
+
+    /// Leaves cleanly in the background, and stops a hosted tracker.
+    #[func]
+    pub(crate) fn leave(&mut self) {
+        self.session = None;
+        if std::mem::take(&mut self.has_joined) {
+            self.empty_sight();
+            self.emit("left", &[]);
+        }
+    }
+
+    /// Whether the player is in a world.
+    #[func]
+    fn is_joined(&self) -> bool {
+        self.has_joined
+    }
+
+    /// `KEY@HOST:PORT` of the hosted tracker, for other players' `tracker`.
+    #[func]
+    fn get_hosted_tracker(&self) -> GString {
+        let started = self.session.as_ref().and_then(Session::started);
+        started.and_then(|it| it.hosted.as_deref()).unwrap_or_default().into()
+    }
+
+    /// Why the last call that was refused, or the last join, failed.
+    #[func]
+    fn get_last_error(&self) -> GString {
+        self.last_error.clone()
+    }
+
+    #[func]
+    fn set_sight(&mut self, radius: f64) {
+        if self.change_setting(|node| node.set_sight(radius)) {
+            self.sight = radius;
+        }
+    }
+
+    #[func]
+    fn set_presence(&mut self, radius: f64) {
+        if self.change_setting(|node| node.set_presence(radius)) {
+            self.presence = radius;
+        }
+    }
+
+    #[func]
+    fn set_ticket(&mut self, ticket: GString) {
+        if self.change_setting(|node| node.set_ticket(&ticket.to_string())) {
+            self.ticket = ticket;
+        }
+    }
+}
+
+impl Neighbourcast {
+    fn start(&self) -> Result<Session, Fault> {
+        let host = self.host.then(|| self.tracker_config()).transpose()?;
+        Session::start(host, self.node_config()?).map_err(|it| Fault::new(Error::FAILED, it))
+    }
+
+    fn tracker_config(&self) -> Result<TrackerConfig, Fault> {
+        let mut config = TrackerConfig::default();
+        config.listen = values::address("host_listen", &self.host_listen)?;
+        config.announce = self.host_announce;
+        config.data = values::path(&self.host_data);
+        config.secret = given(&self.secret).map(|it| Secret::new(it.as_bytes()));
+        Ok(config)
+    }
+
+    fn node_config(&self) -> Result<Configure, Fault> {
+        let listen = values::address("listen", &self.listen)?;
+        let timeout = values::seconds("join_timeout", self.join_timeout)?;
+        let budget = u32::try_from(self.budget)
+            .map_err(|_| Fault::invalid("budget must be 0, or from 8,000 to 4,294,967,295"))?;
+        let space = if self.height_counts { Space::ThreeD } else { Space::Flat };
+        let Self { place, sight, presence, precision, hide_address, .. } = *self;
+        let [trackers, name, world] =
+            [&self.tracker, &self.player_name, &self.world].map(GString::to_string);
+        let (secret, ticket) = (given(&self.secret), given(&self.ticket));
+        let key_file = values::path(&self.key_file);
+        Ok(Box::new(move |hosted| {
+            let listed = hosted.unwrap_or(&trackers).split(',').map(str::trim);
+            let mut trackers = listed.filter(|it| !it.is_empty());
+            let config = trackers.next().map_or_else(Config::discover, Config::new);
+            let mut config = trackers.fold(config, Config::tracker);
+            config = secret.into_iter().fold(config, Config::secret);
+            config = ticket.into_iter().fold(config, Config::ticket);
+            config = key_file.into_iter().fold(config, Config::key_file);
+            if budget != 0 {
+                config = config.budget(budget);
+            }
+            if precision != 0.0 {
+                config = config.precision(precision);
+            }
+            let config = config.name(name).world(world).at(place).sight(sight).presence(presence);
+            let config = config.up(Up::Y).space(space).hide_address(hide_address);
+            config.listen(listen).join_timeout(timeout)
+        }))
+    }
+
+    /// Tells a node that has just started what the game changed while it was starting.
+    pub(crate) fn catch_up(&self, node: &node::Node) -> Result<(), node::InputError> {
+        node.teleport(self.place)?;
+        node.set_sight(self.sight)?;
+        node.set_presence(self.presence)
+    }
+
+    fn change_setting(
+        &mut self,
+        change: impl FnOnce(&node::Node) -> Result<(), node::InputError>,
+    ) -> bool {
+        let outcome = self.started_node().map_or(Ok(()), change);
+        self.report(outcome.map_err(Fault::from)) == Error::OK
+    }
+
+    /// The node, also while it is still joining.
+    pub(crate) fn started_node(&self) -> Option<&node::Node> {
+        Some(&self.session.as_ref()?.started()?.node)
+    }
+
+    pub(crate) fn node(&self) -> Option<&node::Node> {
+        self.started_node().filter(|_| self.has_joined)
+    }
+
+    pub(crate) fn call<T>(
+        &mut self,
+        call: impl FnOnce(&node::Node) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        let absent = || Fault::new(Error::ERR_UNCONFIGURED, "not in a world; wait for `joined`");
+        self.node().ok_or_else(absent).and_then(call).map_err(|fault| self.refuse(fault))
+    }
+
+    pub(crate) fn act(&mut self, call: impl FnOnce(&node::Node) -> Result<(), Fault>) -> Error {
+        self.call(call).err().unwrap_or(Error::OK)
+    }
+
+    pub(crate) fn report(&mut self, outcome: Result<(), Fault>) -> Error {
+        outcome.map_or_else(|fault| self.refuse(fault), |()| Error::OK)
+    }
+
+    /// Only the game's own mistakes are printed, and not races such as with a change of owner.
+    fn refuse(&mut self, Fault { code, text: reason }: Fault) -> Error {
+        if [Error::ERR_INVALID_PARAMETER, Error::ERR_UNCONFIGURED, Error::ERR_ALREADY_IN_USE]
+            .contains(&code)
+        {
+            godot_error!("Neighbourcast: {reason}");
+        }
+        self.last_error = text(reason);
+        code
+    }
+
+    pub(crate) fn fail(&mut self, reason: String) {
+        self.session = None;
+        self.last_error = text(&reason);
+        if !self.base().has_connections("join_failed") {
+            godot_error!("Neighbourcast: {reason}");
+        }
+        self.emit("join_failed", vslice![reason]);
+    }
+
+    /// Handlers may call back into this node, and may even leave or join.
+    pub(crate) fn emit(&mut self, signal: &str, arguments: &[Variant]) {
+        self.base_mut().emit_signal(signal, arguments);
+    }
+}
+
+fn given(setting: &GString) -> Option<String> {
+    (!setting.is_empty()).then(|| setting.to_string())
+}

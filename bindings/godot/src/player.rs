@@ -1,0 +1,129 @@
+//! The connection's calls about its own player and about other peers.
+
+use godot::{global::Error, prelude::*};
+use neighbourcast_node::{self as node, InputError, Position};
+
+use crate::{
+    connection::Neighbourcast,
+    subject::NeighbourcastSubject,
+    values::{self, Fault, text},
+};
+
+#[godot_api(secondary)]
+impl Neighbourcast {
+    /// The id by which others know the player.
+    #[func]
+    fn get_id(&self) -> GString {
+        self.node().map(|it| text(it.id())).unwrap_or_default()
+    }
+
+    /// Says where the player is. Call it in every frame, unless a synchroniser does.
+    /// Before joining, it sets where the player starts.
+    #[func]
+    fn move_to(&mut self, to: Variant) -> Error {
+        self.put(&to, |node, to| node.move_to(to))
+    }
+
+    /// Moves with a known velocity, which holds until the next move.
+    #[func]
+    fn move_with_velocity(&mut self, to: Variant, velocity: Variant) -> Error {
+        match values::position("a velocity", &velocity) {
+            Ok(velocity) => self.put(&to, |node, to| node.move_with_velocity(to, velocity)),
+            Err(fault) => self.report(Err(fault)),
+        }
+    }
+
+    /// Puts the player somewhere else. Others never see it slide there.
+    #[func]
+    fn teleport(&mut self, to: Variant) -> Error {
+        self.put(&to, |node, to| node.teleport(to))
+    }
+
+    /// Sets which way the player faces: a `Quaternion`, or a rotation in 2D.
+    #[func]
+    fn set_facing(&mut self, facing: Variant) -> Error {
+        self.act(|node| Ok(node.set_facing(values::facing(&facing)?)?))
+    }
+
+    /// Sets the player's pose, such as the name of an animation, of at most 32 bytes.
+    #[func]
+    fn set_pose(&mut self, pose: GString) -> Error {
+        self.act(|node| Ok(node.set_pose(&pose.to_string())?))
+    }
+
+    /// Sets the player's state. All who see the player get the latest one, newcomers too.
+    #[func]
+    fn set_state(&mut self, data: Variant) -> Error {
+        self.act(|node| Ok(node.set_state(values::bytes(&data)?)?))
+    }
+
+    /// The peers in sight.
+    #[func]
+    fn get_peers(&self) -> Array<Gd<NeighbourcastSubject>> {
+        self.in_sight.peers.values().cloned().collect()
+    }
+
+    /// The peer with this id, or null if it is not in sight.
+    #[func]
+    fn get_peer(&self, id: GString) -> Option<Gd<NeighbourcastSubject>> {
+        self.in_sight.peers.get(&values::id(&id).ok()?).cloned()
+    }
+
+    /// Lets nothing more pass between the player and a peer.
+    #[func]
+    fn block(&mut self, peer_id: GString) -> Error {
+        self.act(|node| Ok(node.block(values::id(&peer_id)?)?))
+    }
+
+    /// Undoes `block()`.
+    #[func]
+    fn unblock(&mut self, peer_id: GString) -> Error {
+        self.act(|node| values::id(&peer_id).map(|peer| node.unblock(peer)))
+    }
+
+    /// The clock that all peers of a tracker share, in seconds since 1970. It is 0 before joining.
+    #[func]
+    fn get_world_time(&self) -> f64 {
+        self.node().map_or(0.0, |it| it.world_time().as_secs_f64())
+    }
+
+    /// Whether a tracker serves the player now.
+    #[func]
+    fn has_tracker(&self) -> bool {
+        self.node().is_some_and(node::Node::has_tracker)
+    }
+
+    /// The UDP address that the connection listens on.
+    #[func]
+    fn get_local_address(&self) -> GString {
+        self.node().map(|it| text(it.local_addr())).unwrap_or_default()
+    }
+
+    /// Counts such as `population`, `links` and `bytes_sent`. An `upload_limit` of 0 is none.
+    #[func]
+    fn get_stats(&self) -> VarDictionary {
+        let stats = self.node().map(node::Node::stats).unwrap_or_default();
+        let mut all = vdict! { "upload_limit" => stats.upload_limit.unwrap_or(0) as i64 };
+        macro_rules! add {
+            ($($name:ident),*) => { $(all.set(stringify!($name), stats.$name as i64);)* };
+        }
+        add!(population, contacts, links, listed, events, waiting_bytes);
+        add!(malformed, over_limit, bytes_sent, bytes_received, casts_dropped);
+        all
+    }
+}
+
+impl Neighbourcast {
+    fn put(
+        &mut self,
+        to: &Variant,
+        tell: impl FnOnce(&node::Node, Position) -> Result<(), InputError>,
+    ) -> Error {
+        let outcome: Result<(), Fault> = values::position("a position", to).and_then(|to| {
+            self.started_node().map_or(Ok(()), |node| tell(node, to))?;
+            self.place = to;
+            Ok(())
+        });
+        self.report(outcome)
+    }
+}
