@@ -16,7 +16,7 @@ fn example(name: &str) -> Command {
 #[test]
 fn the_readme_shows_the_quick_start_which_is_short() {
     assert!(include_str!("../../README.md").contains(&format!("```rust\n{QUICK_START}```")));
-    let lines = QUICK_START.lines().filter(|it| !it.is_empty()).count();
+    let lines = QUICK_START.lines().count();
     assert!(lines <= 20, "{lines} lines");
 }
 

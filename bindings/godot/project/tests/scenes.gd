@@ -109,6 +109,16 @@ func test_a_new_object_is_spawned_for_others_and_goes_when_its_node_is_freed():
 	same((await next(freed))[1], copy[1])
 
 
+func test_a_node_that_is_freed_in_its_first_frame_leaves_no_object_behind():
+	var net = await joined({"host": true})
+	var answers = record(net.object_spawned)
+	var spark = Node2D.new()
+	synchronise(spark, net, {"role": NeighbourcastSynchronizer.Role.OBJECT})
+	spark.queue_free()
+	await next(answers)
+	await until(func(): return net.get_objects().is_empty())
+
+
 func test_a_synchroniser_under_a_plain_node_says_what_it_needs():
 	synchronise(Node.new(), connection({"auto_join": false}))
 	printed("needs a Node2D or Node3D parent")

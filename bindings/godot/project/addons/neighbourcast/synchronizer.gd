@@ -4,6 +4,7 @@ extends Node
 ##
 ## While [method is_mine], the parent's global position and rotation are sent in each frame.
 ## Otherwise the parent follows the owner's, interpolated. So one scene serves on every machine.
+## Freeze a rigid body while it is not ours.
 
 ## The object has become ours, or has ceased to be.
 signal ownership_changed(is_mine: bool)
@@ -48,6 +49,8 @@ var _data: PackedByteArray = []
 var _is_hidden: bool = false
 var _shown_process_mode: ProcessMode = PROCESS_MODE_INHERIT
 
+@onready var _own_interpolation: PhysicsInterpolationMode = get_parent().physics_interpolation_mode
+
 
 func _ready() -> void:
 	# The game moves the parent first.
@@ -65,7 +68,8 @@ func _ready() -> void:
 	connection.view_updated.connect(_follow)
 	connection.object_message_received.connect(_on_object_message_received)
 	if _is_from_spawner:
-		_follow()
+		# The signals wait for the next frame, since the parent is not ready yet.
+		_put_parent()
 		return
 	connection.joined.connect(_spawn)
 	connection.object_spawned.connect(_on_object_spawned)
@@ -88,8 +92,11 @@ func _process(_delta: float) -> void:
 
 
 func _exit_tree() -> void:
+	var is_just_made: bool = not (id.is_empty() or _has_followed) and key.is_empty()
 	# A change of scene frees only the scene's root in this way, and so removes no objects.
-	var is_removed: bool = _is_object_mine and get_parent().is_queued_for_deletion()
+	var is_removed: bool = (
+		(_is_object_mine or is_just_made) and get_parent().is_queued_for_deletion()
+	)
 	if is_removed and is_instance_valid(connection) and connection.is_joined():
 		connection.despawn(id)
 
@@ -185,7 +192,7 @@ func _follow() -> void:
 	var is_now_mine: bool = subject.is_mine()
 	var data: PackedByteArray = subject.get_data()
 	# A new owner carries on from the object's present place, unless the game has just made it.
-	var is_newly_made: bool = key.is_empty() and not _is_from_spawner and not _has_followed
+	var is_newly_made: bool = key.is_empty() and not _has_followed
 	if not is_now_mine or not (_is_object_mine or is_newly_made):
 		_put_parent()
 	_set_object_mine(is_now_mine)
@@ -196,6 +203,8 @@ func _follow() -> void:
 
 func _put_parent() -> void:
 	_has_followed = true
+	# The place is interpolated already, and for this very frame.
+	get_parent().physics_interpolation_mode = PHYSICS_INTERPOLATION_MODE_OFF
 	var flat: Node2D = get_parent() as Node2D
 	var solid: Node3D = get_parent() as Node3D
 	if flat != null:
@@ -212,6 +221,8 @@ func _put_parent() -> void:
 func _set_object_mine(is_now_mine: bool) -> void:
 	if is_now_mine != _is_object_mine:
 		_is_object_mine = is_now_mine
+		if is_now_mine:
+			get_parent().physics_interpolation_mode = _own_interpolation
 		ownership_changed.emit(is_now_mine)
 
 
