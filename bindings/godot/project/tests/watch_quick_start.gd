@@ -19,7 +19,7 @@ func _initialize():
 		if own.position.distance_to(own_start) > 600:
 			Input.action_release(arrow)
 		await process_frame
-	var drift = made[0].position.x if net.host else made[0].position.y
+	var drift = (made[0].position - own_start)[0 if net.host else 1]
 	print("Saw the other player move to ", made[0].position)
 	net.set_state("seen")
 	while not net.get_peers().is_empty() and made[1].get_data().is_empty():
