@@ -87,6 +87,7 @@ test("a phone walks, chats and plays catch by touch", async (t) => {
   await ada.reads("Bob: swab wads");
 
   await page.getByRole("button", { name: "Take ball" }).tap();
+  await ada.shows("#ball", "In play");
   await page.getByRole("button", { name: "Throw" }).tap();
   await ada.reads("You caught the ball. Rally: 1.");
   await ada.page.keyboard.press("Space");
@@ -119,6 +120,7 @@ test("a throw goes to the nearest player, until Tab chooses another", async (t) 
   await ada.shows(".receiver", "Bob");
   await ada.page.keyboard.press("Tab");
   await ada.shows(".receiver", "Cy");
+  await cy.reads("&●");
   await ada.page.getByRole("button", { name: "Throw" }).press("Enter");
   await cy.reads("You caught the ball.");
 });
