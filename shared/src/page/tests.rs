@@ -90,7 +90,7 @@ fn a_page_and_a_tracker_prove_their_keys_for_one_link_only() {
     let (challenged, sent) = challenge(&tracker, [8; 32], &hello).unwrap();
     let (its_id, binding, proof) = handshake.finish(&page, &sent).unwrap();
     assert_eq!((its_id, challenged.finish(&proof)), (tracker.id(), Ok((page.id(), binding))));
-    assert_eq!(hex(&binding[..8]), "GOLDEN");
+    assert_eq!(hex(&binding[..8]), "ee6555003893677c");
 
     let (again, _) = challenge(&tracker, [9; 32], &hello).unwrap();
     assert!(again.finish(&proof).is_err(), "a recorded proof");
