@@ -18,7 +18,8 @@ const [, QUICK_START] = readFileSync(join(PACKAGE, "README.md"), "utf8").match(/
 function install(t) {
   const root = temporaryDirectory(t);
   const npm = (cwd, ...args) => execFileSync("npm", [...args, "--offline", "--cache", join(root, "cache")], { cwd, stdio: "pipe" });
-  const [{ filename }] = JSON.parse(npm(PACKAGE, "pack", "--json", "--ignore-scripts", "--pack-destination", root));
+  const [{ filename, size }] = JSON.parse(npm(PACKAGE, "pack", "--json", "--ignore-scripts", "--pack-destination", root));
+  assert.ok(size <= 400_000, `the package has grown to ${size} bytes`);
   const project = join(root, "project");
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));

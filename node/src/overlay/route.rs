@@ -197,6 +197,8 @@ impl Route {
     pub fn heard_by_relay(&mut self, cx: &mut Context) {
         if self.can_relay && (self.relayed || self.link.is_none()) {
             (self.awaited_since, self.used, self.is_unreachable) = (None, cx.now, false);
+            // The first round trip to the tracker is often a slow one, and statuses are dated by this.
+            self.rtt = 2.0 * cx.tracker.rtt;
             self.set_relayed(cx, true);
         }
     }

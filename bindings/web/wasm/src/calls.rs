@@ -8,7 +8,8 @@ use crate::{
     arguments::*,
     driver::{Core, now},
     errors::Result,
-    records::{self, record},
+    records::record,
+    rows,
 };
 
 /// How far from now a frame is drawn: from -1 to 1 s.
@@ -53,7 +54,7 @@ impl Core {
     #[wasm_bindgen(unchecked_return_type = "api.Neighbour[]")]
     pub fn view(&mut self, ahead: &JsValue) -> Result<Array> {
         self.page.peer.refresh_view(now(), lead(ahead)?, &mut self.view);
-        Ok(self.view.iter().map(records::neighbour).collect())
+        Ok(rows::neighbours(&self.view))
     }
 
     pub fn time(&self) -> f64 {

@@ -8,3 +8,4 @@ mod errors;
 mod object_calls;
 mod perception;
 mod records;
+mod rows;

@@ -9,7 +9,7 @@ use crate::{
     calls::lead,
     driver::{Core, now},
     errors::Result,
-    records,
+    rows,
 };
 
 const SPAWN: [&str; 9] =
@@ -20,12 +20,12 @@ const UPDATE: [&str; 7] = ["at", "teleport", "velocity", "facing", "pose", "data
 impl Core {
     #[wasm_bindgen(unchecked_return_type = "api.SharedObject[]")]
     pub fn objects(&mut self, ahead: &JsValue) -> Result<Array> {
-        Ok(self.page.peer.objects(now(), lead(ahead)?).iter().map(records::object).collect())
+        Ok(rows::objects(&self.page.peer.objects(now(), lead(ahead)?)))
     }
 
     #[wasm_bindgen(unchecked_return_type = "api.SharedObject | undefined")]
     pub fn object(&mut self, object: &JsValue) -> Result<JsValue> {
-        Ok(self.page.peer.object(now(), id(object)?).as_ref().map(records::object).into())
+        Ok(self.page.peer.object(now(), id(object)?).as_ref().map(rows::object).into())
     }
 
     pub fn spawn(&mut self, options: &JsValue) -> Result<String> {

@@ -1,20 +1,12 @@
-//! What a game is given, as plain JavaScript objects.
+//! Events, as plain JavaScript objects.
 
 use std::fmt::Display;
 
 use js_sys::{Array, Object, Reflect};
-use neighbourcast_node::{Event, Interpolated, Neighbour, ObjectRefusal, Position, Velocity, Via};
+use neighbourcast_node::{Event, ObjectRefusal, Via};
 use wasm_bindgen::prelude::*;
 
-// A frame reads dozens of these. The script makes each in one go, from an array of its numbers.
-#[wasm_bindgen(raw_module = "../src/records.js")]
-extern "C" {
-    fn payload(bytes: &[u8]) -> JsValue;
-    #[wasm_bindgen(js_name = neighbour)]
-    fn make_neighbour(numbers: &[f64], words: &str, state: JsValue) -> JsValue;
-    #[wasm_bindgen(js_name = sharedObject)]
-    fn make_object(numbers: &[f64], words: &str, data: JsValue) -> JsValue;
-}
+use crate::rows::{neighbour, object, payload};
 
 /// An object with these properties.
 macro_rules! record {
@@ -35,60 +27,6 @@ pub fn assign(object: JsValue, properties: &[(&str, JsValue)]) -> JsValue {
 fn with_payload(record: JsValue, bytes: &[u8]) -> JsValue {
     Object::assign(record.unchecked_ref::<Object>(), payload(bytes).unchecked_ref::<Object>())
         .into()
-}
-
-/// A subject's numbers, and its words as one string, since each string is slow to pass.
-struct Row {
-    numbers: Vec<f64>,
-    words: String,
-}
-
-impl Row {
-    fn of(at: Position, velocity: Velocity, facing: [f64; 4], drawn: &Interpolated) -> Self {
-        let mut numbers = Vec::with_capacity(40);
-        for (at, velocity, facing) in
-            [(at, velocity, facing), (drawn.position, drawn.velocity, drawn.facing)]
-        {
-            numbers.extend([at.x, at.y, at.z, velocity.x, velocity.y, velocity.z]);
-            numbers.extend(facing);
-        }
-        numbers.push(drawn.delay.as_secs_f64());
-        Self { numbers, words: String::with_capacity(128) }.word(&*drawn.pose)
-    }
-
-    fn word(mut self, word: impl Display) -> Self {
-        use std::fmt::Write;
-        let start = self.words.len();
-        let _ = write!(self.words, "{word}");
-        self.numbers.push(self.words[start..].encode_utf16().count() as f64);
-        self
-    }
-
-    fn numbers<const N: usize>(mut self, numbers: [f64; N]) -> Self {
-        self.numbers.extend(numbers);
-        self
-    }
-}
-
-pub fn neighbour(peer: &Neighbour) -> JsValue {
-    let Position { x, y, z } = peer.smoothed;
-    let row = Row::of(peer.position, peer.velocity, peer.facing, &peer.interpolated)
-        .word(peer.id)
-        .word(&*peer.pose)
-        .numbers([peer.teleports.into(), x, y, z, peer.sight, peer.presence])
-        .numbers([peer.delay.as_secs_f64(), peer.relayed.into()])
-        .word(&peer.name);
-    make_neighbour(&row.numbers, &row.words, peer.state.as_deref().map_or(JsValue::NULL, payload))
-}
-
-pub fn object(it: &neighbourcast_node::Object) -> JsValue {
-    let row = Row::of(it.position, it.velocity, it.facing, &it.interpolated)
-        .word(it.id)
-        .word(&*it.pose)
-        .numbers([it.teleports.into()])
-        .numbers([it.is_mine, it.persistent, it.tied, it.locked].map(f64::from))
-        .word(it.owner);
-    make_object(&row.numbers, &row.words, payload(&it.data))
 }
 
 fn text(value: &dyn Display) -> JsValue {

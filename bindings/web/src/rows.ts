@@ -1,25 +1,26 @@
-/** Makes the objects that a frame reads, from the rows that `wasm/src/records.rs` writes in the same order. */
+/** Reads the arrays that `wasm/src/rows.rs` writes, in the same order. They are views of the core's memory. */
 
 import type { Interpolated, Neighbour, Payload, Quaternion, SharedObject, Vector } from "./types.js";
 
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-
-/** `bytes` is a view of the core's memory, so it is copied. */
-export function payload(bytes: Uint8Array): Payload {
-  return { data: decoder.decode(bytes), bytes: bytes.slice() };
-}
-
-class Row {
-  #next = 0;
+class Reader {
+  #nextNumber = 0;
   #nextWord = 0;
+  #nextByte = 0;
 
   constructor(
     private readonly numbers: Float64Array,
     private readonly words: string,
+    private readonly bytes: Uint8Array,
   ) {}
 
+  all<Row>(read: (reader: Reader) => Row): Row[] {
+    const rows = [];
+    while (this.#nextNumber < this.numbers.length) rows.push(read(this));
+    return rows;
+  }
+
   number(): number {
-    return this.numbers[this.#next++] ?? 0;
+    return this.numbers[this.#nextNumber++] ?? 0;
   }
 
   flag(): boolean {
@@ -28,6 +29,14 @@ class Row {
 
   word(): string {
     return this.words.slice(this.#nextWord, (this.#nextWord += this.number()));
+  }
+
+  copyOfBytes(): Uint8Array {
+    return this.bytes.slice(this.#nextByte, (this.#nextByte += this.number()));
+  }
+
+  payload(): Payload {
+    return { data: this.word(), bytes: this.copyOfBytes() };
   }
 
   vector(): Vector {
@@ -44,13 +53,13 @@ class Row {
   }
 }
 
-export function neighbour(numbers: Float64Array, words: string, state: Payload | null): Neighbour {
-  const row = new Row(numbers, words);
-  const { x, y, z } = row.vector();
+// Each is one literal, which a JavaScript engine makes fastest.
+
+function neighbour(row: Reader): Neighbour {
   return {
-    x,
-    y,
-    z,
+    x: row.number(),
+    y: row.number(),
+    z: row.number(),
     velocity: row.vector(),
     facing: row.quaternion(),
     interpolated: row.interpolated(),
@@ -63,17 +72,15 @@ export function neighbour(numbers: Float64Array, words: string, state: Payload |
     delay: row.number(),
     relayed: row.flag(),
     name: row.word(),
-    state,
+    state: row.flag() ? row.payload() : null,
   };
 }
 
-export function sharedObject(numbers: Float64Array, words: string, { data, bytes }: Payload): SharedObject {
-  const row = new Row(numbers, words);
-  const { x, y, z } = row.vector();
+function sharedObject(row: Reader): SharedObject {
   return {
-    x,
-    y,
-    z,
+    x: row.number(),
+    y: row.number(),
+    z: row.number(),
     velocity: row.vector(),
     facing: row.quaternion(),
     interpolated: row.interpolated(),
@@ -85,7 +92,13 @@ export function sharedObject(numbers: Float64Array, words: string, { data, bytes
     tied: row.flag(),
     locked: row.flag(),
     owner: row.word(),
-    data,
-    bytes,
+    data: row.word(),
+    bytes: row.copyOfBytes(),
   };
 }
+
+type Arrays = ConstructorParameters<typeof Reader>;
+
+export const neighbours = (...arrays: Arrays): Neighbour[] => new Reader(...arrays).all(neighbour);
+export const sharedObjects = (...arrays: Arrays): SharedObject[] => new Reader(...arrays).all(sharedObject);
+export const payload = (...arrays: Arrays): Payload => new Reader(...arrays).payload();
