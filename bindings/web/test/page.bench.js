@@ -1,4 +1,4 @@
-// What a page costs and how well it draws. See docs/browser.md for the method.
+// What a page costs and how well it draws. See docs/benchmarks.md for the method.
 
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -24,14 +24,18 @@ test("a frame's calls", async (t) => {
       const angle = (await new Promise(requestAnimationFrame)) / 1000;
       const start = performance.now();
       node.move([30 + 6 * Math.cos(angle), 30 + 6 * Math.sin(angle)], { facing: [0, 0, Math.sin(angle), Math.cos(angle)], pose: "run" });
-      window.drawn = [...node.view(), ...node.objects()].map(({ interpolated }) => interpolated.x);
+      window.drawn = [node.view(), node.objects()];
+      const called = performance.now();
       // The peer's turn, in which it sends what the calls gave rise to.
       await null;
-      times.push(performance.now() - start);
+      times.push([called - start, performance.now() - start]);
     }
     return times;
   }, FRAMES);
-  t.diagnostic(`${NEIGHBOURS} neighbours: mean ${mean(times).toFixed(3)} ms, 99th percentile ${quantile(times, 0.99).toFixed(1)} ms`);
+  for (const [index, what] of ["the calls", "the calls and the sending"].entries()) {
+    const all = times.map((it) => it[index]);
+    t.diagnostic(`${what}: mean ${mean(all).toFixed(2)} ms, 99th percentile ${quantile(all, 0.99).toFixed(1)} ms`);
+  }
 });
 
 test("the time from loading to neighbours", async (t) => {
