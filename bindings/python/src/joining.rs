@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf, thread, time::Duration};
 
 use neighbourcast_node::{Config, FrameNode, Space, Up};
-use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyTuple};
+use pyo3::{exceptions::PyTypeError, prelude::*, pybacked::PyBackedBytes, types::PyTuple};
 
 use crate::{
     arguments::{Data, Given, Parsed, Seconds, Vector, invalid},
@@ -14,21 +14,23 @@ use crate::{
 /// How often a join that is under way is looked at.
 const JOIN_POLL: Duration = Duration::from_millis(2);
 
-#[derive(FromPyObject)]
-enum Trackers {
-    #[pyo3(annotation = "str")]
-    One(String),
-    #[pyo3(annotation = "Sequence[str]")]
-    Several(Vec<String>),
+/// One tracker's address, or a list of them.
+#[derive(Default)]
+struct Trackers(Vec<String>);
+
+impl FromPyObject<'_, '_> for Trackers {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let addresses = value.extract().map(|one| vec![one]).or_else(|_| value.extract());
+        addresses
+            .map(Self)
+            .map_err(|_| PyTypeError::new_err("expected HOST:PORT, or a list of them"))
+    }
 }
 
 fn finding(trackers: Option<Trackers>, discover: bool) -> PyResult<Config> {
-    let mut trackers = match trackers {
-        Some(Trackers::One(tracker)) => vec![tracker],
-        Some(Trackers::Several(trackers)) => trackers,
-        None => Vec::new(),
-    }
-    .into_iter();
+    let mut trackers = trackers.unwrap_or_default().0.into_iter();
     let first = if discover { Some(Config::discover()) } else { trackers.next().map(Config::new) };
     let first = first.ok_or_else(|| invalid("give a tracker's HOST:PORT, or discover=True"))?;
     Ok(trackers.fold(first, Config::tracker))

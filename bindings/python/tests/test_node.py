@@ -218,6 +218,7 @@ def test_bad_calls_name_their_cause(pair):
         (lambda: ada.cast("hi", max_age=float("inf")), ValueError, "max_age"),
         (lambda: ada.send("Bob", "hi"), ValueError, '"Bob"'),
         (lambda: ada.send(bob.id, 5), TypeError, "bytes or str, not int"),
+        (lambda: nc.Node(("127.0.0.1", 4000)), TypeError, "HOST:PORT"),
         (lambda: ada.send("0" * 32, "hi"), nc.SendError, "no peer"),
         (lambda: ada.wait_event(-1), ValueError, "0 seconds or more"),
         (lambda: ada.update(ada.spawn((0, 0)), teleport=True), ValueError, "needs a position"),

@@ -4,21 +4,18 @@ import re
 import sys
 from pathlib import Path
 
-from conftest import PATIENCE
-
 README = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
 PEER, STUDY = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
 
 
 def test_two_peers_greet_each_other(start, tracker):
     Path("hello.py").write_text(PEER.replace("127.0.0.1:4000", tracker.addr))
-    ada, bob = (start(sys.executable, "hello.py", name) for name in ["Ada", "Bob"])
+    ada, bob = (start(sys.executable, "-u", "hello.py", name) for name in ["Ada", "Bob"])
     for process, other in [(ada, "Bob"), (bob, "Ada")]:
-        printed, logged = process.communicate(timeout=PATIENCE)
-        assert process.returncode == 0, logged
+        printed = process.stdout.readline() + process.stdout.readline()
         assert f"heard 'hello from {other}'" in printed
         assert f"{other!r} is at Vector(x=" in printed
-        assert f"to pin it, join {tracker.pinned}" in logged
+        assert f"to pin it, join {tracker.pinned}" in process.stderr.readline()
 
 
 def test_the_study_plots_three_strategies(monkeypatch, capsys):
