@@ -39,24 +39,21 @@ impl Peer {
         earlier.extend(std::iter::from_fn(|| next(None)));
     }
 
-    /// Tells of each known peer whether it is listed, where it is shown and, if it `draws`, how it is drawn. This reads what
-    /// [`Self::view`] and [`Self::list`] do, in one pass and without names or states.
+    /// Appends the list to `listed`, and tells of each peer in view where it is and, if it `draws`, how it is drawn.
+    /// This reads what [`Self::view`] and [`Self::list`] do, in no particular order and without names or states.
     #[inline]
     pub fn survey(
         &mut self,
         now: Time,
         draws: bool,
-        mut each: impl FnMut(PeerId, bool, Option<(Vec3, Option<Drawn>)>),
+        listed: &mut Vec<PeerId>,
+        mut each: impl FnMut(PeerId, Vec3, Option<Drawn>),
     ) {
-        let Overlay { peers, subjects, view, .. } = self.reviewed(now);
-        for peer in peers.iter() {
-            let shown_at = view.shows(peer).then(|| {
-                (
-                    subjects[peer.subject].last_known(now).course.position,
-                    draws.then(|| view.drawn(now, peer)),
-                )
-            });
-            each(peer.id, peer.listed.is_some(), shown_at);
+        let Overlay { peers, view, .. } = self.reviewed(now);
+        listed.extend(peers.listed());
+        for shown in view.shown() {
+            let drawn = draws.then(|| view.drawn(now, shown.subject));
+            each(shown.id, shown.estimate.at(now).course.position, drawn);
         }
     }
 

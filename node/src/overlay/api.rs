@@ -128,6 +128,14 @@ impl Overlay {
         self.peers.entries().map(|(id, handle)| Remote { overlay: self, id, handle })
     }
 
+    /// As [`Self::peers`], without those put to [sleep](Self::sleep) for good, which cost no time.
+    ///
+    /// Only one whose position is unknown can sleep for good.
+    #[inline]
+    pub fn active_peers(&self) -> impl Iterator<Item = Remote<'_>> {
+        self.peers.active().map(|(id, handle)| Remote { overlay: self, id, handle })
+    }
+
     /// The peers that are not put to [sleep](Self::sleep). It is quick when there are none.
     #[inline]
     pub fn awake(&mut self) -> Vec<PeerId> {
@@ -216,22 +224,22 @@ impl Overlay {
     /// That assumes that this peer stays within `drift` of its present course: if it strays
     /// further, call this again for every peer.
     #[inline]
-    pub fn sleep(&mut self, peer: PeerId, mut until: Time, drift: f64) {
+    pub fn sleep(&mut self, peer: PeerId, until: Time, drift: f64) {
         let Some(handle) = self.peers.select(peer) else { return };
         let (now, me, peer) = (self.cx.now, self.mover(), &self.peers[handle]);
         let subject = &self.subjects[peer.subject];
         self.view.review(&mut self.cx, &me, peer, subject);
-        if let Some(belief) = subject.live_belief(now) {
+        let view_holds_until = subject.live_belief(now).map_or(Time::NEVER, |belief| {
             let them = belief.estimate.at(now);
             let [shown, seen] = self.view.limits(peer, &me, &them);
             let shown = me.least_time_to(&them.in_space(me.interest.space), shown, drift);
             let seen = them.least_time_to(&me.in_space(them.interest.space), seen, drift);
-            until = until.min(belief.expires).min(now.plus_secs(shown.min(seen)));
-        }
+            belief.expires.min(now.plus_secs(shown.min(seen)))
+        });
         let unsettled = peer.route.awaited_since().is_some()
             || peer.route.attempt.is_some()
             || self.view.shows(peer) != self.view.has_announced(peer);
-        self.peers.sleep(handle, if unsettled { now } else { until });
+        self.peers.sleep(handle, until, if unsettled { now } else { view_holds_until });
     }
 
     /// Sends this peer's status to everyone on the list, to be forwarded `hops` times.

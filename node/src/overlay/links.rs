@@ -17,6 +17,7 @@ use neighbourcast_shared::{
 use super::{
     context::Context,
     outbox::Channel,
+    peer::PeerRecord,
     peers::{PeerHandle, Peers},
 };
 use crate::tuning::{
@@ -24,7 +25,11 @@ use crate::tuning::{
 };
 
 #[derive(Debug, Default)]
-pub(crate) struct Links(Table<LinkId, Link>);
+pub(crate) struct Links {
+    all: Table<LinkId, Link>,
+    /// False once a sweep has found each link to be some peer's route, until another is added.
+    may_have_spares: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Link {
@@ -120,41 +125,46 @@ fn greet(cx: &mut Context, id: LinkId, binding: &Binding, with_capabilities: boo
 
 impl Links {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     pub fn get(&self, id: LinkId) -> Option<&Link> {
-        self.0.get(&id)
+        self.all.get(&id)
     }
 
     #[inline]
     pub fn get_mut(&mut self, id: LinkId) -> Option<&mut Link> {
-        self.0.get_mut(&id)
+        self.all.get_mut(&id)
     }
 
     pub fn open(&self) -> impl Iterator<Item = LinkId> {
-        self.0.iter().filter(|(_, link)| link.is_open()).map(|(&id, _)| id)
+        self.all.iter().filter(|(_, link)| link.is_open()).map(|(&id, _)| id)
     }
 
     pub fn is_dialling_any(&self, addrs: &[SocketAddr]) -> bool {
-        self.0.values().any(|link| link.is_dialling() && addrs.contains(&link.addr))
+        self.all.values().any(|link| link.is_dialling() && addrs.contains(&link.addr))
     }
 
     /// Whether a link to this peer is being opened, from either end.
     pub fn is_opening(&self, peer: PeerId) -> bool {
-        self.0.values().any(|link| link.peer == peer && !link.is_open())
+        self.all.values().any(|link| link.peer == peer && !link.is_open())
+    }
+
+    fn add(&mut self, id: LinkId, link: Link) {
+        self.all.insert(id, link);
+        self.may_have_spares = true;
     }
 
     pub fn dial(&mut self, cx: &mut Context, peer: PeerId, addr: SocketAddr) {
         tracing::debug!(peer = %peer.short(), %addr, "dialling");
         let id = cx.out.dial(cx.now, addr, Some(peer));
-        self.0.insert(id, Link::new(cx.now, peer, addr, 0.0));
+        self.add(id, Link::new(cx.now, peer, addr, 0.0));
     }
 
     /// Takes a link whose handshake has finished. The dialler greets first.
     pub fn on_connected(&mut self, cx: &mut Context, id: LinkId, mut link: Link, binding: Binding) {
         if id.is_dialled() {
-            if !self.0.contains_key(&id) {
+            if !self.all.contains_key(&id) {
                 return;
             }
             greet(cx, id, &binding, true);
@@ -163,7 +173,7 @@ impl Links {
             if cx.me.is_hidden {
                 return cx.out.close(cx.now, id, CloseCode::Full);
             }
-            let to_same_peer = self.0.values().filter(|other| other.peer == link.peer).count();
+            let to_same_peer = self.all.values().filter(|other| other.peer == link.peer).count();
             if self.len() >= MAX_LINKS || to_same_peer >= MAX_LINKS_A_PEER || link.peer == cx.me.id
             {
                 tracing::debug!(peer = %link.peer.short(), "refusing a link: there are too many");
@@ -172,7 +182,7 @@ impl Links {
             }
         }
         link.stage = Stage::Greeting(Box::new(binding));
-        self.0.insert(id, link);
+        self.add(id, link);
     }
 
     pub fn on_path(&mut self, peers: &mut Peers, id: LinkId, addr: SocketAddr, rtt: f64) {
@@ -185,13 +195,15 @@ impl Links {
 
     /// Forgets a link that has ended, and moves its peer's route to a spare one.
     pub fn remove(&mut self, peers: &mut Peers, id: LinkId) -> Option<Link> {
-        let link = self.0.swap_remove(&id)?;
+        let link = self.all.swap_remove(&id)?;
         if let Some(handle) = peers.find(link.peer).filter(|&it| peers[it].route.link() == Some(id))
         {
-            let spare = self.0.iter().find(|(_, other)| other.peer == link.peer && other.is_open());
+            let spare =
+                self.all.iter().find(|(_, other)| other.peer == link.peer && other.is_open());
             peers[handle].route.replace_link(spare.map(|(&id, _)| id));
             peers[handle].doubt_last_status();
             peers.wake(handle);
+            peers.sweep_soon(handle);
         }
         Some(link)
     }
@@ -210,7 +222,7 @@ impl Links {
         code: CloseCode,
         which: impl Fn(LinkId, &Link) -> bool,
     ) {
-        let chosen = self.0.iter().filter(|&(&id, link)| which(id, link));
+        let chosen = self.all.iter().filter(|&(&id, link)| which(id, link));
         for id in chosen.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.close(cx, peers, id, code);
         }
@@ -234,11 +246,15 @@ impl Links {
     /// Closes links that have idled too long or are too many, and those that never came into use.
     pub fn sweep(&mut self, cx: &mut Context, peers: &mut Peers) {
         let now = cx.now;
-        let idle = peers.iter().filter(|peer| {
-            peer.listed.is_none() && !peer.route.is_needed(now) && !peer.is_current(now)
-        });
-        let mut idle: Vec<_> =
-            idle.filter_map(|peer| Some((peer.route.used(), peer.route.link()?))).collect();
+        let idle_link = |peer: &PeerRecord| {
+            let is_idle =
+                peer.listed.is_none() && !peer.route.is_needed(now) && !peer.is_current(now);
+            Some((peer.route.used(), peer.route.link().filter(|_| is_idle)?))
+        };
+        let mut idle: Vec<_> = match peers.len() - peers.list_len() > MAX_IDLE_LINKS {
+            true => peers.iter().filter_map(idle_link).collect(),
+            false => peers.due_for_sweep(now).filter_map(idle_link).collect(),
+        };
         let surplus = idle.len().saturating_sub(MAX_IDLE_LINKS);
         if surplus > 0 {
             idle.sort_unstable();
@@ -248,7 +264,18 @@ impl Links {
                 self.close(cx, peers, link, CloseCode::Idle);
             }
         }
-        let in_use: Set<_> = peers.iter().filter_map(|peer| peer.route.link()).collect();
+        if self.may_have_spares {
+            self.close_spares(cx, peers);
+        }
+    }
+
+    fn close_spares(&mut self, cx: &mut Context, peers: &mut Peers) {
+        let (now, in_use) = (cx.now, || peers.iter().filter_map(|peer| peer.route.link()));
+        self.may_have_spares = in_use().count() < self.len();
+        if !self.may_have_spares {
+            return;
+        }
+        let in_use: Set<_> = in_use().collect();
         self.close_where(cx, peers, CloseCode::Idle, |id, link| {
             !in_use.contains(&id) && now - link.since > DIAL_TIMEOUT
         });

@@ -28,6 +28,7 @@ pub(crate) mod statuses;
 pub(crate) mod subjects;
 mod uplink;
 pub(crate) mod view;
+mod wake_times;
 
 pub use self::{
     api::OwnStatus,

@@ -17,6 +17,8 @@ use crate::tuning::{HINTED_DIALS_A_PEER, PROMISE_GRACE, REFERRALS};
 #[derive(Debug)]
 pub(crate) struct PeerRecord {
     pub id: PeerId,
+    /// Its place in the order of arrival. Only `Peers` changes it.
+    pub place: u32,
     /// Its player.
     pub subject: SubjectHandle,
     /// Counts the times that this record has started afresh.
@@ -87,6 +89,7 @@ impl PeerRecord {
     ) -> Self {
         Self {
             id: card.id,
+            place: 0,
             subject,
             incarnation: 0,
             listed: None,
@@ -112,6 +115,7 @@ impl PeerRecord {
         let route = Route::new(now, self.id, self.route.rtt);
         *self = Self {
             incarnation: self.incarnation.wrapping_add(1),
+            place: self.place,
             limits: self.limits,
             ..Self::new(card, referrer, self.subject, route)
         };

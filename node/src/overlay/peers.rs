@@ -2,10 +2,15 @@
 
 use std::ops::{Index, IndexMut};
 
-use neighbourcast_shared::{id::PeerId, table::Table, time::Time, wire::MAX_LIST};
-use slotmap::{SecondaryMap, SlotMap};
+use neighbourcast_shared::{
+    id::PeerId,
+    table::{Set, Table},
+    time::Time,
+    wire::MAX_LIST,
+};
+use slotmap::SlotMap;
 
-use super::peer::PeerRecord;
+use super::{peer::PeerRecord, wake_times::WakeTimes};
 use crate::tuning::{CROWD, OVERLOAD_BACKOFF};
 
 slotmap::new_key_type! {
@@ -18,13 +23,15 @@ pub(crate) struct Peers {
     records: SlotMap<PeerHandle, PeerRecord>,
     /// In order of arrival.
     handles: Table<PeerId, PeerHandle>,
-    /// Kept apart from the records, so that finding those awake reads little memory.
-    asleep_until: SecondaryMap<PeerHandle, Time>,
-    /// Nobody wakes before this, so that a calm step need not look at anybody. None if unknown.
-    all_asleep_until: Option<Time>,
+    /// When each wakes for the strategy and the router.
+    asleep_until: WakeTimes,
+    /// When each could first enter or leave a view.
+    view_holds_until: WakeTimes,
+    /// Until when each is sure to be kept, along with its link.
+    kept_until: WakeTimes,
     /// The peer last dealt with, which is nearly always the next to be looked up.
     recent: Option<(PeerId, PeerHandle)>,
-    listed: usize,
+    listed: Set<PeerId>,
     /// Those in view with whom there is no route yet, as of the last tick.
     pub unlinked: usize,
     /// Whether this peer was overloaded then.
@@ -79,23 +86,52 @@ impl Peers {
         self.find(id).map(|handle| &mut self[handle])
     }
 
-    pub fn insert(&mut self, record: PeerRecord) -> PeerHandle {
+    pub fn insert(&mut self, mut record: PeerRecord) -> PeerHandle {
+        record.place = self.len() as u32;
         let (id, handle) = (record.id, self.records.insert(record));
         self.handles.insert(id, handle);
-        self.wake(handle);
+        self.wake_times().into_iter().for_each(WakeTimes::push);
         handle
     }
 
-    /// Forgets the peers that are not to be kept. None of them may be listed.
-    pub fn retain(&mut self, mut keep: impl FnMut(&PeerRecord) -> bool) {
+    fn wake_times(&mut self) -> [&mut WakeTimes; 3] {
+        [&mut self.asleep_until, &mut self.view_holds_until, &mut self.kept_until]
+    }
+
+    #[inline]
+    fn place(&self, handle: PeerHandle) -> usize {
+        self.records[handle].place as usize
+    }
+
+    /// The peers that a sweep must look at. Most have an idle link, and are far from losing it.
+    pub fn due_for_sweep(&self, now: Time) -> impl Iterator<Item = &PeerRecord> {
+        self.kept_until.due_by(now).map(|place| &self[self.handles[place]])
+    }
+
+    /// Has the next sweep look at a peer, which may have lost its link.
+    pub fn sweep_soon(&mut self, handle: PeerHandle) {
+        self.kept_until.set(self.place(handle), Time::EARLIEST);
+    }
+
+    /// Asks until when each that is due is to be kept, and forgets it at none. Such a one may not be listed.
+    pub fn sweep(&mut self, now: Time, mut keep: impl FnMut(&PeerRecord) -> Option<Time>) {
+        let mut forgotten = Vec::new();
+        for place in Vec::from_iter(self.kept_until.due_by(now)) {
+            match keep(&self.records[self.handles[place]]) {
+                Some(until) => self.kept_until.set(place, until),
+                None => forgotten.push(place),
+            }
+        }
+        self.kept_until.refresh(now);
+        let Some(&first) = forgotten.first() else { return };
+        for &place in forgotten.iter().rev() {
+            self.records.remove(self.handles[place]);
+            self.wake_times().into_iter().for_each(|times| times.remove(place));
+        }
         self.recent = None;
-        let before = self.len();
-        self.handles.retain(|_, &mut handle| {
-            keep(&self.records[handle]) || self.records.remove(handle).is_none()
-        });
-        if self.len() != before {
-            self.asleep_until.values_mut().for_each(|until| *until = Time::EARLIEST);
-            self.all_asleep_until = None;
+        self.handles.retain(|_, &mut handle| self.records.contains_key(handle));
+        for (place, &handle) in self.handles.values().enumerate().skip(first) {
+            self.records[handle].place = place as u32;
         }
     }
 
@@ -117,35 +153,40 @@ impl Peers {
 
     #[inline]
     pub fn is_awake(&self, now: Time, handle: PeerHandle) -> bool {
-        self.asleep_until[handle] <= now
+        self.asleep_until.get(self.place(handle)) <= now
     }
 
+    /// The peers that are not asleep for good.
     #[inline]
-    fn is_any_awake(&self, now: Time) -> bool {
-        self.all_asleep_until <= Some(now)
+    pub fn active(&self) -> impl Iterator<Item = (PeerId, PeerHandle)> + '_ {
+        let places = self.asleep_until.due_by(Time(Time::NEVER.0 - 1));
+        places.filter_map(|place| self.handles.get_index(place)).map(|(&id, &handle)| (id, handle))
     }
 
     #[inline]
     pub fn awake(&mut self, now: Time) -> Vec<PeerHandle> {
-        if self.is_any_awake(now) {
-            let earliest = self.handles.values().map(|&handle| self.asleep_until[handle]).min();
-            self.all_asleep_until = Some(earliest.unwrap_or(Time::NEVER));
-        }
-        if !self.is_any_awake(now) {
-            return Vec::new();
-        }
-        self.handles.values().copied().filter(|&handle| self.is_awake(now, handle)).collect()
+        self.asleep_until.refresh(now);
+        self.asleep_until.due_by(now).map(|place| self.handles[place]).collect()
     }
 
+    /// The peers that may have entered or left a view.
     #[inline]
-    pub fn sleep(&mut self, handle: PeerHandle, until: Time) {
-        self.asleep_until.insert(handle, until);
-        self.all_asleep_until = self.all_asleep_until.min(Some(until));
+    pub fn due_for_view(&mut self, now: Time) -> impl Iterator<Item = &PeerRecord> {
+        self.view_holds_until.refresh(now);
+        self.view_holds_until.due_by(now).map(|place| &self[self.handles[place]])
+    }
+
+    /// Lets a peer sleep until the sooner of the two.
+    #[inline]
+    pub fn sleep(&mut self, handle: PeerHandle, until: Time, view_holds_until: Time) {
+        let place = self.place(handle);
+        self.asleep_until.set(place, until.min(view_holds_until));
+        self.view_holds_until.set(place, view_holds_until);
     }
 
     #[inline]
     pub fn wake(&mut self, handle: PeerHandle) {
-        self.sleep(handle, Time::EARLIEST);
+        self.sleep(handle, Time::EARLIEST, Time::EARLIEST);
     }
 
     pub fn list(&self) -> impl Iterator<Item = PeerId> + '_ {
@@ -154,19 +195,25 @@ impl Peers {
 
     #[inline]
     pub fn list_len(&self) -> usize {
-        self.listed
+        self.listed.len()
+    }
+
+    /// The list in no particular order, which is quick to read.
+    #[inline]
+    pub fn listed(&self) -> impl Iterator<Item = PeerId> + '_ {
+        self.listed.iter().copied()
     }
 
     /// Puts a peer on the list if there is room, or takes it off.
     pub fn set_listed(&mut self, now: Time, handle: PeerHandle, listed: bool) {
-        let entry = &mut self.records[handle].listed;
+        let PeerRecord { id, listed: entry, .. } = &mut self.records[handle];
         match (entry.is_some(), listed) {
-            (false, true) if self.listed < MAX_LIST => {
-                self.listed += 1;
+            (false, true) if self.listed.len() < MAX_LIST => {
+                self.listed.insert(*id);
                 self.list_changes.any = true;
             }
             (true, false) => {
-                self.listed -= 1;
+                self.listed.swap_remove(id);
                 self.list_changes = ListChanges { any: true, shrank: true };
             }
             (true, true) => {}
@@ -180,7 +227,7 @@ impl Peers {
     /// In a crowd everybody would ask it, or dial it, at once. When we are overloaded, it is we who are late.
     #[inline]
     pub fn crowding(&self) -> f64 {
-        ((self.listed + self.unlinked) as f64 / CROWD).max(if self.is_overloaded {
+        ((self.listed.len() + self.unlinked) as f64 / CROWD).max(if self.is_overloaded {
             OVERLOAD_BACKOFF
         } else {
             1.0

@@ -137,6 +137,7 @@ impl Overlay {
         peer.renew(cx.now, &peer.card(), None);
         subjects[peer.subject] = Subject::default();
         view.reset(peer.subject);
+        peers.sweep_soon(handle);
         router
             .links
             .close_where(cx, peers, CloseCode::Idle, |_, link| link.peer == id && link.is_open());
@@ -156,8 +157,7 @@ impl Overlay {
     /// Brings the whole view up to the present.
     pub(crate) fn review_view(&mut self) {
         let (me, now) = (self.cx.mover(), self.cx.now);
-        for handle in self.peers.awake(now) {
-            let peer = &self.peers[handle];
+        for peer in self.peers.due_for_view(now) {
             self.view.review(&mut self.cx, &me, peer, &self.subjects[peer.subject]);
         }
     }
@@ -202,10 +202,12 @@ impl Overlay {
         let (now, busy) = (cx.now, busy.collect::<Set<_>>());
         blocklist.expire(now);
         router.links.sweep(cx, peers);
-        peers.retain(|peer| {
+        peers.sweep(now, |peer| {
             let route = &peer.route;
-            let reachable =
-                route.link().is_some() || (route.can_relay() && now - route.used() < IDLE_LINK);
+            if route.link().is_some() {
+                return Some(route.used() + IDLE_LINK);
+            }
+            let reachable = route.can_relay() && now - route.used() < IDLE_LINK;
             let wanted = peer.listed.is_some() || route.is_needed(now) || busy.contains(&peer.id);
             let keep = reachable
                 || wanted
@@ -216,7 +218,7 @@ impl Overlay {
                 let heard = subjects.remove(peer.subject).filter(|it| it.belief().is_some());
                 steering.departures.extend(heard.map(|_| (peer.id, LeftReason::Silent)));
             }
-            keep
+            keep.then_some(now)
         });
     }
 

@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 use neighbourcast_shared::{
     appearance::Appearance,
     geometry::Vec3,
-    motion::Mover,
+    id::PeerId,
+    motion::{Estimate, Mover},
     playback::{Drawn, Keyframe, Playback},
     time::Time,
 };
@@ -27,8 +28,18 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct View {
     entries: SecondaryMap<SubjectHandle, Entry>,
+    /// Those in view, side by side, so that reading where they are touches no other memory.
+    shown: Vec<Shown>,
     /// How many seconds ahead of the present the game last drew.
     pub lead: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Shown {
+    pub id: PeerId,
+    pub subject: SubjectHandle,
+    /// A copy of the subject's.
+    pub estimate: Estimate,
 }
 
 /// The instant for which the game reads the view, and the axes that it reads it in.
@@ -49,7 +60,8 @@ impl Frame {
 /// One subject's place in our view, and ours in its.
 #[derive(Debug, Default)]
 struct Entry {
-    shown: bool,
+    /// Where it is among those shown, if it is in view.
+    shown: Option<u32>,
     /// Whether the game has been sent an `Entered` and no `Left` since.
     announced: bool,
     last_shown: Option<Time>,
@@ -78,7 +90,13 @@ impl View {
 
     #[inline]
     pub fn shows(&self, peer: &PeerRecord) -> bool {
-        self.entries[peer.subject].shown
+        self.entries[peer.subject].shown.is_some()
+    }
+
+    /// The peers in view, in no particular order.
+    #[inline]
+    pub fn shown(&self) -> &[Shown] {
+        &self.shown
     }
 
     /// Whether the game has been told that the peer is in view.
@@ -128,7 +146,15 @@ impl View {
         if me.sight_distance(&them) > shown_within {
             return self.hide(&mut cx.events, peer, LeftReason::OutOfSight);
         }
-        (entry.shown, entry.last_shown) = (true, Some(now));
+        if entry.shown.is_none() {
+            entry.shown = Some(self.shown.len() as u32);
+            self.shown.push(Shown {
+                id: peer.id,
+                subject: peer.subject,
+                estimate: belief.estimate,
+            });
+        }
+        entry.last_shown = Some(now);
         let up = cx.up;
         if !entry.announced
             && cx
@@ -151,7 +177,8 @@ impl View {
         dated: Time,
     ) {
         let (now, old, entry) = (cx.now, subject.believe(new), &mut self.entries[peer.subject]);
-        if let Some(old) = old.filter(|_| entry.shown) {
+        if let Some((old, place)) = old.zip(entry.shown) {
+            self.shown[place as usize].estimate = new.estimate;
             let drawn = entry.smoothed(now, old.estimate.at(now).course.position);
             let slides = new.teleports.is_some() && new.teleports == old.teleports;
             entry.correction = slides.then(|| (now, drawn - new.estimate.at(now).course.position));
@@ -165,7 +192,7 @@ impl View {
             jumped: counts.is_some_and(|(old, new)| old != new),
         };
         // Word of one that is out of view may be far off, or a hint, and must not lead the path astray.
-        let is_continuous = entry.shown
+        let is_continuous = entry.shown.is_some()
             || !key.jumped
                 && old.is_some_and(|old| old.source == Source::Author && now < old.expires);
         let delay = subject.arrivals.delay() + self.lead;
@@ -189,13 +216,15 @@ impl View {
     #[inline]
     pub fn hide(&mut self, events: &mut Events, peer: &PeerRecord, reason: LeftReason) {
         let entry = &mut self.entries[peer.subject];
-        if !std::mem::take(&mut entry.shown) {
-            return;
-        }
+        let Some(place) = entry.shown.take() else { return };
         entry.correction = None;
         if std::mem::take(&mut entry.announced) {
             (entry.move_queued, entry.state_queued) = (false, false);
             events.push(Event::Left { peer: peer.id, name: peer.name.clone(), reason });
+        }
+        self.shown.swap_remove(place as usize);
+        if let Some(moved) = self.shown.get(place as usize) {
+            self.entries[moved.subject].shown = Some(place);
         }
     }
 
@@ -220,8 +249,8 @@ impl View {
 
     /// A subject as it truly was a short delay before `frame`.
     #[inline]
-    pub fn drawn(&self, frame: Time, peer: &PeerRecord) -> Drawn {
-        self.entries[peer.subject]
+    pub fn drawn(&self, frame: Time, subject: SubjectHandle) -> Drawn {
+        self.entries[subject]
             .playback
             .as_ref()
             .expect("whatever is shown has had a belief")
@@ -248,7 +277,8 @@ impl View {
                 .unwrap_or_else(|| new.clone())
         });
         let Mover { course, interest, .. } = subject.last_known(now);
-        let (drawn, travel) = (self.drawn(now.plus_secs(ahead), peer), course.velocity * ahead);
+        let (drawn, travel) =
+            (self.drawn(now.plus_secs(ahead), peer.subject), course.velocity * ahead);
         let Appearance { facing, pose, .. } = subject.appearance();
         Neighbour {
             id: peer.id,

@@ -62,8 +62,9 @@ impl Findings {
             self.shown_at_once += u64::from(is_new);
         });
         self.entries += view.len() as u64;
-        self.one_sided_in_range += sample.one_sided_in_range(place) as u64;
-        self.mutual_pairs += sample.mutual_pairs(place) as u64;
+        let (mutual, one_sided) = sample.mutual_and_one_sided(place);
+        self.mutual_pairs += mutual;
+        self.one_sided_in_range += one_sided;
         if self.drifts.len() - before == view.len() {
             return;
         }

@@ -91,23 +91,20 @@ impl Sample {
         place.checked_sub(1).map_or(0, |before| end(self.ends[before]))..end(self.ends[place])
     }
 
-    /// How many later peers the body at `place` lists, and is listed by.
+    /// Of the entries on the list of the body at `place`: those of later peers that list it too, and
+    /// those whose peer is in range and does not.
     #[inline]
-    pub fn mutual_pairs(&self, place: usize) -> usize {
-        let index = self.bodies[place].index;
-        let later = self.list(place).iter().filter(|&&other| other > index);
-        let lists = later.filter_map(|&other| self.place(other)).map(|place| self.list(place));
-        lists.filter(|list| list.contains(&index)).count()
-    }
-
-    /// The entries on the list of the body at `place` whose peer is in range and does not list it.
-    #[inline]
-    pub fn one_sided_in_range(&self, place: usize) -> usize {
-        let body = &self.bodies[place];
-        let others = self.list(place).iter().filter_map(|&other| self.place(other));
-        let in_range =
-            others.filter(|&other| body.sees(&self.bodies[other]) || self.bodies[other].sees(body));
-        in_range.filter(|&other| self.list(other).binary_search(&body.index).is_err()).count()
+    pub fn mutual_and_one_sided(&self, place: usize) -> (u64, u64) {
+        let (body, mut mutual, mut one_sided) = (&self.bodies[place], 0, 0);
+        for other in self.list(place).iter().filter_map(|&other| self.place(other)) {
+            if self.list(other).binary_search(&body.index).is_ok() {
+                mutual += u64::from(other > place);
+            } else {
+                let other = &self.bodies[other];
+                one_sided += u64::from(body.sees(other) || other.sees(body));
+            }
+        }
+        (mutual, one_sided)
     }
 
     /// The entries on all lists.

@@ -162,10 +162,9 @@ impl Core {
         shown: &mut Vec<Shown>,
     ) {
         match &mut self.role {
-            Role::Peer(peer) => peer.survey(now, draws, |id, is_listed, shown_at| {
-                listed.extend(is_listed.then_some(id));
-                shown.extend(shown_at.map(|(at, drawn)| Shown { id, at, drawn }));
-            }),
+            Role::Peer(peer) => {
+                peer.survey(now, draws, listed, |id, at, drawn| shown.push(Shown { id, at, drawn }))
+            }
             Role::Player(player) => {
                 player.view(now, shown);
                 player.list(listed);

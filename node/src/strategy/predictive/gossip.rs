@@ -144,7 +144,7 @@ impl Gossip {
 /// Every peer with a live position, nearest first.
 fn survey(overlay: &Overlay) -> Vec<Known> {
     let me = overlay.mover();
-    let live = overlay.peers().enumerate().filter_map(|(arrival, peer)| {
+    let live = overlay.active_peers().enumerate().filter_map(|(arrival, peer)| {
         let (mover, present) = (peer.mover()?, peer.listed_since().is_some() && peer.is_current());
         let (offset, signals) =
             (me.interest.space.project(mover.course.position - me.course.position), peer.signals());

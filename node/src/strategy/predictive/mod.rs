@@ -60,7 +60,9 @@ impl Predictive {
         if self.reviewed.as_ref().is_none_or(|then| then.appearance.pose != appearance.pose) {
             self.pacing.posed = now;
         }
-        for id in if afresh { overlay.peers().map(Remote::id).collect() } else { overlay.awake() } {
+        for id in
+            if afresh { overlay.active_peers().map(Remote::id).collect() } else { overlay.awake() }
+        {
             self.review(overlay, id, &me);
         }
         self.pacing.flush(overlay, &mut self.pairs);
