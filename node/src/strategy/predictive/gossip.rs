@@ -60,10 +60,12 @@ impl Gossip {
         self.next_round = Some(now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND }));
 
         let rtt = overlay.tracker_rtt();
-        // Two peers this close have been introduced, if they have a tracker.
+        // Two peers with a tracker have been introduced if they are close, or soon will be if they are closing in.
         let near = |a: &Known, b: &Known| {
-            let distance = a.mover.distance(&b.mover);
-            distance <= a.mover.link_distance(&b.mover, rtt) && !lost(a) && !lost(b)
+            let is_close = a.mover.distance(&b.mover) <= a.mover.link_distance(&b.mover, rtt);
+            let will_link =
+                || a.mover.time_to_link(&b.mover, rtt).is_some_and(|it| it <= HINT_SPARED_WITHIN);
+            (is_close || !busy && will_link()) && !lost(a) && !lost(b)
         };
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
 

@@ -85,8 +85,8 @@ pub const REPEAT_RESERVE: f64 = 0.15;
 
 // The ring, and hints.
 
-/// Seconds between rounds while the tracker does the introducing.
-pub const CALM_ROUND: f64 = 2.0;
+/// Seconds between rounds while the tracker does the introducing. [`RING_HOLD`] must outlast one.
+pub const CALM_ROUND: f64 = 2.2;
 /// Seconds between rounds while we or a ring neighbour have no tracker, and hints must do its job.
 pub const BUSY_ROUND: f64 = 0.2;
 /// A peer that drops out of the ring is held this long, so that its new links come first.
@@ -100,6 +100,8 @@ pub const MAX_RING: usize = 12;
 pub const SLIVER: f64 = 1.0;
 /// The same while the tracker does the introducing, and the ring need only hold the world together.
 pub const CALM_SLIVER: f64 = 0.0;
+/// Two peers that will link within this many seconds are left for the tracker to introduce.
+pub const HINT_SPARED_WITHIN: f64 = 2.0;
 /// Seconds before a hint is repeated, in case it was lost. The wait doubles each time…
 pub const FIRST_HINT_REPEAT: f64 = 1.5;
 /// …up to this many seconds.

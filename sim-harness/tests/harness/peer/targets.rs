@@ -68,6 +68,15 @@ fn predictive_meets_its_targets_on_four_more_seeds() {
 }
 
 #[test]
+fn over_five_seeds_classic_is_right_and_costs_less_than_a_server() {
+    let runs = [1, 2, 3, 4, 5].map(|seed| outcome(&format!("classic seed={seed}")));
+    let mean = |figure: fn(&Outcome) -> f64| runs.iter().map(figure).sum::<f64>() / 5.0;
+    let (shown, messages) = (mean(|it| it.consistency), mean(|it| it.messages_per_peer_s));
+    let bytes = mean(|it| it.wire_bytes_per_peer_s);
+    assert!(shown >= 0.99999 && messages <= 16.0 && bytes <= 4200.0, "{shown} {messages} {bytes}");
+}
+
+#[test]
 fn in_town_predictive_sends_at_most_a_twentieth_of_what_basic_does() {
     let [basic, predictive] = ["basic", "predictive"]
         .map(|it| outcome(&format!("town warmup=2 duration=1 strategy={it}")));
