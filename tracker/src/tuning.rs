@@ -88,6 +88,9 @@ pub const REPORT_SLACK: Wait = Wait::new(0.5, 0.15);
 pub const NEAREST: usize = 6;
 /// In a crowd, this many of the nearest that a peer does not list are repeated without waiting their turn.
 pub const NEAREST_UNLINKED: usize = 24;
+/// Once the total allowance is down to this, a peer is told of others only at its own reports, nearest
+/// first. Otherwise a crowd would all hear of the same few reporters, and all dial them.
+pub const INTRODUCTION_RESERVE: f64 = 100_000.0;
 /// Seconds by which a meeting must have come forward to be worth another introduction.
 pub const SOONER: f64 = 0.1;
 /// A change of velocity of this share of the reach a second is a turn, which voids predictions.

@@ -17,7 +17,8 @@ use super::{
     told::Told,
 };
 use crate::tuning::{
-    NEAREST, NEAREST_UNLINKED, SLOWEST_REPEAT, SOONER, STALE_AFTER, TURN, WORK_PER_RESULT,
+    INTRODUCTION_RESERVE, NEAREST, NEAREST_UNLINKED, SLOWEST_REPEAT, SOONER, STALE_AFTER, TURN,
+    WORK_PER_RESULT,
 };
 
 /// What has just been learnt of a peer.
@@ -75,7 +76,9 @@ pub fn introduce(cx: &mut Context, roster: &mut Roster, id: PeerId, news: News) 
             let next_chance = horizon(peer.info.rtt) - now.secs_since(peer.info.estimate.heard);
             link_in.is_some_and(|link_in| link_in < next_chance.max(LINK_LEAD.at(peer.info.rtt)))
         };
-        if roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer)) {
+        if cx.limits.introductions.available(now) > INTRODUCTION_RESERVE
+            && roster.residents.get(&other).is_some_and(|peer| cannot_wait(peer))
+        {
             let sighting = tell(cx, roster, other, id, &meeting, false);
             send(cx, roster, other, sighting);
         }
@@ -162,7 +165,10 @@ fn tell(
     let peer = roster.residents.get_mut(&id)?;
     let is_full = peer.list.len() >= MAX_LIST || peer.told.len() >= MAX_LIST;
     let knows = !meeting.doubts_lists && peer.lists(other);
-    if is_full || knows || peer.limits.introduced_to.available(now) < 1.0 {
+    // No limit is charged unless all allow it, or a crowd would spend its allowances on nothing.
+    let credit =
+        peer.limits.introduced_to.available(now).min(cx.limits.introductions.available(now));
+    if is_full || knows || credit < 1.0 {
         return None;
     }
     let (peer, info) = (&roster.residents[&id], roster.info(other)?);
@@ -180,9 +186,10 @@ fn tell(
     let Roster { residents, visitors, .. } = &mut *roster;
     let resident = residents.get_mut(&other).map(|subject| &mut subject.limits.introduced_as);
     let allowance = resident.unwrap_or_else(|| &mut visitors[&other].introduced_as);
-    if !(allowance.take(now, 1.0) && cx.limits.introductions.take(now, 1.0)) {
+    if !allowance.take(now, 1.0) {
         return None;
     }
+    cx.limits.introductions.charge(now, 1.0);
     let peer = &mut roster.residents[&id];
     peer.limits.introduced_to.charge(now, 1.0);
     let told = Told { other: key, link_at: now.plus_secs(link_in).wire_clock(), session, repeats };

@@ -1,5 +1,7 @@
 //! Bad and greedy peers cost a bounded amount, and the others are still served.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use neighbourcast_shared::{
     id::PeerId,
@@ -80,6 +82,19 @@ fn a_crowd_on_one_spot_is_introduced_at_a_bounded_rate() {
     let most = rig.peers.iter().map(|peer| peer.introductions().count()).max().unwrap();
     assert!((1024..=1024 + 192).contains(&most), "{most}");
     assert!(rig.total(|stats| stats.introductions) <= 700_000);
+}
+
+#[test]
+fn a_thousand_on_one_spot_hear_of_each_other_as_fast_as_the_total_allows() {
+    let mut rig = Rig::single(ShardConfig::default());
+    let spot = |index: u32| Puppet::at(f64::from(index % 32), f64::from(index / 32));
+    (0..1000).for_each(|index| _ = rig.join(spot(index)));
+    rig.run(5.0);
+    let known = |peer: &Puppet| {
+        BTreeSet::<PeerId>::from_iter(peer.introductions().map(|(_, it)| it.card.id)).len()
+    };
+    let pairs: usize = rig.peers.iter().map(known).sum();
+    assert!(pairs >= 990_000, "{pairs}");
 }
 
 #[test]
