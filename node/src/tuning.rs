@@ -265,8 +265,6 @@ pub const DELIVERY_TIMEOUT: Duration = Duration::from_secs(10);
 pub const ACK_DELAY: Duration = Duration::from_millis(5);
 /// Changes of subscriptions sent, so that a game that moves an area each frame floods no tracker.
 pub const SUBSCRIPTION_CHANGES: Bucket = Bucket::new(5.0, 16.0);
-/// After a tracker was lost, lookups wait this long for the other subscribers to find the new one.
-pub const REJOIN_SETTLING: Duration = Duration::from_secs(3);
 /// How long a line that the tracker has taken is given to reach the members.
 pub const LINE_PASSAGE: Duration = Duration::from_secs(1);
 /// A peer that leaves a tracker this soon may not have been sent all the lines that it had missed.

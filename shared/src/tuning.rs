@@ -126,6 +126,11 @@ pub const SLOWEST_READING: Duration = Duration::from_secs(3);
 /// A clock that is wrong by more seconds than this is set at once, and not slewed.
 pub const CLOCK_STEP: f64 = 0.05;
 
+// Publications.
+
+/// After a tracker was lost, lookups wait this long for the other subscribers to find the new one.
+pub const REJOIN_SETTLING: Duration = Duration::from_secs(3);
+
 // Relaying.
 
 /// The bytes a second that a tracker relays for one peer, unless it says otherwise.

@@ -6,6 +6,7 @@ use neighbourcast_shared::{
     bucket::Bucket,
     id::GroupId,
     time::Time,
+    tuning::REJOIN_SETTLING,
     wire::{
         Addressed, Audience, Capabilities, Card, Found, Lookup, LookupRefusal, MAX_LINE, Message,
     },
@@ -18,8 +19,7 @@ use crate::{
     message::MessageId,
     overlay::{Overlay, events::Events, outbox::Channel},
     tuning::{
-        DELIVERY_TIMEOUT, DIALS_A_PUBLICATION, LOOKUP_BACKOFF, MAX_LOOKUPS, REJOIN_SETTLING,
-        RELAYED_PUBLICATIONS,
+        DELIVERY_TIMEOUT, DIALS_A_PUBLICATION, LOOKUP_BACKOFF, MAX_LOOKUPS, RELAYED_PUBLICATIONS,
     },
 };
 

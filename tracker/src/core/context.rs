@@ -6,6 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::{CloseCode, LinkId, Output},
+    tuning::REJOIN_SETTLING,
     wire::{Capabilities, Fields, Message},
 };
 
@@ -17,6 +18,9 @@ pub struct Context {
     pub id: PeerId,
     pub config: ShardConfig,
     pub now: Time,
+    pub started: Time,
+    /// Whether a peer has come from another tracker, or from an earlier run of this one.
+    pub has_taken_over: bool,
     pub out: Outbox,
     pub stats: ShardStats,
     pub limits: TotalLimits,
@@ -25,6 +29,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether subscribers that were there before this shard started may still be on their way to it.
+    pub fn awaits_subscribers(&self) -> bool {
+        self.has_taken_over && self.now < self.started + REJOIN_SETTLING
+    }
+
     pub fn announce_capabilities(&mut self, link: LinkId) {
         let relay_rate = self.config.relay_rate.min(self.config.total_relay_rate);
         let fields = Fields::default().with(Fields::RELAY_RATE, &relay_rate);

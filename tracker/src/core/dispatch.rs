@@ -136,6 +136,7 @@ fn on_peer_message(
             let is_first = std::mem::replace(&mut peer.capabilities, theirs) == Capabilities::NONE;
             if is_first {
                 peer.away_since = away.map(|away| cx.now - away);
+                cx.has_taken_over |= away.is_some();
             }
             peer.info.estimate.mover.interest.space = fields.space();
             cx.announce_capabilities(peer.link);

@@ -51,6 +51,8 @@ impl Parts {
         cluster.leader = Some(id);
         Self {
             cx: Context {
+                started: now,
+                has_taken_over: false,
                 id,
                 config,
                 now,

@@ -195,6 +195,7 @@ impl Subscribers {
         let (now, id, Lookup { ticket, audience }) = (cx.now, peer.info.card.id, lookup);
         let mut subscribers = Err(LookupRefusal::Busy);
         if peer.limits.requests.take(now, 1.0)
+            && !cx.awaits_subscribers()
             && peer.limits.cards.available(now) > 0.0
             && cx.limits.lookup_work.available(now) > 0.0
         {

@@ -96,6 +96,22 @@ fn each_member_gets_each_line_once_and_in_order_through_restarts_hand_offs_and_p
 }
 
 #[test]
+fn a_newcomer_to_a_restarted_tracker_reaches_the_members_that_have_yet_to_return() {
+    let (mut world, members) = group(12, 1);
+    world.net.pause(members[1]);
+    world.restart(Node(0));
+    world.run_for(1.5);
+    let newcomer = member(&mut world, 12, Capabilities::ALL);
+    say(&mut world, newcomer, "hello");
+    world.run_for(0.5);
+    world.net.resume(members[1]);
+    world.run_for(5.0);
+    for member in members {
+        assert_eq!(inbox(&mut world, member), ["hello"], "{member:?}");
+    }
+}
+
+#[test]
 fn the_author_hears_of_a_member_that_stays_away() {
     for size in [12, 270] {
         let (mut world, members) = group(size, 1);

@@ -46,7 +46,7 @@ impl Storm {
         let mut well_since = began;
         while self.world.now() < well_since + STEADY {
             self.halt_objects();
-            self.round()?;
+            self.round(None)?;
             self.check_events()?;
             if let Err(broken) = self.check_calm() {
                 self.tell(|_| format!("not yet: {broken}"));

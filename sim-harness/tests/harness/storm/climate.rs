@@ -11,6 +11,8 @@ use neighbourcast_sim_harness::{net::Conditions, world::World};
 use neighbourcast_tracker::core::{ShardConfig, Zoning};
 use rand::Rng;
 
+use super::loads::Load;
+
 const STRATEGIES: [&str; 6] =
     ["predictive", "predictive", "predictive", "basic", "log-ttl", "probabilistic"];
 
@@ -35,6 +37,9 @@ pub struct Climate {
     pub length: f64,
     /// The chance of one more gust in a round.
     pub fury: f64,
+    pub load: Option<Load>,
+    /// The bytes a second that every uplink carries until the calm, whatever the weather.
+    pub uplink: Option<f64>,
 }
 
 pub fn pick<T: Copy>(rng: &mut impl Rng, choices: &[T]) -> T {
@@ -74,11 +79,18 @@ impl Climate {
             calm: Conditions { unreachable, ..Conditions::with_latency(latency) },
             length: rng.random_range(5.0..25.0),
             fury: pick(rng, &[0.2, 0.4, 0.6]),
+            load: None,
+            uplink: None,
         }
     }
 
     pub fn is_predictive(&self) -> bool {
         self.shard.strategy == "predictive"
+    }
+
+    /// Whether each publication is followed to each member.
+    pub fn follows_publications(&self) -> bool {
+        self.load.is_some_and(Load::publishes)
     }
 
     /// Somewhere in the world, or a little outside it.
@@ -120,7 +132,7 @@ impl Climate {
             burst: pick(rng, &[1.0, 5.0]),
             duplication: pick(rng, &[0.0, 0.05, 0.3]),
             reordering: pick(rng, &[0.0, 0.05, 0.3]),
-            uplink: pick(rng, &[None, None, None, Some(20_000.0), Some(10_000.0)]),
+            uplink: self.uplink.or(pick(rng, &[None, None, None, Some(20_000.0), Some(10_000.0)])),
             ..self.calm
         }
     }

@@ -11,6 +11,7 @@ use super::{
     Storm,
     climate::pick,
     ledger::{Lane, NOISE},
+    loads::Load,
 };
 
 /// Joins stop here, to keep a storm cheap.
@@ -18,7 +19,7 @@ const MAX_PEERS: usize = 24;
 const GROUP: &str = "party";
 
 #[derive(Clone, Copy, Debug)]
-enum Gust {
+pub enum Gust {
     Weather,
     Partition,
     Cut,
@@ -65,13 +66,14 @@ impl Storm {
 
     fn begin_life(&mut self, peer: Node) {
         self.ledger.restart(peer);
-        if peer.0.is_multiple_of(3) {
+        if peer.0.is_multiple_of(3) || self.climate.follows_publications() {
             self.world.peer(peer, |core, now| core.join_group(now, GROUP)).unwrap();
         }
     }
 
     pub fn restart(&mut self, node: Node) {
         self.world.restart(node);
+        self.ledger.absent.insert(node);
         if node.index() >= self.climate.shards {
             self.begin_life(node);
         }
@@ -88,6 +90,9 @@ impl Storm {
 
     pub fn gust(&mut self) {
         let gust = pick(&mut self.rng, GUSTS);
+        if self.climate.load.is_some_and(|load| !load.allows(gust)) {
+            return;
+        }
         let done = self.strike(gust).or_else(|| self.play_move(gust));
         if let Some(detail) = done {
             self.tell(|_| format!("{gust:?} {detail}"));
@@ -124,7 +129,10 @@ impl Storm {
             Gust::Heal => net.paths().heal(),
             Gust::Crash => self.world.crash(node),
             Gust::Restart => self.restart(node),
-            Gust::Pause => net.pause(node),
+            Gust::Pause => {
+                net.pause(node);
+                self.ledger.absent.insert(node);
+            }
             Gust::Resume => net.resume(node),
             Gust::Skew => {
                 let forward = Duration::from_millis(pick(rng, &[0, 0, 500, 3_600_000]));
@@ -133,7 +141,10 @@ impl Storm {
                 return Some(format!("{node:?} by {forward:?} and {gain} in a million"));
             }
             Gust::Rebind if node.index() >= self.climate.shards => net.rebind(node),
-            Gust::Join if self.world.peers().count() < MAX_PEERS => self.add_peer(),
+            Gust::Join if self.world.peers().count() < MAX_PEERS => {
+                self.add_peer();
+                self.ledger.absent.extend(self.world.peers().last());
+            }
             _ => return None,
         }
         Some(format!("{node:?}"))
@@ -158,11 +169,7 @@ impl Storm {
                     core.set_sight(now, sight).and(core.set_presence(now, presence)).unwrap();
                 });
             }
-            Gust::State => {
-                let state = self.rng.random::<[u8; 8]>();
-                self.ledger.of(peer).state = Some(state);
-                self.world.peer(peer, |core, now| core.set_state(now, &state)).unwrap();
-            }
+            Gust::State => self.change_state(peer),
             Gust::Reading => {
                 let reads = self.rng.random::<bool>();
                 self.ledger.deaf.extend((!reads).then_some(peer));
@@ -194,6 +201,23 @@ impl Storm {
         self.world.peers().filter(running).filter(|&peer| !self.ledger.of(peer).leaving).collect()
     }
 
+    pub fn change_state(&mut self, peer: Node) {
+        let state = self.rng.random::<[u8; 8]>();
+        self.ledger.of(peer).state = Some(state);
+        self.world.peer(peer, |core, now| core.set_state(now, &state)).unwrap();
+    }
+
+    pub fn publish(&mut self, peer: Node, padding: usize) {
+        let (number, data) = self.ledger.write(peer, Lane::Published, padding);
+        let group = Target::Group(GROUP.into());
+        let sent = self.world.peer(peer, |core, now| core.publish(now, group, &data));
+        if let (Ok(id), true) = (sent, self.climate.follows_publications()) {
+            self.tell(|_| format!("Publication {number} of {peer:?} is {id:?}"));
+            let members = self.world.peers().filter(|&member| member != peer);
+            self.ledger.of(peer).owed.extend(members.map(|member| ((number, member), id)));
+        }
+    }
+
     fn turn(&mut self, peer: Node) {
         let way = self.climate.place(&mut self.rng) - self.world.position(peer);
         let speed = self.climate.speed * pick(&mut self.rng, &[0.0, 0.5, 1.0, 1.0]);
@@ -205,16 +229,20 @@ impl Storm {
         let hearer = self.world.view(peer).into_iter().choose(&mut self.rng)?;
         let (to, count) = (self.world.id(hearer), pick(&mut self.rng, &[1, 3, 10]));
         for _ in 0..count {
-            let length = pick(&mut self.rng, &[0, 0, 0, 3000]);
-            let lane = if let Gust::Publish = gust { Lane::Published } else { Lane::Sent };
-            let (number, data) = self.ledger.write(peer, lane, length);
+            // To a crowd, long casts would be megabytes, which a budget rightly holds up for minutes.
+            let long = if self.climate.load == Some(Load::Crowd) { 30 } else { 3000 };
+            let length = pick(&mut self.rng, &[0, 0, 0, long]);
+            if let Gust::Publish = gust {
+                self.publish(peer, length);
+                continue;
+            }
+            let (number, data) = self.ledger.write(peer, Lane::Sent, length);
             let sent = self.world.peer(peer, |core, now| match gust {
                 Gust::Send => core.send(now, to, &data),
-                Gust::Cast => core.cast(now, &data, Delivery::Reliable, None),
-                _ => core.publish(now, Target::Group(GROUP.into()), &data),
+                _ => core.cast(now, &data, Delivery::Reliable, None),
             });
             if let (Gust::Send, Ok(id)) = (gust, sent) {
-                self.ledger.of(peer).owed.insert(number, (id, hearer));
+                self.ledger.of(peer).owed.insert((number, hearer), id);
             }
         }
         Some(format!("{count} from {peer:?}, which sees {hearer:?}"))

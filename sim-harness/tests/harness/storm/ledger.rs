@@ -29,8 +29,8 @@ pub struct Account {
     pub leaving: bool,
     /// Those who have entered and not left.
     pub entered: BTreeSet<Node>,
-    /// The direct messages that have neither arrived nor been reported failed, by their numbers.
-    pub owed: BTreeMap<u64, (MessageId, Node)>,
+    /// The messages that have neither arrived nor been reported failed, by number and receiver.
+    pub owed: BTreeMap<(u64, Node), MessageId>,
 }
 
 #[derive(Default)]
@@ -45,6 +45,8 @@ pub struct Ledger {
     pub deaf: BTreeSet<Node>,
     /// Those of them whose process ended, perhaps with delivered messages unread.
     died_deaf: BTreeSet<Node>,
+    /// The peers that have not been there throughout, and so may have missed publications.
+    pub absent: BTreeSet<Node>,
 }
 
 impl Ledger {
@@ -56,10 +58,17 @@ impl Ledger {
         self.of(peer).first_interest = interest;
     }
 
-    /// A direct message of this peer that nobody has heard of again, and its receiver.
+    /// A message of this peer that nobody has heard of again, and its receiver.
     pub fn unaccounted(&self, peer: Node) -> Option<(u64, Node)> {
-        let mut owed = self.accounts[&peer].owed.iter().map(|(&number, &(_, to))| (number, to));
-        owed.find(|(_, to)| !self.died_deaf.contains(to))
+        let is_excused = |number: u64, to| match self.messages[number as usize].2 {
+            Lane::Sent => self.died_deaf.contains(&to),
+            Lane::Published => {
+                [peer, to].iter().any(|it| self.absent.contains(it))
+                    || self.deaf.contains(&to)
+                    || self.accounts[&to].leaving
+            }
+        };
+        self.accounts[&peer].owed.keys().copied().find(|&(number, to)| !is_excused(number, to))
     }
 
     fn note_end(&mut self, peer: Node) {
@@ -68,6 +77,8 @@ impl Ledger {
 
     pub fn restart(&mut self, peer: Node) {
         self.note_end(peer);
+        // A new run is a new member, which may be sent the lines from just before it joined.
+        self.heard.retain(|&(receiver, (.., lane)), _| receiver != peer || lane == Lane::Sent);
         let &mut Account { life, first_interest, .. } = self.of(peer);
         let interest = first_interest;
         *self.of(peer) = Account { life: life + 1, first_interest, interest, ..Account::default() };
@@ -89,7 +100,7 @@ impl Ledger {
         if source.0 != from {
             return Err(format!("message {number} of {:?} came as from {from:?}", source.0));
         }
-        self.of(from).owed.remove(&number);
+        self.of(from).owed.remove(&(number, receiver));
         match self.heard.insert((receiver, source), number) {
             Some(last) if last >= number => Err(format!(
                 "{receiver:?} had message {number} after {last} from {from:?}: a repeat or out of order"
@@ -120,6 +131,7 @@ impl Storm {
             self.take_events(peer)?;
             if !self.world.is_running(peer) {
                 self.ledger.note_end(peer);
+                self.ledger.absent.insert(peer);
                 continue;
             }
             let (stats, table) =
@@ -171,8 +183,9 @@ impl Storm {
                 return self.ledger.read(peer, world.node(*from), data);
             }
             Event::Removed { reason, .. } => return Err(format!("{peer:?} was removed: {reason}")),
-            Event::SendFailed { id, .. } => {
-                account.owed.retain(|_, (owed, _)| owed != id);
+            Event::SendFailed { id, to, .. } => {
+                let is_named = |receiver| to.is_none_or(|to| to == world.id(receiver));
+                account.owed.retain(|&(_, receiver), owed| owed != id || !is_named(receiver));
                 true
             }
             _ => true,

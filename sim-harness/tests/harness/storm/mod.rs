@@ -7,30 +7,51 @@ mod calm;
 mod climate;
 mod gusts;
 mod ledger;
+mod loads;
 mod objects;
 mod sabotage;
 
 use std::{env, ops::Range, panic};
 
 use neighbourcast_shared::wire::Message;
-use neighbourcast_sim_harness::{net::Tap, world::World};
+use neighbourcast_sim_harness::{
+    net::{Conditions, Tap},
+    world::World,
+};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use self::{
-    calm::Statuses, climate::Climate, ledger::Ledger, objects::Inventory, sabotage::Sabotage,
+    calm::Statuses,
+    climate::Climate,
+    ledger::Ledger,
+    loads::{Load, MUSTER},
+    objects::Inventory,
+    sabotage::Sabotage,
 };
 
 const SEEDS: Range<u64> = 0..300;
 /// Storms beyond those that each hold a rare trouble: a crashed run's late join, a hidden peer that
 /// has gone, a jump of the clock, a lock that crosses a hand-over, or a path that grows longer.
 const RARE_SEEDS: [u64; 10] = [441, 1498, 2954, 3005, 4708, 6477, 8607, 8933, 10770, 13759];
+/// Storms under load are larger, so there are fewer: three for each load.
+const LOADED_SEEDS: Range<u64> = 0..21;
+/// In these, all shards restart while a publisher is being handed off.
+const RARE_LOADED_SEEDS: [u64; 2] = [68, 96];
 /// The seconds between two rounds of faults and checks.
 const ROUND: f64 = 0.1;
 
 /// An invariant that does not hold, in words.
 type Verdict = Result<(), String>;
+
+/// What a storm has besides its gusts.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Plain,
+    Objects,
+    Loaded,
+}
 
 struct Storm {
     rng: ChaCha8Rng,
@@ -44,10 +65,14 @@ struct Storm {
 }
 
 impl Storm {
-    fn play(seed: u64, has_objects: bool, sabotage: Option<Sabotage>, verbose: bool) -> Verdict {
+    fn play(seed: u64, kind: Kind, sabotage: Option<Sabotage>, verbose: bool) -> Verdict {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let climate = Climate::draw(&mut rng);
-        let world = World::new(seed, climate.calm, climate.shard.clone(), climate.shards);
+        let mut climate = Climate::draw(&mut rng);
+        if kind == Kind::Loaded {
+            Load::ALL[seed as usize % Load::ALL.len()].shape(&mut climate, &mut rng);
+        }
+        let conditions = Conditions { uplink: climate.uplink, ..climate.calm };
+        let world = World::new(seed, conditions, climate.shard.clone(), climate.shards);
         let (ledger, inventory, statuses) = Default::default();
         let mut storm =
             Self { rng, climate, world, ledger, inventory, statuses, sabotage, verbose };
@@ -60,23 +85,29 @@ impl Storm {
         let mut taps: Vec<Tap> = taps.into_iter().flatten().collect();
         storm.world.net.set_tap(Some(Box::new(move |sent| taps.iter_mut().all(|tap| tap(sent)))));
         (0..storm.climate.peers).for_each(|_| storm.add_peer());
+        while storm.climate.follows_publications() && storm.world.now() < MUSTER {
+            storm.round(None)?;
+        }
         while storm.world.now() < storm.climate.length {
             while storm.rng.random_bool(storm.climate.fury) {
                 storm.gust();
                 // The next gust may be a restart, which begins a new account.
                 storm.world.peers().try_for_each(|peer| storm.take_events(peer))?;
             }
-            while has_objects && storm.rng.random_bool(0.5) {
+            while kind == Kind::Objects && storm.rng.random_bool(0.5) {
                 storm.handle_an_object();
             }
-            storm.round()?;
+            storm.round(storm.climate.load)?;
         }
         storm.settle()
     }
 
     /// Lets a little time pass, and checks what must always hold.
-    fn round(&mut self) -> Verdict {
-        self.world.run_for(ROUND);
+    fn round(&mut self, load: Option<Load>) -> Verdict {
+        match load {
+            Some(load) => self.bear(load),
+            None => self.world.run_for(ROUND),
+        }
         self.audit().map_err(|broken| format!("at {:.1} s, {broken}", self.world.now()))
     }
 
@@ -100,9 +131,12 @@ fn eavesdropper() -> Option<Tap> {
     }))
 }
 
-fn seeds() -> Vec<u64> {
+fn seeds(kind: Kind) -> Vec<u64> {
     let Ok(text) = env::var("NEIGHBOURCAST_STORMS") else {
-        return SEEDS.chain(RARE_SEEDS).collect();
+        return match kind {
+            Kind::Loaded => LOADED_SEEDS.chain(RARE_LOADED_SEEDS).collect(),
+            _ => SEEDS.chain(RARE_SEEDS).collect(),
+        };
     };
     let number = |text: &str| text.parse::<u64>().expect("a seed, or FIRST..END");
     match text.split_once("..") {
@@ -113,19 +147,24 @@ fn seeds() -> Vec<u64> {
 
 #[test]
 fn every_storm_is_weathered() {
-    weather(false, "every_storm_is");
+    weather(Kind::Plain, "every_storm_is");
 }
 
 #[test]
 fn every_storm_with_objects_is_weathered() {
-    weather(true, "every_storm_with");
+    weather(Kind::Objects, "every_storm_with");
 }
 
-fn weather(has_objects: bool, test: &str) {
-    let seeds = seeds();
+#[test]
+fn every_storm_under_load_is_weathered() {
+    weather(Kind::Loaded, "every_storm_under");
+}
+
+fn weather(kind: Kind, test: &str) {
+    let seeds = seeds(kind);
     let verbose = seeds.len() == 1;
     let failure = |seed| {
-        let verdict = panic::catch_unwind(|| Storm::play(seed, has_objects, None, verbose));
+        let verdict = panic::catch_unwind(|| Storm::play(seed, kind, None, verbose));
         let broken = verdict.unwrap_or_else(|_| Err("a panic".into())).err()?;
         Some(format!(
             "{broken}\n    NEIGHBOURCAST_STORMS={seed} cargo test -p neighbourcast-sim-harness \
@@ -139,14 +178,14 @@ fn weather(has_objects: bool, test: &str) {
 #[test]
 fn the_checks_catch_a_broken_protocol() {
     for (sabotage, complaint) in Sabotage::ALL {
-        let has_objects = sabotage.needs_objects();
+        let kind = sabotage.kind();
         let caught = |&seed: &u64| {
-            Storm::play(seed, has_objects, Some(sabotage), false)
+            Storm::play(seed, kind, Some(sabotage), false)
                 .is_err_and(|broken| broken.contains(complaint))
         };
         let seed = (0..30).find(caught).unwrap_or_else(|| panic!("{sabotage:?} went unnoticed"));
         assert_eq!(
-            Storm::play(seed, has_objects, None, false),
+            Storm::play(seed, kind, None, false),
             Ok(()),
             "it fails without {sabotage:?} too"
         );

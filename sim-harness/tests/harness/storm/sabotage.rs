@@ -14,7 +14,7 @@ use neighbourcast_sim_harness::{
 };
 use neighbourcast_tracker::core::ZoneMap;
 
-use super::Climate;
+use super::{Climate, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sabotage {
@@ -38,11 +38,13 @@ pub enum Sabotage {
     UnrecordedSpawns,
     /// Nobody is told that an object has been removed.
     NoRemovals,
+    /// The tracker takes a line for a large group, and passes it to nobody.
+    LostLines,
 }
 
 impl Sabotage {
     /// Each, with what the check that catches it says.
-    pub const ALL: [(Self, &str); 10] = [
+    pub const ALL: [(Self, &str); 11] = [
         (Self::NoRepairs, "the overlay is in pieces"),
         (Self::NoIntroductions, "does not show"),
         (Self::RenumberedResends, "a repeat or out of order"),
@@ -53,15 +55,23 @@ impl Sabotage {
         (Self::OneEpoch, "two owners in epoch"),
         (Self::UnrecordedSpawns, "is lost"),
         (Self::NoRemovals, "back from the dead"),
+        (Self::LostLines, "is lost unreported"),
     ];
 
-    pub fn needs_objects(self) -> bool {
-        matches!(self, Self::NoLosers | Self::OneEpoch | Self::UnrecordedSpawns | Self::NoRemovals)
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::NoLosers | Self::OneEpoch | Self::UnrecordedSpawns | Self::NoRemovals => {
+                Kind::Objects
+            }
+            Self::LostLines => Kind::Loaded,
+            _ => Kind::Plain,
+        }
     }
 
     pub fn tap(self, climate: &Climate) -> Tap {
         let (middle, mut serial) = (climate.shard.world.centre(), 0);
         let interest = Interest::new(climate.sight as f32, 0.0);
+        let shards = climate.shards;
         Box::new(move |sent: &mut Sent| {
             let mut message = Message::decode(&sent.bytes).unwrap();
             serial += 1;
@@ -73,6 +83,7 @@ impl Sabotage {
                 | (Self::NoIntroductions, Message::Introductions(_) | Message::Hints(_)) => {
                     return false;
                 }
+                (Self::LostLines, Message::Line(..)) => return sent.from.index() >= shards,
                 (Self::RenumberedResends, Message::Data(Data::ReliableAck(_))) => {
                     return serial % 2 == 0;
                 }
