@@ -28,8 +28,11 @@ fn fifty_peers_in_town_fare_the_same_on_both() {
 #[test]
 #[ignore = "takes five minutes of real time"]
 fn every_strategy_fares_the_same_on_both() {
-    for strategy in ["predictive", "basic", "log-ttl", "probabilistic"] {
-        assert_agree(&both(&format!("town peers=50 latency=1 strategy={strategy}")));
+    // The model leaves CPU time out, so the real run must keep up. Fifty peers of `probabilistic`
+    // come to send 130,000 messages a second, which is more than two cores can carry.
+    let sizes = [("predictive", 50), ("basic", 50), ("log-ttl", 50), ("probabilistic", 20)];
+    for (strategy, peers) in sizes {
+        assert_agree(&both(&format!("town peers={peers} latency=1 strategy={strategy}")));
     }
 }
 
