@@ -60,10 +60,12 @@ impl Gossip {
         self.next_round = Some(now.plus_secs(if busy { BUSY_ROUND } else { CALM_ROUND }));
 
         let rtt = overlay.tracker_rtt();
-        // Two peers this close have been introduced, if they have a tracker.
+        // Two peers with a tracker have been introduced if they are close, or soon will be if they are closing in.
         let near = |a: &Known, b: &Known| {
-            let distance = a.mover.distance(&b.mover);
-            distance <= a.mover.link_distance(&b.mover, rtt) && !lost(a) && !lost(b)
+            let is_close = a.mover.distance(&b.mover) <= a.mover.link_distance(&b.mover, rtt);
+            let will_link =
+                || a.mover.time_to_link(&b.mover, rtt).is_some_and(|it| it <= HINT_SPARED_WITHIN);
+            (is_close || !busy && will_link()) && !lost(a) && !lost(b)
         };
         let mut hints: Vec<(&Known, &Known)> = Vec::new();
 
@@ -144,7 +146,7 @@ impl Gossip {
 /// Every peer with a live position, nearest first.
 fn survey(overlay: &Overlay) -> Vec<Known> {
     let me = overlay.mover();
-    let live = overlay.peers().enumerate().filter_map(|(arrival, peer)| {
+    let live = overlay.active_peers().enumerate().filter_map(|(arrival, peer)| {
         let (mover, present) = (peer.mover()?, peer.listed_since().is_some() && peer.is_current());
         let (offset, signals) =
             (me.interest.space.project(mover.course.position - me.course.position), peer.signals());
