@@ -142,7 +142,12 @@ fn joined(last: &Segment, key: Keyframe, earliest: Time) -> Segment {
     let since_parting = (gap / parting.max(f64::MIN_POSITIVE)).min(LONGEST_BLEND);
     let (corner, half) =
         (key.dated.plus_secs(-since_parting), since_parting.clamp(CORNER.0, CORNER.1));
-    let begins = corner.plus_secs(-half).max(earliest);
+    let mut begins = corner.plus_secs(-half).max(earliest);
+    // A slight correction fades slowly. Begun within a sharper corner, it would drag that out with it.
+    let turning = last.course(begins).velocity.distance(old.velocity);
+    if turning > parting && last.blend <= 2.0 * CORNER.1 {
+        begins = begins.max(last.begins.plus_secs(last.blend));
+    }
     let late = begins.secs_since(corner);
     let blend = (half + (-late).max(LATE_BLEND * late)).min(LONGEST_BLEND);
     let (from, to) = (last.course(begins), key.course.after(begins.secs_since(key.dated)));

@@ -91,6 +91,19 @@ fn a_circle_a_jump_and_a_dead_stop_are_drawn_true_and_hardly_late() {
 }
 
 #[test]
+fn a_landing_and_a_sprint_in_one_frame_are_drawn_true_wherever_in_the_frame_they_fall() {
+    for eighth in 0..8 {
+        let start = f64::from(eighth) * FRAME / 8.0;
+        let path = |t: f64| jump(t - start) + Vec3::new(0.0, 6.0 * (t - start - 1.7).max(0.0), 0.0);
+        for (t, Neighbour { interpolated, .. }) in Duel::of(path(0.0)).play(2.4, path) {
+            let error =
+                path(t - interpolated.delay.as_secs_f64()).distance(interpolated.position.into());
+            assert!(error <= 0.1, "{error} off at {t}, starting at {start}");
+        }
+    }
+}
+
+#[test]
 fn the_drawn_velocity_changes_gently_on_a_curve() {
     let frames = Duel::of(circle(0.0)).play(6.0, circle);
     let velocity = |frame: &(f64, Neighbour)| Vec3::from(frame.1.interpolated.velocity);

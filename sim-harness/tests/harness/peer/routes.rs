@@ -4,9 +4,12 @@ use std::sync::mpsc;
 
 use neighbourcast_node::Event;
 use neighbourcast_shared::{transport::Output, wire::Message};
-use neighbourcast_sim_harness::{net::Node, world::World};
+use neighbourcast_sim_harness::{
+    net::{Conditions, Node},
+    world::World,
+};
 
-use super::{STRATEGIES, comings_and_goings, inbox, pair};
+use super::{STRATEGIES, comings_and_goings, inbox, only_neighbour, pair};
 
 fn route_changes(world: &mut World, node: Node) -> Vec<bool> {
     let relayed = |event| match event {
@@ -36,6 +39,18 @@ fn peers_without_a_direct_path_use_the_relay_until_there_is_one() {
         assert_eq!(route_changes(&mut world, a), [false], "{strategy}");
         assert_eq!(comings_and_goings(&mut world, b), [""; 0], "{strategy}");
     }
+}
+
+#[test]
+fn the_delay_of_a_relayed_peer_follows_the_path_to_the_tracker() {
+    let mut world = World::simple("predictive", 60);
+    let (a, b) = (world.add_at(0.0, 0.0), world.add_at(50.0, 0.0));
+    world.net.paths().set_cut(a, b, true);
+    world.run_for(10.0);
+    world.net.set_conditions(Conditions::with_latency(10));
+    world.run_for(60.0);
+    let delay = only_neighbour(&mut world, a).delay.as_millis();
+    assert!((19..=24).contains(&delay), "{delay} ms for two legs of 10");
 }
 
 #[test]
