@@ -1,6 +1,6 @@
 //! What the node gives, as instances of the classes in `values.py`.
 
-use neighbourcast_node::{Interpolated, Neighbour, Object, Position, Stats, limits::*};
+use neighbourcast_node::{Interpolated, Neighbour, Object, Position, Stats, limits::BY_NAME};
 use pyo3::{
     prelude::*,
     types::{IntoPyDict, PyDict},
@@ -102,24 +102,5 @@ pub fn stats(py: Python<'_>, stats: Stats) -> Made<'_> {
 
 /// By the names that `node --stdio` gives them.
 pub fn limits(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
-    [
-        ("state", MAX_STATE),
-        ("unreliable", MAX_UNRELIABLE),
-        ("reliable", MAX_RELIABLE),
-        ("name", MAX_NAME),
-        ("pose", MAX_POSE),
-        ("areas", MAX_AREAS),
-        ("groups", MAX_GROUPS),
-        ("audience", MAX_AUDIENCE),
-        ("group", MAX_GROUP),
-        ("group_line", MAX_GROUP_LINE),
-        ("object_data", MAX_OBJECT_DATA),
-        ("object_key", MAX_OBJECT_KEY),
-        ("owned_objects", MAX_OWNED),
-        ("area_objects", MAX_AREA_OBJECTS),
-        ("world_objects", MAX_WORLD_OBJECTS),
-        ("ticket", MAX_TICKET),
-        ("blocks", MAX_BLOCKS),
-    ]
-    .into_py_dict(py)
+    BY_NAME.iter().copied().into_py_dict(py)
 }

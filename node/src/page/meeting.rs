@@ -167,15 +167,16 @@ impl Page {
         }
     }
 
-    /// Says whether a reliable message was a signal from our tracker, and so is none of the peer's business.
-    pub(super) fn take_signal(&mut self, now: Time, id: ConnectionId, message: &[u8]) -> bool {
+    /// The signal that a reliable message is, if it comes from our tracker. The peer has no use for those.
+    pub(super) fn signal_in(&self, id: ConnectionId, message: &[u8]) -> Option<Relay> {
         if !Message::is_relay(message) || self.serving_socket() != Some(id) {
-            return false;
+            return None;
         }
-        let Ok(Message::Relay(relay)) = Message::decode(message) else { return false };
-        if !Message::is_signal(&relay.payload) {
-            return false;
-        }
+        let Ok(Message::Relay(relay)) = Message::decode(message) else { return None };
+        Message::is_signal(&relay.payload).then_some(relay)
+    }
+
+    pub(super) fn on_relayed_signal(&mut self, now: Time, relay: &Relay) {
         // An answer would give our addresses away.
         let is_welcome = !self.is_hidden && !self.peer.shuts_out(relay.peer, relay.session);
         if let Ok(Message::Signal(signal, _)) = Message::decode(&relay.payload)
@@ -183,7 +184,6 @@ impl Page {
         {
             self.on_signal(now, relay.peer, *signal);
         }
-        true
     }
 
     fn on_signal(&mut self, now: Time, from: PeerId, Signal { attempt, step }: Signal) {

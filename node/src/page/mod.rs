@@ -178,11 +178,10 @@ impl Page {
                 (Frame::Datagram(data), Some(link)) => {
                     self.peer.handle(now, Input::Datagram(link, data))
                 }
-                (Frame::Message(data), Some(link)) => {
-                    if !self.take_signal(now, id, &data) {
-                        self.peer.handle(now, Input::Message(link, data));
-                    }
-                }
+                (Frame::Message(data), Some(link)) => match self.signal_in(id, &data) {
+                    Some(relay) => self.on_relayed_signal(now, &relay),
+                    None => self.peer.handle(now, Input::Message(link, data)),
+                },
                 _ => {}
             }
         }
