@@ -23,6 +23,8 @@ pub struct LinkGauge {
 struct Known {
     /// The round trip without a queue, in seconds.
     base: f64,
+    /// Whether that has been inferred from a queue on other links, and never seen on this one.
+    is_inferred: bool,
     first: Time,
     last: Time,
 }
@@ -68,18 +70,22 @@ pub struct Gauge {
 impl Gauge {
     /// Takes an acknowledgement that came after `rtt` seconds, and whether it revealed a loss.
     pub fn on_ack(&mut self, now: Time, id: LinkId, link: &mut LinkGauge, rtt: f64, lost: bool) {
-        let Known { base, first, last } =
-            link.known.unwrap_or(Known { base: rtt, first: now, last: now });
+        let Known { base, mut is_inferred, first, last } =
+            link.known.unwrap_or(Known { base: rtt, is_inferred: false, first: now, last: now });
         let silence = now.secs_since(last).max(0.0);
         let mut base = rtt.min(base + BASE_DRIFT * silence.min(1.0));
         // A link that opens behind a queue must not take the queue for part of its path.
         let is_young = |queue: &Queue| first > queue.witness && now.secs_since(first) < YOUNG_LINK;
         if let Some(queue) = self.queue(now).filter(is_young) {
+            is_inferred |= rtt - queue.seconds < base;
             base = base.min(rtt - queue.seconds).max(0.0);
         } else if link.known.is_none() {
-            return link.known = Some(Known { base, first, last });
+            return link.known = Some(Known { base, is_inferred, first, last });
+        } else if is_inferred && self.was_empty(now, rtt, first) {
+            // A wrong guess would show a queue for good, and later links would inherit it.
+            (base, is_inferred) = (rtt, false);
         }
-        link.known = Some(Known { base, first, last: now });
+        link.known = Some(Known { base, is_inferred, first, last: now });
         // What was lost in an outage says nothing of the present, nor does one link's bad luck.
         let is_widespread = lost && silence < STALE_ACK && self.last_lossy.replace(id) != Some(id);
         self.loss += (f64::from(u8::from(is_widespread)) - self.loss) / ACKS_AVERAGED;
@@ -88,6 +94,11 @@ impl Gauge {
             self.loss /= 2.0;
         }
         self.on_delay(now, (id, first), rtt - base);
+    }
+
+    /// Whether a link that is older than `first` has been prompt within the last `rtt` seconds.
+    fn was_empty(&self, now: Time, rtt: f64, first: Time) -> bool {
+        self.elder.is_some_and(|(elder, at)| elder < first && now.secs_since(at) < rtt)
     }
 
     fn queue(&self, now: Time) -> Option<Queue> {
@@ -166,6 +177,22 @@ mod tests {
     fn jitter_some_loss_and_one_bad_neighbour_are_not() {
         assert_eq!(findings(|_, _, rng| (rng.random_range(0.1..0.16), rng.random_bool(0.1))), 0);
         assert_eq!(findings(|t, link, _| (if link == 3 { t } else { 0.05 }, link == 3)), 0);
+    }
+
+    #[test]
+    fn links_that_opened_during_a_false_queue_do_not_show_it_for_good() {
+        let (mut gauge, mut links) = (Gauge::default(), [LinkGauge::default(); 9]);
+        let mut last_found = 0.0;
+        for step in 0..400 {
+            // The first link is slow for a while, and then used seldom. The others open meanwhile.
+            let seconds = f64::from(step) / 20.0;
+            let link = if step < 30 || step % 20 == 0 { 0 } else { 1 + step as usize % 8 };
+            let rtt = if link == 0 && (1.0..3.0).contains(&seconds) { 0.7 } else { 0.4 };
+            let now = Time::START.plus_secs(seconds);
+            gauge.on_ack(now, LinkId(link as u64), &mut links[link], rtt, false);
+            last_found = gauge.feedback(now, 0).congestion.map_or(last_found, |_| seconds);
+        }
+        assert!((1.5..6.0).contains(&last_found), "{last_found}");
     }
 
     #[test]
