@@ -24,11 +24,12 @@ def test_a_neighbour_has_all_that_its_node_set(pair):
     assert (state, state.text) == (nc.State(bob.id, b"\xffhurt"), "\ufffdhurt")
     until(lambda: ada.view()[0].interpolated.position == approx((20, 30, 4), abs=0.1))
     until(lambda: ada.view()[0].interpolated.pose == "wave" and ada.view()[0].presence == 7)
+    until(lambda: abs(ada.view()[0].interpolated.facing[2]) > 0.99)
     [peer] = ada.view(ahead=0.01)
     assert (peer.id, peer.name, peer.pose, peer.state) == (bob.id, "Bob", "wave", b"\xffhurt")
     assert (peer.sight, peer.presence, peer.teleports, peer.relayed) == (80, 7, 1, False)
     assert (peer.position.z, peer.velocity) == (approx(4, abs=0.1), (0, 0, 0))
-    assert abs(peer.facing[2]) == abs(peer.interpolated.facing[2]) == approx(1, abs=0.01)
+    assert abs(peer.facing[2]) == approx(1, abs=0.01)
 
     bob.move_to((20, 30), velocity=(0.5, 0))
     expect(ada, nc.Moved, lambda it: it.peer.velocity == approx((0.5, 0, 0), abs=0.05))
