@@ -60,7 +60,7 @@ pub const INTRODUCTIONS: Bucket = Bucket::new(128.0, 1024.0);
 pub const RELAY_SENDERS: f64 = 4.0;
 /// The least bytes a second that such a rate counts as, since calls pass even with relaying off.
 pub const LEAST_RELAY_RATE: f64 = 16_000.0;
-/// Bytes of a page's WebRTC signals. A link takes about 1,500, and the burst is for all of its links.
+/// Bytes of a page's WebRTC signals, each way. A link takes about 1,500, and the burst is for all of its links.
 pub const SIGNALS: Bucket = Bucket::new(8000.0, 400_000.0);
 
 // What all peers together may cost: about what one core can do.

@@ -27,11 +27,15 @@ export class Driver {
     this.#tabKey = key ? undefined : new TabKey(JSON.stringify([this.#trackers, options.world, options.name]));
     this.core = new Core(options, key ?? this.#tabKey?.bytes, trackers.map(({ pin }) => pin));
     this.#network = new Network(this.#trackers, checkedServers(options.iceServers), (tell) => this.call(tell));
+    this.#tabKey?.withdraw();
     this.#alarm = new Alarm(() => this.#turn());
     this.left = new Promise((resolve) => (this.#onLeft = resolve));
     const { signal } = this.#listening;
     addEventListener("pagehide", ({ persisted }) => this.#onPageHide(persisted), { signal });
     addEventListener("pageshow", () => this.#onPageShow(), { signal });
+    // A frozen page may be discarded with no further word.
+    document.addEventListener("freeze", () => this.#tabKey?.deposit(), { signal });
+    document.addEventListener("resume", () => this.#tabKey?.withdraw(), { signal });
   }
 
   /** Resolves once a tracker has admitted the peer. Its events wait until `listen`. */
@@ -71,7 +75,8 @@ export class Driver {
     const wait = this.core.turn(this.#network);
     if (wait !== undefined) this.#alarm.set(wait);
     this.#afterTurn();
-    if (wait !== undefined) return;
+    if (wait !== undefined || this.#listening.signal.aborted) return;
+    this.#tabKey?.deposit();
     this.#alarm.stop();
     this.#listening.abort();
     this.#onLeft();

@@ -1,7 +1,7 @@
 /**
  * A key that lasts as long as the tab, so that a player who reloads is the same player.
  *
- * It is in the tab's storage only between one page and the next. A duplicated tab gets a copy of
+ * It is in the tab's storage only while no node uses it. A duplicated tab gets a copy of
  * that storage, and two nodes with one key would put each other out.
  */
 export class TabKey {
@@ -12,7 +12,6 @@ export class TabKey {
   constructor(purpose: string) {
     this.#slot = `neighbourcast-key/1 ${purpose}`;
     const kept = withStorage((storage) => storage.getItem(this.#slot))?.match(/[0-9a-f]{2}/g);
-    this.withdraw();
     this.bytes =
       kept?.length === 32 ? Uint8Array.from(kept, (hex) => parseInt(hex, 16)) : crypto.getRandomValues(new Uint8Array(32));
   }

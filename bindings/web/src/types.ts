@@ -249,7 +249,7 @@ export interface Flight {
   advance(elapsed: number, path: (age: number) => VectorLike): number;
 }
 
-/** One player's peer. A call that is refused throws a `NeighbourcastError`, and changes nothing. */
+/** One player's peer. A call that is refused throws a `NeighbourcastError`, and the node plays on. */
 export interface Node {
   /** The id by which others know this node. */
   readonly id: Id;

@@ -124,6 +124,11 @@ test("each mistake is refused by name, and the node plays on", async (t) => {
       "`priority` must be": () => node.cast("", { priority: 128 }),
       "`maxAge` must be": () => node.cast("", { maxAge: -1 }),
       "`data` must be a string": () => node.send(bob, { text: "hi" }),
+      "or a typed array": () => {
+        const bytes = new Uint8Array(8);
+        structuredClone(bytes.buffer, { transfer: [bytes.buffer] });
+        node.send(bob, bytes);
+      },
       "32 hexadecimal digits": () => node.send("Bob", ""),
       "is known here": () => node.send("0".repeat(32), ""),
       "the limit is 1024": () => node.setState("x".repeat(node.limits().state + 1)),

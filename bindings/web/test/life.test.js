@@ -39,6 +39,13 @@ test("a player who reloads is the same player, and one who closes the tab has qu
   assert.deepEqual(await seenOfAda(), [[2, "quit", "quit"], [2, "quit", "quit"]]);
 });
 
+test("a tab keeps its key when its node leaves, or fails to start", async (t) => {
+  const ada = await startPage(t, await startBrowser(t), await startTracker(t), { name: "Ada" });
+  await ada.call("leave");
+  assert.equal((await joinFrom(ada.page, { name: "Ada", sight: -1 })).code, "input");
+  assert.deepEqual(await joinFrom(ada.page, { name: "Ada" }), { id: ada.id });
+});
+
 test("a duplicated tab is another player", async (t) => {
   const { ada, bob, seenOfAda } = await world(t);
   const [copy] = await Promise.all([ada.page.waitForEvent("popup"), ada.page.evaluate(() => void open(location.href))]);

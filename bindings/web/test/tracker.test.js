@@ -76,6 +76,7 @@ test("a page of another site is told that its origin is not allowed", async (t) 
   const named = await startTracker(t, { "allow-origin": `http://${site.http}` });
   const page = await blankPage(t, site.play);
   await assertRefused(page, { tracker: `ws://${strict.http}` }, "refused", /takes no pages from http:\/\/10.77.0.1:\d+; see its --allow-origin/);
+  assert.ok((await joinFrom(page, { tracker: [`ws://${strict.http}`, `ws://${named.http}`] })).id, "one refusal of two is not final");
   for (const { http } of [open, named]) assert.ok((await joinFrom(page, { tracker: `ws://${http}` })).id);
 });
 
@@ -134,6 +135,18 @@ test("behind a TLS proxy, a page is served by the right tracker of a cluster", a
 
   await back.stop();
   await until("she is back at the first", async () => (await front.metric("peers")) === 2);
+
+  const next = await startTracker(t, flags);
+  await until("the two trackers are linked", async () => (await front.metric("linked_shards")) === 1);
+  execFileSync(rig.COMMAND, ["admin", "--http", front.http, "--token-file", flags["admin-token-file"], "drain", "--wait"]);
+  const listed = await blankPage(t, next.play);
+  assert.ok((await joinFrom(listed, { tracker: [`ws://${front.http}`, `ws://${next.http}`] })).id);
+  assert.ok((await joinFrom(await blankPage(t, front.play), {})).id, "a tracker that drains passes a newcomer on");
+  await front.stop("SIGTERM");
+  await until("the page with two addresses has come by the other", async () => {
+    const { peers } = await (await admin(next, "peers")).json();
+    return peers.length === 2 && listed.evaluate(() => window.node.stats().hasTracker);
+  });
 });
 
 test("the address for pages has the game's files, and neither the map nor hidden files", async (t) => {

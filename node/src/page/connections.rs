@@ -40,8 +40,8 @@ pub struct Connection {
 }
 
 pub enum Stage {
-    /// A WebSocket, with its handshake once that has begun.
-    Dialling(Option<Handshake>),
+    /// A WebSocket to the URL with this index, with its handshake once that has begun.
+    Dialling(usize, Option<Handshake>),
     /// A WebRTC connection that is being opened.
     Meeting(Box<Meeting>),
     Open,

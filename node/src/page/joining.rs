@@ -3,6 +3,7 @@
 use neighbourcast_shared::{
     text::printable,
     transport::{Cause, CloseCode},
+    wire::RemovalCause,
 };
 
 use super::{Page, transport::tracker_index};
@@ -38,40 +39,49 @@ impl JoinFailure {
     fn unreachable(tracker: usize, why: &Cause) -> Self {
         Self { code: "unreachable", tracker, what: format!("is unreachable: {why}") }
     }
+
+    /// Also says whether asking the same tracker again would get the same answer.
+    fn of(last_failure: Option<TrackerFailure>) -> (Self, bool) {
+        let Some(TrackerFailure { addr, why }) = last_failure else {
+            return (Self::unreachable(0, &Cause::TimedOut), false);
+        };
+        let tracker = tracker_index(addr);
+        let refused = |code, why: &str| Self::refused(code, tracker, why);
+        let unusable =
+            |code| (Self { code, tracker, what: format!("cannot be joined: {why}") }, true);
+        match &why {
+            // Behind a proxy, the next try may reach a tracker that does not drain.
+            Refusal::Told(told) => (
+                refused(told.cause.as_str(), &printable(&told.reason)),
+                told.cause != RemovalCause::Draining,
+            ),
+            Refusal::Strategy(_) => unusable("strategy"),
+            Refusal::CannotHide | Refusal::Link(Cause::Version) => unusable("version"),
+            Refusal::Link(Cause::WrongKey(_)) => unusable("wrong_key"),
+            Refusal::Link(Cause::Remote(CloseCode::WrongSecret)) => {
+                (refused("wrong_secret", "the two do not have the same secret"), true)
+            }
+            Refusal::Link(Cause::Remote(code)) => (refused("refused", &code.to_string()), false),
+            Refusal::Link(cause) => (Self::unreachable(tracker, cause), false),
+        }
+    }
 }
 
 impl Page {
-    /// How the first join stands.
-    pub fn joining(&self) -> Joining {
+    /// How the first join stands. It has failed once every tracker has refused for good, so ask after each turn.
+    pub fn joining(&mut self) -> Joining {
         let TrackerState::Joining { last_failure } = self.peer.tracker_state() else {
             return Joining::Done;
         };
-        if let Some(refusal) = &self.refusal {
-            return Joining::Failed(refusal.clone());
+        let (latest, is_final) = JoinFailure::of(last_failure);
+        if is_final {
+            self.refusals[latest.tracker] = Some(latest.clone());
         }
-        let Some(TrackerFailure { addr, why }) = last_failure else {
-            return Joining::Waiting(JoinFailure::unreachable(0, &Cause::TimedOut));
-        };
-        let tracker = tracker_index(addr);
-        let refused = |code, why: &str| JoinFailure::refused(code, tracker, why);
-        let unusable =
-            |code| JoinFailure { code, tracker, what: format!("cannot be joined: {why}") };
-        match &why {
-            Refusal::Told(told) => {
-                Joining::Failed(refused(told.cause.as_str(), &printable(&told.reason)))
-            }
-            Refusal::Strategy(_) => Joining::Failed(unusable("strategy")),
-            Refusal::CannotHide | Refusal::Link(Cause::Version) => {
-                Joining::Failed(unusable("version"))
-            }
-            Refusal::Link(Cause::WrongKey(_)) => Joining::Failed(unusable("wrong_key")),
-            Refusal::Link(Cause::Remote(CloseCode::WrongSecret)) => {
-                Joining::Failed(refused("wrong_secret", "the two do not have the same secret"))
-            }
-            Refusal::Link(Cause::Remote(code)) => {
-                Joining::Waiting(refused("refused", &code.to_string()))
-            }
-            Refusal::Link(cause) => Joining::Waiting(JoinFailure::unreachable(tracker, cause)),
+        // A refusal says more than silence does.
+        let most_telling = self.refusals.iter().flatten().next().cloned().unwrap_or(latest);
+        match self.refusals.iter().all(Option::is_some) {
+            true => Joining::Failed(most_telling),
+            false => Joining::Waiting(most_telling),
         }
     }
 }

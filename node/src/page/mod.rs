@@ -81,8 +81,10 @@ pub struct Page {
     rng: ChaCha20Rng,
     connections: Connections,
     allowances: Allowances,
-    /// Why a tracker would not even shake hands.
-    refusal: Option<JoinFailure>,
+    /// For each tracker's URL, why asking there again is of no use.
+    refusals: Vec<Option<JoinFailure>>,
+    /// The URL by which shards are dialled.
+    way_in: usize,
 }
 
 impl Page {
@@ -95,13 +97,13 @@ impl Page {
         settings: Settings,
     ) -> Result<Self, InputError> {
         let (mut rng, is_hidden) = (ChaCha20Rng::from_seed(seed), settings.is_hidden);
-        let trackers = trackers.iter().enumerate();
+        let (refusals, trackers) = (vec![None; trackers.len()], trackers.iter().enumerate());
         let trackers =
             trackers.map(|(index, &key)| TrackerAddr { addr: tracker_address(index), key });
         let (id, trackers) = (identity.id(), trackers.collect());
         let peer = Peer::new(now, &Browser, id, rng.random(), trackers, Vec::new(), settings)?;
         let (connections, allowances) = Default::default();
-        Ok(Self { peer, identity, is_hidden, rng, connections, allowances, refusal: None })
+        Ok(Self { peer, identity, is_hidden, rng, connections, allowances, refusals, way_in: 0 })
     }
 
     /// Takes what has happened to a connection.

@@ -8,14 +8,13 @@ use neighbourcast_shared::{
     text::printable,
     time::Time,
     transport::{Cause, DIAL_TIMEOUT, LinkId, Protocol},
-    wire::PAGE,
 };
 use rand::Rng;
 
 use super::{
     ConnectionId, JoinFailure, Order, Page,
     connections::{Connection, Stage},
-    transport::tracker_index,
+    transport::{is_of_shard, tracker_index},
 };
 use crate::core::TrackerState;
 
@@ -27,13 +26,18 @@ impl Page {
         addr: SocketAddr,
         shard: Option<PeerId>,
     ) {
-        let (order, expires) = (Order::Dial(tracker_index(addr), shard), now + DIAL_TIMEOUT);
-        let id = self.connections.add((addr, shard), Stage::Dialling(None), expires, order);
+        // Any tracker of a cluster leads to any shard. After a loss, the last one may be what has failed.
+        if is_of_shard(addr) && self.serving_socket().is_none() {
+            self.way_in = (self.way_in + 1) % self.refusals.len();
+        }
+        let url = if is_of_shard(addr) { self.way_in } else { tracker_index(addr) };
+        let (stage, order) = (Stage::Dialling(url, None), Order::Dial(url, shard));
+        let id = self.connections.add((addr, shard), stage, now + DIAL_TIMEOUT, order);
         self.connections.assign(id, link);
     }
 
     pub(super) fn on_socket_open(&mut self, id: ConnectionId) {
-        if let Some(Connection { stage: Stage::Dialling(stage), unsent, .. }) =
+        if let Some(Connection { stage: Stage::Dialling(_, stage), unsent, .. }) =
             self.connections.get(id)
         {
             let (handshake, hello) = Handshake::start(&self.identity, self.rng.random());
@@ -44,13 +48,14 @@ impl Page {
 
     pub(super) fn on_challenge(&mut self, now: Time, id: ConnectionId, challenge: &[u8]) {
         let Some(connection) = self.connections.get(id) else { return };
-        let Stage::Dialling(Some(handshake)) = &connection.stage else { return };
+        let Stage::Dialling(url, Some(ref handshake)) = connection.stage else { return };
         match handshake.finish(&self.identity, challenge) {
             Ok((key, ..)) if connection.other.is_some_and(|expected| expected != key) => {
                 self.fail(now, id, Cause::WrongKey(key))
             }
             Ok((key, binding, proof)) => {
                 connection.unsent.push_back(Frame::Handshake(proof));
+                self.way_in = url;
                 let connected = self.connections.open(id, key, binding);
                 self.peer.handle(now, connected);
             }
@@ -59,12 +64,12 @@ impl Page {
     }
 
     pub(super) fn on_refusal(&mut self, now: Time, id: ConnectionId, why: &[u8]) {
-        let Some(connection) = self.connections.get(id).filter(|it| it.addr != PAGE) else {
+        let Some(&mut Connection { stage: Stage::Dialling(url, _), .. }) = self.connections.get(id)
+        else {
             return;
         };
-        let (tracker, why) =
-            (tracker_index(connection.addr), printable(&String::from_utf8_lossy(why)));
-        self.refusal = Some(JoinFailure::refused("refused", tracker, &why));
+        let why = printable(&String::from_utf8_lossy(why));
+        self.refusals[url] = Some(JoinFailure::refused("refused", url, &why));
         self.fail(now, id, Cause::Failed(why));
     }
 

@@ -20,6 +20,11 @@ pub fn tracker_address(index: usize) -> SocketAddr {
     (Ipv4Addr::from_bits(index as u32), 0).into()
 }
 
+/// Whether it stands for a shard that a tracker has named, and not for a URL that the game gave.
+pub fn is_of_shard(addr: SocketAddr) -> bool {
+    addr.port() != 0
+}
+
 pub fn tracker_index(addr: SocketAddr) -> usize {
     match addr.ip() {
         IpAddr::V4(ip) => ip.to_bits() as usize,

@@ -58,7 +58,7 @@ impl Forwarder<'_> {
         // Pages must be able to link even where nothing is relayed.
         let is_signal = peer.link.is_page() && Message::is_signal(&relay.payload);
         let (own, total) = match is_signal {
-            true => (&mut peer.limits.signals, &mut self.cx.limits.signals),
+            true => (&mut peer.limits.signals_sent, &mut self.cx.limits.signals),
             false => (&mut peer.limits.relay_sent, &mut self.cx.limits.relay),
         };
         if !(own.take(now, cost) && total.take(now, cost)) {
@@ -129,15 +129,19 @@ impl Forwarder<'_> {
 
     fn deliver(&mut self, Forward { world, to, cargo, .. }: Forward, reliable: bool) {
         let peer = &mut self.roster.residents[&to];
+        let is_signal = matches!(&cargo, Cargo::Relay(it) if Message::is_signal(&it.payload));
         let message = match cargo {
             _ if peer.info.world != world => None,
             Cargo::Call(card) => card.for_receiver(peer.info.card.addr.ip()).map(Message::Called),
-            Cargo::Relay(it) if Message::is_signal(&it.payload) && !peer.link.is_page() => None,
+            Cargo::Relay(_) if is_signal && !peer.link.is_page() => None,
             Cargo::Relay(relay) => Some(Message::Relay(relay)),
         };
         let Some(message) = message else { return };
         let length = encoded_len(&message);
-        if !peer.limits.relay_received.take(self.cx.now, (length + RELAY_OVERHEAD) as f64) {
+        let limits = &mut peer.limits;
+        let allowance =
+            if is_signal { &mut limits.signals_received } else { &mut limits.relay_received };
+        if !allowance.take(self.cx.now, (length + RELAY_OVERHEAD) as f64) {
             self.cx.stats.limited += 1;
         } else if reliable {
             self.cx.out.reliable(peer.link, &message);

@@ -14,6 +14,7 @@ use axum::{
     serve::{IncomingStream, Listener},
 };
 use neighbourcast_shared::{bucket::Bucket, table::Table, time::Time};
+use socket2::{Domain, Socket, Type};
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
@@ -38,6 +39,8 @@ pub struct Bounded {
     pace: Bucket,
     /// Each connection holds a clone of its host's token.
     hosts: Table<IpAddr, Arc<()>>,
+    /// Each stands for many hosts, so it is held only to the total.
+    proxies: Vec<IpAddr>,
 }
 
 pub struct Connection {
@@ -82,15 +85,13 @@ impl Connected<IncomingStream<'_, Bounded>> for Client {
 
 impl Bounded {
     /// `[::]` falls back to IPv4 on a machine without IPv6.
-    pub fn bind(addr: SocketAddr) -> io::Result<Self> {
-        let listener = std::net::TcpListener::bind(addr).or_else(|error| {
+    pub fn bind(addr: SocketAddr, proxies: Vec<IpAddr>) -> io::Result<Self> {
+        let listener = listen(addr).or_else(|error| {
             match addr.ip().is_unspecified() && error.kind() != io::ErrorKind::AddrInUse {
-                true => std::net::TcpListener::bind((Ipv4Addr::UNSPECIFIED, addr.port())),
+                true => listen((Ipv4Addr::UNSPECIFIED, addr.port()).into()),
                 false => Err(error),
             }
         })?;
-        listener.set_nonblocking(true)?;
-        socket2::SockRef::from(&listener).set_send_buffer_size(SEND_BUFFER)?;
         let addr = listener.local_addr()?;
         let (started, pace) = (Instant::now(), Bucket::new(RATE, RATE));
         Ok(Self {
@@ -99,12 +100,28 @@ impl Bounded {
             started,
             pace,
             hosts: Table::default(),
+            proxies,
         })
     }
 
     pub fn addr(&self) -> SocketAddr {
         self.addr
     }
+}
+
+fn listen(addr: SocketAddr) -> io::Result<std::net::TcpListener> {
+    let socket = Socket::new(Domain::for_address(addr), Type::STREAM, None)?;
+    // On Windows `[::]` would otherwise leave IPv4 out.
+    if addr.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    // It lets a restarted tracker have its port at once. On Windows it would let others take it.
+    socket.set_reuse_address(cfg!(unix))?;
+    socket.set_send_buffer_size(SEND_BUFFER)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&addr.into())?;
+    socket.listen(MAX_CONNECTIONS as i32)?;
+    Ok(socket.into())
 }
 
 impl Listener for Bounded {
@@ -121,7 +138,8 @@ impl Listener for Bounded {
             self.hosts.retain(|_, token| open(token) > 0);
             let total: usize = self.hosts.values().map(open).sum();
             let token = self.hosts.entry(from.ip()).or_default();
-            if total < MAX_CONNECTIONS && open(token) < MAX_FROM_ONE_HOST {
+            let is_proxy = self.proxies.contains(&from.ip().to_canonical());
+            if total < MAX_CONNECTIONS && (is_proxy || open(token) < MAX_FROM_ONE_HOST) {
                 // It fails only for a connection that has ended already.
                 let _ = stream.set_nodelay(true);
                 let lease = Lease { end: Box::pin(sleep(LIFETIME)), _token: token.clone() };

@@ -134,17 +134,24 @@ impl Server {
             .nest("/api/v1", admin::routes(shards))
             .layer(map_response(add_headers))
             .with_state(Arc::new(site));
-        Self::serve(addr, routes.merge(play::routes(entrance)))
+        Self::serve(addr, routes, entrance)
     }
 
     /// Serves pages, and nothing that tells of the world or the tracker.
     pub fn for_pages(addr: SocketAddr, entrance: Arc<Entrance>) -> Result<Self, ListenError> {
         let to_game = get(async || Redirect::temporary("play/"));
-        Self::serve(addr, play::routes(entrance).route("/", to_game))
+        Self::serve(addr, Router::new().route("/", to_game), entrance)
     }
 
-    fn serve(addr: SocketAddr, routes: Router) -> Result<Self, ListenError> {
-        let listener = Bounded::bind(addr).map_err(|error| ListenError(addr, error))?;
+    /// Serves pages, and these routes besides.
+    fn serve(
+        addr: SocketAddr,
+        routes: Router,
+        entrance: Arc<Entrance>,
+    ) -> Result<Self, ListenError> {
+        let listener = Bounded::bind(addr, entrance.proxies.clone());
+        let listener = listener.map_err(|error| ListenError(addr, error))?;
+        let routes = routes.merge(play::routes(entrance));
         let routes = routes.into_make_service_with_connect_info::<Client>();
         let (addr, mut task) = (listener.addr(), JoinSet::new());
         task.spawn(axum::serve(listener, routes).into_future());

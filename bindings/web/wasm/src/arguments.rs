@@ -8,12 +8,21 @@ use wasm_bindgen::prelude::*;
 
 use crate::errors::{Error, Result};
 
+// These can throw, as for a buffer that has been handed to a worker. Uncaught, that would leave the core borrowed for good.
 #[wasm_bindgen(raw_module = "../src/data.js")]
 extern "C" {
-    #[wasm_bindgen(js_name = bytesOf)]
-    fn bytes_of(data: &JsValue) -> Option<Vec<u8>>;
-    #[wasm_bindgen(js_name = numbersOf)]
-    fn numbers_of(vector: &JsValue) -> Option<Vec<f64>>;
+    #[wasm_bindgen(catch)]
+    fn bytesOf(data: &JsValue) -> std::result::Result<Option<Vec<u8>>, JsValue>;
+    #[wasm_bindgen(catch)]
+    fn numbersOf(vector: &JsValue) -> std::result::Result<Option<Vec<f64>>, JsValue>;
+}
+
+fn bytes_of(data: &JsValue) -> Option<Vec<u8>> {
+    bytesOf(data).ok()?
+}
+
+fn numbers_of(vector: &JsValue) -> Option<Vec<f64>> {
+    numbersOf(vector).ok()?
 }
 
 /// A kind of value: what it must be, in words, and how to read it.

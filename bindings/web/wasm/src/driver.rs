@@ -111,7 +111,7 @@ impl Core {
         js_name = joinFailure,
         unchecked_return_type = "{ code: string; tracker: number; what: string; isFinal: boolean } | undefined"
     )]
-    pub fn join_failure(&self) -> JsValue {
+    pub fn join_failure(&mut self) -> JsValue {
         let (failure, is_final) = match self.page.joining() {
             Joining::Done => return JsValue::UNDEFINED,
             Joining::Waiting(failure) => (failure, false),

@@ -79,6 +79,10 @@ async fn upgrade(
     let Some(guest) = shards.drivers[index].guest(from) else {
         return Ok(upgrade.on_upgrade(socket::turn_away));
     };
+    // A tracker that drains admits nobody new, and this may be the only address that a page has.
+    let any_other = || others.get(usize::from(client.addr.port()).checked_rem(others.len())?);
+    let wanted =
+        wanted.or_else(|| any_other().filter(|_| shards.is_draining())?.shards.first().copied());
     let elsewhere = wanted.filter(|_| !query().any(|it| it == forward::MARK)).and_then(|shard| {
         others.iter().find(|other| other.shards.contains(&shard)).map(|other| (other.addr, shard))
     });
