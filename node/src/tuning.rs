@@ -261,6 +261,8 @@ pub const RELAY_WINDOW: usize = 16 << 10;
 pub const RELIABLE_RETRY: Wait = Wait::new(4.0, 0.5);
 /// A receiver, or the tracker of a publication, that has not answered for this long is given up.
 pub const DELIVERY_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a reliable message waits for a turn to dial its receiver, before the relay is asked for.
+pub const DIAL_PATIENCE: Duration = Duration::from_secs(5);
 /// Acknowledgements wait this long, so that one covers a burst.
 pub const ACK_DELAY: Duration = Duration::from_millis(5);
 /// Changes of subscriptions sent, so that a game that moves an area each frame floods no tracker.

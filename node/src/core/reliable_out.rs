@@ -19,10 +19,11 @@ use crate::{
         context::Context,
         events::Events,
         outbox::{Channel, Class},
+        route::Route,
     },
     tuning::{
-        DELIVERY_TIMEOUT, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER, MESSAGE_OVERHEAD,
-        RELAY_PATIENCE, RELAY_WINDOW, RELIABLE_RETRY,
+        DELIVERY_TIMEOUT, DIAL_PATIENCE, DIRECT_WINDOW, MAX_WAITING, MAX_WAITING_A_PEER,
+        MESSAGE_OVERHEAD, RELAY_PATIENCE, RELAY_WINDOW, RELIABLE_RETRY,
     },
 };
 
@@ -60,6 +61,23 @@ struct Queue {
     expires: Option<Time>,
     /// Whether none of its messages has been worth a handshake.
     prefers_relay: bool,
+}
+
+impl Queue {
+    /// In a crowd a dial can wait for long. The relay then carries the messages, or shows that the receiver is gone.
+    fn wait_for_dial(&mut self, cx: &mut Context, route: &mut Route) {
+        let can_ask = cx.now - self.progressed > DIAL_PATIENCE
+            && !cx.tracker.silent
+            && cx.out.relays_freely();
+        if can_ask && !route.may_ask_for_relay(cx) {
+            return;
+        }
+        match can_ask && route.has_room_for_data(cx) {
+            true => route.ask_for_relay(cx, Class::Data),
+            // Our own limits are the delay, not the receiver.
+            false => self.answered = cx.now,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -226,9 +244,8 @@ impl ReliableOut {
         let capabilities = overlay.peers[handle].capabilities;
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
-            // Our own limits are the delay, not the receiver.
             if !route.has_tried() && !overlay.router.may_dial(&mut overlay.cx) {
-                queue.answered = now;
+                queue.wait_for_dial(&mut overlay.cx, route);
             }
             return;
         }

@@ -21,7 +21,7 @@ pub(crate) mod peer;
 pub(crate) mod peers;
 mod profile;
 mod remote;
-mod route;
+pub(crate) mod route;
 mod router;
 mod state;
 pub(crate) mod statuses;

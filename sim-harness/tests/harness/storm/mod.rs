@@ -38,7 +38,7 @@ const RARE_SEEDS: [u64; 10] = [441, 1498, 2954, 3005, 4708, 6477, 8607, 8933, 10
 /// Storms under load are larger, so there are fewer: three for each load.
 const LOADED_SEEDS: Range<u64> = 0..21;
 /// In these, all shards restart while a publisher is being handed off.
-const RARE_LOADED_SEEDS: [u64; 2] = [68, 96];
+const RARE_LOADED_SEEDS: [u64; 3] = [36, 68, 96];
 /// The seconds between two rounds of faults and checks.
 const ROUND: f64 = 0.1;
 
