@@ -4,7 +4,6 @@ use std::{fmt, sync::Arc};
 
 use ring::{
     hmac,
-    rand::{SecureRandom, SystemRandom},
     signature::{Ed25519KeyPair, KeyPair},
 };
 
@@ -18,11 +17,6 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// A new key.
-    pub fn generate() -> Self {
-        Self::from_seed(random())
-    }
-
     /// The key that these secret bytes stand for.
     pub fn from_seed(seed: [u8; 32]) -> Self {
         let pair = Ed25519KeyPair::from_seed_unchecked(&seed).expect("any 32 bytes are a seed");
@@ -69,14 +63,6 @@ impl fmt::Debug for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Identity({})", self.id())
     }
-}
-
-/// Bytes from the operating system's random source.
-#[expect(clippy::disallowed_methods, reason = "keys and the seeds of the cores come from here")]
-pub fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    SystemRandom::new().fill(&mut bytes).expect("the operating system has a random source");
-    bytes
 }
 
 #[cfg(test)]

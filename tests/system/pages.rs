@@ -8,8 +8,8 @@ use neighbourcast_node::{
     page::{Order, Page, Report},
 };
 use neighbourcast_shared::{
-    identity::{Identity, random},
     page::{Frame, Framing, PATH},
+    quic::{Identity, random},
     time::Time,
     transport::MAX_BACKLOG,
     wire::{self, Relay},

@@ -14,6 +14,7 @@ mod guests;
 mod interfaces;
 mod link;
 pub mod mdns;
+mod random;
 mod round_trip;
 mod settings;
 mod socket;
@@ -31,11 +32,12 @@ pub use self::{
     files::{FileError, create_private, read_public_text, read_secret, read_text},
     guests::{Guest, GuestTraffic},
     interfaces::interface_addrs,
+    random::random,
     settings::bare_quinn,
     socket::{BindError, Socket, explain_bind},
     transport::Quic,
 };
-pub use crate::identity::{Identity, random};
+pub use crate::identity::Identity;
 
 /// The time since 1970 by this machine's clock, from which the world's clock starts.
 #[expect(clippy::disallowed_methods, reason = "a driver reads the clocks for its core")]

@@ -7,11 +7,7 @@ use neighbourcast_node::{
     core::Settings,
     page::{Joining, Order, Page, Report},
 };
-use neighbourcast_shared::{
-    identity::{Identity, random},
-    secret::Secret,
-    time::Time,
-};
+use neighbourcast_shared::{identity::Identity, secret::Secret, time::Time};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -30,6 +26,8 @@ import type * as api from "../src/types.js";
 extern "C" {
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     fn milliseconds() -> f64;
+    #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
+    fn fill_randomly(bytes: &mut [u8]);
 
     /// None of its methods throws, or calls the core before it has returned.
     #[wasm_bindgen(typescript_type = "Network")]
@@ -97,7 +95,9 @@ impl Core {
         let pins = pins.iter().map(|pin| pin.is_truthy().then(|| id(pin)).transpose());
         let (pins, axes) = (pins.collect::<Result<Vec<_>>>()?, (settings.space, settings.up));
         let identity = Identity::from_seed(KEY.read("key", key)?);
-        let mut page = Page::new(now(), identity, random(), &pins, settings)?;
+        let mut seed = [0; 32];
+        fill_randomly(&mut seed);
+        let mut page = Page::new(now(), identity, seed, &pins, settings)?;
         page.peer.set_clock(now(), Duration::from_millis(js_sys::Date::now() as u64));
         Ok(Self { page, axes, view: Vec::new() })
     }
