@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use neighbourcast_shared::text::decode;
 use neighbourcast_tracker::Etcd;
 
 use crate::failure::Failure;
@@ -57,7 +58,7 @@ impl EtcdFlags {
 fn password_from_environment() -> Result<String, Failure> {
     match std::env::var(PASSWORD_VARIABLE) {
         // `$(cat FILE)` keeps a byte-order mark and a carriage return.
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into()),
+        Ok(text) => Ok(decode(text.as_bytes()).trim_end_matches(['\r', '\n']).into()),
         Err(std::env::VarError::NotPresent) => Err(Failure::input(format!(
             "--etcd-user needs a password: give --etcd-password-file, or set {PASSWORD_VARIABLE}"
         ))),

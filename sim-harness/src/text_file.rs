@@ -1,9 +1,9 @@
-//! Text files as people save them: any common encoding and line ending.
+//! Text files as people save them: perhaps gzipped, and with any line ending.
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use flate2::bufread::MultiGzDecoder;
+use neighbourcast_shared::text;
 
 /// The bytes of a file or a pipe. More than `limit` are refused.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
@@ -42,21 +42,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
     if bytes.starts_with(b"\x1f\x8b") || bytes.starts_with(b"PK\x03\x04") {
         return Err("this is an archive or a spreadsheet; unpack it, or save it as text".into());
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&sample(bytes), false);
-    // The domain of a western country makes Windows-1252 win when a few letters leave it open.
-    let (text, ..) = detector.guess(Some(b"de"), Utf8Detection::Allow).decode(bytes);
+    let text = text::decode(bytes);
     if let Some(offset) = text.find("\0\0") {
         let line = line_at(&text, offset);
         return Err(format!("line {line}: this is not a text file; save it as UTF-8"));
     }
     Ok(with_plain_lines(text))
-}
-
-/// The first lines that are not plain ASCII. The detector is too slow for a whole trace.
-fn sample(bytes: &[u8]) -> Vec<u8> {
-    let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
-    lines.flatten().copied().take(64 << 10).collect()
 }
 
 /// Without padding NULs, the Ctrl-Z that ends a DOS file, and the bare CRs of old Mac programs.
@@ -81,29 +72,4 @@ pub(crate) fn excerpt(text: &str) -> String {
     let text = text.trim();
     let start: String = text.chars().take(60).map(|c| if c == '\t' { ' ' } else { c }).collect();
     if start.len() < text.len() { start + "…" } else { start }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn western_text_reads_the_same_however_it_was_saved() {
-        for text in [
-            "id,t (µs),x,y\nZoë,0,1,2\nZoé,0,3,4\n",
-            "name = \"Café\"\n",
-            "Spieler;Zeit;Höhe\nJürgen;0;1\n",
-            "id,t,lat (°),lon (°)\nSøren,0,1,2\n",
-        ] {
-            let marked = format!("\u{feff}{text}");
-            let mut files = vec![text.into(), marked.clone().into_bytes()];
-            files.push(text.chars().map(|latin| latin as u8).collect());
-            for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                files.extend([text, &marked].map(|t| t.encode_utf16().flat_map(order).collect()));
-            }
-            for file in files {
-                assert_eq!(decode(&file).unwrap(), text, "{file:?}");
-            }
-        }
-    }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::Identity;
-use crate::{id::PeerId, secret::Secret};
+use crate::{id::PeerId, secret::Secret, text::decode_strictly};
 
 /// The most bytes in any of these files.
 const MAX_FILE: u64 = 16 * 1024;
@@ -132,11 +132,8 @@ pub fn create_private(path: &Path, text: &str) -> io::Result<()> {
 
 /// Text as UTF-8 lines without blanks around them; anything else as it is.
 fn tidy(bytes: &[u8]) -> Vec<u8> {
-    let (text, _, is_binary) = encoding_rs::UTF_8.decode(bytes);
-    if is_binary {
-        return bytes.into();
-    }
-    let lines = text.trim_start_matches('\u{feff}').split(['\r', '\n']).map(str::trim);
+    let Some(text) = decode_strictly(bytes) else { return bytes.into() };
+    let lines = text.split(['\r', '\n']).map(str::trim);
     Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n").into()
 }
 

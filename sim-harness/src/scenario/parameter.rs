@@ -82,7 +82,7 @@ parameters! {
     "radius" "R" radius, LENGTH,
         "The radius of a hot spot (unless given, a twelfth of the world) or a bouncing disc (a tenth of sight)";
     | "Recorded movement":
-    "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion, ONE or SUMO FCD file; it may be gzipped";
+    "trace" "FILE" trace, ANY, "Replay a table, or an ns-2, BonnMotion, ONE, SUMO FCD or GPX file; it may be gzipped";
     "columns" "id,t,x,y" columns, ANY, "A table's column order, where _ skips one; or header names, as in id=player,t=frame";
     "time-scale" "S" time_scale, (1e-12, 1e6), "Seconds in one unit of the trace's time";
     "max-speed" "UNITS_PER_S" max_speed, LENGTH,

@@ -1,10 +1,11 @@
-//! Recorded movement: delimited tables, ns-2 `setdest`, BonnMotion, the ONE and SUMO FCD.
+//! Recorded movement: delimited tables, ns-2 `setdest`, BonnMotion, the ONE, SUMO FCD and GPX.
 
 mod bonnmotion;
 mod dates;
 mod degrees;
 mod disaster_area;
 mod fcd;
+mod gpx;
 mod heights;
 mod jumps;
 mod ns2;
@@ -13,6 +14,7 @@ mod one;
 mod sample;
 mod samples;
 mod table;
+mod xml;
 
 #[cfg(test)]
 mod tests;
@@ -84,8 +86,16 @@ impl Trace {
 fn parse(bytes: &[u8], scenario: &Scenario) -> Result<Trace, Refusal> {
     let bytes = text_file::unpack(bytes, MAX_BYTES)?;
     let text = text_file::decode(&bytes)?;
-    let samples = if fcd::recognises(&text) {
-        fcd::read(&text)
+    let samples = if let Some(root) = xml::root(&text)? {
+        match &*root.name {
+            fcd::ROOT => fcd::read(&text),
+            gpx::ROOT => gpx::read(&text),
+            other => {
+                let (other, fcd) = (text_file::excerpt(other), fcd::ROOT);
+                let why = format!("this XML is `<{other}>`, not `<gpx>` or SUMO's `<{fcd}>`");
+                Err(at_line(root.line, why))
+            }
+        }
     } else if ns2::recognises(&text) {
         ns2::read(&text)
     } else if one::recognises(&text) {
@@ -97,7 +107,15 @@ fn parse(bytes: &[u8], scenario: &Scenario) -> Result<Trace, Refusal> {
     } else {
         table::read(&text, scenario)
     };
-    samples?.into_trace(scenario)
+    let mut samples = samples?;
+    if let Some(offset) = text.find(char::REPLACEMENT_CHARACTER) {
+        let line = text_file::line_at(&text, offset);
+        samples.account.push(format!(
+            "line {line} has a letter that is not UTF-8, and names that differ only in such letters \
+             are taken for one; save the file as UTF-8"
+        ));
+    }
+    samples.into_trace(scenario)
 }
 
 impl fmt::Display for Trace {

@@ -1,5 +1,7 @@
 mod formats;
+mod gpx;
 mod units;
+mod wide;
 
 use neighbourcast_shared::geometry::{Point, Vec3};
 

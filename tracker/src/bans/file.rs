@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use neighbourcast_shared::{text::printable, wire::Ban};
+use neighbourcast_shared::{
+    text::{self, printable},
+    wire::Ban,
+};
 
 use super::record::{decode, encode};
 
@@ -29,7 +32,7 @@ impl BanFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             bytes => bytes.map_err(|error| failed(error.to_string()))?,
         };
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let text = text::decode(&bytes);
         let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
         let ban = |(line, number): (&str, usize)| {
             decode(line.as_bytes()).map_err(|cause| failed(format!("line {number}: {cause}")))

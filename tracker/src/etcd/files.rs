@@ -2,6 +2,7 @@
 
 use std::{fs::File, io::Read, path::Path};
 
+use neighbourcast_shared::text::decode;
 use rustls::{
     crypto::CryptoProvider,
     pki_types::{PrivateKeyDer, pem::PemObject},
@@ -59,11 +60,8 @@ pub fn client_certificate(
     }
 }
 
-/// PEM is ASCII, so dropping every other byte undoes a byte-order mark and UTF-16 alike.
 fn read_pem(file: &Path) -> Result<Vec<u8>, String> {
-    let mut bytes = read(file)?;
-    bytes.retain(|byte| matches!(byte, b'\n' | b'\r' | b' '..=b'~'));
-    Ok(bytes)
+    Ok(decode(&read(file)?).into_owned().into())
 }
 
 #[cfg(test)]

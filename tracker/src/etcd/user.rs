@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use neighbourcast_shared::text::decode_strictly;
+
 use super::files;
 
 #[derive(Clone, Debug)]
@@ -50,13 +52,12 @@ impl fmt::Debug for Password {
 
 fn read_line(file: &Path) -> Result<String, String> {
     let bytes = files::read(file)?;
-    // A byte-order mark is dropped, and can turn this into UTF-16.
-    let (text, _, is_binary) = encoding_rs::UTF_8.decode(&bytes);
-    let fault = match text.trim() {
-        "" => "is empty",
-        line if is_binary || line.contains('\0') => "is not text in UTF-8",
-        line if line.contains(['\n', '\r']) => "must hold one line, the password alone",
-        line => return Ok(line.into()),
+    let text = decode_strictly(&bytes).filter(|text| !text.contains('\0'));
+    let fault = match text.as_deref().map(str::trim) {
+        None => "is not text in UTF-8",
+        Some("") => "is empty",
+        Some(line) if line.contains(['\n', '\r']) => "must hold one line, the password alone",
+        Some(line) => return Ok(line.into()),
     };
     Err(format!("the etcd password file {} {fault}", file.display()))
 }

@@ -19,12 +19,13 @@ const TIMES: &str = "t time timestamp ts seconds second secs sec datetime simtim
                      elapsedtime gametime timesteptime";
 const FRAMES: &str =
     "frame frames frameid frameno framenum framenumber frameindex tick step timestep";
-const PLACES: &str = "pos position coord coordinate loc location local world global center centre";
+pub(super) const PLACES: &str =
+    "pos position coord coordinate loc location local world global center centre";
 /// Not `height`, which in tracks from video is that of a box.
 const HEIGHTS: &str = "alt altitude ele elevation";
-const LENGTH_UNITS: &str = "m cm mm km px ft yd deg metres meters";
+pub(super) const LENGTH_UNITS: &str = "m cm mm km px ft yd deg metres meters";
 
-fn among(list: &str, word: &str) -> bool {
+pub(super) fn among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
 
@@ -35,7 +36,8 @@ fn words(name: &str) -> Vec<String> {
 
 /// Seconds in the unit with which a text ends, as in `time (ms)` or `t_ms`.
 pub(super) fn time_unit(text: &str) -> Option<f64> {
-    match &*words(text).pop()? {
+    // In a file that is not UTF-8 the µ is lost, and what is left would read as seconds.
+    match &*words(&text.replace("\u{fffd}s", "µs")).pop()? {
         "s" | "sec" | "secs" | "seconds" => Some(1.0),
         "ms" | "msec" | "millis" | "milliseconds" => Some(1e-3),
         "us" | "µs" | "μs" | "microseconds" => Some(1e-6),
@@ -125,40 +127,60 @@ pub(super) fn roles_named(names: &[Cow<'_, str>]) -> usize {
     (0..ROLES.len()).filter(|&wanted| roles.iter().any(|&(role, _)| role == wanted)).count()
 }
 
-/// Completes `given` from a header. With `scaled`, a column of frames is as likely as one of times.
+/// Whether a name is that of a column of ids.
+pub(super) fn is_id(name: &str) -> bool {
+    role(name).is_some_and(|(role, _)| role == ID)
+}
+
+/// The column of times alone, which `--columns t=NAME` may name.
+pub(super) fn time(
+    names: &[Cow<'_, str>],
+    name: Option<&str>,
+    scaled: bool,
+) -> Result<usize, Refusal> {
+    name.map_or_else(|| find(TIME, [None; 4], names, scaled), |name| named(names, name))
+}
+
+/// Completes `given` from a header.
 fn complete(
     given: [Option<usize>; 4],
     names: &[Cow<'_, str>],
     scaled: bool,
 ) -> Result<Columns, Refusal> {
     let mut columns = [0; 4];
-    for (wanted, what) in ROLES.into_iter().enumerate() {
-        let free = names.iter().enumerate().filter(|(index, _)| !given.contains(&Some(*index)));
-        let mut ranked: Vec<_> = free
-            .filter_map(|(index, name)| {
-                let (_, rank) = role(name).filter(|&(role, _)| role == wanted)?;
-                Some((if scaled && wanted == TIME { 0 } else { rank }, index))
-            })
-            .collect();
-        ranked.sort_unstable();
-        columns[wanted] = match (given[wanted], &ranked[..]) {
-            (Some(index), _) => index,
-            (None, []) => {
-                return Err(format!(
-                    "no column is named as {what}; name one, as in --columns {what}=NAME, or give \
-                     their order, as in --columns id,t,x,y"
-                ));
-            }
-            (None, &[(best, a), (next, b), ..]) if best == next => {
-                let (a, b) = (excerpt(&names[a]), excerpt(&names[b]));
-                return Err(format!(
-                    "both `{a}` and `{b}` could be {what}; choose, as in --columns {what}={a}"
-                ));
-            }
-            (None, &[(_, index), ..]) => index,
-        };
+    for (wanted, column) in columns.iter_mut().enumerate() {
+        *column = given[wanted].map_or_else(|| find(wanted, given, names, scaled), Ok)?;
     }
     Ok(columns)
+}
+
+/// The column for one role. With `scaled`, a column of frames is as likely as one of times.
+fn find(
+    wanted: usize,
+    given: [Option<usize>; 4],
+    names: &[Cow<'_, str>],
+    scaled: bool,
+) -> Result<usize, Refusal> {
+    let what = ROLES[wanted];
+    let free = names.iter().enumerate().filter(|(index, _)| !given.contains(&Some(*index)));
+    let mut ranked: Vec<_> = free
+        .filter_map(|(index, name)| {
+            let (_, rank) = role(name).filter(|&(role, _)| role == wanted)?;
+            Some((if scaled && wanted == TIME { 0 } else { rank }, index))
+        })
+        .collect();
+    ranked.sort_unstable();
+    match ranked[..] {
+        [] => Err(format!(
+            "no column is named as {what}; name one, as in --columns {what}=NAME, or give their \
+             order, as in --columns id,t,x,y"
+        )),
+        [(best, a), (next, b), ..] if best == next => {
+            let (a, b) = (excerpt(&names[a]), excerpt(&names[b]));
+            Err(format!("both `{a}` and `{b}` could be {what}; choose, as in --columns {what}={a}"))
+        }
+        [(_, index), ..] => Ok(index),
+    }
 }
 
 /// The columns by a header, by `--columns`, or by a header with some named in `--columns`.

@@ -3,7 +3,8 @@
 use super::{
     super::{Refusal, at_line, comment, number},
     cells::{Cells, Rows, SEPARATORS},
-    columns::roles_named,
+    columns::{ROLES, roles_named},
+    wide,
 };
 use crate::text_file::excerpt;
 
@@ -99,7 +100,7 @@ pub(super) fn find(text: &str) -> Result<Layout<'_>, Refusal> {
     let Some((row, separator)) = first_row else {
         return Err(plain.next().map_or("the file holds no positions".into(), |line| {
             let why =
-                "begins no table of id, time, x and y, nor ns-2, BonnMotion, the ONE or SUMO FCD";
+                "begins no table of id, time, x and y, nor ns-2, BonnMotion, the ONE, SUMO FCD or GPX";
             at_line(line.number, format!("`{}` {why}", excerpt(line.text)))
         }));
     };
@@ -123,10 +124,13 @@ fn known_header<'a>(above: &[Line<'a>], first_row: Option<(Line<'a>, char)>) -> 
         above.iter().flat_map(|&line| SEPARATORS.into_iter().rev().map(move |s| (line, s)));
     let scored = candidates.filter_map(|(line, separator)| {
         let (names, is_remark) = (line.names(separator), comment(line.text).is_some());
+        let is_wide = wide::recognises(&names);
         let fits = first_row.is_some_and(|(row, _)| {
-            row.numbers(separator) >= 3 && row.cells(separator).len() == names.len()
+            // The row of a wide table ends early if its last entities are absent.
+            let cells = row.cells(separator).len();
+            row.numbers(separator) >= 3 && (cells == names.len() || is_wide && cells < names.len())
         });
-        let named = roles_named(&names);
+        let named = if is_wide { ROLES.len() } else { roles_named(&names) };
         let likely = if is_remark { named == 4 && fits } else { named >= 3 };
         likely.then_some(((!is_remark, named, fits), line, separator))
     });

@@ -1,18 +1,20 @@
-//! Delimited tables with a row for each sample, as people and spreadsheets save them.
+//! Delimited tables, as people and spreadsheets save them.
 
 mod cells;
 mod columns;
 mod guess;
 mod layout;
 mod marks;
+mod shape;
+mod wide;
 
 use neighbourcast_shared::geometry::{Vec3, is_coordinate};
 
 use self::{
     cells::Cells,
-    columns::{Columns, ROLES},
     layout::Layout,
     marks::Marks,
+    shape::{Owner, Place, Shape},
 };
 use super::{
     Refusal, at_line, dates,
@@ -32,34 +34,27 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
         Some((_, cells)) if names.is_empty() => cells.len(),
         _ => names.len(),
     };
-    let columns = choose(&layout, width, scenario).map_err(|why| at_line(layout.line, why))?;
-    let name = |role: usize| names.get(columns[role]).map_or("", |name| name);
-    let height = columns::height(names, scenario.columns.as_deref(), columns);
-    let height = height.map_err(|why| at_line(layout.line, why))?;
-    let mut samples = Samples::new(describe(names, columns, height), Meaning::Sightings);
-    for (axis, column) in samples.axes.iter_mut().zip([Some(columns[2]), Some(columns[3]), height])
-    {
-        *axis = column
-            .map_or(String::new(), |it| names.get(it).map_or(axis.clone(), |name| excerpt(name)));
-    }
-    samples.time_unit = columns::time_unit(name(1));
-    samples.degrees = columns::is_degrees(name(2)) && columns::is_degrees(name(3));
-    let are_dates = samples.time_unit.is_none() && has_compact_dates(&layout, columns[1]);
+    let shape = Shape::of(&layout, width, scenario).map_err(|why| at_line(layout.line, why))?;
+    let first = &shape.places[0];
+    let mut samples = no_samples(names, &shape);
+    let are_dates = samples.time_unit.is_none() && has_compact_dates(&layout, shape.time);
     if are_dates {
         samples.account.push("times are read as YYYYMMDDhhmmss".into());
-    } else if columns::counts_frames(name(1)) && scenario.time_scale.is_none() {
+    } else if columns::counts_frames(cell(names, shape.time)) && scenario.time_scale.is_none() {
         samples.account.push("a frame is taken to last 1 s, as there is no --time-scale".into());
     } else if names.is_empty() && scenario.time_scale.is_none() {
         samples.account.push("times are taken as seconds, as there is no --time-scale".into());
     }
 
+    let is_absent = if shape.is_wide() { wide::is_absent } else { str::is_empty };
     let (mut marks, mut unplaced, mut heightless) = (Marks::default(), 0, 0);
     let mut rows = layout.rows.enumerate().peekable();
     while let Some((index, row)) = rows.next() {
         let (line, cells) = row?;
-        let [id, t, x, y] = columns.map(|column| cells.get(column).map_or("", |cell| cell));
-        let is_units = || index == 0 && [t, x, y].iter().all(|cell| is_unit(cell));
-        if !names.is_empty() && is_units() {
+        let t = cell(&cells, shape.time);
+        let is_units =
+            || [shape.time, first.x, first.y].iter().all(|&it| is_unit(cell(&cells, it)));
+        if index == 0 && !names.is_empty() && is_units() {
             samples.time_unit = columns::time_unit(t).or(samples.time_unit);
             continue;
         } else if cells == *names {
@@ -74,31 +69,70 @@ pub(super) fn read(text: &str, scenario: &Scenario) -> Result<Samples, Refusal> 
         }
         let t_value =
             dates::compact(t).filter(|_| are_dates).map_or_else(|| instant(t, line), Ok)?;
-        if x.is_empty() && y.is_empty() {
-            unplaced += 1;
-            continue;
+        for columns in &shape.places {
+            let [x, y] = [columns.x, columns.y].map(|column| cell(&cells, column));
+            if is_absent(x) && is_absent(y) {
+                unplaced += 1;
+                continue;
+            }
+            let at = position(&cells, columns, scenario, line)?;
+            heightless += usize::from(at.z.is_nan());
+            [(t, false), (x, true), (y, true)].iter().for_each(|&(n, is)| marks.note(n, is, line));
+            let id = match &columns.owner {
+                Owner::Named(name) => name,
+                Owner::InColumn(column) if cell(&cells, *column).is_empty() => {
+                    return Err(at_line(line, "the id is missing"));
+                }
+                Owner::InColumn(column) => whole(cell(&cells, *column)),
+            };
+            samples.push(id, Sample { t: t_value, at, line })?;
         }
-        let z = height.map(|column| cells.get(column).map_or("", |cell| cell));
-        let z = match z {
-            Some(z) if scenario.up == Some(Axis::Y) => coordinate(z, "z", line)?,
-            // Loggers often lack a height for some rows. The entity then keeps its last.
-            Some(z) => number(z).filter(|&z| is_coordinate(z)).unwrap_or(f64::NAN),
-            None => 0.0,
-        };
-        heightless += usize::from(z.is_nan());
-        let at = Vec3 { z, ..place(x, y, None, line)? };
-        [(t, false), (x, true), (y, true)].iter().for_each(|&(n, is)| marks.note(n, is, line));
-        if id.is_empty() {
-            return Err(at_line(line, "the id is missing"));
-        }
-        samples.push(whole(id), Sample { t: t_value, at, line })?;
     }
     marks.check(separator)?;
-    samples.account.extend((unplaced > 0).then(|| format!("rows without a place: {unplaced}")));
-    samples
-        .account
-        .extend((heightless > 0).then(|| format!("rows without a height: {heightless}")));
+    let noun = if shape.is_wide() { "pairs" } else { "rows" };
+    for (count, what) in [(unplaced, "place"), (heightless, "height")] {
+        samples.account.extend((count > 0).then(|| format!("{noun} without a {what}: {count}")));
+    }
     Ok(samples)
+}
+
+fn cell<'a>(cells: &'a Cells<'_>, column: usize) -> &'a str {
+    cells.get(column).map_or("", |cell| cell)
+}
+
+/// No samples yet, but all that the header says of them.
+fn no_samples(names: &Cells<'_>, shape: &Shape) -> Samples {
+    let mut samples = Samples::new(&shape.account, Meaning::Sightings);
+    let Place { x, y, .. } = shape.places[0];
+    let z = shape.places.iter().find_map(|place| place.z);
+    for (axis, column) in samples.axes.iter_mut().zip([Some(x), Some(y), z]) {
+        *axis = column
+            .map_or(String::new(), |it| names.get(it).map_or(axis.clone(), |name| excerpt(name)));
+    }
+    samples.time_unit = columns::time_unit(cell(names, shape.time));
+    let is_degrees = if shape.is_wide() { wide::is_degrees } else { columns::is_degrees };
+    samples.degrees = is_degrees(cell(names, x)) && is_degrees(cell(names, y));
+    samples
+}
+
+fn position(
+    cells: &Cells<'_>,
+    columns: &Place,
+    scenario: &Scenario,
+    line: usize,
+) -> Result<Vec3, Refusal> {
+    let z = match columns.z.map(|column| cell(cells, column)) {
+        Some(z) if scenario.up == Some(Axis::Y) => coordinate(z, "z", line)?,
+        // Loggers often lack a height for some rows. The entity then keeps its last.
+        Some(z) => number(z).filter(|&z| is_coordinate(z)).unwrap_or(f64::NAN),
+        None => 0.0,
+    };
+    let ground = place(cell(cells, columns.x), cell(cells, columns.y), None, line);
+    let ground = ground.map_err(|why| match &columns.owner {
+        Owner::Named(name) => format!("{why} (in the columns of `{}`)", excerpt(name)),
+        Owner::InColumn(_) => why,
+    });
+    Ok(Vec3 { z, ..ground? })
 }
 
 /// Whether every number in the column of times is a date such as 20240301100000.
@@ -107,32 +141,6 @@ fn has_compact_dates(layout: &Layout<'_>, column: usize) -> bool {
         layout.rows.clone().flatten().filter_map(|(_, cells)| cells.into_iter().nth(column));
     let mut numbers = cells.filter(|cell| number(cell).is_some()).peekable();
     numbers.peek().is_some() && numbers.all(|cell| dates::compact(&cell).is_some())
-}
-
-fn choose(layout: &Layout<'_>, width: usize, scenario: &Scenario) -> Result<Columns, Refusal> {
-    let option = scenario.columns.as_deref();
-    if option.is_some() || !layout.names.is_empty() {
-        let columns = columns::choose(&layout.names, option, scenario.time_scale.is_some())?;
-        let needed = columns.iter().max().map_or(0, |last| last + 1);
-        let too_few = || format!("--columns needs {needed} columns, and there are {width}");
-        return (needed <= width).then_some(columns).ok_or_else(too_few);
-    }
-    let guessed = if width == ROLES.len() { guess::columns(layout.rows.clone()) } else { None };
-    guessed.ok_or_else(|| {
-        format!(
-            "there is no header, and it is not plain which of the {width} columns hold id, time, \
-             x and y; give their order, as in --columns id,t,x,y or --columns t,id,x,y"
-        )
-    })
-}
-
-fn describe(names: &Cells<'_>, columns: Columns, height: Option<usize>) -> String {
-    let roles = ROLES.into_iter().zip(columns).chain(height.map(|column| ("z", column)));
-    let parts = roles.map(|(role, column)| match names.get(column) {
-        Some(name) => format!("{role} = `{}`", excerpt(name)),
-        None => format!("{role} = column {}", column + 1),
-    });
-    format!("a table with {}", parts.collect::<Vec<_>>().join(", "))
 }
 
 /// Whether a cell could be part of a row of units below the header, such as `s` or `[m]`.

@@ -71,3 +71,11 @@ fn a_row_without_a_height_keeps_the_last() {
     let track = &replay("id,t,x,y,alt\na,0,0,0,\na,1,1,9,4\na,2,2,9,n/a\na,3,3,9,6", &[]).tracks[0];
     assert_eq!([0.0, 2.0, 2.5].map(|t| track.position_3d(t).z), [4.0, 4.0, 5.0]);
 }
+
+#[test]
+fn a_table_that_is_not_utf_8_keeps_its_numbers_and_units_and_is_remarked_on() {
+    let file = b"id,t (\xb5s),x,y\nZo\xeb,0,0,0\nZo\xeb,2000000,4,0\n";
+    let trace = Trace::from_bytes(file, &Scenario::default()).unwrap();
+    assert_eq!(trace.length, 2.0);
+    assert!(trace.to_string().contains("line 1 has a letter that is not UTF-8"), "{trace}");
+}
