@@ -51,7 +51,8 @@ fn ctrl_c_keeps_the_finished_runs_and_the_same_command_resumes() {
     let done = runs_done(&exit.stderr);
     let warning = format!("This study is unfinished: {done} of 120 runs are done.");
     assert!(["basic", "mesh", &warning].iter().all(|it| exit.stdout.contains(it)), "{exit:?}");
-    assert!(read(&folder, "report.html").contains(&warning));
+    let report = read(&folder, "report.html");
+    assert!(report.contains(&warning) && !report.contains("exactly these figures"));
     assert_eq!(read(&folder, "runs.csv").lines().count(), 1 + done);
 
     let line = format!("{LONG} --report report.html");

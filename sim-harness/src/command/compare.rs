@@ -144,8 +144,8 @@ impl Compare {
         }
         let terminal = terminal_size().filter(|_| io::stdout().is_terminal());
         let room = terminal.map_or(usize::MAX, |(width, _)| width.0.into());
-        let parts = self.tables(findings).into_iter().flat_map(|table| table.folded(room));
-        let tables: Vec<_> = parts.map(|part| part.to_string()).collect();
+        let columns = findings.columns(&self.show);
+        let tables = Vec::from_iter(columns.iter().map(|metrics| findings.to_text(metrics, room)));
         let last_words = match findings.runs() {
             done if done < runs => {
                 format!("This study is unfinished: {done} of {runs} runs are done.")

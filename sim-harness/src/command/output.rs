@@ -169,7 +169,9 @@ impl Output {
             let metrics = findings.columns(show).concat();
             match ends_in(path, "csv") {
                 true => (path.clone(), findings.means_csv(&metrics)),
-                false => (path.clone(), findings.to_latex(&metrics, &origin.command).into()),
+                false => {
+                    (path.clone(), findings.to_latex(&metrics, &origin.citation(findings)).into())
+                }
             }
         });
         let page = self.report.iter();

@@ -9,6 +9,10 @@ const NEVER_GAP: f64 = 0.14;
 enum Scale {
     Linear,
     Log,
+    /// Logarithmic, but 0 has a place of its own, at this measure.
+    LogAndZero {
+        zero: f64,
+    },
     /// Evenly spaced 90%, 99%, 99.9% and so on. 100% has the place after the last of them.
     Nines {
         perfect: f64,
@@ -39,6 +43,14 @@ fn extent(values: &[f64]) -> (f64, f64) {
 fn is_wide(values: &[f64]) -> bool {
     let (low, high) = extent(values);
     low > 0.0 && high / low >= 10.0
+}
+
+/// The scale for a sweep from 0 whose other values would crowd together on a linear one.
+fn log_and_zero(values: &[f64]) -> Option<Scale> {
+    let others = Vec::from_iter(values.iter().copied().filter(|&value| value != 0.0));
+    let (low, high) = extent(&others);
+    let gap = (high.ln() - low.ln()) / (others.len() as f64 - 1.0).clamp(1.0, 5.0);
+    (low > 0.0 && high / low > 20.0).then(|| Scale::LogAndZero { zero: low.ln() - gap })
 }
 
 /// A round number without the noise of binary fractions.
@@ -103,6 +115,14 @@ impl Axis {
             (share, format!("{:.*}%", (count - 2).max(0) as usize, 100.0 * share))
         };
         let mut ticks: Vec<_> = (first..=last).map(tick).collect();
+        if first == 0 {
+            // All that is under 90% lies in the first step, which has room for two ticks at most.
+            let percents = if last <= 3 { &[50_u8, 80][..] } else { &[70] };
+            ticks
+                .splice(1..1, percents.iter().map(|&it| (f64::from(it) / 100.0, format!("{it}%"))));
+            let start = ticks.iter().rposition(|&(share, _)| nines(share) <= low);
+            ticks.drain(..start.unwrap_or(0));
+        }
         ticks.extend(values.iter().any(|&share| share >= 1.0).then(|| (1.0, "100%".into())));
         let scale = Scale::Nines { perfect: f64::from(last) + 1.0 };
         Self { title, ticks, is_swept: false, scale, margin: 0.05 }
@@ -121,7 +141,7 @@ impl Axis {
             values.iter().map(|text| text.parse().ok().filter(|n: &f64| n.is_finite())).collect();
         let (scale, margin) = match &numbers {
             Some(numbers) if is_wide(numbers) => (Scale::Log, 0.09),
-            Some(_) => (Scale::Linear, 0.09),
+            Some(numbers) => (log_and_zero(numbers).unwrap_or(Scale::Linear), 0.09),
             None => (Scale::Words, 0.5 / (values.len() as f64 - 1.0).max(1.0)),
         };
         let places =
@@ -137,6 +157,7 @@ impl Axis {
         match self.scale {
             Scale::Linear | Scale::Words => None,
             Scale::Log => Some("log scale"),
+            Scale::LogAndZero { .. } => Some("log scale but for 0"),
             Scale::Nines { .. } => Some("log scale of the gap to 100%"),
         }
     }
@@ -146,9 +167,13 @@ impl Axis {
         self.scale != Scale::Words
     }
 
-    /// Whether a value has a place of its own beyond the scale, as "never" and 100% have.
+    /// Whether a value has a place of its own beyond the scale, as "never" has, and 100% or 0 may.
     pub fn sets_apart(&self, value: f64) -> bool {
-        value == f64::INFINITY || matches!(self.scale, Scale::Nines { .. }) && value >= 1.0
+        match self.scale {
+            Scale::Nines { .. } => value >= 1.0,
+            Scale::LogAndZero { .. } => value == 0.0,
+            _ => value == f64::INFINITY,
+        }
     }
 
     /// Whether the scale has no place for a value: the end of an interval past 0% or 100%.
@@ -160,6 +185,7 @@ impl Axis {
         match self.scale {
             Scale::Linear | Scale::Words => value,
             Scale::Log => value.ln(),
+            Scale::LogAndZero { zero } => value.ln().max(zero),
             Scale::Nines { perfect } => nines(value.clamp(0.0, 1.0)).min(perfect),
         }
     }
@@ -197,6 +223,22 @@ mod tests {
         assert_eq!(labels(&axis), ["90%", "99%", "99.9%", "99.99%", "100%"]);
         let [a, b, c] = [0.9, 0.999, 1.0].map(|share| axis.share(share));
         assert!((b - a - (c - b)).abs() < 1e-9 && c > axis.share(0.9999));
+    }
+
+    #[test]
+    fn there_are_ticks_under_ninety_percent() {
+        let axis = |low, high| axis_of("consistency", &[low, high]);
+        assert_eq!(labels(&axis(0.2, 0.95)), ["0%", "50%", "80%", "90%", "99%"]);
+        assert_eq!(labels(&axis(0.85, 0.95)), ["80%", "90%", "99%"]);
+        assert_eq!(labels(&axis(0.6, 0.9995))[..3], ["0%", "70%", "90%"]);
+    }
+
+    #[test]
+    fn a_sweep_from_zero_over_powers_of_ten_is_evenly_spaced() {
+        let (axis, places) = Axis::of_sweep("", &["0", "0.001", "0.01", "0.1"]);
+        let gaps = places.windows(2).map(|two| axis.share(two[1]) - axis.share(two[0]));
+        assert!(gaps.clone().all(|gap| (gap - 0.2825).abs() < 0.001), "{gaps:?}");
+        assert_eq!(Axis::of_sweep("", &["0", "50", "100"]).0.scale_note(), None);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::{
     seconds::{self, Reading},
     series::{Dot, Series, Value, dash_apart},
 };
-use crate::study::{Findings, Metric, Row, Swept};
+use crate::study::{Findings, Metric, Row, Swept, row_names};
 
 const BYTES: &str = "wire_bytes_per_peer_s";
 /// The figures that a sweep plots unasked, besides the special ones.
@@ -76,7 +76,10 @@ fn series<'a>(
 /// An axis that holds every dot with the whole of its interval.
 fn axis(metric: &Metric, series: &[Series], coordinate: fn(&Dot) -> Value) -> Axis {
     let values = series.iter().flat_map(|series| &series.dots).map(coordinate);
-    Axis::of(metric, &values.flat_map(Value::ends).collect::<Vec<_>>())
+    Axis::of(
+        metric,
+        &Vec::from_iter(values.clone().flat_map(Value::ends).chain(values.map(|it| it.mean))),
+    )
 }
 
 fn plot(name: &str, look: Look, x: Axis, y: &Metric, mut series: Vec<Series>) -> Plot {
@@ -142,17 +145,19 @@ pub(super) fn over_time(findings: &Findings, show: &[String]) -> Gallery {
         let mut plot = plot(&name, Look::Lines, Axis::of_time(end), &metric, series);
         plot.faults = faults.clone();
         plot.notes.extend(has_means.then(|| "Lines are means over the seeds.".into()));
-        plot.notes.extend(left_out(MAX_LINES, findings.rows.len(), "rows"));
+        let rest = findings.rows.iter().skip(MAX_LINES).map(|row| row.case.label(&findings.swept));
+        plot.notes.extend(left_out(MAX_LINES, rest.collect(), "rows"));
         Some((metric.key, plot))
     };
     let wanted = |reading: &&Reading| reading.is_usual || show.iter().any(|key| key == reading.key);
     Gallery::new(seconds::READINGS.iter().filter(wanted).filter_map(figure).collect(), show)
 }
 
-/// A sentence that counts what lies beyond the first `kept`.
-pub(super) fn left_out(kept: usize, all: usize, noun: &str) -> Option<String> {
+/// A sentence that names the `rest`, which there was no room for beside so many `kept`.
+pub(super) fn left_out(kept: usize, rest: Vec<String>, noun: &str) -> Option<String> {
+    let all = kept + rest.len();
     (all > kept)
-        .then(|| format!("This shows {kept} of {all} {noun}, and leaves out {}.", all - kept))
+        .then(|| format!("This shows {kept} of {all} {noun}. Left out: {}.", row_names(rest)))
 }
 
 /// The figures against one swept parameter, with a curve for each setting of everything else.
@@ -188,10 +193,12 @@ pub(super) fn sweep(findings: &Findings, index: usize, show: &[String]) -> Galle
             flat.push(metric.title());
             continue;
         }
-        let cut = left_out(MAX_CURVES, series.len(), "curves");
+        let rest = series.iter().skip(MAX_CURVES).map(|it| it.name.clone());
+        let cut = left_out(MAX_CURVES, rest.collect(), "curves");
         series.truncate(MAX_CURVES);
         series.iter_mut().for_each(|it| it.dots.sort_by(|a, b| a.x.mean.total_cmp(&b.x.mean)));
-        let shifted = (series.len() > 1).then(|| "Points of one value stand side by side.".into());
+        let is_shifted = series.len() > 1 && !axis.is_continuous();
+        let shifted = is_shifted.then(|| "Points of one value stand side by side.".into());
         let name = format!("sweep-{key}-{}", metric.key);
         let mut plot = plot(&name, Look::Curves, axis.clone(), metric, series);
         plot.notes.extend(shifted.into_iter().chain(cut));

@@ -6,7 +6,7 @@ use neighbourcast_shared::geometry::{Point, Rect};
 use serde::Serialize;
 
 use crate::{
-    Replay,
+    Outcome, Replay,
     study::{Cast, Findings},
 };
 
@@ -20,6 +20,18 @@ struct Film<'a> {
     sights: Vec<i32>,
     names: Vec<Option<&'a str>>,
     frames: Vec<Still>,
+    /// The starts and ends of the stretches of seconds with a miss, if some fell between frames.
+    missed_spans: Vec<[u32; 2]>,
+}
+
+/// The replays of a report.
+pub(super) struct Films {
+    /// It can stand inside a `<script>`.
+    pub json: String,
+    /// The rows that have none.
+    pub lacking: Vec<String>,
+    /// The errors that their frames show, and that their runs had.
+    pub errors: [u64; 2],
 }
 
 /// A frame. Pairs and triples are laid end to end.
@@ -42,8 +54,18 @@ fn flat<'a>(pairs: impl IntoIterator<Item = &'a (u32, u32)>) -> Vec<u32> {
     pairs.into_iter().flat_map(|&(a, b)| [a, b]).collect()
 }
 
+fn errors_in(replay: &Replay) -> u64 {
+    replay.frames.iter().map(|frame| frame.missed.len() as u64).sum()
+}
+
+fn missed_spans(outcome: &Outcome) -> Vec<[u32; 2]> {
+    let stretches = outcome.series.split(|second| second.errors == 0);
+    stretches.filter_map(|it| Some([it.first()?.t.saturating_sub(1), it.last()?.t])).collect()
+}
+
 impl<'a> Film<'a> {
-    fn new(label: String, cast: &'a Cast, replay: &Replay) -> Self {
+    fn new(label: String, cast: &'a Cast, outcome: &Outcome, replay: &Replay) -> Self {
+        let is_whole = errors_in(replay) >= outcome.errors;
         let size = cast.world.size();
         let grains = |length: f64| (length * GRAIN / size.x.max(size.y)).round() as i32;
         let place = |at: Point| [at.x - cast.world.min.x, at.y - cast.world.min.y].map(grains);
@@ -76,17 +98,27 @@ impl<'a> Film<'a> {
             sights: cast.peers.iter().map(|&(_, sight)| grains(sight)).collect(),
             names: cast.peers.iter().map(|(name, _)| name.as_deref()).collect(),
             frames: frames.collect(),
+            missed_spans: if is_whole { Vec::new() } else { missed_spans(outcome) },
         }
     }
 }
 
-/// How many replays there are, and their JSON, which can stand inside a `<script>`; `None` if there are none.
-pub(super) fn films(findings: &Findings) -> Option<(usize, String)> {
-    let films = findings.rows.iter().filter_map(|row| {
-        let replay = row.outcomes[0].replay.as_ref().filter(|replay| !replay.frames.is_empty())?;
-        Some(Film::new(row.case.label(&findings.swept), row.cast.as_ref()?, replay))
-    });
-    let films: Vec<_> = films.collect();
+/// `None` if no row has a replay.
+pub(super) fn films(findings: &Findings) -> Option<Films> {
+    let mut films = Vec::new();
+    let mut lacking = Vec::new();
+    let mut errors = [0; 2];
+    for row in &findings.rows {
+        let (label, outcome) = (row.case.label(&findings.swept), &row.outcomes[0]);
+        let replay = outcome.replay.as_ref().filter(|replay| !replay.frames.is_empty());
+        let Some((replay, cast)) = replay.zip(row.cast.as_ref()) else {
+            lacking.push(label);
+            continue;
+        };
+        errors[0] += errors_in(replay);
+        errors[1] += outcome.errors;
+        films.push(Film::new(label, cast, outcome, replay));
+    }
     let json = serde_json::to_string(&films).expect("every key is a string");
-    (!films.is_empty()).then(|| (films.len(), json.replace('<', "\\u003c")))
+    (!films.is_empty()).then(|| Films { json: json.replace('<', "\\u003c"), lacking, errors })
 }

@@ -9,20 +9,6 @@ const DISTANCES: [f64; 7] = [10.0, 22.0, 36.0, 52.0, 72.0, 96.0, 124.0];
 /// The directions to try, in sixteenths of a turn from the right.
 const DIRECTIONS: [u8; 16] = [0, 8, 12, 4, 14, 2, 10, 6, 15, 1, 9, 7, 13, 3, 11, 5];
 
-/// Moves rising places as little as it takes to be `pitch` apart, from `low` to `high`.
-pub(super) fn spread(wanted: &[f64], pitch: f64, low: f64, high: f64) -> Vec<f64> {
-    let (mut places, mut least, mut most) = (wanted.to_vec(), low, high);
-    for place in &mut places {
-        *place = place.max(least);
-        least = *place + pitch;
-    }
-    for place in places.iter_mut().rev() {
-        *place = place.min(most);
-        most = *place - pitch;
-    }
-    places
-}
-
 /// A rectangle of pixels.
 #[derive(Clone, Copy)]
 pub(super) struct Patch {

@@ -14,16 +14,17 @@ mod series;
 mod tables;
 
 pub use self::plot::Plot;
-use self::{canvas::escaped, figures::Gallery};
+use self::{canvas::escaped, figures::Gallery, film::Films};
 use crate::{Transport, study::Findings};
 
 const STYLE: &str = include_str!("page/report.css");
 const REPLAY: &str = include_str!("page/replay.html");
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     include_str!("page/film.js"),
     include_str!("page/stage.js"),
     include_str!("page/replay.js"),
     include_str!("page/plots.js"),
+    include_str!("page/tables.js"),
 ];
 /// The browser itself keeps the page from loading anything.
 const POLICY: &str =
@@ -40,6 +41,18 @@ pub struct Origin {
     pub inputs: Vec<(String, Option<String>)>,
     /// How many runs the command asks for.
     pub runs: usize,
+}
+
+impl Origin {
+    /// The command as a saved table cites it. A part of a study does not claim to be its result.
+    pub(crate) fn citation(&self, findings: &Findings) -> String {
+        match findings.runs() {
+            done if done < self.runs => {
+                format!("{done} of the {} runs of {}", self.runs, self.command)
+            }
+            _ => self.command.clone(),
+        }
+    }
 }
 
 /// Every plot of the report. `show` has the keys of the figures that the user chose, if any.
@@ -109,41 +122,48 @@ fn results(findings: &Findings, show: &[String], origin: &Origin) -> String {
         None => "Means over the finished seeds, ± their 95% intervals.".into(),
     };
     let lead = format!("{basis} For each seed, every strategy faced the same movement and faults.");
+    let citation = origin.citation(findings);
     let columns = findings.columns(show);
     let mut rest = findings.metrics();
     rest.retain(|metric| columns.iter().flatten().all(|shown| shown.key != metric.key));
     let tables = columns.iter().zip(["results", "special-results"]);
     let mut html: String =
-        tables.map(|(it, name)| tables::table(findings, it, name, &origin.command)).collect();
+        tables.map(|(it, name)| tables::table(findings, it, name, &citation)).collect();
     match unfinished {
         Some(warning) => html.insert_str(0, &format!("<p class=\"warning\">{warning}</p>")),
         None => html += &list("verdict", &findings.verdict(show)),
     }
     if !rest.is_empty() {
-        html += &folded(
-            "More figures",
-            &tables::table(findings, &rest, "more-results", &origin.command),
-        );
+        html += &folded("More figures", &tables::table(findings, &rest, "more-results", &citation));
     }
     section("Results", &lead, &html)
 }
 
 fn replay(findings: &Findings) -> Option<String> {
-    let (count, films) = film::films(findings)?;
-    let data = format!(r#"<script type="application/json" id="films">{films}</script>"#);
-    let lead = format!(
-        "The first seed, as the oracle saw it. A pair is missed if either peer fails to show the \
-         other. Point at a peer to see its sight. {}",
-        figures::left_out(count, findings.rows.len(), "rows").unwrap_or_default()
-    );
-    Some(section("Replay", lead.trim_end(), &format!("{REPLAY}{data}")))
+    let Films { json, lacking, errors: [shown, all] } = film::films(findings)?;
+    let data = format!(r#"<script type="application/json" id="films">{json}</script>"#);
+    let basis = "The first seed, as the oracle saw it. A pair is missed if either peer fails to \
+                 show the other. Point at a peer to see its sight.";
+    let thinned = (shown < all).then(|| {
+        format!(
+            "A long or large run keeps only some of its frames, so these show {shown} of {all} \
+             errors. The timeline marks every second that had one."
+        )
+    });
+    let left_out = figures::left_out(findings.rows.len() - lacking.len(), lacking, "rows");
+    let lead = Vec::from_iter([basis.into()].into_iter().chain(thinned).chain(left_out));
+    Some(section("Replay", &lead.join(" "), &format!("{REPLAY}{data}")))
 }
 
 fn repetition(findings: &Findings, origin: &Origin) -> String {
     let is_real = findings.rows.iter().any(|row| row.case.scenario.transport == Transport::Quic);
-    let lead = match is_real {
-        true => "This command repeats the study. Runs over real QUIC differ a little each time.",
-        false => "With the same build, this command gives exactly these figures again.",
+    let lead = if findings.runs() < origin.runs {
+        "This command runs the whole study. Its figures will differ from these, which are of only \
+         some of the runs."
+    } else if is_real {
+        "This command repeats the study. Runs over real QUIC differ a little each time."
+    } else {
+        "With the same build, this command gives exactly these figures again."
     };
     let digest = |digest: &Option<String>| {
         digest.as_ref().map(|it| format!(", SHA-256 {it}")).unwrap_or_default()

@@ -25,7 +25,7 @@ pub(super) enum Look {
         /// Whether a series' dots have an order, which a thin line then shows.
         joined: bool,
     },
-    /// Dots at a sweep's values, side by side.
+    /// Dots at a sweep's values. Where those are words, the dots of one stand side by side.
     Curves,
     /// Lines over time.
     Lines,
@@ -69,6 +69,11 @@ impl Plot {
         let mut notes = self.notes.clone();
         let unnamed = bands::draw(&mut canvas, &mut frame, &self.faults);
         notes.extend((unnamed > 0).then(|| format!("Faults with no room for a name: {unnamed}.")));
+        let bare = frame.unlabelled();
+        notes.extend((bare > 0).then(|| format!("Values with no room for a label: {bare}.")));
+        if self.dots().any(|dot| dot.y.mean.is_infinite()) {
+            notes.push("“Never” means that at least one seed did not recover.".into());
+        }
         let mut y = frame.draw(&mut canvas) + PAD;
         let mut marked = Vec::new();
         for (number, series) in self.series.iter().enumerate() {
@@ -98,7 +103,7 @@ impl Plot {
         canvas.into_svg(room, y + PAD)
     }
 
-    /// `marked` has the dots of a scatter that are already drawn.
+    /// `marked` has the dots that are already drawn.
     fn draw_series(
         &self,
         canvas: &mut Canvas,
@@ -110,10 +115,10 @@ impl Plot {
         let is_scatter = matches!(self.look, Look::Scatter { .. });
         let has_line = self.has_lines() && series.stretches().next().is_some();
         let is_bare_line = self.look == Look::Lines && has_line;
-        let shift = match is_scatter || is_bare_line {
-            true => 0.0,
-            false => (number as f64 - (count - 1.0) / 2.0) * (36.0 / count).min(9.0),
-        };
+        // Among numbers, a dot that stood aside would stand at another value.
+        let slot = (frame.right - frame.left) / self.x.ticks.len() as f64;
+        let step = if self.x.is_continuous() { 0.0 } else { (slot / 2.0).min(36.0) / count };
+        let shift = (number as f64 - (count - 1.0) / 2.0) * step.min(9.0);
         let pixel = |dot: &Dot| (frame.across(dot.x.mean) + shift, frame.down(dot.y.mean));
         for stretch in series.stretches().filter(|_| has_line) {
             let path: Vec<_> = stretch.iter().map(pixel).collect();
@@ -124,13 +129,15 @@ impl Plot {
         }
         for dot in series.dots.iter().filter(|dot| !is_bare_line && !dot.y.mean.is_nan()) {
             let at = pixel(dot);
-            let under = marked.iter().filter(|it| (it.0 - at.0).hypot(it.1 - at.1) < 4.0).count();
-            marked.extend(is_scatter.then_some(at));
+            let reach = if is_scatter { 4.0 } else { 2.0 };
+            let under = marked.iter().filter(|it| (it.0 - at.0).hypot(it.1 - at.1) < reach).count();
+            marked.push(at);
+            let radius = if is_scatter { 4.5 } else { 3.2 };
             canvas.group("dot", &dot.tip, |canvas| {
                 draw_intervals(canvas, frame, series.pen, dot, at);
                 match under {
-                    0 => series.pen.mark(canvas, at, if is_scatter { 4.5 } else { 3.2 }),
-                    _ => series.pen.ring(canvas, at, 5.0 + 3.0 * under.min(5) as f64),
+                    0 => series.pen.mark(canvas, at, radius),
+                    _ => series.pen.ring(canvas, at, radius + 3.0 * under.min(5) as f64),
                 }
             });
         }

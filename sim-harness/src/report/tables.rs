@@ -3,11 +3,13 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 
 use super::{canvas::escaped, figures::strategy_colour};
-use crate::study::{Cell, Findings, Metric, Swept};
+use crate::study::{Cell, Findings, Metric, Swept, Table};
 
 const STRATEGY: &str =
     "The strategy or baseline that the peers and trackers ran, with any parameters.";
 const SEEDS: &str = "How many seeds of this row were finished.";
+/// The characters of a table that fit across a printed page.
+const PAGE: usize = 88;
 
 /// A column's heading and what it means.
 struct Term {
@@ -53,12 +55,28 @@ fn download(label: &str, file: &str, kind: &str, bytes: &[u8]) -> String {
     format!("<a download=\"{file}\" href=\"data:{kind};charset=utf-8;base64,{data}\">{label}</a>")
 }
 
+fn class(table: &Table, column: usize) -> &'static str {
+    if column < table.labels { " class=\"label\"" } else { "" }
+}
+
+fn parts(cell: &Cell) -> String {
+    format!("{}<small>{}</small>", escaped(&cell.text), escaped(&cell.note))
+}
+
+/// A part of a table for paper, which cannot be scrolled.
+fn printed(table: &Table) -> String {
+    let row = |cells: &[Cell], tag: &str| {
+        let cell = |(column, it)| format!("<{tag}{}>{}</{tag}>", class(table, column), parts(it));
+        format!("<tr>{}</tr>", String::from_iter(cells.iter().enumerate().map(cell)))
+    };
+    let body = String::from_iter(table.rows.iter().map(|cells| row(cells, "td")));
+    format!("<table><thead>{}</thead><tbody>{body}</tbody></table>", row(&table.head, "th"))
+}
+
 /// The table of these figures. Its downloads are called `name`, and cite `command`.
 pub(super) fn table(findings: &Findings, metrics: &[Metric], name: &str, command: &str) -> String {
     let table = findings.table(metrics);
-    let class = |column: usize| if column < table.labels { " class=\"label\"" } else { "" };
-    let parts =
-        |cell: &Cell| format!("{}<small>{}</small>", escaped(&cell.text), escaped(&cell.note));
+    let class = |column| class(&table, column);
     let head = table.head.iter().zip(terms(findings, metrics)).enumerate();
     let head = head.map(|(column, (cell, Term { id, definition, .. }))| {
         let (class, parts) = (class(column), parts(cell));
@@ -77,9 +95,10 @@ pub(super) fn table(findings: &Findings, metrics: &[Metric], name: &str, command
         download("Save CSV", &format!("{name}.csv"), "text/csv", &findings.means_csv(metrics));
     let latex = findings.to_latex(metrics, command);
     let latex = download("Save LaTeX", &format!("{name}.tex"), "text/x-tex", latex.as_bytes());
-    let left_out = table.remark().unwrap_or_default();
+    let left_out = escaped(&findings.left_out(metrics).unwrap_or_default());
+    let printed = String::from_iter(table.folded(PAGE).iter().map(printed));
     format!(
         "<div class=\"sheet\"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>\
-         <p class=\"saves\"><span>{left_out}</span>{csv}{latex}</p>"
+         <div class=\"printed\">{printed}</div><p class=\"saves\"><span>{left_out}</span>{csv}{latex}</p>"
     )
 }

@@ -16,7 +16,6 @@ mod verdict;
 
 use neighbourcast_shared::geometry::Rect;
 
-pub(crate) use self::swept::SCENARIO;
 pub use self::{
     estimate::Estimate,
     journal::Journal,
@@ -27,6 +26,7 @@ pub use self::{
     swept::Swept,
     table::{Cell, Table},
 };
+pub(crate) use self::{swept::SCENARIO, table::row_names};
 use crate::Outcome;
 
 /// What a plan's runs measured.

@@ -10,6 +10,16 @@ use super::{Findings, Group, Metric, Row, Swept};
 const NOTHING: &str = "–";
 /// Stands between columns.
 const GAP: &str = "  ";
+/// The most rows that a sentence names.
+const MAX_NAMES: usize = 10;
+
+/// Rows' names, which have commas of their own, with a count in place of too many.
+pub(crate) fn row_names(mut names: Vec<String>) -> String {
+    let more = names.len().saturating_sub(MAX_NAMES);
+    names.truncate(MAX_NAMES);
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    printable(&names.join("; "))
+}
 
 /// A value, or a heading.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,6 +74,22 @@ impl Findings {
         self.rows.iter().filter(|row| metrics.iter().any(|metric| row.estimate(metric).is_some()))
     }
 
+    /// A sentence that names the rows with none of these figures, if there are any.
+    pub(crate) fn left_out(&self, metrics: &[Metric]) -> Option<String> {
+        let lacks = |row: &&Row| metrics.iter().all(|metric| row.estimate(metric).is_none());
+        let names = self.rows.iter().filter(lacks).map(|row| row.case.label(&self.swept));
+        let names = Some(row_names(names.collect())).filter(|names| !names.is_empty())?;
+        Some(format!("Left out for having none of these figures: {names}."))
+    }
+
+    /// The table of these figures for a terminal that is `room` characters wide.
+    pub(crate) fn to_text(&self, metrics: &[Metric], room: usize) -> String {
+        // The rows that are left out are named below, and so need not be counted.
+        let parts = Table { left_out: 0, ..self.table(metrics) }.folded(room);
+        let remark = self.left_out(metrics).map(|it| it + "\n").unwrap_or_default();
+        Vec::from_iter(parts.iter().map(Table::to_string)).join("\n") + &remark
+    }
+
     /// These figures, for each row that has any of them.
     pub fn table(&self, metrics: &[Metric]) -> Table {
         let heading = |text: &str, unit: &str| Cell { note: unit.into(), ..Cell::new(text) };
@@ -87,11 +113,16 @@ impl Findings {
 }
 
 impl Row {
+    /// For how many seeds a figure is "never".
+    pub(super) fn nevers(&self, metric: &Metric) -> usize {
+        self.outcomes.iter().filter(|it| metric.of(it) == Some(f64::INFINITY)).count()
+    }
+
     /// A figure's mean with its interval. A "never" says how many of the seeds it holds for.
     pub fn cell(&self, metric: &Metric) -> Cell {
         let Some(estimate) = self.estimate(metric) else { return Cell::new(NOTHING) };
         let seeds = self.outcomes.len();
-        let nevers = self.outcomes.iter().filter(|it| metric.of(it) == Some(f64::INFINITY)).count();
+        let nevers = self.nevers(metric);
         let note = match estimate.margin {
             Some(margin) => metric.style.write_margin(margin),
             None if nevers > 0 && seeds > 1 => format!("in {nevers} of {seeds}"),

@@ -36,7 +36,7 @@ struct Entrant {
     /// The mean, with its sign turned so that less is better.
     cost: f64,
     margin: f64,
-    /// The mean as the table has it.
+    /// The mean as the table has it, or for how many seeds there is none.
     written: String,
 }
 
@@ -90,6 +90,9 @@ fn describe(standing: &Standing, unit: &str) -> String {
             )
         }
         Standing::Tied(all) => format!("no winner; {} tie at {}", names(all), amount(&all[0])),
+        Standing::Unclear(all) if all[0].cost.is_infinite() => {
+            format!("no winner; {} each have a seed that did not recover", names(all))
+        }
         Standing::Unclear(all) => {
             format!("no clear winner; the intervals of {} overlap", names(all))
         }
@@ -177,14 +180,17 @@ fn entrant(name: &str, row: &Row, metric: &Metric, more_is_better: bool) -> Opti
         name: name.into(),
         cost: if more_is_better { -mean } else { mean },
         margin: margin.unwrap_or(if is_unknown { f64::INFINITY } else { 0.0 }),
-        written: metric.style.write(mean),
+        written: match row.nevers(metric) {
+            nevers if nevers == 0 || nevers == row.outcomes.len() => metric.style.write(mean),
+            nevers => format!("no recovery in {nevers} of {} seeds", row.outcomes.len()),
+        },
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Outcome, Scenario, study::Case};
+    use crate::{Outcome, Recovery, Scenario, study::Case};
 
     /// Each row is a strategy, a latency, and each seed's builds.
     fn builds(rows: &[(&str, &str, &[u64])]) -> Vec<String> {
@@ -235,6 +241,41 @@ mod tests {
         assert_eq!(
             builds(&rows),
             ["Fewest MST builds: a at 1 and b at 1 of 3 settings; no clear winner at 1."]
+        );
+    }
+
+    #[test]
+    fn never_is_said_only_of_all_the_seeds() {
+        let verdict = |rows: [(&str, [Option<f64>; 3]); 2]| {
+            let outcome = |seconds| Outcome {
+                recoveries: vec![Recovery { seconds, ..Recovery::default() }],
+                ..Outcome::default()
+            };
+            let rows = rows.map(|(strategy, times)| Row {
+                case: Case {
+                    strategy: strategy.into(),
+                    values: vec![],
+                    scenario: Scenario::default(),
+                },
+                outcomes: times.map(outcome).into(),
+                cast: None,
+            });
+            Findings { swept: vec![], rows: rows.into() }.verdict(&["recovery_time".into()])
+        };
+        let quick = ("a", [Some(1.0); 3]);
+        let mostly = ("b", [Some(1.0), None, Some(1.0)]);
+        let never = ("c", [None; 3]);
+        assert_eq!(
+            verdict([quick, mostly]),
+            ["Quickest recovery: a, with 1 s against no recovery in 1 of 3 seeds for b."]
+        );
+        assert_eq!(
+            verdict([quick, never]),
+            ["Quickest recovery: a, with 1 s against never for c."]
+        );
+        assert_eq!(
+            verdict([mostly, never]),
+            ["Quickest recovery: no winner; b and c each have a seed that did not recover."]
         );
     }
 

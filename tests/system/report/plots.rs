@@ -140,9 +140,10 @@ fn equal_lines_and_points_do_not_hide_each_other() {
         format!("new Set(all(plot('{plot}'), '{selector}').map((it) => {look})).size")
     };
     let (dashes, place) = ("style(it).strokeDasharray", "Math.round(it.getBBox().x / 6)");
+    let size = "Math.round(it.getBBox().width)";
     assert_eq!(report.page.eval(&distinct("time-consistency", ".series .line", dashes)), 3);
     assert_eq!(report.page.eval(&distinct("time-consistency", ".series .marker", place)), 9);
-    assert_eq!(report.page.eval(&distinct("sweep-shards-consistency", ".dot .marker", place)), 3);
+    assert_eq!(report.page.eval(&distinct("sweep-shards-consistency", ".dot .marker", size)), 3);
     assert_eq!(
         report.texts("time-consistency", ".legend text")[1],
         "mesh, shards 1 (same as predictive, shards 1)"
@@ -173,6 +174,44 @@ fn faults_and_sweep_points_are_named_in_saved_plots_and_a_dead_shard_is_a_band()
             let parsed = format!("new DOMParser().parseFromString({svg}, 'image/svg+xml')");
             let texts: Vec<String> = report.get(&format!("texts({parsed}, 'text')"));
             assert!(labels.iter().all(|&label| texts.contains(&label.into())), "{texts:?}");
+        }
+    }
+}
+
+#[test]
+fn every_point_and_label_of_a_sweep_stands_at_its_value() {
+    for values in ["0,0.001,0.01,0.1", "0,0.1,0.101,0.2"] {
+        let flags =
+            format!("--strategies basic,predictive --duration 3 --seeds 2 --sweep loss={values}");
+        let Some(mut report) = Report::of(&flags) else { return };
+        let plot = "sweep-loss-consistency";
+        let (x, y) = (report.ticks(plot, "x"), report.ticks(plot, "y"));
+        let labels = format!(
+            "all(plot('{plot}'), '.x.axis text').map((it) => Number(it.getAttribute('x')))"
+        );
+        let labels: Vec<f64> = report.get(&labels);
+        assert!(x.0.iter().zip(labels).all(|((_, line), label)| (line - label).abs() < 0.11));
+        let across = |loss: f64| match x.numbers()[..] {
+            [(_, start), .., (last, end)] if x.is_linear() => start + (end - start) * loss / last,
+            ref all => all.iter().find(|tick| tick.0 == loss).expect("it has a label").1,
+        };
+        let nines = |percent: f64| -(100.0 - percent).log10();
+        let marks = Vec::from_iter(y.numbers().into_iter().filter(|tick| tick.0 < 100.0));
+        let [(low, bottom), .., (high, top)] = marks[..] else { panic!("{marks:?}") };
+        let down = |percent: f64| match percent < 100.0 {
+            true => {
+                bottom + (top - bottom) * (nines(percent) - nines(low)) / (nines(high) - nines(low))
+            }
+            false => y.0[y.0.len() - 1].1,
+        };
+        let drawn = report.lines(plot, ".series .line").concat();
+        let rows = report.json["means"].as_array().unwrap();
+        assert_eq!(drawn.len(), rows.len());
+        for row in rows {
+            let x = across(row["sweep"]["loss"].as_f64().unwrap());
+            let y = down(100.0 * row["consistency"]["mean"].as_f64().unwrap());
+            let is_there = |at: &Pixel| (at.0 - x).abs() < 0.5 && (at.1 - y).abs() < 0.5;
+            assert!(drawn.iter().any(is_there), "nothing is at {x}, {y} in {drawn:?}");
         }
     }
 }

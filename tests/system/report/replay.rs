@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{assert_quiet_and_offline, open};
+use super::{Report, assert_quiet_and_offline, open};
 use crate::{browser::Browser, research::run_in};
 
 const LEFT: &str = "document.querySelector('.stage canvas')";
@@ -91,4 +91,21 @@ fn names_stay_text_in_the_page_the_csv_and_the_terminal() {
     let labels = page.eval("document.querySelector('[data-name=time-fresh]').textContent");
     assert!(["<b>x</b>", "@y&lt;"].iter().all(|name| labels.as_str().unwrap().contains(name)));
     assert_quiet_and_offline(&page);
+}
+
+#[test]
+fn a_long_replay_says_that_it_lacks_frames_and_marks_every_second_with_a_miss() {
+    let flags = "--strategy predictive --duration 200 --loss 0.3 --latency 150";
+    let Some(mut report) = Report::of(flags) else { return };
+    let run = report.json["runs"][0].clone();
+    let lead: String = report.get("replay.previousElementSibling.textContent");
+    assert!(lead.contains(&format!(" of {} errors.", run["errors"])), "{lead}");
+    let seconds = run["series"].as_array().unwrap().iter().filter(|second| second["errors"] != 0);
+    let middles = Vec::from_iter(seconds.map(|second| second["t"].as_f64().unwrap() - 0.5));
+    let unmarked = format!(
+        "{middles:?}.filter((t) => t < Number(time.max) && misses.getContext('2d')
+            .getImageData(misses.width * t / time.max, misses.height / 2 - 2, 1, 1).data[3] === 0)"
+    );
+    assert!(!middles.is_empty());
+    assert_eq!(report.get::<Vec<f64>>(&unmarked), [0.0; 0]);
 }

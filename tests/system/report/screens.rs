@@ -70,3 +70,25 @@ fn every_curve_and_label_stands_out_in_the_light_and_in_the_dark() {
     });
     assert!(contrast(&papers[0], &papers[1]) > 10.0, "{papers:?}");
 }
+
+#[test]
+fn a_phone_keeps_the_labels_in_sight_and_paper_has_every_column() {
+    let Some(mut report) = Report::of(&format!("{BUSY} --seeds 2")) else { return };
+    report.page.resize(390, 800);
+    report.page.eval("document.querySelector('.sheet').scrollLeft = 300");
+    report.page.wait_for(
+        "((sheet) => sheet.scrollLeft > 200 && all(sheet, 'td.label').every((cell) =>
+            cell.getBoundingClientRect().left >= sheet.getBoundingClientRect().left)
+        )(document.querySelector('.sheet'))",
+    );
+
+    // The width of A4 within a browser's usual margins.
+    report.page.resize(718, 1000);
+    report.page.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
+    let printed = "all(document, 'th').filter((it) => it.checkVisibility())";
+    let right = format!("Math.max(...{printed}.map((it) => it.getBoundingClientRect().right))");
+    assert!(report.get::<f64>(&right) <= 718.0);
+    let printed: Vec<String> = report.get(&format!("{printed}.map((it) => it.textContent)"));
+    let shown: Vec<String> = report.get("texts(document, 'section > .sheet th')");
+    assert!(shown.len() > 10 && shown.iter().all(|it| printed.contains(it)), "{printed:?}");
+}

@@ -18,7 +18,7 @@ fn every_column_has_a_unit_and_leads_to_its_definition() {
                  --fault crash@1:0.1";
     let Some(mut report) = Report::of(flags) else { return };
     let columns: Vec<[String; 4]> = report.get(
-        "all(document, 'th').map((th) => th.firstChild).map((link) => [link.firstChild.data,
+        "all(document, '.sheet th').map((th) => th.firstChild).map((link) => [link.firstChild.data,
             texts(link, 'small')[0], ...texts(document.querySelector(link.hash), 'dt, dd')])",
     );
     assert!(columns.len() > report.json["means"][1].as_object().unwrap().len());
@@ -40,7 +40,7 @@ fn show_chooses_the_figures_and_the_saved_tables_have_their_means_and_intervals(
         report.get::<Vec<String>>("texts(document.querySelector('table'), 'th')"),
         ["Strategy", "Subscription changesin all", "Needless messagesin all"]
     );
-    let left_out = "Left out for having none of these figures: 1 of 3 rows.";
+    let left_out = "Left out for having none of these figures: mesh.";
     assert_eq!(report.get::<Vec<String>>("texts(document, '.saves span')")[0], left_out);
 
     let [csv, latex] = ["csv", "tex"].map(|ending| {
@@ -69,15 +69,20 @@ fn show_chooses_the_figures_and_the_saved_tables_have_their_means_and_intervals(
 }
 
 #[test]
-fn show_chooses_the_plots_and_lines_that_are_left_out_are_counted() {
+fn show_chooses_the_plots_and_lines_that_are_left_out_are_named() {
     let flags = "--strategies mesh,server --duration 1 --sweep latency=1,2,3,4,5,6,7 --show errors";
     let Some(mut report) = Report::of(flags) else { return };
     let shown = "all(document, 'section > div > figure').map((it) => it.dataset.name)";
     assert_eq!(report.get::<Vec<String>>(shown), ["cost", "sweep-latency-errors", "time-errors"]);
     let notes: String = report.get("texts(plot('time-errors'), '.notes text').join(' ')");
-    assert_eq!(notes, "This shows 10 of 14 rows, and leaves out 4.");
+    assert_eq!(
+        notes,
+        "This shows 10 of 14 rows. Left out: mesh, latency 6; server, latency 6; mesh, latency 7; \
+ server, latency 7."
+    );
     let replay: String = report.get("replay.previousElementSibling.textContent");
-    assert!(replay.ends_with("This shows 12 of 14 rows, and leaves out 2."), "{replay}");
+    let ending = "This shows 12 of 14 rows. Left out: mesh, latency 7; server, latency 7.";
+    assert!(replay.ends_with(ending), "{replay}");
 }
 
 #[test]
@@ -115,4 +120,19 @@ fn the_command_on_a_report_gives_that_report_again_without_the_scenario_file() {
         let [old, new] = [here, there].map(|it| fs::read(it.path().join("report.html")).unwrap());
         assert!(old == new, "another page from {command}");
     }
+}
+
+#[test]
+fn a_wide_latex_table_comes_in_parts_that_fit_a_page_and_lose_no_column() {
+    let flags =
+        "--strategies basic,predictive --duration 2 --seeds 2 --sweep loss=0.001 --table t.tex";
+    let Some(mut report) = Report::of(flags) else { return };
+    let latex = fs::read_to_string(report.folder.path().join("t.tex")).unwrap();
+    let rows = latex.lines().filter(|line| line.contains(" & "));
+    for row in rows.map(|row| row.replace(r"$\pm$\,", "±").replace(r"$\cdot$", "·")) {
+        assert!(row.replace(['\\', '&'], "").trim_end().chars().count() <= 60, "{row}");
+    }
+    let headings = "all(document.querySelector('table'), 'th a').map((it) => it.firstChild.data)";
+    let headings: Vec<String> = report.get(headings);
+    assert!(headings.len() > 10 && headings.iter().all(|it| latex.contains(it)), "{latex}");
 }

@@ -16,6 +16,7 @@
  * @property {number[]} sights
  * @property {(string | null)[]} names
  * @property {Frame[]} frames
+ * @property {[from: number, to: number][]} missed_spans The seconds with a miss, if some fell between frames.
  *
  * @typedef {object} Scene
  * @property {Frame} frame

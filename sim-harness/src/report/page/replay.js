@@ -21,6 +21,9 @@ function drawMisses(stages, end) {
   brush.fillStyle = themeColour("missed");
   brush.globalAlpha = 0.6;
   sides.forEach((frames, side) => {
+    for (const [from, to] of stages[side].film.reel.missed_spans) {
+      brush.fillRect((width * from) / end, middle, Math.max(1, (width * (to - from)) / end), side === 0 ? -3 : 3);
+    }
     for (const { t, missed } of frames.filter((frame) => frame.missed.length > 0)) {
       const height = Math.max(1.5, ((middle - 3) * missed.length) / most) * (side === 0 ? -1 : 1);
       brush.fillRect((width * t) / end, middle, Math.max(1, width / frames.length), height);
