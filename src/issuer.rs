@@ -8,8 +8,7 @@ use ring::signature::{Ed25519KeyPair, KeyPair};
 /// All of either encoding but the 32 bytes of the key.
 const PUBLIC_PREFIX: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
 const PRIVATE_PREFIX: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
-const NOT_ED25519: &str =
-    "its key is not an Ed25519 key; `openssl genpkey -algorithm ed25519` makes one";
+const NOT_ED25519: &str = "its key is not an Ed25519 key; `neighbourcast ticket keygen` makes one";
 
 /// A new private key and its public key.
 pub fn generate() -> [String; 2] {

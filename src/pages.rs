@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use neighbourcast_tracker::{Config, Tracker};
+use neighbourcast_tracker::{Config, IpNet, Tracker};
 use qrcode::{QrCode, render::unicode::Dense1x2};
 
 use crate::{failure::Failure, process, tracker::http_addr};
@@ -27,9 +27,9 @@ pub struct PageFlags {
     /// Let pages of this site join, as https://example.org or *; may be repeated [default: this host's, and local ones]
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
-    /// Take a page's address from the X-Forwarded-For of the proxy at this address; may be repeated
-    #[arg(long, value_name = "IP")]
-    trust_proxy: Vec<IpAddr>,
+    /// Take a page's address from the X-Forwarded-For of the proxy at this address, or in a range such as 172.16.0.0/12; may be repeated
+    #[arg(long, value_name = "IP|RANGE", value_parser = range)]
+    trust_proxy: Vec<IpNet>,
 }
 
 impl PageFlags {
@@ -39,7 +39,7 @@ impl PageFlags {
         config.play_http = self.play_http.or(needs_addr.then_some(USUAL_ADDR));
         config.web = self.web.clone();
         config.origins = self.allow_origin.clone();
-        config.proxies = self.trust_proxy.clone();
+        config.proxy_ranges = self.trust_proxy.clone();
         // Each page takes a descriptor, and many systems start a program with only 1,024.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::debug!(%error, "cannot raise the limit on open files");
@@ -49,6 +49,12 @@ impl PageFlags {
     pub fn link(&self, tracker: &Tracker) -> Option<String> {
         link(tracker).filter(|_| self.web.is_some())
     }
+}
+
+fn range(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    let range = text.parse::<IpAddr>().map(IpNet::from).or_else(|_| text.parse());
+    range.map_err(|_| "it must be an IP address, or a range such as 172.16.0.0/12")
 }
 
 pub fn link(tracker: &Tracker) -> Option<String> {
@@ -75,8 +81,10 @@ pub fn invite(tracker: &Tracker) -> Result<(), Failure> {
     picture.lines().try_for_each(|line| process::print_line(format!("{start}{line}{end}")))
 }
 
-/// The example game, if it has been built in this directory or where this command was.
+/// The example game, if it has been built in this directory or where this command was, or came
+/// with the command in a release.
 pub fn built_game() -> Option<PathBuf> {
     let places = [Path::new(GAME).into(), Path::new(env!("CARGO_MANIFEST_DIR")).join(GAME)];
-    places.into_iter().find(|place: &PathBuf| place.join("index.html").is_file())
+    let released = std::env::current_exe().ok().map(|program| program.with_file_name("web"));
+    places.into_iter().chain(released).find(|place: &PathBuf| place.join("index.html").is_file())
 }

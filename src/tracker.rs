@@ -59,6 +59,9 @@ pub struct Args {
     /// Serve the live map, /metrics and /healthz here, and let pages join; a port alone means 127.0.0.1
     #[arg(long, value_name = "ADDR", value_parser = http_addr)]
     http: Option<SocketAddr>,
+    /// Show the map, with every name and place, to anybody. Off loopback it otherwise needs the admin token
+    #[arg(long, requires = "http")]
+    public_map: bool,
     /// The most to relay for one peer that others cannot reach; 0 relays nothing
     #[arg(long, value_name = "BYTES_PER_S", default_value_t = Config::default().relay_rate)]
     relay_rate: u32,
@@ -208,6 +211,7 @@ impl Args {
         config.check_places = self.movement.check_places;
         config.announce = self.announce;
         config.http = self.http;
+        config.public_map = self.public_map;
         self.pages.apply(&mut config);
         config.relay_rate = self.relay_rate;
         config.total_relay_rate = self.total_relay_rate;

@@ -59,6 +59,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let usual = SocketAddr::new(ANY_PORT.ip(), USUAL_HTTP_PORT);
         Some(if TcpListener::bind(usual).is_ok() { usual } else { ANY_PORT })
     });
+    // The demo takes no token, and only this machine's peers can join it.
+    config.public_map = true;
     config.web = pages::built_game();
     let has_game = config.web.is_some();
     process::block_on(async {

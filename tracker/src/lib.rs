@@ -23,6 +23,8 @@ pub mod store;
 mod tuning;
 mod zones;
 
+#[cfg(feature = "server")]
+pub use ipnet::IpNet;
 pub use neighbourcast_shared::{
     geometry::{Point, Rect},
     id::PeerId,

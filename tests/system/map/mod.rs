@@ -1,9 +1,12 @@
 //! The live map, in a real browser.
 
+mod access;
 mod cluster;
+mod objects;
 mod peers;
 mod status;
 mod worlds;
+mod zones;
 
 use serde_json::{Value, json};
 
@@ -57,6 +60,21 @@ fn pixel(page: &mut Browser, (x, y): (f64, f64)) -> (f64, f64) {
         }})"
     ));
     serde_json::from_value(found).unwrap()
+}
+
+/// The camera takes a new size only when the page is next drawn.
+fn drawn_at(page: &mut Browser, place: (f64, f64)) -> (f64, f64) {
+    page.eval("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+    pixel(page, place)
+}
+
+/// Whether the picker's entries, the chosen one marked, are these.
+fn picker_is(entries: &[&str]) -> String {
+    format!(
+        "[...document.getElementById('world').options]
+            .map((it) => (it.selected ? '>' : '') + it.text).join('|') === {}",
+        json!(entries.join("|"))
+    )
 }
 
 /// Whether the map is drawn brightly at a pixel of the window.
@@ -118,11 +136,15 @@ fn the_map_draws_peers_and_keeps_their_names_as_text() {
     page.wait_for(&is_lit((moved.0 + gap * std::f64::consts::E, moved.1)));
     page.wait_for(&is_lit(moved));
 
-    // Finding a peer turns to its world.
+    // Only Enter turns to the world of a peer that is found elsewhere.
     page.eval("document.getElementById('fit').click(); document.getElementById('search').focus()");
     let hermit = pixel(&mut page, (800.0, 200.0));
     page.wait_for(&format!("!{}", is_lit(hermit)));
     page.call("Input.insertText", json!({"text": "herm"}));
+    page.wait_for(&text_has("hints", "A peer matches in another world"));
+    let_frames_pass(&mut page, 2);
+    assert_eq!(page.eval(&text_is("world-title", "Default world")), true);
+    press(&mut page, "Enter", 13);
     page.wait_for(&text_is("peer-name", "hermit"));
     let hermit = pixel(&mut page, (800.0, 200.0));
     page.wait_for(&is_lit(hermit));

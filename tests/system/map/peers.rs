@@ -10,12 +10,6 @@ fn resize(page: &mut Browser, (width, height): (u32, u32)) {
     let_frames_pass(page, 1);
 }
 
-/// The camera takes a new size only when the page is next drawn.
-fn drawn_at(page: &mut Browser, place: (f64, f64)) -> (f64, f64) {
-    page.eval("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
-    pixel(page, place)
-}
-
 #[test]
 fn search_reports_a_miss_looks_again_and_centres() {
     let tracker = Tracker::start(&["--http=0"]);

@@ -1,14 +1,15 @@
 //! Choosing, naming and counting worlds.
 
-use super::*;
+use std::process::Command;
 
-/// Whether the picker's entries, the chosen one marked, are these.
-fn picker_is(entries: &[&str]) -> String {
-    format!(
-        "[...document.getElementById('world').options]
-            .map((it) => (it.selected ? '>' : '') + it.text).join('|') === {}",
-        json!(entries.join("|"))
-    )
+use neighbourcast_shared::id::WorldId;
+
+use super::*;
+use crate::needs;
+
+/// The picker's entry for a world whose name could pass for another's.
+fn tagged(shown: &str, name: &str) -> String {
+    format!("\u{2068}{shown}\u{2069} · {} (1)", &WorldId::named(name).to_string()[..8])
 }
 
 fn dweller(tracker: &Tracker, world: &str, name: &str, x: f64) -> Node {
@@ -70,11 +71,12 @@ fn a_world_is_opened_by_name_and_the_name_stays_text() {
     type_in(&mut page, "world-name", HOSTILE);
     press(&mut page, "Enter", 13);
     let hostile = format!("{HOSTILE} (1)");
-    page.wait_for(&picker_is(&["Default world (1)", &format!(">{hostile}"), "Höhle 7 (1)"]));
+    let cave = tagged("Höhle 7", "Höhle 7");
+    page.wait_for(&picker_is(&["Default world (1)", &format!(">{hostile}"), &cave]));
 
     page.call("Page.navigate", json!({"url": format!("http://{}/", tracker.http())}));
     page.wait_for("location.search === '' && document.readyState === 'complete'");
-    page.wait_for(&picker_is(&[">Default world (1)", &hostile, "Höhle 7 (1)"]));
+    page.wait_for(&picker_is(&[">Default world (1)", &hostile, &cave]));
     assert_eq!(page.problems, [""; 0]);
     assert_eq!(tracker.get("/map/world-id?%%").status, 400);
 }
@@ -107,9 +109,41 @@ fn the_empty_map_gives_the_join_command_and_no_secret() {
     assert_eq!(page.eval("document.getElementById('join').checkVisibility()"), true);
     assert!(!tracker.get("/map/frame").body.contains("swordfish"));
 
-    for (name, argument) in [("deep cave", "\"deep cave\""), ("$(date)", "NAME")] {
+    for (name, argument) in [("deep cave", "\"deep cave\""), ("$(date)", r"$'\x24\x28date\x29'")] {
         type_in(&mut page, "world-name", name);
         press(&mut page, "Enter", 13);
         page.wait_for(&text_is("join", &format!("{command} --world-name {argument}")));
     }
+}
+
+#[test]
+fn a_shell_reads_any_name_back_from_the_join_command() {
+    let Some(bash) = needs::program(&["bash"]) else { return };
+    let tracker = Tracker::start(&["--http=0"]);
+    let Some(mut page) = open(&tracker, "") else { return };
+    let_frames_pass(&mut page, 1);
+    for name in ["Bob's #1 & 🎲", "-x y", "a\"b`c`$HOME!%\\", "left\u{202e}right", "~*"] {
+        type_in(&mut page, "world-name", name);
+        press(&mut page, "Enter", 13);
+        page.wait_for(&format!("model.world === '{}'", WorldId::named(name)));
+        let command = page.eval("document.getElementById('join').textContent");
+        let script =
+            format!("neighbourcast() {{ printf '%s|' \"$@\"; }}; {}", command.as_str().unwrap());
+        let words = Command::new(&bash).args(["-c", &script]).output().unwrap().stdout;
+        let words = String::from_utf8(words).unwrap();
+        let gap = if name.starts_with('-') { '=' } else { '|' };
+        assert!(words.ends_with(&format!("|--wander|--world-name{gap}{name}|")), "{words}");
+    }
+}
+
+#[test]
+fn worlds_whose_names_look_alike_are_told_apart() {
+    let tracker = Tracker::start(&["--http=0"]);
+    let names = ["cave", "c\u{430}ve", "cave ", "\u{202e}evac", "Hall", "HaII"];
+    let _nodes = names.map(|world| dweller(&tracker, world, "", 500.0));
+    let Some(mut page) = open(&tracker, "?world=cave") else { return };
+    let mut entries = names.map(|name| tagged(&name.replace('\u{202e}', "⟨U+202E⟩"), name));
+    entries[0] = "cave (1)".into();
+    let shown = "[...document.getElementById('world').options].map((it) => it.textContent)";
+    page.wait_for(&format!("{}.every((it) => {shown}.includes(it))", json!(entries)));
 }

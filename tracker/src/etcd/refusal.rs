@@ -27,8 +27,9 @@ pub enum Refusal {
     #[error("etcd does not let this user write the cluster's keys; {GRANT}")]
     MayNotWrite,
     #[error(
-        "etcd does not let this user compact its history; start etcd with \
-         --auto-compaction-retention=1h, and the trackers with --etcd-history all"
+        "etcd does not let this user compact its history, which takes the role root; start etcd \
+         with --auto-compaction-retention=1h and the trackers with --etcd-history all, or run \
+         `etcdctl user grant-role USER root`"
     )]
     MayNotCompact,
     #[error(
@@ -76,5 +77,17 @@ impl Refusal {
     /// Whether a new token may help.
     pub fn asks_for_login(&self) -> bool {
         matches!(self, Self::NeedsUser | Self::StaleToken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_user_that_may_not_compact_is_told_both_cures() {
+        let refusal = Refusal::recognise("kv/compaction", "etcdserver: permission denied").unwrap();
+        let words = refusal.to_string();
+        assert!(words.contains("--auto-compaction-retention") && words.contains("USER root"));
     }
 }

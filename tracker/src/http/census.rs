@@ -8,8 +8,11 @@ use neighbourcast_shared::{
     table::{Set, Table},
 };
 
-use super::reading::{Corner, Reading, corner};
-use crate::core::{PeerSnapshot, ZoneMap};
+use super::{
+    columns::{Columns, Corner},
+    reading::Reading,
+};
+use crate::core::PeerSnapshot;
 
 /// Each peer once, even in the middle of a hand-off, with the index of its shard among the members.
 pub type Peers<'a> = Table<PeerId, (usize, &'a PeerSnapshot)>;
@@ -29,13 +32,13 @@ pub struct Counts {
     pub links: u64,
     pub objects: usize,
     pub by_shard: Table<usize, u64>,
-    pub by_zone: Table<Corner, u64>,
+    pub by_column: Table<Corner, u64>,
     list_entries: u64,
     lacks_lists: bool,
 }
 
 impl<'a> Census<'a> {
-    pub fn take(readings: &'a [Reading], members: &Set<PeerId>, map: &ZoneMap) -> Self {
+    pub fn take(readings: &'a [Reading], members: &Set<PeerId>, columns: &Columns) -> Self {
         let (mut peers, mut worlds) = (Peers::default(), Table::<WorldId, Counts>::default());
         for reading in readings {
             let Some(shard) = members.get_index_of(&reading.shard) else { continue };
@@ -46,13 +49,13 @@ impl<'a> Census<'a> {
                 .for_each(|&(world, count, _)| worlds.entry(world).or_default().objects = count);
             for tally in &reading.left_out {
                 let counts = worlds.entry(tally.world).or_default();
-                counts.add(map, shard, tally.at, tally.peers.into(), tally.list_entries.into());
+                counts.add(columns, shard, tally.at, tally.peers.into(), tally.list_entries.into());
                 counts.lacks_lists = true;
             }
         }
         for &(shard, peer) in peers.values() {
             let counts = worlds.entry(peer.world).or_default();
-            counts.add(map, shard, peer.position, 1, peer.list.len() as u64);
+            counts.add(columns, shard, peer.position, 1, peer.list.len() as u64);
         }
         for (world, name) in readings.iter().flat_map(|reading| &reading.world_names) {
             if let Some(counts) = worlds.get_mut(world) {
@@ -64,17 +67,17 @@ impl<'a> Census<'a> {
             // An estimate, since nearly every link is on both of its ends' lists.
             counts.links = counts.links.max(counts.list_entries / 2);
         }
-        worlds.sort_by_key(|_, counts| Reverse(counts.peers));
+        worlds.sort_by_key(|_, counts| Reverse((counts.peers, counts.objects)));
         Self { peers, worlds }
     }
 }
 
 impl Counts {
-    fn add(&mut self, map: &ZoneMap, shard: usize, at: Point, peers: u64, list_entries: u64) {
+    fn add(&mut self, columns: &Columns, shard: usize, at: Point, peers: u64, list_entries: u64) {
         self.peers += peers;
         self.list_entries += list_entries;
         *self.by_shard.entry(shard).or_default() += peers;
-        *self.by_zone.entry(corner(map.zone_at(at).rect)).or_default() += peers;
+        *self.by_column.entry(columns.at(at)).or_default() += peers;
     }
 }
 

@@ -13,7 +13,8 @@ use serde::Serialize;
 use super::{
     About,
     census::{Census, Counts, Peers, links},
-    reading::{Reading, corner},
+    columns::{Columns, corner},
+    reading::Reading,
 };
 use crate::{
     core::{ObjectSnapshot, PeerSnapshot},
@@ -29,12 +30,15 @@ pub const MAX_WORLDS: usize = 64;
 
 #[derive(Serialize)]
 struct Frame<'a> {
+    /// When the tracker started, in milliseconds since 1970. It tells one run from the next.
+    started: u64,
     time: f64,
     #[serde(flatten)]
     about: &'a About,
     etcd_away: bool,
     epoch: u64,
     zones: Vec<ZoneRow>,
+    columns: Vec<ColumnRow>,
     shards: Vec<ShardRow>,
     /// Each shard that was read, and its hand-offs since it started.
     handoffs: Vec<(String, u64)>,
@@ -50,7 +54,15 @@ struct Frame<'a> {
 #[derive(Serialize)]
 struct ZoneRow {
     rect: Rect,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    heights: Option<(f64, f64)>,
     shard: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct ColumnRow {
+    rect: Rect,
+    shards: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -69,9 +81,9 @@ struct WorldRow {
     peers: u64,
     links: u64,
     objects: usize,
-    /// The index of each shard or zone that has peers of this world, and how many.
+    /// The index of each shard or column that has peers of this world, and how many.
     shards: Vec<(usize, u64)>,
-    zones: Vec<(usize, u64)>,
+    columns: Vec<(usize, u64)>,
 }
 
 /// Id, name, world, shard, x, y, velocity and sight.
@@ -88,16 +100,24 @@ struct Totals {
     mst_builds: u64,
 }
 
+/// When the tracker started, since 1970, and for how long it has run.
+#[derive(Clone, Copy, Default)]
+pub struct Run {
+    pub started: Duration,
+    pub uptime: Duration,
+}
+
 /// The frame as JSON.
-pub fn encode(cluster: &Cluster, readings: &[Reading], about: &About, uptime: Duration) -> String {
-    let frame = Frame::new(cluster, readings, about, uptime);
+pub fn encode(cluster: &Cluster, readings: &[Reading], about: &About, run: Run) -> String {
+    let frame = Frame::new(cluster, readings, about, run);
     serde_json::to_string(&frame).expect("a frame is plain data")
 }
 
 impl<'a> Frame<'a> {
-    fn new(cluster: &Cluster, readings: &[Reading], about: &'a About, uptime: Duration) -> Self {
+    fn new(cluster: &Cluster, readings: &[Reading], about: &'a About, run: Run) -> Self {
         let members = Set::from_iter(cluster.members.iter().map(|member| member.id));
-        let Census { peers, mut worlds } = Census::take(readings, &members, &cluster.map);
+        let columns = Columns::of(&cluster.map);
+        let Census { peers, mut worlds } = Census::take(readings, &members, &columns);
         let builds = readings.iter().map(|reading| reading.counters.mst_builds);
         let totals = Totals {
             peers: worlds.values().map(|counts| counts.peers).sum(),
@@ -107,12 +127,19 @@ impl<'a> Frame<'a> {
         };
         worlds.truncate(MAX_WORLDS);
         let shown = sample(peers, &worlds);
-        let zones = Vec::from_iter(cluster.map.zones().map(|zone| ZoneRow {
+        let columns = Vec::from_iter(columns.all().into_iter().map(|(rect, owners)| ColumnRow {
+            rect,
+            shards: owners.iter().filter_map(|owner| members.get_index_of(owner)).collect(),
+        }));
+        let zones = cluster.map.zones().zip(cluster.map.zone_heights());
+        let zones = Vec::from_iter(zones.map(|(zone, heights)| ZoneRow {
             rect: zone.rect,
+            heights,
             shard: zone.owner.and_then(|owner| members.get_index_of(&owner)),
         }));
         Self {
-            time: uptime.as_secs_f64(),
+            started: run.started.as_millis() as u64,
+            time: run.uptime.as_secs_f64(),
             about,
             etcd_away: cluster.etcd_up == Some(false),
             epoch: cluster.map.epoch(),
@@ -121,8 +148,9 @@ impl<'a> Frame<'a> {
                 .iter()
                 .map(|it| (it.shard.to_string(), it.counters.handoffs))
                 .collect(),
-            worlds: worlds.iter().map(|(&id, counts)| world_row(id, counts, &zones)).collect(),
+            worlds: worlds.iter().map(|(&id, counts)| world_row(id, counts, &columns)).collect(),
             zones,
+            columns,
             peers: shown.values().map(|&(shard, peer)| peer_row(peer, shard, &worlds)).collect(),
             links: links(&shown).take(MAX_LINKS).flatten().collect(),
             repairs: repair_rows(readings, &shown),
@@ -190,9 +218,9 @@ fn shard_rows(cluster: &Cluster, readings: &[Reading]) -> Vec<ShardRow> {
     }))
 }
 
-fn world_row(world: WorldId, counts: &Counts, zones: &[ZoneRow]) -> WorldRow {
+fn world_row(world: WorldId, counts: &Counts, columns: &[ColumnRow]) -> WorldRow {
     let count =
-        |(index, zone): (_, &ZoneRow)| Some((index, *counts.by_zone.get(&corner(zone.rect))?));
+        |(index, it): (_, &ColumnRow)| Some((index, *counts.by_column.get(&corner(it.rect))?));
     WorldRow {
         id: world.to_string(),
         name: counts.name.clone(),
@@ -200,7 +228,7 @@ fn world_row(world: WorldId, counts: &Counts, zones: &[ZoneRow]) -> WorldRow {
         links: counts.links,
         objects: counts.objects,
         shards: counts.by_shard.iter().map(|(&shard, &peers)| (shard, peers)).collect(),
-        zones: zones.iter().enumerate().filter_map(count).collect(),
+        columns: columns.iter().enumerate().filter_map(count).collect(),
     }
 }
 
@@ -228,6 +256,7 @@ mod tests {
         tracker: String::new(),
         needs_secret: false,
         needs_ticket: false,
+        is_public: false,
     };
 
     fn frame(readings: &[Reading]) -> Frame<'static> {
@@ -240,7 +269,7 @@ mod tests {
             members: (0..readings.len()).map(id).map(member).collect(),
             ..Cluster::new(ZoneMap::new(Rect::square(9.0)))
         };
-        Frame::new(&cluster, readings, &ABOUT, Duration::ZERO)
+        Frame::new(&cluster, readings, &ABOUT, Run::default())
     }
 
     #[test]
@@ -254,7 +283,7 @@ mod tests {
         assert_eq!((frame.peers[0].4, frame.peers[0].5), (1.2, -1e12));
         let [usual, other] = &frame.worlds[..] else { panic!("there are two worlds") };
         assert_eq!((usual.peers, usual.links, other.peers, other.links), (3, 2, 1, 0));
-        assert_eq!((&usual.shards, &usual.zones), (&vec![(0, 1), (1, 2)], &vec![(0, 3)]));
+        assert_eq!((&usual.shards, &usual.columns), (&vec![(0, 1), (1, 2)], &vec![(0, 3)]));
         assert_eq!(other.id, "3e23e8160039594a");
     }
 
@@ -276,6 +305,6 @@ mod tests {
         let frame = frame(&[reading(0, vec![peer(0, "", [1])]), far]);
         let world = &frame.worlds[0];
         assert_eq!((frame.peers.len(), world.peers, world.links), (1, 10, 20));
-        assert_eq!((&world.shards, &world.zones), (&vec![(1, 9), (0, 1)], &vec![(0, 10)]));
+        assert_eq!((&world.shards, &world.columns), (&vec![(1, 9), (0, 1)], &vec![(0, 10)]));
     }
 }

@@ -21,6 +21,8 @@ use tokio::{
     time::{Instant, Sleep, sleep},
 };
 
+use super::Proxies;
+
 const MAX_CONNECTIONS: usize = 256;
 /// One host cannot take every place, and so shut out the health checks.
 const MAX_FROM_ONE_HOST: usize = 64;
@@ -40,7 +42,7 @@ pub struct Bounded {
     /// Each connection holds a clone of its host's token.
     hosts: Table<IpAddr, Arc<()>>,
     /// Each stands for many hosts, so it is held only to the total.
-    proxies: Vec<IpAddr>,
+    proxies: Proxies,
 }
 
 pub struct Connection {
@@ -85,7 +87,7 @@ impl Connected<IncomingStream<'_, Bounded>> for Client {
 
 impl Bounded {
     /// `[::]` falls back to IPv4 on a machine without IPv6.
-    pub fn bind(addr: SocketAddr, proxies: Vec<IpAddr>) -> io::Result<Self> {
+    pub fn bind(addr: SocketAddr, proxies: Proxies) -> io::Result<Self> {
         let listener = listen(addr).or_else(|error| {
             match addr.ip().is_unspecified() && error.kind() != io::ErrorKind::AddrInUse {
                 true => listen((Ipv4Addr::UNSPECIFIED, addr.port()).into()),
@@ -138,7 +140,7 @@ impl Listener for Bounded {
             self.hosts.retain(|_, token| open(token) > 0);
             let total: usize = self.hosts.values().map(open).sum();
             let token = self.hosts.entry(from.ip()).or_default();
-            let is_proxy = self.proxies.contains(&from.ip().to_canonical());
+            let is_proxy = self.proxies.contains(from.ip());
             if total < MAX_CONNECTIONS && (is_proxy || open(token) < MAX_FROM_ONE_HOST) {
                 // It fails only for a connection that has ended already.
                 let _ = stream.set_nodelay(true);

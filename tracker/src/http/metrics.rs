@@ -1,15 +1,25 @@
 //! The counters, in Prometheus's text format. No label holds anybody's text.
 
-use std::fmt::Write;
+use std::time::Duration;
 
 use neighbourcast_shared::quic::{GuestTraffic, Traffic};
+pub use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
+use prometheus_client::{
+    encoding::prometheus_text::encode,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::{ConstGauge, Gauge},
+    },
+    registry::Registry,
+};
 
 use crate::{
     core::{REFUSALS, REMOVALS, ShardStats},
     server::Shards,
 };
 
-pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+type Labels = Vec<(&'static str, String)>;
 
 struct Reading {
     up: bool,
@@ -64,42 +74,61 @@ const BY_SHARD: &[Metric] = &[
     ("wrong_version_total", "Dials in another protocol version", |r| r.quic.wrong_version),
 ];
 
-/// A counter with one more label: its name, what it means, the reasons, and how to read their counts.
+/// A counter with one more label: its name before `_total`, what it means, the reasons, and how to read their counts.
 type ByReason = (&'static str, &'static str, &'static [&'static str], fn(&ShardStats) -> &[u64]);
 
 const BY_REASON: [ByReason; 2] = [
-    ("refusals_by_reason_total", "Joins refused", &REFUSALS, |it| &it.refusals_by_reason),
-    ("removals_total", "Peers removed", &REMOVALS, |it| &it.removals_by_reason),
+    ("refusals_by_reason", "Joins refused", &REFUSALS, |it| &it.refusals_by_reason),
+    ("removals", "Peers removed", &REMOVALS, |it| &it.removals_by_reason),
 ];
 
-pub fn read(shards: &Shards) -> String {
+/// `start_time` is when the tracker started, since 1970.
+pub fn read(shards: &Shards, start_time: Duration) -> String {
     let readings = Vec::from_iter(shards.drivers.iter().map(|driver| Reading {
         up: !driver.is_stopped(),
         core: driver.with(|shard, _| shard.stats()),
         quic: driver.counters().traffic,
         pages: driver.guest_traffic(),
     }));
+    let mut registry = Registry::with_prefix("neighbourcast");
+    register_shards(&mut registry, &readings);
+    register_process(&mut registry, shards, start_time);
     let mut text = String::new();
-    for (name, help, value) in BY_SHARD {
-        describe(&mut text, name, help);
-        let is_current = |reading: &Reading| reading.up || *name == "shard_up" || is_counter(name);
-        for (reading, index) in readings.iter().zip(1..).filter(|(reading, _)| is_current(reading))
-        {
-            let _ = writeln!(text, "neighbourcast_{name}{{shard=\"{index}\"}} {}", value(reading));
+    encode(&mut text, &registry).expect("a string takes any write");
+    text
+}
+
+fn register_shards(registry: &mut Registry, readings: &[Reading]) {
+    let labelled = || readings.iter().zip(1..).map(|(it, n)| (it, vec![("shard", n.to_string())]));
+    for &(name, help, value) in BY_SHARD {
+        if let Some(name) = name.strip_suffix("_total") {
+            let counters = Family::<Labels, Counter>::default();
+            for (reading, labels) in labelled() {
+                counters.get_or_create(&labels).inc_by(value(reading));
+            }
+            registry.register(name, help, counters);
+        } else {
+            let gauges = Family::<Labels, Gauge>::default();
+            // What a stopped shard last counted is no longer so.
+            for (reading, labels) in labelled().filter(|(it, _)| it.up || name == "shard_up") {
+                gauges.get_or_create(&labels).set(value(reading) as i64);
+            }
+            registry.register(name, help, gauges);
         }
     }
     for (name, help, reasons, counts) in BY_REASON {
-        describe(&mut text, name, help);
-        for (reading, index) in readings.iter().zip(1..) {
-            for (reason, count) in reasons.iter().zip(counts(&reading.core)) {
-                let _ = writeln!(
-                    text,
-                    "neighbourcast_{name}{{shard=\"{index}\",reason=\"{reason}\"}} {count}"
-                );
+        let counters = Family::<Labels, Counter>::default();
+        for (reading, shard) in labelled() {
+            for (&reason, &count) in reasons.iter().zip(counts(&reading.core)) {
+                let labels = [&shard[..], &[("reason", reason.into())]].concat();
+                counters.get_or_create(&labels).inc_by(count);
             }
         }
+        registry.register(name, help, counters);
     }
+}
 
+fn register_process(registry: &mut Registry, shards: &Shards, start_time: Duration) {
     let cluster = shards.cluster().clone();
     let leads = cluster.leader.is_some_and(|leader| shards.ids.contains(&leader));
     let counts =
@@ -109,6 +138,7 @@ pub fn read(shards: &Shards) -> String {
         shards.store.as_ref().filter(|_| leads).map(|store| u64::from(!store.is_failing()));
     let count = |number: usize| Some(number as u64);
     for (name, help, value) in [
+        ("start_time_seconds", "When this tracker started, since 1970", Some(start_time.as_secs())),
         ("cluster_shards", "Shards in the cluster", count(cluster.members.len())),
         ("allocated_shards", "Shards that own a zone", count(cluster.map.owners().len())),
         ("zones", "Zones in the zone map", count(cluster.map.zones().len())),
@@ -120,19 +150,7 @@ pub fn read(shards: &Shards) -> String {
         ("etcd_up", "1 if the last exchange with etcd worked", cluster.etcd_up.map(u64::from)),
     ] {
         if let Some(value) = value {
-            describe(&mut text, name, help);
-            let _ = writeln!(text, "neighbourcast_{name} {value}");
+            registry.register(name, help, ConstGauge::new(value));
         }
     }
-    text
-}
-
-fn is_counter(name: &str) -> bool {
-    name.ends_with("_total")
-}
-
-fn describe(text: &mut String, name: &str, help: &str) {
-    let kind = if is_counter(name) { "counter" } else { "gauge" };
-    let _ =
-        writeln!(text, "# HELP neighbourcast_{name} {help}.\n# TYPE neighbourcast_{name} {kind}");
 }

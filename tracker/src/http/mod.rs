@@ -1,14 +1,17 @@
 //! The live map, `/metrics` and `/healthz`, which are read-only and cost nothing until asked for.
 //! The admin API shares their port, and so do pages.
 
+mod access;
 mod cache;
 mod census;
+mod columns;
 mod frame;
 mod listener;
 mod metrics;
 mod others;
 mod part;
 mod play;
+mod proxies;
 mod reading;
 
 use std::{
@@ -22,20 +25,24 @@ use axum::{
     Router,
     extract::{Path, State},
     http::{HeaderValue, StatusCode, Uri, header},
-    middleware::map_response,
+    middleware::{from_fn_with_state, map_response},
     response::{IntoResponse, Redirect, Response},
     routing::get,
 };
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
-use neighbourcast_shared::{bucket::Bucket, id::WorldId, time::Time};
+use neighbourcast_shared::{bucket::Bucket, id::WorldId, quic::system_time, time::Time};
 use serde::Serialize;
 use tokio::{task::JoinSet, time::Instant};
 
-pub(crate) use self::play::{Entrance, Origins};
 use self::{
     cache::{Answer, Cache},
+    frame::Run,
     listener::{Bounded, Client},
     others::{Fetched, Others},
+};
+pub(crate) use self::{
+    play::{Entrance, Origins},
+    proxies::Proxies,
 };
 use crate::{admin, server::Shards};
 
@@ -53,14 +60,16 @@ const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The name, type and content of each file under `/map/`.
-const FILES: [(&str, &str, &str); 18] = [
+const FILES: [(&str, &str, &str); 21] = [
     ("icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
+    ("access.js", SCRIPT, include_str!("page/access.js")),
     ("camera.js", SCRIPT, include_str!("page/camera.js")),
     ("card.js", SCRIPT, include_str!("page/card.js")),
     ("dom.js", SCRIPT, include_str!("page/dom.js")),
     ("feed.js", SCRIPT, include_str!("page/feed.js")),
     ("ground.js", SCRIPT, include_str!("page/ground.js")),
+    ("join.js", SCRIPT, include_str!("page/join.js")),
     ("links.js", SCRIPT, include_str!("page/links.js")),
     ("main.js", SCRIPT, include_str!("page/main.js")),
     ("model.js", SCRIPT, include_str!("page/model.js")),
@@ -72,13 +81,14 @@ const FILES: [(&str, &str, &str); 18] = [
     ("search.js", SCRIPT, include_str!("page/search.js")),
     ("sidebar.js", SCRIPT, include_str!("page/sidebar.js")),
     ("worlds.js", SCRIPT, include_str!("page/worlds.js")),
+    ("zones.js", SCRIPT, include_str!("page/zones.js")),
 ];
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot serve HTTP on {0}: {cause}", cause = neighbourcast_shared::quic::explain_bind(.1))]
 pub struct ListenError(SocketAddr, io::Error);
 
-/// What the page is told of the tracker. Anybody may read it.
+/// What the page is told of the tracker. It holds no secret.
 #[derive(Serialize)]
 pub struct About {
     pub strategy: String,
@@ -86,6 +96,9 @@ pub struct About {
     pub tracker: String,
     pub needs_secret: bool,
     pub needs_ticket: bool,
+    /// Whether anybody may see the map even where it is not on loopback.
+    #[serde(skip)]
+    pub is_public: bool,
 }
 
 /// Serves until it is dropped.
@@ -99,6 +112,8 @@ struct Site {
     shards: Weak<Shards>,
     about: About,
     started: Instant,
+    /// The same, since 1970.
+    start_time: Duration,
     frames: Cache,
     parts: Cache,
     others: Others,
@@ -113,10 +128,18 @@ impl Server {
         about: About,
         entrance: Arc<Entrance>,
     ) -> Result<Self, ListenError> {
+        let mut data =
+            Router::new().route("/map/frame", get(serve_frame)).route(part::PATH, get(serve_part));
+        if access::is_private(addr, about.is_public) {
+            access::warn_if_shut(shards);
+            data =
+                data.route_layer(from_fn_with_state(Arc::downgrade(shards), access::demand_token));
+        }
         let site = Site {
             shards: Arc::downgrade(shards),
             about,
             started: Instant::now(),
+            start_time: system_time(),
             frames: Cache::new(FRESH_FOR),
             parts: Cache::new(PART_FRESH_FOR),
             others: Others::new(),
@@ -125,9 +148,8 @@ impl Server {
         };
         let routes = Router::new()
             .route("/", get(async || typed(HTML, include_str!("page/index.html"))))
-            .route("/map/frame", get(serve_frame))
+            .merge(data)
             .route("/map/world-id", get(serve_world_id))
-            .route(part::PATH, get(serve_part))
             .route("/map/{file}", get(serve_file))
             .route("/metrics", get(serve_metrics))
             .route("/healthz", get(serve_health))
@@ -178,15 +200,16 @@ async fn serve_file(Path(wanted): Path<String>) -> Response {
 async fn serve_frame(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
     let (shards, taker) = (site.shards.upgrade().ok_or(STOPPING)?, site.clone());
     let other_maps = shards.cluster().other_maps.clone();
+    let proof = access::proof(&shards);
     let take = move |parts: Vec<Arc<Fetched>>| {
-        let uptime = taker.started.elapsed();
+        let run = Run { started: taker.start_time, uptime: taker.started.elapsed() };
         let mut readings = Vec::from_iter(parts.iter().flat_map(|part| part.readings()));
         // Ours are the freshest, and of two readings of a peer the later one counts.
         readings.extend(reading::of_own(&shards));
         let cluster = shards.cluster().clone();
-        frame::encode(&cluster, &readings, &taker.about, uptime)
+        frame::encode(&cluster, &readings, &taker.about, run)
     };
-    let frame = site.frames.get_after(site.others.gather(other_maps), take).await;
+    let frame = site.frames.get_after(site.others.gather(other_maps, proof), take).await;
     site.send(frame.ok_or(STOPPING)?)
 }
 
@@ -221,7 +244,9 @@ async fn serve_world_id(uri: Uri) -> Result<String, (StatusCode, &'static str)> 
 
 async fn serve_metrics(State(site): State<Arc<Site>>) -> Result<Response, StatusCode> {
     let shards = site.shards.upgrade().ok_or(STOPPING)?;
-    let metrics = site.metrics.get(move || metrics::read(&shards)).await.ok_or(STOPPING)?;
+    let start_time = site.start_time;
+    let metrics = site.metrics.get(move || metrics::read(&shards, start_time)).await;
+    let metrics = metrics.ok_or(STOPPING)?;
     Ok(typed(metrics::CONTENT_TYPE, metrics.body))
 }
 

@@ -15,7 +15,7 @@ use tokio::{
 use tracing::debug;
 use ureq::Agent;
 
-use super::{AGE_HEADER, part, reading::Reading};
+use super::{AGE_HEADER, access::PROOF_HEADER, part, reading::Reading};
 use crate::server::OtherMap;
 
 /// The most trackers that are asked. Each takes a thread while it answers.
@@ -54,9 +54,9 @@ impl Others {
     }
 
     /// The parts of those that answer. One that hangs does not hold up the rest.
-    pub async fn gather(&self, maps: Vec<OtherMap>) -> Vec<Arc<Fetched>> {
+    pub async fn gather(&self, maps: Vec<OtherMap>, proof: Option<String>) -> Vec<Arc<Fetched>> {
         let mut parts = Vec::new();
-        for Source { asked, mut latest } in self.ask(maps) {
+        for Source { asked, mut latest } in self.ask(maps, proof) {
             let ended = async { while latest.changed().await.is_ok() {} };
             let _ = timeout_at(asked + WAIT, ended).await;
             parts.extend(latest.borrow().clone().filter(|part| part.came.elapsed() < PATIENCE));
@@ -64,23 +64,26 @@ impl Others {
         parts
     }
 
-    fn ask(&self, maps: Vec<OtherMap>) -> Vec<Source> {
+    fn ask(&self, maps: Vec<OtherMap>, proof: Option<String>) -> Vec<Source> {
         let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
         let mut earlier = std::mem::take(&mut *sources);
         for map in maps.into_iter().take(MAX_TRACKERS) {
             let addr = map.addr;
             let source = match earlier.swap_remove(&addr) {
                 Some(source) if source.latest.has_changed().is_ok() => source,
-                ended => self.start(map, ended.and_then(|source| source.latest.borrow().clone())),
+                ended => {
+                    let last = ended.and_then(|source| source.latest.borrow().clone());
+                    self.start(map, proof.clone(), last)
+                }
             };
             sources.insert(addr, source);
         }
         sources.values().cloned().collect()
     }
 
-    fn start(&self, map: OtherMap, last: Option<Arc<Fetched>>) -> Source {
+    fn start(&self, map: OtherMap, proof: Option<String>, last: Option<Arc<Fetched>>) -> Source {
         let (agent, (sender, latest)) = (self.agent.clone(), watch::channel(last));
-        spawn_blocking(move || match fetch(&agent, &map) {
+        spawn_blocking(move || match fetch(&agent, &map, proof) {
             Ok(part) => drop(sender.send_replace(Some(Arc::new(part)))),
             Err(error) => debug!(addr = %map.addr, %error, "another tracker's map is out of reach"),
         });
@@ -96,8 +99,16 @@ impl Fetched {
     }
 }
 
-fn fetch(agent: &Agent, map: &OtherMap) -> Result<Fetched, Box<dyn std::error::Error>> {
-    let mut answer = agent.get(format!("http://{}{}", map.addr, part::PATH)).call()?;
+fn fetch(
+    agent: &Agent,
+    map: &OtherMap,
+    proof: Option<String>,
+) -> Result<Fetched, Box<dyn std::error::Error>> {
+    let mut request = agent.get(format!("http://{}{}", map.addr, part::PATH));
+    if let Some(proof) = proof {
+        request = request.header(PROOF_HEADER, proof);
+    }
+    let mut answer = request.call()?;
     let age = answer.headers().get(AGE_HEADER).ok_or("it is no tracker")?.to_str()?;
     let (age, came) = (Duration::from_millis(age.parse::<u32>()?.into()), Instant::now());
     let body = answer.body_mut().with_config().limit(part::MAX_BYTES).read_to_vec()?;

@@ -10,8 +10,9 @@ use neighbourcast_shared::{
 use serde::{Deserialize, Serialize};
 
 use super::{
+    columns::Columns,
     frame::{MAX_LINKS, MAX_PEERS, MAX_REPAIRS},
-    reading::{Counters, Reading, Tally, corner},
+    reading::{Counters, Reading, Tally},
 };
 use crate::core::{PeerSnapshot, Repair, Snapshot, WorldObjects, ZoneMap};
 
@@ -113,10 +114,11 @@ fn by_shard<T>(readings: &[Reading], items: fn(&Snapshot) -> &Vec<T>) -> Vec<(us
 }
 
 fn tallies(peers: &[(usize, &PeerSnapshot)], map: &ZoneMap) -> Vec<(usize, Tally)> {
+    let columns = Columns::of(map);
     let mut tallies = Table::<_, Tally>::default();
     for &(shard, peer) in peers {
         let (world, at) = (peer.world, peer.position);
-        let key = (shard, world, corner(map.zone_at(at).rect));
+        let key = (shard, world, columns.at(at));
         let tally = tallies.entry(key).or_insert(Tally { world, at, peers: 0, list_entries: 0 });
         tally.peers += 1;
         tally.list_entries = tally.list_entries.saturating_add(peer.list.len() as u32);

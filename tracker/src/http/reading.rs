@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use neighbourcast_shared::{
-    geometry::{Point, Rect},
+    geometry::Point,
     id::{PeerId, WorldId},
 };
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub struct Counters {
     pub mst_builds: u64,
 }
 
-/// Peers of one world and one zone, which are counted but not drawn.
+/// Peers of one world and one column of zones, which are counted but not drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub world: WorldId,
@@ -65,13 +65,6 @@ impl Reading {
         }
         self
     }
-}
-
-/// A key for a zone, which outlasts the zone map's epoch.
-pub type Corner = [u64; 2];
-
-pub fn corner(zone: Rect) -> Corner {
-    [zone.min.x, zone.min.y].map(f64::to_bits)
 }
 
 #[cfg(test)]

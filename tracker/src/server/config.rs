@@ -83,6 +83,10 @@ pub struct Config {
     pub origins: Vec<String>,
     /// The proxies whose `X-Forwarded-For` is taken as a page's address.
     pub proxies: Vec<IpAddr>,
+    /// The same for every address in these ranges, such as a network of containers.
+    pub proxy_ranges: Vec<ipnet::IpNet>,
+    /// Whether anybody may see the map where `http` is not on loopback. See [`Self::public_map`].
+    pub public_map: bool,
 }
 
 impl Default for Config {
@@ -117,6 +121,8 @@ impl Default for Config {
             web: None,
             origins: Vec::new(),
             proxies: Vec::new(),
+            proxy_ranges: Vec::new(),
+            public_map: false,
         }
     }
 }
@@ -124,6 +130,14 @@ impl Default for Config {
 impl Config {
     /// The most shards in a process, and in a cluster.
     pub const MAX_SHARDS: usize = MAX_SHARDS;
+
+    /// Shows the live map, with every peer's name and place, to whoever can reach [`Self::http`].
+    /// By default a map that is not on loopback needs the admin token.
+    #[must_use]
+    pub fn public_map(mut self, is_public: bool) -> Self {
+        self.public_map = is_public;
+        self
+    }
 
     pub(super) fn check(&self) -> Result<(), StartError> {
         let refuse = |cause: String| Err(StartError::Invalid(cause));

@@ -145,12 +145,13 @@ impl Tracker {
             tracker: format!("{}@{addr}", ids[0]),
             needs_secret: config.terms().secret,
             needs_ticket: config.terms().tickets,
+            is_public: config.public_map,
         };
         let entrance = Arc::new(http::Entrance {
             shards: Arc::downgrade(&shards),
             identities: (0..ids.len()).map(|index| ports::identity_of(identity, index)).collect(),
             origins,
-            proxies: config.proxies.iter().map(IpAddr::to_canonical).collect(),
+            proxies: http::Proxies::new(&config.proxies, &config.proxy_ranges),
             files: config.web.clone(),
         });
         let http = config.http.map(|at| http::Server::start(at, &shards, about, entrance.clone()));

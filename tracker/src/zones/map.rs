@@ -63,6 +63,12 @@ impl ZoneMap {
         self.tree.leaves().into_iter().map(|leaf| Zone::from(&self.tree[leaf]))
     }
 
+    /// The least and the greatest height of every zone, in the same order; none in a flat world.
+    #[cfg(feature = "server")]
+    pub(crate) fn zone_heights(&self) -> impl Iterator<Item = Option<(f64, f64)>> {
+        self.tree.leaves().into_iter().map(|leaf| self.tree[leaf].bounds.heights())
+    }
+
     /// The zone that holds `point`, or the nearest if it is outside the world.
     pub fn zone_at(&self, point: impl Into<Vec3>) -> Zone {
         self.tree.leaf_at(self.code_of(point.into())).into()

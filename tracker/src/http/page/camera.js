@@ -117,7 +117,7 @@ export function steer(surface, camera, on) {
   }, { passive: false });
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.target instanceof Element && event.target.matches("nav input, select");
+    const typing = event.target instanceof Element && event.target.matches("nav input, form input, select");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     /** @type {Record<string, [number, number] | undefined>} */
     const arrows = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };

@@ -1,6 +1,7 @@
 // @ts-check
 // Fetches frames, and says how that goes.
 
+import { askIfRefused, credentials } from "./access.js";
 import { setText } from "./dom.js";
 
 /** @typedef {import("./model.js").Frame} Frame */
@@ -28,9 +29,11 @@ async function fetchFrame() {
   let showDelay = () => setStatus("lost", SILENT);
   const watchdog = setTimeout(() => showDelay(), LATE_MS);
   try {
-    const response = await fetch("map/frame", { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
+    const headers = credentials();
+    const response = await fetch("map/frame", { headers, cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
     const [came, age] = [performance.now(), response.headers.get("x-age-ms")];
-    if (!response.ok) showRefusal(response.status);
+    if (askIfRefused(response, headers)) setStatus("lost", "The map is private");
+    else if (!response.ok) showRefusal(response.status);
     else if (!response.headers.get("content-type")?.includes("json")) setStatus("lost", "The answer is not the tracker's");
     else {
       showDelay = () => setStatus("degraded", "The map is slow to arrive");

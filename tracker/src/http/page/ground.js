@@ -49,24 +49,36 @@ function onScreen(camera, { min, max }) {
   return [left, top, right - left, bottom - top];
 }
 
+/**
+ * A column's shards, and its peers at all heights.
+ * @param {import("./model.js").Model} model @param {number} index @param {number[]} shards
+ */
+function captionOf({ frame, counts }, index, shards) {
+  const numbers = shards.toSorted((a, b) => a - b).map((shard) => `#${shard + 1}`);
+  const peers = counts.byColumn.get(index) ?? 0;
+  const isMissing = counts.isUnknown || shards.some((shard) => frame?.shards[shard].peers === null);
+  return [shards.length > 2 ? `${shards.length} shards` : numbers.join(" "), isMissing ? "not shown" : `${peers} peer${peers === 1 ? "" : "s"}`];
+}
+
 /** @param {Pen} pen @param {Camera} camera @param {import("./model.js").Model} model @param {number} now */
 export function drawZones(pen, camera, model, now) {
   pen.lineWidth = 1;
-  for (const [index, { rect, shard }] of (model.frame?.zones ?? []).entries()) {
+  for (const [index, { rect, shards }] of (model.frame?.columns ?? []).entries()) {
     const [left, top, width, height] = onScreen(camera, rect);
     if (width < 2 || height < 2) continue;
-    pen.fillStyle = pen.strokeStyle = shard === null ? QUIET : shardColour(shard);
-    if (shard !== null) {
-      pen.globalAlpha = 0.07;
+    for (const shard of shards) {
+      pen.fillStyle = shardColour(shard);
+      pen.globalAlpha = 0.07 / shards.length;
       pen.fillRect(left + 1, top + 1, width - 2, height - 2);
     }
-    pen.globalAlpha = shard === null ? 0.16 : 0.42;
+    pen.fillStyle = pen.strokeStyle = shards.length === 1 ? shardColour(shards[0]) : QUIET;
+    pen.globalAlpha = shards.length === 0 ? 0.16 : 0.42;
     pen.strokeRect(left + 1.5, top + 1.5, width - 3, height - 3);
-    if (shard !== null && width > 60 && height > 40) {
-      const [isMissing, peers] = [model.frame?.shards[shard].peers === null, model.counts.byZone.get(index) ?? 0];
-      const detail = isMissing ? "not shown" : `${peers} peer${peers === 1 ? "" : "s"}`;
+    if (shards.length > 0 && width > 60 && height > 40) {
+      const [owners, detail] = captionOf(model, index, shards);
+      const whole = `${owners} · ${detail}`;
       pen.globalAlpha = 0.8;
-      pen.fillText(`#${shard + 1}${width > 130 ? ` · ${detail}` : ""}`, left + 8, top + 17);
+      pen.fillText(pen.measureText(whole).width + 16 < width ? whole : owners, left + 8, top + 17);
     }
   }
   for (const { kind, rect, at } of model.changes) {

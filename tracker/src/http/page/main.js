@@ -88,11 +88,11 @@ function keepInView() {
 /** @param {import("./model.js").Frame} frame @param {number} takenAt */
 function accept(frame, takenAt) {
   if (frame.time === model.frame?.time) return;
-  const [isFirst, now] = [model.frame === null, clock()];
+  const [before, now] = [model.frame && model.world, clock()];
   takeNames(frame.worlds, model.world);
   sidebar.update(model, frame, model.accept(frame, now, now - takenAt));
   refresh();
-  if (isFirst) fit();
+  if (model.world !== before) fit();
   keepInView();
   search.lookAgain();
   worlds.retry();

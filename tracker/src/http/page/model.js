@@ -1,17 +1,21 @@
 // @ts-check
 // What the tracker last told us, carried forward to the present.
 
+import { zoneChanges } from "./zones.js";
+
 /**
  * @typedef {{min: {x: number, y: number}, max: {x: number, y: number}}} Rect
  * @typedef {{id: string, port: number, peers: number | null, leader: boolean}} Shard
  *   The count is null for a shard of a tracker that did not send its part.
- * @typedef {{rect: Rect, shard: number | null}} Zone
+ * @typedef {{rect: Rect, heights?: [number, number], shard: number | null}} Zone
+ * @typedef {{rect: Rect, shards: number[]}} Column The ground under a stack of zones, and their shards.
  * @typedef {[index: number, peers: number][]} Spread
- * @typedef {{id: string, name: string | null, peers: number, links: number, objects: number, shards: Spread, zones: Spread}} World
+ * @typedef {{id: string, name: string | null, peers: number, links: number, objects: number, shards: Spread, columns: Spread}} World
  * @typedef {[id: string, name: string, world: number, shard: number,
  *   x: number, y: number, vx: number, vy: number, sight: number]} PeerRow
  *
  * @typedef {object} Frame
+ * @property {number} started It differs after a restart.
  * @property {number} time Seconds since the tracker started.
  * @property {string} strategy
  * @property {string} tracker As KEY@HOST:PORT.
@@ -20,6 +24,7 @@
  * @property {boolean} etcd_away
  * @property {number} epoch
  * @property {Zone[]} zones
+ * @property {Column[]} columns
  * @property {Shard[]} shards
  * @property {[shard: string, count: number][]} handoffs
  * @property {World[]} worlds The busiest first.
@@ -29,7 +34,7 @@
  * @property {[world: number, x: number, y: number, vx: number, vy: number, isOwned: boolean, owner: number | null][]} objects
  * @property {{peers: number, links: number, worlds: number, mst_builds: number}} totals
  *
- * @typedef {{kind: "split" | "merge" | "owner", rect: Rect, at: number}} ZoneChange
+ * @typedef {import("./zones.js").ZoneChange} ZoneChange
  */
 
 /** Seconds for which a course is trusted, so that peers halt when the tracker is lost. */
@@ -75,6 +80,8 @@ export class Model {
   all = [];
   /** Those of the world on show. @type {Peer[]} */
   peers = [];
+  /** The objects of the world on show. @type {Frame["objects"]} */
+  objects = [];
   /** @type {Map<string, Peer>} */
   byId = new Map();
   /** @type {ZoneChange[]} */
@@ -84,7 +91,7 @@ export class Model {
   /** Once the user has picked a world or seen a peer, only the user changes the world. */
   isSettled = false;
   /** The counts of the world on show. */
-  counts = countsOf(undefined);
+  counts = countsOf(null, DEFAULT_WORLD);
   /** When the frame was taken and when it came, in seconds on the page's clock. */
   takenAt = 0;
   cameAt = 0;
@@ -115,17 +122,19 @@ export class Model {
     this.frame = frame;
     this.takenAt = now - age;
     this.cameAt = now;
-    const first = frame.worlds.find(({ id }) => id === DEFAULT_WORLD) ?? frame.worlds.at(0);
-    if (this.isSettled) this.showWorld(this.world);
-    else if (first) this.showWorld(first.id);
+    const first = frame.worlds.find(({ id, peers }) => id === DEFAULT_WORLD && peers > 0) ?? frame.worlds.at(0);
+    this.showWorld(this.isSettled ? this.world : (first?.id ?? DEFAULT_WORLD));
+    this.isSettled ||= this.counts.peers > 0;
     this.advance(now);
     return changes;
   }
 
   /** @param {string} id */
   showWorld(id) {
-    [this.world, this.isSettled] = [id, true];
-    this.counts = countsOf(this.frame?.worlds.find((world) => world.id === id));
+    const { frame } = this;
+    this.world = id;
+    this.counts = countsOf(frame, id);
+    this.objects = frame?.objects.filter(([world]) => frame.worlds[world].id === id) ?? [];
     this.peers = this.all.filter((peer) => peer.world === id);
   }
 
@@ -158,11 +167,12 @@ export class Model {
     return found.sort((a, b) => rank(a) - rank(b));
   }
 
-  /** What holds the zones and every peer on show. @returns {Rect} */
+  /** What holds the zones, and every peer and object on show. @returns {Rect} */
   extent() {
     const corners = (this.frame?.zones ?? []).flatMap(({ rect }) => [rect.min, rect.max]);
     const [min, max] = [{ x: Infinity, y: Infinity }, { x: -Infinity, y: -Infinity }];
-    for (const { x, y } of [...corners, ...this.peers]) {
+    const objects = this.objects.map(([, x, y]) => ({ x, y }));
+    for (const { x, y } of [...corners, ...this.peers, ...objects]) {
       [min.x, min.y] = [Math.min(min.x, x), Math.min(min.y, y)];
       [max.x, max.y] = [Math.max(max.x, x), Math.max(max.y, y)];
     }
@@ -170,47 +180,10 @@ export class Model {
   }
 }
 
-/**
- * @param {Frame} before
- * @param {Frame} after
- * @param {number} at
- * @returns {ZoneChange[]}
- */
-function zoneChanges(before, after, at) {
-  if (before.epoch === after.epoch) return [];
-  /** @type {(frame: Frame) => Map<string, Zone>} */
-  const index = (frame) => new Map(frame.zones.map((zone) => [JSON.stringify(zone.rect), zone]));
-  /** @type {(frame: Frame, zone: Zone) => string | undefined} */
-  const owner = (frame, zone) => (zone.shard === null ? undefined : frame.shards[zone.shard].id);
-  const [old, current] = [index(before), index(after)];
-  const gone = [...old].filter(([key]) => !current.has(key)).map(([, zone]) => zone.rect);
-  const come = [...current].filter(([key]) => !old.has(key)).map(([, zone]) => zone.rect);
-  /** @type {ZoneChange[]} */
-  const changes = [];
-  for (const rect of gone) {
-    if (come.some((part) => holds(rect, part))) changes.push({ kind: "split", rect, at });
-  }
-  for (const rect of come) {
-    if (gone.some((part) => holds(rect, part))) changes.push({ kind: "merge", rect, at });
-  }
-  for (const [key, zone] of current) {
-    const was = old.get(key);
-    const passed = was && was.shard !== null && zone.shard !== null;
-    if (passed && owner(before, was) !== owner(after, zone)) {
-      changes.push({ kind: "owner", rect: zone.rect, at });
-    }
-  }
-  return changes;
-}
-
-/** @param {World | undefined} world */
-function countsOf(world) {
+/** A world that a frame lacks is empty, unless the frame had no room for all. @param {Frame | null} frame @param {string} id */
+function countsOf(frame, id) {
+  const world = frame?.worlds.find((it) => it.id === id);
+  const isUnknown = frame !== null && world === undefined && frame.worlds.length < frame.totals.worlds;
   return { peers: world?.peers ?? 0, links: world?.links ?? 0, objects: world?.objects ?? 0,
-    byShard: new Map(world?.shards), byZone: new Map(world?.zones) };
-}
-
-/** @param {Rect} outer @param {Rect} inner */
-function holds(outer, inner) {
-  const { min, max } = inner;
-  return outer.min.x <= min.x && outer.min.y <= min.y && outer.max.x >= max.x && outer.max.y >= max.y;
+    byShard: new Map(world?.shards), byColumn: new Map(world?.columns), isUnknown };
 }

@@ -24,11 +24,11 @@ function load() {
 }
 
 /**
- * Takes a frame's names. The world on show keeps its name after it has emptied.
+ * Takes a frame's names. A world keeps its name while it is listed or on show, though its peers have left.
  * @param {import("./model.js").World[]} worlds @param {string} shown
  */
 export function takeNames(worlds, shown) {
-  for (const id of given.keys()) if (id !== shown) given.delete(id);
+  for (const id of given.keys()) if (id !== shown && !worlds.some((world) => world.id === id)) given.delete(id);
   for (const { id, name } of worlds) if (name !== null) given.set(id, name);
 }
 
@@ -37,9 +37,33 @@ export function nameOf(id) {
   return id === DEFAULT_WORLD ? "" : (given.get(id) ?? names.get(id));
 }
 
-/** @param {string} id */
-export function labelOf(id) {
-  return id === DEFAULT_WORLD ? "Default world" : (nameOf(id) ?? `World ${id.slice(0, 8)}`);
+/** A name, with whatever could reorder or break a line spelt out. @param {string} id */
+function labelOf(id) {
+  /** @type {(mark: string) => string} */
+  const spelt = (mark) => `⟨U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`;
+  if (id === DEFAULT_WORLD) return "Default world";
+  return nameOf(id)?.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, spelt) ?? `World ${id.slice(0, 8)}`;
+}
+
+/** The same for ASCII names that look alike. @param {string} name */
+function outline(name) {
+  return name.toLowerCase().replace(/[i1|]/g, "l").replaceAll("0", "o").replaceAll("rn", "m").replaceAll("vv", "w");
+}
+
+/**
+ * Each world's name, and its entry in a list, which has its id too if the name could pass for another's.
+ * Beyond ASCII any name could, as a Cyrillic "а" does for "a".
+ * @param {string[]} ids
+ */
+export function labelsOf(ids) {
+  const labels = ids.map(labelOf);
+  const outlines = labels.map(outline);
+  return labels.map((name, index) => {
+    const hasTwin = outlines.indexOf(outlines[index]) !== outlines.lastIndexOf(outlines[index]);
+    const isAmbiguous = hasTwin || !/^[!-~]+( [!-~]+)*$/.test(name);
+    // The isolates keep a name that runs from right to left from reordering what follows it.
+    return { name, isAmbiguous, entry: isAmbiguous ? `\u2068${name}\u2069 · ${ids[index].slice(0, 8)}` : name };
+  });
 }
 
 /** Remembers a name, and gives its world's id, or null if the tracker does not answer. @param {string} name */

@@ -2,8 +2,7 @@
 // What the map says when it is empty, or shows only part.
 
 import { element, figure, setText } from "./dom.js";
-import { DEFAULT_WORLD } from "./model.js";
-import { nameOf } from "./names.js";
+import { joining } from "./join.js";
 
 /**
  * @typedef {import("./model.js").Frame} Frame
@@ -20,10 +19,13 @@ export function showNotices(model) {
   const text = `${missing} ${leftOut}`.trim();
   setText("notice", text).hidden = text === "";
 
-  element("empty", HTMLElement).hidden = counts.peers > 0 || leftOut !== "";
+  const box = element("empty", HTMLElement);
+  box.hidden = counts.peers > 0 || counts.isUnknown;
+  box.classList.toggle("docked", counts.objects > 0);
   const nobody = missing ? "Nobody is on the shards that are shown." : `Nobody is ${frame.totals.peers > 0 ? "in this world" : "here yet"}.`;
-  setText("empty-words", `${nobody} Join with:`);
-  setText("join", joinCommand(frame, world));
+  const { lead, command } = joining(frame, world);
+  setText("empty-words", `${nobody} ${lead}`);
+  setText("join", command).hidden = command === "";
 }
 
 /** @param {Frame} frame */
@@ -31,32 +33,18 @@ function missingShards({ shards }) {
   const numbers = shards.flatMap(({ peers }, index) => (peers === null ? [`#${index + 1}`] : []));
   if (numbers.length === 0) return "";
   const which = numbers.length > MOST_SHARDS_NAMED ? `${numbers.length} shards` : `shard${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
-  return `The peers of ${which} are not shown or counted: this tracker gets no answer from their tracker's --http.`;
+  return `The peers of ${which} are not shown or counted: this tracker gets no answer from their tracker's --http, or has another admin token.`;
 }
 
 /** @param {Model} model @param {Frame} frame */
-function leftOutOf({ all, peers, counts, world }, { links, worlds, totals }) {
-  if (counts.peers === 0) {
-    return worlds.length < totals.worlds ? `This world is not among the ${worlds.length} busiest, which are all that the map shows.` : "";
+function leftOutOf({ all, peers, objects, counts, world }, { links, worlds, totals }) {
+  if (counts.isUnknown) {
+    return `The map has only the ${worlds.length} busiest of ${figure(totals.worlds)} worlds. This one is quieter than those, or empty.`;
   }
   let drawn = 0;
   for (let index = 0; index < links.length; index += 2) if (all[links[index]].world === world) drawn += 1;
-  const isPartial = peers.length < counts.peers || drawn < counts.links;
-  return isPartial ? `Drawing ${figure(peers.length)} of the peers and ${figure(drawn)} of the links.` : "";
-}
-
-/** @param {Frame} frame @param {string} world */
-function joinCommand({ tracker, needs_secret, needs_ticket }, world) {
-  const words = ["neighbourcast node --tracker", quoted(tracker), "--wander"];
-  if (needs_secret) words.push("--secret-file FILE");
-  if (needs_ticket) words.push("--ticket-file FILE");
-  // A name can come from somebody else's link, so it goes in only if no shell would act on it.
-  const name = nameOf(world) ?? "";
-  if (world !== DEFAULT_WORLD) words.push("--world-name", /^[\p{L}\p{N}_][\p{L}\p{N}_ .:/-]*$/u.test(name) ? quoted(name) : "NAME");
-  return words.join(" ");
-}
-
-/** Shells split at a space, and read the brackets of an IPv6 address as a pattern. @param {string} word */
-function quoted(word) {
-  return /[ []/.test(word) ? `"${word}"` : word;
+  const sentences = [];
+  if (peers.length < counts.peers || drawn < counts.links) sentences.push(`Drawing ${figure(peers.length)} of the peers and ${figure(drawn)} of the links.`);
+  if (objects.length < counts.objects) sentences.push(`Drawing ${figure(objects.length)} of the ${figure(counts.objects)} objects.`);
+  return sentences.join(" ");
 }

@@ -13,13 +13,13 @@ import { QUIET, TEXT } from "./palette.js";
  * @param {number} now
  * @param {import("./model.js").Peer | null} selected
  */
-export function drawObjects(pen, camera, { frame, world: shown, all, takenAt, counts }, now, selected) {
-  if (!frame || counts.objects === 0) return;
+export function drawObjects(pen, camera, { objects, all, takenAt, counts }, now, selected) {
+  if (objects.length === 0) return;
   const [ahead, size] = [Math.min(now - takenAt, HORIZON), counts.objects > 1000 ? 2 : 3.5];
   const [owned, parked, leads] = [new Path2D(), new Path2D(), new Path2D()];
-  for (const [world, fromX, fromY, vx, vy, isOwned, owner] of frame.objects) {
+  for (const [, fromX, fromY, vx, vy, isOwned, owner] of objects) {
     const [x, y] = [camera.toScreenX(fromX + vx * ahead), camera.toScreenY(fromY + vy * ahead)];
-    if (frame.worlds[world].id !== shown || x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
+    if (x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
     const path = isOwned ? owned : parked;
     path.moveTo(x - size, y);
     for (const [across, down] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) path.lineTo(x + across * size, y + down * size);

@@ -18,7 +18,9 @@ export class Search {
     this.goTo = goTo;
     this.field.addEventListener("input", () => {
       this.visited.clear();
-      this.next();
+      const matches = this.matches();
+      this.take(this.firstHere(matches));
+      this.report(matches.length);
     });
     this.field.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && !event.isComposing) this.next();
@@ -30,6 +32,11 @@ export class Search {
     return text === "" ? [] : this.model.find(text);
   }
 
+  /** Only Enter leaves the world on show, since a name that is half typed may be anybody's. @param {Peer[]} matches */
+  firstHere(matches) {
+    return matches.find(({ world }) => world === this.model.world) ?? null;
+  }
+
   next() {
     const matches = this.matches();
     this.visited = new Set(matches.map(({ id }) => id).filter((id) => this.visited.has(id)));
@@ -38,10 +45,11 @@ export class Search {
     this.report(matches.length);
   }
 
-  /** After a miss any match will do. A peer that was found and left is replaced only by its namesake. */
+  /** After a miss any match in this world will do. A peer that was found and left is replaced only by its namesake. */
   lookAgain() {
     const [matches, { found, model }] = [this.matches(), this];
-    if (found === null && matches.length > 0) this.take(matches[0]);
+    const first = this.firstHere(matches);
+    if (found === null && first) this.take(first);
     else if (found && !model.byId.has(found.id)) {
       const namesake = matches.find(({ name, world }) => name === found.name && world === model.world);
       if (namesake) this.take(namesake);
@@ -67,7 +75,9 @@ export class Search {
     const isMiss = matches === 0 && this.field.value.trim() !== "";
     const isPartial = frame && (all.length < frame.totals.peers || frame.shards.some(({ peers }) => peers === null));
     const miss = `No peer ${isPartial ? "that is drawn " : ""}has that name or id. Still looking…`;
-    const text = isMiss ? miss : matches > 1 ? `${figure(matches)} peers match. Enter shows the next.` : "";
+    const several = matches > 1 ? `${figure(matches)} peers match. Enter shows the next.` : "";
+    const elsewhere = `${matches > 1 ? `${figure(matches)} peers match in other worlds` : "A peer matches in another world"}. Enter goes there.`;
+    const text = isMiss ? miss : matches > 0 && this.found === null ? elsewhere : several;
     setText("search-result", text).hidden = text === "";
     this.field.classList.toggle("unmatched", isMiss);
   }

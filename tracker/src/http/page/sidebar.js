@@ -16,6 +16,8 @@ const REPAIR_MEMORY = 10;
 const LOG_LINES = 30;
 
 export class Sidebar {
+  /** When the tracker of the last frame started. @type {number | null} */
+  started = null;
   /** Oldest first. @type {{time: number, handoffs: Frame["handoffs"]}[]} */
   history = [];
   /** When each repaired pair was last in a frame; null before the first. @type {Map<string, number> | null} */
@@ -27,12 +29,16 @@ export class Sidebar {
     setText("zones", figure(frame.zones.length));
     setText("builds", figure(frame.totals.mst_builds));
     setText("epoch", figure(frame.epoch));
+    if (frame.started !== this.started) {
+      if (this.started !== null) log("restart", "The tracker restarted");
+      Object.assign(this, { started: frame.started, history: [], repairs: null });
+    }
     this.showHandoffs(frame);
 
-    const words = { split: "split in four", merge: "merged", owner: "changed shard" };
+    const words = { split: `split in ${frame.zones[0].heights ? "eight" : "four"}`, merge: "merged", owner: "changed shard" };
     for (const [kind, verb] of Object.entries(words)) {
-      const count = changes.filter((change) => change.kind === kind).length;
-      const subject = kind === "merge" ? `${4 * count} zones` : count === 1 ? "A zone" : `${count} zones`;
+      const count = changes.filter((change) => change.kind === kind).reduce((sum, { zones }) => sum + zones, 0);
+      const subject = count === 1 ? "A zone" : `${count} zones`;
       if (count > 0) log(kind, `${subject} ${verb}`);
     }
     const repairs = this.newRepairs(model, frame);
@@ -41,7 +47,6 @@ export class Sidebar {
 
   /** Counts by shard, so that a tracker that comes or goes makes no jump. @param {Frame} frame */
   showHandoffs({ time, handoffs }) {
-    // A frame from before ours means that the tracker restarted.
     this.history = this.history.filter((past) => past.time < time && past.time >= time - RATE_WINDOW);
     const oldest = this.history.at(0);
     this.history.push({ time, handoffs });
@@ -68,8 +73,8 @@ export class Sidebar {
 /** The counts of the world on show. @param {Model} model */
 export function showCounts({ frame, counts }) {
   if (!frame) return;
-  setText("peers", figure(counts.peers));
-  setText("links", figure(counts.links));
+  setText("peers", counts.isUnknown ? "–" : figure(counts.peers));
+  setText("links", counts.isUnknown ? "–" : figure(counts.links));
   setText("objects", figure(counts.objects));
   for (const id of ["objects-figure", "objects-key"]) element(id, HTMLElement).hidden = counts.objects === 0;
   const owners = new Set(frame.zones.map((zone) => zone.shard));
@@ -78,7 +83,8 @@ export function showCounts({ frame, counts }) {
     const [here, bar] = [counts.byShard.get(index) ?? 0, create("i", "bar")];
     bar.style.width = `${(100 * here) / most}%`;
     bar.style.background = shardColour(index);
-    const load = peers === null ? "not shown" : peers > 0 || owners.has(index) ? figure(here) : "idle";
+    const count = counts.isUnknown ? "–" : figure(here);
+    const load = peers === null ? "not shown" : peers > 0 || owners.has(index) ? count : "idle";
     const name = create("span", "", `#${index + 1}${leader && frame.shards.length > 1 ? "★" : ""}`);
     const row = create("li", here ? "" : "idle", name, create("span", "track", bar), create("span", "", load));
     row.title = `${id}, port ${port}${leader ? ", the leader" : ""}${peers ? `, ${figure(peers)} in all worlds` : ""}`;

@@ -3,7 +3,7 @@
 
 import { element, figure, keepChildren, setText } from "./dom.js";
 import { DEFAULT_WORLD } from "./model.js";
-import { LONGEST_NAME, isId, labelOf, learn, nameOf } from "./names.js";
+import { LONGEST_NAME, isId, labelsOf, learn, nameOf } from "./names.js";
 
 export class Worlds {
   picker = element("world", HTMLSelectElement);
@@ -54,6 +54,7 @@ export class Worlds {
   turnTo(id) {
     this.wanted = null;
     say("");
+    this.model.isSettled = true;
     this.model.showWorld(id);
     const [url, name] = [new URL(location.href), nameOf(id)];
     for (const key of ["world", "world-id"]) url.searchParams.delete(key);
@@ -67,14 +68,17 @@ export class Worlds {
     const peers = new Map(frame?.worlds.map(({ id, peers }) => [id, peers]));
     const ids = [...new Set([world, ...peers.keys()])].sort(inOrder);
     const isComplete = frame?.worlds.length === frame?.totals.worlds;
+    const labels = labelsOf(ids);
     keepChildren(this.picker, ids, (id) => new Option("", id)).forEach((option, index) => {
       const count = peers.get(ids[index]) ?? (isComplete ? 0 : null);
-      const text = `${labelOf(ids[index])}${count === null ? "" : ` (${figure(count)})`}`;
+      const text = `${labels[index].entry}${count === null ? "" : ` (${figure(count)})`}`;
       if (option.textContent !== text) option.textContent = text;
     });
     if (this.picker.value !== world) this.picker.value = world;
     this.picker.hidden = ids.length === 1 && world === DEFAULT_WORLD;
-    setText("world-title", labelOf(world));
+    const { name, isAmbiguous } = labels[ids.indexOf(world)];
+    setText("world-title", name);
+    setText("world-id", world).hidden = !isAmbiguous;
   }
 }
 

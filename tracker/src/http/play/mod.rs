@@ -25,7 +25,7 @@ use neighbourcast_shared::{
 };
 
 pub(crate) use self::origin::Origins;
-use super::{STOPPING, listener::Client};
+use super::{Proxies, STOPPING, listener::Client};
 use crate::server::Shards;
 
 /// The bytes that each WebSocket keeps for reading. The library's default is 128 KiB.
@@ -40,7 +40,7 @@ pub(crate) struct Entrance {
     pub identities: Vec<Identity>,
     pub origins: Origins,
     /// Those whose word on a page's address counts.
-    pub proxies: Vec<IpAddr>,
+    pub proxies: Proxies,
     pub files: Option<PathBuf>,
 }
 
@@ -73,7 +73,7 @@ async fn upgrade(
     let (index, others) = (index.ok_or(STOPPING)?, shards.cluster().other_maps.clone());
 
     let from = canonical(client.addr);
-    let is_trusted = entrance.proxies.contains(&from.ip())
+    let is_trusted = entrance.proxies.contains(from.ip())
         || others.iter().any(|other| other.addr.ip() == from.ip());
     let from = forwarded_for(&headers).filter(|_| is_trusted).unwrap_or(from);
     let Some(guest) = shards.drivers[index].guest(from) else {
