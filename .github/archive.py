@@ -1,4 +1,4 @@
-"""Packs the programs and the C library of a build into a release archive."""
+"""Packs a build's programs, C library, browser game and Godot add-on into a release archive."""
 
 import argparse
 import shutil
@@ -18,6 +18,7 @@ LIBRARIES = {
     "darwin": ["libneighbourcast_ffi.dylib", "libneighbourcast_ffi.a"],
     "linux": ["libneighbourcast_ffi.so", "libneighbourcast_ffi.a"],
 }
+ADD_ON = CHECKOUT / "bindings/godot/project/addons"
 
 
 def main() -> None:
@@ -25,6 +26,8 @@ def main() -> None:
     parser.add_argument("target", help="such as x86_64-pc-windows-msvc")
     parser.add_argument("built", type=Path, help="the folder in which cargo left the programs")
     parser.add_argument("out", type=Path, help="the folder for the archive")
+    parser.add_argument("--web", type=Path, help="the built browser package and its game")
+    parser.add_argument("--godot", type=Path, help="the folder with the Godot add-on's library")
     args = parser.parse_args()
     libraries = next((names for part, names in LIBRARIES.items() if part in args.target), None)
     if libraries is None:
@@ -36,6 +39,15 @@ def main() -> None:
         root = Path(stage, name)
         shutil.copytree(CHECKOUT / "ffi/include", root / "include")
         shutil.copytree(CHECKOUT / "docs", root / "docs")
+        shutil.copytree(CHECKOUT / "deploy", root / "deploy")
+        if args.web:
+            shutil.copytree(args.web, root / "web")
+        if args.godot:
+            # The checkout's bin/ may hold a library that was built for testing.
+            shutil.copytree(ADD_ON, root / "godot/addons", ignore=shutil.ignore_patterns("bin"))
+            binaries = root / "godot/addons/neighbourcast/bin"
+            binaries.mkdir()
+            shutil.copy(args.godot / libraries[0].replace("_ffi", "_godot"), binaries)
         (root / "lib").mkdir()
         for library in libraries:
             shutil.copy(args.built / library, root / "lib")

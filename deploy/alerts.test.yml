@@ -15,16 +15,17 @@ tests:
               summary: The tracker does not answer.
   - interval: 1m
     input_series:
-      - series: 'neighbourcast_shard_up{shard="2"}'
-        values: 1x20 0x20
+      - series: 'neighbourcast_start_time_seconds'
+        values: 1000x30 2860x30
     alert_rule_test:
-      - {alertname: ShardDown, eval_time: 19m, exp_alerts: []}
-      - alertname: ShardDown
+      - {alertname: TrackerRestarted, eval_time: 19m, exp_alerts: []}
+      - alertname: TrackerRestarted
         eval_time: 39m
         exp_alerts:
-          - exp_labels: {shard: "2", severity: critical}
+          - exp_labels: {severity: warning}
             exp_annotations:
-              summary: A shard has stopped. Restart its tracker.
+              summary: The tracker has restarted. If nobody meant it to, its log gives the cause.
+      - {alertname: TrackerRestarted, eval_time: 59m, exp_alerts: []}
   - interval: 1m
     input_series:
       - series: 'neighbourcast_unlinked_shards{shard="1"}'

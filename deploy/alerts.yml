@@ -9,11 +9,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The tracker does not answer.
-      - alert: ShardDown
-        expr: neighbourcast_shard_up == 0
-        labels: {severity: critical}
+      # A tracker exits when a shard fails, and is restarted sooner than a scrape could see either.
+      - alert: TrackerRestarted
+        expr: changes(neighbourcast_start_time_seconds[15m]) > 0
+        labels: {severity: warning}
         annotations:
-          summary: A shard has stopped. Restart its tracker.
+          summary: The tracker has restarted. If nobody meant it to, its log gives the cause.
       - alert: ShardsUnlinked
         expr: neighbourcast_unlinked_shards > 0
         for: 1m

@@ -32,6 +32,10 @@ jobs:
         with:
           python-version: "3.10"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      # Ubuntu forbids the user namespaces that Chromium's sandbox is made of.
+      - name: Let Chromium start its sandbox
+        if: runner.os == 'Linux'
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test the workspace
         run: cargo test --workspace --locked --no-fail-fast
       - name: Test the Python wheel

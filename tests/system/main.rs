@@ -4,6 +4,7 @@ mod addresses;
 mod admin;
 mod browser;
 mod cluster;
+mod deploy;
 mod discovery;
 mod etcd;
 mod etcd_access;
