@@ -64,7 +64,11 @@ fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
 
 /// The rest of a line that is a comment.
 fn comment(line: &str) -> Option<&str> {
-    ["#", "//", "%"].iter().find_map(|mark| line.trim_start_matches(' ').strip_prefix(mark))
+    let line = line.trim_start_matches(' ');
+    // A row whose first cell is a spreadsheet's error is broken, and must not pass for a comment.
+    let errors = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+    let remark = ["#", "//", "%"].iter().find_map(|mark| line.strip_prefix(mark));
+    remark.filter(|_| !errors.iter().any(|error| line.starts_with(error)))
 }
 
 impl Trace {

@@ -2,7 +2,7 @@
 // Keeps the columns that say what was run in sight while a table's figures scroll.
 
 /** The most of a table's window that they may take, though the first always stays. */
-const PINNED_SHARE = 0.6;
+const PINNED_SHARE = 0.7;
 
 /** @param {HTMLTableElement} table @param {Element} sheet */
 function pinLabels(table, sheet) {

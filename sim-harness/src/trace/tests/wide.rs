@@ -47,11 +47,12 @@ fn a_table_with_ids_stays_long() {
 }
 
 #[test]
-fn half_a_pair_is_refused() {
+fn half_a_pair_or_a_broken_row_is_refused() {
     for (file, message) in [
         ("t,x0,y0,x1,y1,x2\n0,1,1,2,2,3", "line 1: `x2` has no column of y"),
         ("t,x0,y0,x1,y1,x_1\n0,1,1,2,2,3", "line 1: both `x1` and `x_1`"),
         ("t,x0,y0,x1,y1\n0,1,1,2,2\n1,1,1,2,", "line 3: y is missing (in the columns of `1`)"),
+        ("t,x0,y0,x1,y1\n#DIV/0!,1,1,2,2\n1,1,1,2,2", "line 2: the time is `#DIV/0!`"),
         ("when,x0,y0,x1,y1\n0,1,1,2,2", "line 1: no column is named as t"),
         ("t,pos_x,pos_y,vel_x,vel_y\n0,1,1,2,2", "line 1: no column is named as id"),
     ] {
