@@ -101,6 +101,14 @@ fn promtool_accepts_the_metrics() {
 }
 
 #[test]
+fn metrics_list_the_shards_in_order() {
+    let text = Tracker::start(&["--shards=8", "--http=0"]).get("/metrics").body;
+    let lines = Vec::from_iter(text.lines().filter(|it| it.starts_with("neighbourcast_peers{")));
+    let wanted = (1..=8).map(|shard| format!("neighbourcast_peers{{shard=\"{shard}\"}} 0"));
+    assert_eq!(lines, Vec::from_iter(wanted));
+}
+
+#[test]
 fn http_is_off_by_default_read_only_and_bounded() {
     assert_eq!(Tracker::start(&[]).listening.get("http"), None);
     let tracker = Tracker::start(&["--http=0"]);

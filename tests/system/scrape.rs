@@ -50,7 +50,7 @@ impl Tracker {
     }
 }
 
-/// A metric's value for each of its labels, in no order, from the text of `/metrics`.
+/// A metric's value for each of its labels, from the text of `/metrics`.
 pub fn samples(text: &str, name: &str) -> Vec<u64> {
     let name = format!("neighbourcast_{name}");
     let lines = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(&name));

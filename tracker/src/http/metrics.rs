@@ -1,16 +1,12 @@
 //! The counters, in Prometheus's text format. No label holds anybody's text.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use neighbourcast_shared::quic::{GuestTraffic, Traffic};
 pub use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
 use prometheus_client::{
-    encoding::prometheus_text::encode,
-    metrics::{
-        counter::Counter,
-        family::Family,
-        gauge::{ConstGauge, Gauge},
-    },
+    encoding::{EncodeMetric, MetricEncoder, prometheus_text::encode},
+    metrics::{MetricType, counter::ConstCounter, gauge::ConstGauge},
     registry::Registry,
 };
 
@@ -20,6 +16,29 @@ use crate::{
 };
 
 type Labels = Vec<(&'static str, String)>;
+
+/// One metric's values, in the order of the shards. The crate's `Family` would shuffle them.
+#[derive(Debug)]
+struct Samples {
+    kind: MetricType,
+    values: Vec<(Labels, u64)>,
+}
+
+impl EncodeMetric for Samples {
+    fn encode(&self, mut encoder: MetricEncoder<'_>) -> fmt::Result {
+        self.values.iter().try_for_each(|(labels, value)| {
+            let encoder = encoder.encode_family(labels)?;
+            match self.kind {
+                MetricType::Counter => ConstCounter::new(*value).encode(encoder),
+                _ => ConstGauge::new(*value).encode(encoder),
+            }
+        })
+    }
+
+    fn metric_type(&self) -> MetricType {
+        self.kind
+    }
+}
 
 struct Reading {
     up: bool,
@@ -101,30 +120,21 @@ pub fn read(shards: &Shards, start_time: Duration) -> String {
 fn register_shards(registry: &mut Registry, readings: &[Reading]) {
     let labelled = || readings.iter().zip(1..).map(|(it, n)| (it, vec![("shard", n.to_string())]));
     for &(name, help, value) in BY_SHARD {
-        if let Some(name) = name.strip_suffix("_total") {
-            let counters = Family::<Labels, Counter>::default();
-            for (reading, labels) in labelled() {
-                counters.get_or_create(&labels).inc_by(value(reading));
-            }
-            registry.register(name, help, counters);
-        } else {
-            let gauges = Family::<Labels, Gauge>::default();
-            // What a stopped shard last counted is no longer so.
-            for (reading, labels) in labelled().filter(|(it, _)| it.up || name == "shard_up") {
-                gauges.get_or_create(&labels).set(value(reading) as i64);
-            }
-            registry.register(name, help, gauges);
-        }
+        let counter = name.strip_suffix("_total");
+        let kind = if counter.is_some() { MetricType::Counter } else { MetricType::Gauge };
+        // The gauges of a shard that has stopped no longer hold.
+        let current = labelled().filter(|(it, _)| it.up || counter.is_some() || name == "shard_up");
+        let values = current.map(|(reading, labels)| (labels, value(reading))).collect();
+        registry.register(counter.unwrap_or(name), help, Samples { kind, values });
     }
     for (name, help, reasons, counts) in BY_REASON {
-        let counters = Family::<Labels, Counter>::default();
+        let mut values = Vec::new();
         for (reading, shard) in labelled() {
             for (&reason, &count) in reasons.iter().zip(counts(&reading.core)) {
-                let labels = [&shard[..], &[("reason", reason.into())]].concat();
-                counters.get_or_create(&labels).inc_by(count);
+                values.push(([&shard[..], &[("reason", reason.into())]].concat(), count));
             }
         }
-        registry.register(name, help, counters);
+        registry.register(name, help, Samples { kind: MetricType::Counter, values });
     }
 }
 

@@ -85,7 +85,7 @@ pub struct Config {
     pub proxies: Vec<IpAddr>,
     /// The same for every address in these ranges, such as a network of containers.
     pub proxy_ranges: Vec<ipnet::IpNet>,
-    /// Whether anybody may see the map where `http` is not on loopback. See [`Self::public_map`].
+    /// Whether anybody may see the map where `http` is not on loopback. See [`Self::public_map()`].
     pub public_map: bool,
 }
 
