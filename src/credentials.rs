@@ -2,25 +2,40 @@
 
 use std::{
     fs,
+    net::IpAddr,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use neighbourcast_shared::quic::{read_public_text, read_secret, read_text};
+use neighbourcast_shared::{
+    quic::{read_public_text, read_secret, read_text},
+    text::printable,
+};
 use neighbourcast_tracker::{Credentials, IssuerKey, Secret};
 
-use crate::{failure::Failure, issuer};
+use ureq::http::Uri;
+
+use crate::{failure::Failure, issuer, web_client};
 
 /// The most secrets, or keys, of one kind. Each join may be checked against all.
 const MAX_AT_ONCE: usize = 16;
+const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_JWKS: u64 = 1 << 20;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct CredentialFiles {
     /// Admit only peers that hold the secret in this file. Repeat it, or name a folder, to accept several
     #[arg(long, value_name = "FILE")]
     pub secret_file: Vec<PathBuf>,
-    /// Admit only holders of tickets signed by a public key in this PEM file. Repeat it, or name a folder
+    /// Admit only holders of tickets signed by a public key in this PEM or JWKS file, or at this JWKS URL. Repeat it, or name a folder
     #[arg(long, value_name = "FILE")]
     pub tickets: Vec<PathBuf>,
+    /// What a ticket's `aud` must name. Without it, a ticket that has an `aud` is refused
+    #[arg(long, value_name = "TEXT", requires = "tickets")]
+    ticket_audience: Option<String>,
+    /// What a ticket's `iss` must be
+    #[arg(long, value_name = "TEXT", requires = "tickets")]
+    ticket_issuer: Option<String>,
     /// The secret that shards prove to each other, in place of the players'. Of several, the first is shown
     #[arg(long, value_name = "FILE")]
     cluster_secret_file: Vec<PathBuf>,
@@ -35,6 +50,11 @@ impl CredentialFiles {
         lists.iter().all(|list| list.is_empty()) && self.admin_token_file.is_none()
     }
 
+    /// Whether any keys are fetched, and so may change with no word to us.
+    pub fn has_urls(&self) -> bool {
+        self.tickets.iter().any(|path| as_url(path).is_some())
+    }
+
     pub fn read(&self) -> Result<Credentials, Failure> {
         let secret = |path: &Path| read_secret(path).map(|it| vec![it]).map_err(Failure::input);
         let mut credentials = Credentials::default();
@@ -42,6 +62,8 @@ impl CredentialFiles {
         credentials.cluster_secrets =
             read_all("--cluster-secret-file", &self.cluster_secret_file, secret)?;
         credentials.issuers = read_all("--tickets", &self.tickets, read_issuers)?;
+        credentials.ticket_audience = self.ticket_audience.clone();
+        credentials.ticket_issuer = self.ticket_issuer.clone();
         let token = self.admin_token_file.as_deref().map(read_token).transpose()?;
         credentials.admin_token = token.map(|token| Secret::new(token.as_bytes()));
         Ok(credentials)
@@ -59,7 +81,36 @@ pub fn read_token(path: &Path) -> Result<String, Failure> {
     Ok(token)
 }
 
+fn as_url(path: &Path) -> Option<Uri> {
+    path.to_str()?.parse().ok().filter(|it: &Uri| matches!(it.scheme_str(), Some("http" | "https")))
+}
+
+/// Whoever could change the keys on their way could sign tickets, so plain HTTP is for this machine only.
+fn fetch_issuers(url: &Uri) -> Result<Vec<IssuerKey>, Failure> {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    if !is_local && url.scheme_str() != Some("https") {
+        return Err(Failure::input(format!(
+            "--tickets {url}: keys are fetched only by https, or from this machine"
+        )));
+    }
+    let settings = web_client::settings(FETCH_TIMEOUT).https_only(!is_local);
+    let agent: ureq::Agent =
+        if is_local { settings.proxy(None).max_redirects(0) } else { settings }.build().into();
+    let text = agent
+        .get(url)
+        .call()
+        .and_then(|mut it| it.body_mut().with_config().limit(MAX_JWKS).read_to_string());
+    let text =
+        text.map_err(|error| Failure::runtime(format!("cannot fetch the keys at {url}: {error}")))?;
+    IssuerKey::from_jwks(&text)
+        .map_err(|cause| Failure::input(format!("--tickets {url}: {}", printable(&cause))))
+}
+
 fn read_issuers(path: &Path) -> Result<Vec<IssuerKey>, Failure> {
+    if let Some(url) = as_url(path) {
+        return fetch_issuers(&url);
+    }
     let text = read_public_text("issuer's key file", path).map_err(Failure::input)?;
     issuer::public_keys(&text)
         .map_err(|cause| Failure::input(format!("issuer's key file {}: {cause}", path.display())))

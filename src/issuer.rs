@@ -1,4 +1,4 @@
-//! An issuer's Ed25519 keys, in the PEM forms that openssl uses (RFC 8410).
+//! An issuer's keys, in the PEM forms that openssl uses or as a JWKS.
 
 use neighbourcast_shared::quic::random;
 use neighbourcast_tracker::IssuerKey;
@@ -31,11 +31,13 @@ fn blocks(text: &str) -> Result<Vec<Pem>, String> {
 }
 
 pub fn public_keys(text: &str) -> Result<Vec<IssuerKey>, String> {
+    if text.trim_start().starts_with('{') {
+        return IssuerKey::from_jwks(text);
+    }
     let key = |block: &Pem| {
         match block.tag() {
         "PUBLIC KEY" => {
-            let key = block.contents().strip_prefix(PUBLIC_PREFIX).and_then(|it| it.try_into().ok());
-            key.map(IssuerKey::new).ok_or(NOT_ED25519.into())
+            IssuerKey::from_spki(block.contents()).ok_or("its key is not Ed25519, P-256, or RSA of up to 4,096 bits".into())
         }
         tag if tag.ends_with("PRIVATE KEY") => {
             Err("it holds a private key; a tracker needs only the public one, from `openssl pkey -pubout`".into())

@@ -27,6 +27,9 @@ pub struct Joining {
     /// Have the tracker relay all traffic, so that no other peer learns an address of ours
     #[arg(long)]
     hide_address: bool,
+    /// Be seen by others even if the tracker makes this peer a referee
+    #[arg(long)]
+    seen_as_referee: bool,
     /// Join this one of the tracker's separate worlds
     #[arg(long, value_name = "NAME")]
     world_name: Option<String>,
@@ -81,6 +84,7 @@ impl Joining {
         let config = self.ticket_file.iter().fold(config, Config::ticket_file);
         Ok(config
             .hide_address(self.hide_address)
+            .seen_as_referee(self.seen_as_referee)
             .space(self.space)
             .up(self.up)
             .loaded_secret(secret)

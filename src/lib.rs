@@ -25,6 +25,7 @@ mod swarm;
 mod ticket;
 mod tracker;
 mod walk;
+mod web_client;
 
 use std::ffi::OsString;
 

@@ -1,4 +1,4 @@
-//! `neighbourcast objects`: takes persistent objects out of a tracker's store, and puts them in.
+//! `neighbourcast objects`: takes persistent objects and records out of a tracker's store, and puts them in.
 
 use std::{
     fs::File,
@@ -18,7 +18,7 @@ const EXAMPLE: &str = "Example:
 /// The most bytes in a file to import.
 const MAX_FILE: u64 = 4 << 30;
 
-/// Export or import a tracker's persistent objects, as JSON Lines
+/// Export or import a tracker's persistent objects and records, as JSON Lines
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
@@ -28,9 +28,9 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Print the objects. A tracker with this --data must be stopped; a cluster may run
+    /// Print them. A tracker with this --data must be stopped; `admin backup` asks a running one
     Export(Store),
-    /// Add the objects in a file, in place of any with the same ids. The trackers must be stopped
+    /// Add those in a file, in place of any with the same ids or names. The trackers must be stopped
     Import {
         /// The file, or - for standard input
         file: PathBuf,
@@ -42,8 +42,11 @@ enum Action {
 #[derive(clap::Args)]
 struct Store {
     /// The directory of a tracker that stands alone
-    #[arg(long, value_name = "DIR", conflicts_with = "etcd", required_unless_present = "etcd")]
+    #[arg(long, value_name = "DIR", conflicts_with = "etcd", required_unless_present_any = ["etcd", "database"])]
     data: Option<PathBuf>,
+    /// A PostgreSQL database, as postgres://USER@HOST/NAME
+    #[arg(long, value_name = "URL", conflicts_with_all = ["data", "etcd"])]
+    database: Option<String>,
     #[command(flatten, next_help_heading = "Cluster")]
     etcd: EtcdFlags,
 }
@@ -51,7 +54,11 @@ struct Store {
 impl Store {
     fn location(self) -> Result<Location, Failure> {
         let etcd = self.etcd.etcd()?.map(Location::Etcd);
-        Ok(etcd.unwrap_or(Location::Directory(self.data.unwrap_or_default())))
+        Ok(self
+            .database
+            .map(Location::Database)
+            .or(etcd)
+            .unwrap_or(Location::Directory(self.data.unwrap_or_default())))
     }
 }
 
@@ -59,13 +66,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
     match args.action {
         Action::Export(store) => {
             let count = store.location()?.export(io::stdout().lock())?.map_err(Failure::output)?;
-            info!("objects exported: {count}");
+            info!("objects and records exported: {count}");
         }
         Action::Import { file, store } => {
             let unreadable =
                 |error| Failure::input(format!("cannot read {}: {error}", file.display()));
             let count = store.location()?.import(&read(&file).map_err(unreadable)?)?;
-            info!("objects imported: {count}");
+            info!("objects and records imported: {count}");
         }
     }
     Ok(())

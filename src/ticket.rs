@@ -34,28 +34,35 @@ enum Action {
         file: PathBuf,
     },
     /// Print a ticket
-    Issue {
-        /// The issuer's private key, in PEM form
-        #[arg(long, value_name = "FILE")]
-        key: PathBuf,
-        /// The player, as the game's login service knows them
-        #[arg(long, value_name = "TEXT")]
-        subject: String,
-        /// For how long the player can join with it
-        #[arg(long, value_name = "S", default_value_t = 3600, value_parser = flags::count(1..=1_000_000_000))]
-        lifetime: usize,
-        /// The one world that it admits to [default: any]
-        #[arg(long, value_name = "NAME")]
-        world_name: Option<String>,
-    },
+    Issue(Issue),
+}
+
+#[derive(clap::Args)]
+struct Issue {
+    /// The issuer's private key, in PEM form
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// The player, as the game's login service knows them
+    #[arg(long, value_name = "TEXT")]
+    subject: String,
+    /// For how long the player can join with it
+    #[arg(long, value_name = "S", default_value_t = 3600, value_parser = flags::count(1..=1_000_000_000))]
+    lifetime: usize,
+    /// The one world that it admits to [default: any]
+    #[arg(long, value_name = "NAME")]
+    world_name: Option<String>,
+    /// Make its holder a referee
+    #[arg(long)]
+    referee: bool,
+    /// The service that it is for, which a tracker names with --ticket-audience
+    #[arg(long, value_name = "TEXT")]
+    audience: Option<String>,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     process::print_line(match args.action {
         Action::Keygen { file } => keygen(&file)?,
-        Action::Issue { key, subject, lifetime, world_name } => {
-            issue(&key, &subject, lifetime as u64, world_name)?
-        }
+        Action::Issue(args) => issue(args)?,
     })
 }
 
@@ -70,21 +77,23 @@ fn keygen(file: &Path) -> Result<String, Failure> {
     Ok(public.trim_end().into())
 }
 
-fn issue(
-    key: &Path,
-    subject: &str,
-    lifetime: u64,
-    world: Option<String>,
-) -> Result<String, Failure> {
+fn issue(args: Issue) -> Result<String, Failure> {
+    let Issue { key, subject, lifetime, world_name, referee, audience } = args;
     if !(1..=MAX_SUBJECT).contains(&subject.len()) {
         return Err(Failure::input(format!("--subject must have 1 to {MAX_SUBJECT} bytes")));
     }
-    let text = read_text("issuer's key file", key).map_err(Failure::input)?;
+    let text = read_text("issuer's key file", &key).map_err(Failure::input)?;
     let pair = issuer::private_key(&text)
         .map_err(|cause| Failure::input(format!("issuer's key file {}: {cause}", key.display())))?;
-    let mut claims = json!({"sub": subject, "exp": system_time().as_secs() + lifetime});
-    if let Some(world) = world {
+    let mut claims = json!({"sub": subject, "exp": system_time().as_secs() + lifetime as u64});
+    if let Some(world) = world_name {
         claims["world"] = world.into();
+    }
+    if referee {
+        claims["role"] = "referee".into();
+    }
+    if let Some(audience) = audience {
+        claims["aud"] = audience.into();
     }
     let signed = [json!({"alg": "EdDSA", "typ": "JWT"}), claims]
         .map(|it| BASE64.encode(it.to_string()))

@@ -50,9 +50,21 @@ pub struct Args {
     /// Keep the tracker's key in this file, which is made if it is missing
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
-    /// Keep persistent objects and bans across restarts in this directory, which is made if it is missing
+    /// Keep objects, records, bans and the key in this directory [default: one for each port, in the user's data folder]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Keep nothing across restarts
+    #[arg(long, conflicts_with_all = ["data", "database", "etcd"])]
+    no_data: bool,
+    /// Keep objects, records and bans in PostgreSQL, as postgres://USER@HOST/NAME. PGPASSWORD may hold the password
+    #[arg(long, value_name = "URL")]
+    database: Option<String>,
+    /// Make the peer with this id a referee. Repeat it for several
+    #[arg(long, value_name = "ID")]
+    referee: Vec<neighbourcast_node::PeerId>,
+    /// How far any player sees at most [default: ten times the sight of what is seen, and at least 1000]
+    #[arg(long, value_name = "R", value_parser = flags::positive)]
+    max_sight: Option<f64>,
     /// Let `node --discover` find this tracker on the local network
     #[arg(long)]
     announce: bool,
@@ -143,8 +155,12 @@ struct Listening {
     play: Option<String>,
 }
 
+/// How often a tracker looks whether to fetch its issuers' keys, and every how many times it does so anyway.
+const ISSUER_CHECKS: (std::time::Duration, u32) = (std::time::Duration::from_secs(5), 60);
+
 pub fn run(args: Args) -> Result<(), Failure> {
     let config = args.config()?;
+    let folder = config.data_folder();
     process::block_on(async {
         let mut stop = std::pin::pin!(process::stop_requested()?);
         let tracker = tokio::select! {
@@ -160,8 +176,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
             if args.pages.web.is_some() && !args.json {
                 pages::invite(&tracker)?;
             }
-            args.log_details(&tracker);
+            args.log_details(&tracker, folder.as_deref());
             tokio::select! {
+                () = args.follow_issuers(&tracker), if args.credentials.has_urls() => Ok(()),
                 () = stop => Ok(()),
                 Some(()) = async { reloads?.await; None } => Ok(()),
                 () = tracker.shard_failed() => Err(Failure::runtime("a shard failed")),
@@ -221,12 +238,35 @@ impl Args {
         config.zone_capacity = sharding.zone_capacity;
         config.max_peers = sharding.max_peers;
         config.cluster_ip = cluster.cluster_ip;
-        config.data = self.data.clone();
         config.etcd = cluster.etcd.etcd()?;
+        config.no_data = self.no_data;
+        config.database = self.database.clone();
+        config.referees = self.referee.clone();
+        config.max_sight = self.max_sight;
+        config.data = self.data.clone().or_else(|| config.default_folder("neighbourcast"));
         if let Some((etcd, KeptHistory(kept))) = config.etcd.as_mut().zip(cluster.etcd_history) {
             etcd.history = kept;
         }
         Ok(config)
+    }
+
+    /// Fetches the issuers' keys again and again: soon after a ticket is refused, and seldom otherwise.
+    async fn follow_issuers(&self, tracker: &Tracker) {
+        let mut refused = 0;
+        for round in 1_u32.. {
+            tokio::time::sleep(ISSUER_CHECKS.0).await;
+            let has_refused = std::mem::replace(&mut refused, tracker.tickets_refused()) != refused;
+            if has_refused || round.is_multiple_of(ISSUER_CHECKS.1) {
+                let files = self.credentials.clone();
+                match tokio::task::spawn_blocking(move || files.read()).await {
+                    Ok(Ok(new)) => tracker.set_credentials(&new),
+                    Ok(Err(Failure::Input(cause) | Failure::Runtime(cause))) => {
+                        tracing::warn!("{cause}; the keys stay as they were")
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 
     fn reload(&self, tracker: &Tracker) {
@@ -257,7 +297,7 @@ impl Args {
         format!("Join with: {}{secret}{ticket}", join_command(tracker))
     }
 
-    fn log_details(&self, tracker: &Tracker) {
+    fn log_details(&self, tracker: &Tracker, folder: Option<&std::path::Path>) {
         let (first, shards) = (tracker.addr().port(), self.sharding.shards);
         let ports = match shards {
             1 => format!("port {first}"),
@@ -270,7 +310,16 @@ impl Args {
         if let Some(addr) = tracker.play_addr() {
             info!("pages join at ws://{addr}");
         }
-        if self.key_file.is_none() {
+        match folder {
+            Some(folder) if self.database.is_some() => {
+                info!("keeping the key in {}", folder.display())
+            }
+            Some(folder) => {
+                info!("keeping objects, records, bans and the key in {}", folder.display())
+            }
+            None => {}
+        }
+        if self.key_file.is_none() && folder.is_none() {
             info!("this key lasts until the tracker stops; --key-file keeps one");
         }
     }

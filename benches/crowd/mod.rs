@@ -13,7 +13,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Cause, Input, LinkId, Output, Protocol},
-    wire::{Greeting, ListChanges, Message, REPORT_INTERVAL, Report, Status},
+    wire::{FromTracker, Greeting, ListChanges, REPORT_INTERVAL, Report, Status, ToTracker, Wire},
 };
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -123,7 +123,7 @@ impl Crowd {
         if peer.asked.replace(now).is_some() {
             self.tally.waits.push(f64::INFINITY);
         }
-        let report = Message::Report(Report { status: peer.status, answer: true });
+        let report = ToTracker::Report(Report { status: peer.status, answer: true });
         self.out.push_back(Output::Datagram(link, report.encode()));
 
         let (here, old) = (peer.status.mover.course.ground(), std::mem::take(&mut peer.list));
@@ -142,25 +142,25 @@ impl Crowd {
         let (added, removed) = (only_in(&list, &old), only_in(&old, &list));
         if !added.is_empty() || !removed.is_empty() {
             let changes = ListChanges { added, check: !removed.is_empty(), removed };
-            self.out.push_back(Output::Message(link, Message::ListChanges(changes).encode()));
+            self.out.push_back(Output::Message(link, ToTracker::ListChanges(changes).encode()));
         }
         self.peers[index].list = list;
     }
 
-    fn hear(&mut self, now: Time, index: usize, message: Message) {
+    fn hear(&mut self, now: Time, index: usize, message: FromTracker) {
         match message {
-            Message::Welcome(_) => {
+            FromTracker::Welcome(_) => {
                 self.joined += 1;
                 // A random phase, or those who joined together would report together for ever.
                 let due = now + REPORT_INTERVAL.mul_f64(self.rng.random());
                 self.reports
                     .insert(self.reports.partition_point(|&(at, _)| at <= due), (due, index));
             }
-            Message::Pulse(_) => {
+            FromTracker::Pulse(_) => {
                 let asked = self.peers[index].asked.take();
                 self.tally.waits.extend(asked.map(|asked| now.secs_since(asked)));
             }
-            Message::Introductions(sightings) | Message::Connect(sightings) => {
+            FromTracker::Introductions(sightings) | FromTracker::Connect(sightings) => {
                 for sighting in sightings {
                     let other = self.peers.get_index_of(&sighting.card.id);
                     self.peers[index].introduced.extend(other);
@@ -204,11 +204,15 @@ impl Protocol for Crowd {
                     name: format!("peer-{}", index(link)),
                     local: Vec::new(),
                     status: peer.status,
+                    pass: None,
                 };
-                self.out.push_back(Output::Message(link, Message::Join(greeting.into()).encode()));
+                self.out.push_back(Output::Message(
+                    link,
+                    ToTracker::Join(Box::new(greeting.into())).encode(),
+                ));
             }
             Input::Datagram(link, bytes) | Input::Message(link, bytes) => {
-                self.hear(now, index(link), Message::decode(&bytes).unwrap());
+                self.hear(now, index(link), FromTracker::decode(&bytes).unwrap());
             }
             Input::Closed(_, cause) => self.tally.dropped.push(cause),
             Input::Path { .. } | Input::Done(_) => {}

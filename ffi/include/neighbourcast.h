@@ -52,13 +52,15 @@ typedef enum {
   NC_STATUS_NOT_OWNER = 13,
   // No object with that id is known nearby.
   NC_STATUS_UNKNOWN_OBJECT = 14,
+  // This player has no right to do this.
+  NC_STATUS_DENIED = 15,
 } NcStatus;
 
 // What happened, and so which fields of an `NcEvent` are set. Skip kinds that you do not know.
 typedef enum {
   // Something that this interface has no name for.
   NC_EVENT_KIND_OTHER = 0,
-  // The tracker admitted this node: `peer`, its own id.
+  // The tracker admitted this node: `peer`, its own id, `player` and `is_referee`.
   NC_EVENT_KIND_JOINED = 1,
   // A peer came into view: `peer`, `neighbour`. This and `LEFT` strictly alternate for a peer.
   NC_EVENT_KIND_ENTERED = 2,
@@ -86,7 +88,7 @@ typedef enum {
   NC_EVENT_KIND_OBJECT_ENTERED = 13,
   // Another peer's object changed: `object_id`, `object`. Unread changes merge.
   NC_EVENT_KIND_OBJECT_CHANGED = 14,
-  // An object left the view: `object_id`, `reason`, `text`.
+  // An object left the view: `object_id`, `reason`, `text`, and its last `position` and `data`.
   NC_EVENT_KIND_OBJECT_LEFT = 15,
   // An object in view has a new owner: `object_id`, `peer`, `is_mine`.
   NC_EVENT_KIND_OWNER = 16,
@@ -102,6 +104,18 @@ typedef enum {
   NC_EVENT_KIND_OBJECT_MESSAGE = 21,
   // The tracker has removed this node, which has left: `reason`, and for the player `text`.
   NC_EVENT_KIND_REMOVED = 22,
+  // A change to an object was accepted, and is not known to be stored: `object_id`.
+  NC_EVENT_KIND_UNSAVED = 23,
+  // A record was read or has changed: `name`, `player` if one was named, `succeeded`, `version`, `data`. A missing record has version 0.
+  NC_EVENT_KIND_RECORD = 24,
+  // The answer to a transaction: `transaction_id`, its tag in `name`, `succeeded`, and `spawned` with `count`, or else `reason` and `text`.
+  NC_EVENT_KIND_TRANSACTED = 25,
+  // The answer to `nc_node_enter_world`: `name`, `succeeded`, and if not then `reason` and `text`.
+  NC_EVENT_KIND_WORLD_ENTERED = 26,
+  // The answer to `nc_node_worlds`: `succeeded`, and `worlds` with `count`.
+  NC_EVENT_KIND_WORLDS = 27,
+  // This node's sight is longer than it may use: `limit`.
+  NC_EVENT_KIND_SIGHT_LIMITED = 28,
 } NcEventKind;
 
 // How a message was addressed.
@@ -174,6 +188,14 @@ typedef enum {
   NC_REASON_TICKET = 24,
   // This node kept moving faster than the tracker allows.
   NC_REASON_TOO_FAST = 25,
+  // This player has no right to it.
+  NC_REASON_DENIED = 26,
+  // A version is not the one that the transaction demands.
+  NC_REASON_CHANGED = 27,
+  // This player has made as many objects, or written as many records, as one may.
+  NC_REASON_QUOTA = 28,
+  // This node left before the answer came. If the request was met, the player is told on its return.
+  NC_REASON_UNANSWERED = 29,
 } NcReason;
 
 // What a node needs to join. Most values are checked only on joining.
@@ -195,7 +217,7 @@ typedef struct NcObjects NcObjects;
 // The peers that were in sight at one moment.
 typedef struct NcView NcView;
 
-// Identifies a peer or an object. Compare ids with `memcmp`.
+// Identifies a peer, a player or an object. Compare ids with `memcmp`.
 typedef struct {
   // The start of a hash: for a peer, that of its public key.
   uint8_t bytes[16];
@@ -276,6 +298,8 @@ typedef struct {
   const char *pose;
   // Where it truly was a moment ago. Drawing this is exact, and smooth in velocity too.
   NcInterpolated interpolated;
+  // The player behind it, which is the same each time that it joins.
+  NcId player;
 } NcNeighbour;
 
 // A circular area on the ground.
@@ -296,11 +320,14 @@ typedef struct {
   double radius;
 } NcSphere;
 
+// Who may own, change, take or remove an object, besides its editors and the referees: one of `NC_ACCESS_*`.
+typedef uint32_t NcAccess;
+
 // An object in sight, or one that this node owns. It lives as long as the list or the event that it came from.
 typedef struct {
   // Its id.
   NcId id;
-  // The peer that simulates it.
+  // The peer that simulates it, or the tracker while no peer does.
   NcId owner;
   // Whether that is this node.
   bool is_mine;
@@ -326,7 +353,27 @@ typedef struct {
   bool tied;
   // Whether its owner has locked it against claims and takes.
   bool locked;
+  // Rises with each change of its data or its lock.
+  uint64_t version;
+  // The player who spawned it; all zeros if it was imported.
+  NcId creator;
+  // Who may own, change, take or remove it.
+  NcAccess access;
+  // The players who may do so whatever `access` says.
+  const NcId *editors;
+  // How many they are.
+  size_t editor_count;
 } NcObject;
+
+// A listed world. It lives as long as its event.
+typedef struct {
+  // Its name.
+  const char *name;
+  // How many peers are in it.
+  uint32_t peers;
+  // Whether it has a password.
+  bool has_password;
+} NcWorld;
 
 // Something that happened. Fields that its kind does not set are zero, empty or null.
 typedef struct {
@@ -334,7 +381,7 @@ typedef struct {
   NcEventKind kind;
   // Whom it is about, or from.
   NcId peer;
-  // The name of a peer that left. Never null.
+  // The name of a peer that left, of a record or of a world, or a transaction's tag. Never null.
   const char *name;
   // The entry in the view of a peer that entered or moved.
   const NcNeighbour *neighbour;
@@ -364,8 +411,26 @@ typedef struct {
   const NcObject *object;
   // Whether this node is the object's new owner.
   bool is_mine;
-  // Whether a request about an object was met.
+  // Whether a request was met.
   bool succeeded;
+  // This node's player, or the one whose record it is.
+  NcId player;
+  // Whether this node is a referee.
+  bool is_referee;
+  // The last place of an object that left.
+  NcVector position;
+  // A record's version.
+  uint64_t version;
+  // What the call gave for a transaction; `UINT64_MAX` if an earlier session of this player made it.
+  uint64_t transaction_id;
+  // The objects that a transaction made.
+  const NcId *spawned;
+  // The listed worlds, the fullest first.
+  const NcWorld *worlds;
+  // How many `spawned` or `worlds` holds.
+  size_t count;
+  // How far off this node sees the things that its sight is too long for.
+  double limit;
 } NcEvent;
 
 // How a message or a cast is to be sent. Priority and age matter only when not all can go at once.
@@ -430,6 +495,16 @@ typedef struct {
   double respawn;
 } NcSpawn;
 
+// Who may own, change, take or remove an object.
+typedef struct {
+  // Its access.
+  NcAccess access;
+  // The players who may do so whatever `access` says.
+  const NcId *editors;
+  // How many they are.
+  size_t editor_count;
+} NcRights;
+
 // Changes to an object. Start from all zeros: what is null stays as it is.
 typedef struct {
   // Where it is now.
@@ -463,6 +538,28 @@ typedef struct {
   // The distance from them at which that has fallen to none.
   double bullet_time_radius;
 } NcPlayer;
+
+// One part of a transaction. Start from all zeros, and set one of `record`, `object` and `spawn`.
+typedef struct {
+  // The name of a record.
+  const char *record;
+  // For a referee: null, or the player whose record it is.
+  const NcId *player;
+  // An object in sight, whoever owns it.
+  const NcId *object;
+  // A new object.
+  const NcSpawn *spawn;
+  // Null, or the version that the record or the object must have. A missing record has 0.
+  const uint64_t *if_version;
+  // Null, or its new data.
+  const void *data;
+  // The bytes in `data`.
+  size_t length;
+  // Whether it is removed.
+  bool remove;
+  // Null, or an object's new rights, which its creator and referees may set.
+  const NcRights *rights;
+} NcChange;
 
 // The largest that a node accepts. One more is an error.
 typedef struct {
@@ -500,6 +597,14 @@ typedef struct {
   size_t ticket;
   // Peers that one node has blocked.
   size_t blocks;
+  // Bytes in a record.
+  size_t record_data;
+  // Bytes in a record's name.
+  size_t record_name;
+  // Changes in a transaction.
+  size_t changes;
+  // Editors of an object.
+  size_t editors;
 } NcLimits;
 
 // A sight is a disc on the ground, at any height.
@@ -513,6 +618,15 @@ typedef struct {
 
 // `y`, as in Godot, Unity and Bevy. The `y` of an `NcArea` then lies along the game's `z`.
 #define NC_UP_Y 1
+
+// Every player.
+#define NC_ACCESS_ANYONE 0
+
+// The player who made it.
+#define NC_ACCESS_CREATOR 1
+
+// Nobody. A referee simulates it.
+#define NC_ACCESS_REFEREE 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -588,6 +702,9 @@ NcStatus nc_config_set_ticket_file(NcConfig *config, const char *path);
 // Has the tracker relay all traffic, so that no other peer learns an address of this node. Default: off.
 NcStatus nc_config_set_hide_address(NcConfig *config,
                                     bool hide);
+
+// Has others see this node even if the tracker makes it a referee. Default: off.
+NcStatus nc_config_set_seen_as_referee(NcConfig *config, bool seen);
 
 // Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
 NcStatus nc_config_set_key(NcConfig *config, const void *data, size_t length);
@@ -742,6 +859,12 @@ NcStatus nc_node_spawn(const NcNode *node,
                        const NcSpawn *spawn,
                        NcId *out);
 
+// The same for an object that not everybody may change. With null `rights` everybody may.
+NcStatus nc_node_spawn_with_rights(const NcNode *node,
+                                   const NcSpawn *spawn,
+                                   const NcRights *rights,
+                                   NcId *out);
+
 // Changes an object that this node owns. Call it every frame if you like: only changes are sent.
 NcStatus nc_node_update(const NcNode *node, NcId object, const NcUpdate *update);
 
@@ -816,6 +939,36 @@ NcStatus nc_flight_advance(NcFlight *flight,
                            void *context,
                            double *out);
 
+// Gives the node's player, which is the same each time for one ticket subject, or else for one key.
+NcStatus nc_node_player(const NcNode *node, NcId *out);
+
+// Asks for a record. `NC_EVENT_KIND_RECORD` follows. `player` is null, unless a referee reads another's.
+NcStatus nc_node_get(const NcNode *node,
+                     const char *record,
+                     const NcId *player);
+
+// The same, and the event comes again at each change.
+NcStatus nc_node_watch(const NcNode *node, const char *record, const NcId *player);
+
+// Undoes `nc_node_watch`.
+NcStatus nc_node_unwatch(const NcNode *node, const char *record, const NcId *player);
+
+// Replaces a record's data, whatever its version. It is a transaction with one change.
+NcStatus nc_node_put(const NcNode *node,
+                     const char *record,
+                     const void *data,
+                     size_t length,
+                     uint64_t *transaction_id);
+
+// Makes all of the changes or none. `NC_EVENT_KIND_TRANSACTED` follows, with the id and the tag.
+//
+// `tag` and `transaction_id` may be null. The tag comes back even to a later session of this player.
+NcStatus nc_node_transact(const NcNode *node,
+                          const NcChange *changes,
+                          size_t count,
+                          const char *tag,
+                          uint64_t *transaction_id);
+
 // Why this thread's last failed call failed; empty if none has. Valid until its next failure.
 const char *nc_last_error(void);
 
@@ -844,6 +997,27 @@ const NcNeighbour *nc_view_get(const NcView *view, size_t index);
 
 // Frees a view and its peers.
 void nc_view_free(NcView *view);
+
+// Goes to another world, with tied objects and parties. `NC_EVENT_KIND_WORLD_ENTERED` follows.
+//
+// `password` may be null. A `listed` world is among those that `nc_node_worlds` gives.
+NcStatus nc_node_enter_world(const NcNode *node,
+                             const char *world,
+                             NcVector at,
+                             const char *password,
+                             bool listed);
+
+// Asks for the listed worlds. `NC_EVENT_KIND_WORLDS` follows.
+NcStatus nc_node_worlds(const NcNode *node);
+
+// As a referee, claims an object whatever its owner has done.
+NcStatus nc_node_force_claim(const NcNode *node, NcId object);
+
+// As a referee, removes a peer of this world and tells it `reason`. It may come back at once.
+NcStatus nc_node_kick(const NcNode *node, NcId peer, const char *reason);
+
+// The same, and keeps its player out for `duration` seconds, or with 0 for good.
+NcStatus nc_node_ban(const NcNode *node, NcId peer, double duration, const char *reason);
 
 #ifdef __cplusplus
 }  // extern "C"

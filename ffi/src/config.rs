@@ -192,6 +192,15 @@ pub extern "C" fn nc_config_set_hide_address(
     change(config, |config| Ok(config.hide_address(hide)))
 }
 
+/// Has others see this node even if the tracker makes it a referee. Default: off.
+#[unsafe(no_mangle)]
+pub extern "C" fn nc_config_set_seen_as_referee(
+    config: Option<&mut NcConfig>,
+    seen: bool,
+) -> NcStatus {
+    change(config, |config| Ok(config.seen_as_referee(seen)))
+}
+
 /// Makes the node's key, and so its id, from exactly 32 random bytes. Default: a new key each time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nc_config_set_key(

@@ -6,7 +6,7 @@ use std::{
     ptr::{null, null_mut},
 };
 
-use neighbourcast_node::{Event, ObjectId, ObjectRefusal, Via};
+use neighbourcast_node::{Event, ObjectId, ObjectRefusal, Record, Via};
 
 use crate::{
     arguments::{given, seconds},
@@ -14,8 +14,9 @@ use crate::{
     objects::NcObject,
     reason::NcReason,
     status::{NcStatus, guard, release},
-    values::{NcArea, NcId, NcSphere},
+    values::{NcArea, NcId, NcSphere, NcVector},
     view::{NcNeighbour, Storage},
+    worlds::NcWorld,
 };
 
 /// What happened, and so which fields of an `NcEvent` are set. Skip kinds that you do not know.
@@ -24,7 +25,7 @@ use crate::{
 pub enum NcEventKind {
     /// Something that this interface has no name for.
     Other = 0,
-    /// The tracker admitted this node: `peer`, its own id.
+    /// The tracker admitted this node: `peer`, its own id, `player` and `is_referee`.
     Joined = 1,
     /// A peer came into view: `peer`, `neighbour`. This and `LEFT` strictly alternate for a peer.
     Entered = 2,
@@ -52,7 +53,7 @@ pub enum NcEventKind {
     ObjectEntered = 13,
     /// Another peer's object changed: `object_id`, `object`. Unread changes merge.
     ObjectChanged = 14,
-    /// An object left the view: `object_id`, `reason`, `text`.
+    /// An object left the view: `object_id`, `reason`, `text`, and its last `position` and `data`.
     ObjectLeft = 15,
     /// An object in view has a new owner: `object_id`, `peer`, `is_mine`.
     Owner = 16,
@@ -68,6 +69,18 @@ pub enum NcEventKind {
     ObjectMessage = 21,
     /// The tracker has removed this node, which has left: `reason`, and for the player `text`.
     Removed = 22,
+    /// A change to an object was accepted, and is not known to be stored: `object_id`.
+    Unsaved = 23,
+    /// A record was read or has changed: `name`, `player` if one was named, `succeeded`, `version`, `data`. A missing record has version 0.
+    Record = 24,
+    /// The answer to a transaction: `transaction_id`, its tag in `name`, `succeeded`, and `spawned` with `count`, or else `reason` and `text`.
+    Transacted = 25,
+    /// The answer to `nc_node_enter_world`: `name`, `succeeded`, and if not then `reason` and `text`.
+    WorldEntered = 26,
+    /// The answer to `nc_node_worlds`: `succeeded`, and `worlds` with `count`.
+    Worlds = 27,
+    /// This node's sight is longer than it may use: `limit`.
+    SightLimited = 28,
 }
 
 /// How a message was addressed.
@@ -96,7 +109,7 @@ pub struct NcEvent {
     pub kind: NcEventKind,
     /// Whom it is about, or from.
     pub peer: NcId,
-    /// The name of a peer that left. Never null.
+    /// The name of a peer that left, of a record or of a world, or a transaction's tag. Never null.
     pub name: *const c_char,
     /// The entry in the view of a peer that entered or moved.
     pub neighbour: *const NcNeighbour,
@@ -126,23 +139,47 @@ pub struct NcEvent {
     pub object: *const NcObject,
     /// Whether this node is the object's new owner.
     pub is_mine: bool,
-    /// Whether a request about an object was met.
+    /// Whether a request was met.
     pub succeeded: bool,
+    /// This node's player, or the one whose record it is.
+    pub player: NcId,
+    /// Whether this node is a referee.
+    pub is_referee: bool,
+    /// The last place of an object that left.
+    pub position: NcVector,
+    /// A record's version.
+    pub version: u64,
+    /// What the call gave for a transaction; `UINT64_MAX` if an earlier session of this player made it.
+    pub transaction_id: u64,
+    /// The objects that a transaction made.
+    pub spawned: *const NcId,
+    /// The listed worlds, the fullest first.
+    pub worlds: *const NcWorld,
+    /// How many `spawned` or `worlds` holds.
+    pub count: usize,
+    /// How far off this node sees the things that its sight is too long for.
+    pub limit: f64,
 }
 
 /// An event and what it points to. C is handed the first field, which has the same address.
 #[repr(C)]
 struct OwnedEvent {
     event: NcEvent,
-    /// Each holds one at most. A vector's contents stay put when it moves.
+    /// A vector's contents stay put when it moves.
     neighbour: Vec<NcNeighbour>,
     object: Vec<NcObject>,
+    worlds: Vec<NcWorld>,
     storage: Storage,
 }
 
 impl NcEvent {
     fn answer(&mut self, storage: &mut Storage, object: ObjectId, refusal: Option<ObjectRefusal>) {
-        (self.object_id, self.succeeded) = (object.into(), refusal.is_none());
+        self.object_id = object.into();
+        self.outcome(storage, refusal);
+    }
+
+    fn outcome(&mut self, storage: &mut Storage, refusal: Option<ObjectRefusal>) {
+        self.succeeded = refusal.is_none();
         if let Some(refusal) = refusal {
             (self.reason, self.text) = (refusal.into(), storage.keep(refusal.to_string()).cast());
         }
@@ -152,6 +189,7 @@ impl NcEvent {
 impl OwnedEvent {
     fn new(source: Event) -> Self {
         let (mut storage, mut neighbour, mut object) = (Storage::default(), Vec::new(), Vec::new());
+        let mut worlds = Vec::new();
         let mut event = NcEvent {
             kind: kind_of(&source),
             peer: NcId::default(),
@@ -171,16 +209,32 @@ impl OwnedEvent {
             object: null(),
             is_mine: false,
             succeeded: false,
+            player: NcId::default(),
+            is_referee: false,
+            position: NcVector::default(),
+            version: 0,
+            transaction_id: 0,
+            spawned: null(),
+            worlds: null(),
+            count: 0,
+            limit: 0.0,
         };
         if let Event::State { data, .. }
         | Event::Message { data, .. }
         | Event::ObjectMessage { data, .. }
+        | Event::ObjectLeft { data, .. }
+        | Event::Record { result: Ok(Record { data: Some(data), .. }), .. }
         | Event::Taken { result: Ok(data), .. } = &source
         {
             (event.data, event.length) = (storage.keep(data), data.len());
         }
         match source {
-            Event::Joined { id: peer, .. } | Event::State { peer, .. } => event.peer = peer.into(),
+            Event::Joined { id, player, is_referee, .. } => {
+                event.peer = id.into();
+                event.player = player.into();
+                event.is_referee = is_referee;
+            }
+            Event::State { peer, .. } => event.peer = peer.into(),
             Event::Entered(peer) | Event::Moved(peer) => {
                 neighbour.push(storage.neighbour(&peer));
                 (event.peer, event.neighbour) = (peer.id.into(), neighbour.as_ptr());
@@ -227,7 +281,8 @@ impl OwnedEvent {
                 object.push(storage.object(&it));
                 (event.object_id, event.object) = (it.id.into(), object.as_ptr());
             }
-            Event::ObjectLeft { object, reason, .. } => {
+            Event::ObjectLeft { object, reason, position, .. } => {
+                event.position = position.into();
                 (event.object_id, event.reason) = (object.into(), reason.into());
                 event.text = storage.keep(reason.as_str()).cast();
             }
@@ -244,9 +299,38 @@ impl OwnedEvent {
             Event::ObjectMessage { object, from, .. } => {
                 (event.object_id, event.peer) = (object.into(), from.into());
             }
+            Event::Unsaved { object, .. } => event.object_id = object.into(),
+            Event::Record { name, player, result, .. } => {
+                event.name = storage.keep(name).cast();
+                event.player = player.map(NcId::from).unwrap_or_default();
+                event.version = result.as_ref().map_or(0, |record| record.version);
+                event.outcome(&mut storage, result.err());
+            }
+            Event::Transacted { id, tag, result, .. } => {
+                event.transaction_id = id.map_or(u64::MAX, |id| id.0);
+                event.name = storage.keep(tag.unwrap_or_default()).cast();
+                event.spawned = storage.ids(result.iter().flatten().copied());
+                event.count = result.as_ref().map_or(0, Vec::len);
+                event.outcome(&mut storage, result.err());
+            }
+            Event::WorldEntered { world, result, .. } => {
+                event.name = storage.keep(world).cast();
+                event.outcome(&mut storage, result.err());
+            }
+            Event::Worlds { result, .. } => {
+                worlds.extend(result.iter().flatten().map(|it| NcWorld {
+                    name: storage.keep(&it.world).cast(),
+                    peers: it.peers,
+                    has_password: it.has_password,
+                }));
+                event.worlds = worlds.as_ptr();
+                event.count = worlds.len();
+                event.outcome(&mut storage, result.err());
+            }
+            Event::SightLimited { limit, .. } => event.limit = limit,
             _ => {}
         }
-        Self { event, neighbour, object, storage }
+        Self { event, neighbour, object, worlds, storage }
     }
 }
 
@@ -274,6 +358,12 @@ fn kind_of(event: &Event) -> NcEventKind {
         Event::Released { .. } => NcEventKind::Released,
         Event::ObjectMessage { .. } => NcEventKind::ObjectMessage,
         Event::Removed { .. } => NcEventKind::Removed,
+        Event::Unsaved { .. } => NcEventKind::Unsaved,
+        Event::Record { .. } => NcEventKind::Record,
+        Event::Transacted { .. } => NcEventKind::Transacted,
+        Event::WorldEntered { .. } => NcEventKind::WorldEntered,
+        Event::Worlds { .. } => NcEventKind::Worlds,
+        Event::SightLimited { .. } => NcEventKind::SightLimited,
         _ => NcEventKind::Other,
     }
 }

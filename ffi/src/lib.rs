@@ -16,11 +16,13 @@ mod node;
 mod objects;
 mod perception;
 mod reason;
+mod records;
 mod status;
 mod values;
 mod view;
+mod worlds;
 
 pub use self::{
-    config::*, event::*, messages::*, node::*, objects::*, perception::*, reason::*, status::*,
-    values::*, view::*,
+    config::*, event::*, messages::*, node::*, objects::*, perception::*, reason::*, records::*,
+    status::*, values::*, view::*, worlds::*,
 };

@@ -5,14 +5,14 @@ use std::{
     mem::MaybeUninit,
 };
 
-use neighbourcast_node::{Object, ObjectId, Spawn, Update};
+use neighbourcast_node::{Access, Object, ObjectId, PlayerId, Spawn, Update};
 
 use crate::{
-    arguments::{bytes, given, hand_out, seconds, text, write},
+    arguments::{bytes, given, hand_out, seconds, slice, text, write},
     messages::post,
     node::{NcNode, with},
     status::{Failure, NcStatus, guard, release},
-    values::{NcId, NcRotation, NcVector},
+    values::{NcAccess, NcId, NcRotation, NcVector, access_of},
     view::{NcInterpolated, Storage, frame_time},
 };
 
@@ -22,7 +22,7 @@ use crate::{
 pub struct NcObject {
     /// Its id.
     pub id: NcId,
-    /// The peer that simulates it.
+    /// The peer that simulates it, or the tracker while no peer does.
     pub owner: NcId,
     /// Whether that is this node.
     pub is_mine: bool,
@@ -48,6 +48,16 @@ pub struct NcObject {
     pub tied: bool,
     /// Whether its owner has locked it against claims and takes.
     pub locked: bool,
+    /// Rises with each change of its data or its lock.
+    pub version: u64,
+    /// The player who spawned it; all zeros if it was imported.
+    pub creator: NcId,
+    /// Who may own, change, take or remove it.
+    pub access: NcAccess,
+    /// The players who may do so whatever `access` says.
+    pub editors: *const NcId,
+    /// How many they are.
+    pub editor_count: usize,
 }
 
 impl Storage {
@@ -67,7 +77,17 @@ impl Storage {
             persistent: object.persistent,
             tied: object.tied,
             locked: object.locked,
+            version: object.version,
+            creator: object.creator.map(NcId::from).unwrap_or_default(),
+            access: object.access as NcAccess,
+            editors: self.ids(object.editors.iter().copied()),
+            editor_count: object.editors.len(),
         }
+    }
+
+    /// An `NcId` is only bytes, so it needs no alignment.
+    pub(crate) fn ids(&mut self, ids: impl Iterator<Item = impl Into<NcId>>) -> *const NcId {
+        self.keep(Vec::from_iter(ids.flat_map(|id| id.into().bytes))).cast()
     }
 }
 
@@ -95,6 +115,46 @@ pub struct NcSpawn {
     pub locked: bool,
     /// The seconds after being taken at which a persistent object with a key is back. 0 is never.
     pub respawn: f64,
+}
+
+/// Who may own, change, take or remove an object.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct NcRights {
+    /// Its access.
+    pub access: NcAccess,
+    /// The players who may do so whatever `access` says.
+    pub editors: *const NcId,
+    /// How many they are.
+    pub editor_count: usize,
+}
+
+impl NcRights {
+    pub(crate) unsafe fn read(&self) -> Result<(Access, Vec<PlayerId>), Failure> {
+        let editors = unsafe { slice(self.editors, self.editor_count, "editors") }?;
+        Ok((access_of(self.access)?, editors.iter().map(|&id| id.into()).collect()))
+    }
+}
+
+impl NcSpawn {
+    pub(crate) unsafe fn read(&self, rights: Option<&NcRights>) -> Result<Spawn, Failure> {
+        let data = unsafe { bytes(self.data, self.length) }?;
+        let mut spawn = Spawn::at(self.position).velocity(self.velocity).data(data);
+        if <[f64; 4]>::from(self.facing) != [0.0; 4] {
+            spawn = spawn.facing(self.facing.into());
+        }
+        if !self.key.is_null() {
+            spawn = spawn.key(unsafe { text(self.key, "key") }?);
+        }
+        if self.respawn != 0.0 {
+            spawn = spawn.respawn(seconds(self.respawn, "respawn")?);
+        }
+        if let Some(rights) = rights {
+            let (access, editors) = unsafe { rights.read() }?;
+            spawn = spawn.access(access).editors(editors);
+        }
+        Ok(spawn.persistent(self.persistent).tied(self.tied).locked(self.locked))
+    }
 }
 
 /// Changes to an object. Start from all zeros: what is null stays as it is.
@@ -128,23 +188,20 @@ pub unsafe extern "C" fn nc_node_spawn(
     spawn: Option<&NcSpawn>,
     out: Option<&mut MaybeUninit<NcId>>,
 ) -> NcStatus {
+    unsafe { nc_node_spawn_with_rights(node, spawn, None, out) }
+}
+
+/// The same for an object that not everybody may change. With null `rights` everybody may.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn nc_node_spawn_with_rights(
+    node: Option<&NcNode>,
+    spawn: Option<&NcSpawn>,
+    rights: Option<&NcRights>,
+    out: Option<&mut MaybeUninit<NcId>>,
+) -> NcStatus {
     with::<Failure>(node, |node| {
-        let (it, out) = (given(spawn, "spawn")?, given(out, "out")?);
-        let mut spawn = Spawn::at(it.position)
-            .velocity(it.velocity)
-            .data(unsafe { bytes(it.data, it.length) }?);
-        if <[f64; 4]>::from(it.facing) != [0.0; 4] {
-            spawn = spawn.facing(it.facing.into());
-        }
-        if !it.key.is_null() {
-            spawn = spawn.key(unsafe { text(it.key, "key") }?);
-        }
-        if it.respawn != 0.0 {
-            spawn = spawn.respawn(seconds(it.respawn, "respawn")?);
-        }
-        out.write(
-            node.spawn(spawn.persistent(it.persistent).tied(it.tied).locked(it.locked))?.into(),
-        );
+        let (spawn, out) = (given(spawn, "spawn")?, given(out, "out")?);
+        out.write(node.spawn(unsafe { spawn.read(rights) }?)?.into());
         Ok(())
     })
 }

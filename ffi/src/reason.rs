@@ -58,6 +58,14 @@ pub enum NcReason {
     Ticket = 24,
     /// This node kept moving faster than the tracker allows.
     TooFast = 25,
+    /// This player has no right to it.
+    Denied = 26,
+    /// A version is not the one that the transaction demands.
+    Changed = 27,
+    /// This player has made as many objects, or written as many records, as one may.
+    Quota = 28,
+    /// This node left before the answer came. If the request was met, the player is told on its return.
+    Unanswered = 29,
 }
 
 impl From<RemovalCause> for NcReason {
@@ -125,6 +133,10 @@ impl From<ObjectRefusal> for NcReason {
             ObjectRefusal::AreaFull => Self::AreaFull,
             ObjectRefusal::WorldFull => Self::WorldFull,
             ObjectRefusal::NoTracker => Self::NoTracker,
+            ObjectRefusal::Denied => Self::Denied,
+            ObjectRefusal::Changed => Self::Changed,
+            ObjectRefusal::Quota => Self::Quota,
+            ObjectRefusal::Unanswered => Self::Unanswered,
             _ => Self::None,
         }
     }

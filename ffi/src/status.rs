@@ -6,7 +6,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use neighbourcast_node::{InputError, JoinError, ObjectError, SendError};
+use neighbourcast_node::{InputError, JoinError, ObjectError, ObjectRefusal, SendError};
 
 /// How a call ended. Anything but `NC_STATUS_OK` is a failure.
 #[repr(C)]
@@ -42,6 +42,8 @@ pub enum NcStatus {
     NotOwner = 13,
     /// No object with that id is known nearby.
     UnknownObject = 14,
+    /// This player has no right to do this.
+    Denied = 15,
 }
 
 pub(crate) struct Failure(pub NcStatus, pub String);
@@ -78,6 +80,8 @@ impl From<ObjectError> for Failure {
             ObjectError::Input(error) => return error.into(),
             ObjectError::NotOwner(_) => NcStatus::NotOwner,
             ObjectError::Unknown(_) => NcStatus::UnknownObject,
+            ObjectError::Refused(ObjectRefusal::Denied) => NcStatus::Denied,
+            ObjectError::Refused(ObjectRefusal::TooFar) => NcStatus::Invalid,
             ObjectError::Refused(_) => NcStatus::OverLimit,
             ObjectError::Full => NcStatus::Full,
             ObjectError::Left => NcStatus::Left,

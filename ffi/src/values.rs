@@ -2,7 +2,9 @@
 
 use std::{ffi::c_char, mem::MaybeUninit};
 
-use neighbourcast_node::{Disc, ObjectId, PeerId, Position, Space, Sphere, Up, limits};
+use neighbourcast_node::{
+    Access, Disc, ObjectId, PeerId, PlayerId, Position, Space, Sphere, Up, limits,
+};
 
 use crate::{
     arguments::{text, write, write_text},
@@ -129,7 +131,25 @@ pub(crate) fn up_of(up: NcUp) -> Result<Up, Failure> {
     }
 }
 
-/// Identifies a peer or an object. Compare ids with `memcmp`.
+/// Who may own, change, take or remove an object, besides its editors and the referees: one of `NC_ACCESS_*`.
+pub type NcAccess = u32;
+/// Every player.
+pub const NC_ACCESS_ANYONE: NcAccess = 0;
+/// The player who made it.
+pub const NC_ACCESS_CREATOR: NcAccess = 1;
+/// Nobody. A referee simulates it.
+pub const NC_ACCESS_REFEREE: NcAccess = 2;
+
+pub(crate) fn access_of(access: NcAccess) -> Result<Access, Failure> {
+    match access {
+        NC_ACCESS_ANYONE => Ok(Access::Anyone),
+        NC_ACCESS_CREATOR => Ok(Access::Creator),
+        NC_ACCESS_REFEREE => Ok(Access::Referee),
+        _ => Err(Failure::invalid("`access` must be one of NC_ACCESS_*")),
+    }
+}
+
+/// Identifies a peer, a player or an object. Compare ids with `memcmp`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NcId {
@@ -145,6 +165,18 @@ impl From<NcId> for PeerId {
 
 impl From<PeerId> for NcId {
     fn from(id: PeerId) -> Self {
+        Self { bytes: id.into() }
+    }
+}
+
+impl From<NcId> for PlayerId {
+    fn from(id: NcId) -> Self {
+        id.bytes.into()
+    }
+}
+
+impl From<PlayerId> for NcId {
+    fn from(id: PlayerId) -> Self {
         Self { bytes: id.into() }
     }
 }
@@ -217,6 +249,14 @@ pub struct NcLimits {
     pub ticket: usize,
     /// Peers that one node has blocked.
     pub blocks: usize,
+    /// Bytes in a record.
+    pub record_data: usize,
+    /// Bytes in a record's name.
+    pub record_name: usize,
+    /// Changes in a transaction.
+    pub changes: usize,
+    /// Editors of an object.
+    pub editors: usize,
 }
 
 /// The limits. Never null, and never to be freed.
@@ -240,6 +280,10 @@ pub extern "C" fn nc_limits() -> &'static NcLimits {
         world_objects: limits::MAX_WORLD_OBJECTS,
         ticket: limits::MAX_TICKET,
         blocks: limits::MAX_BLOCKS,
+        record_data: limits::MAX_RECORD_DATA,
+        record_name: limits::MAX_RECORD_NAME,
+        changes: limits::MAX_CHANGES,
+        editors: limits::MAX_EDITORS,
     }
 }
 

@@ -46,6 +46,7 @@ impl Storage {
             facing: peer.facing.into(),
             pose: self.keep(&*peer.pose).cast(),
             interpolated: self.interpolated(&peer.interpolated),
+            player: peer.player.into(),
         }
     }
 
@@ -103,6 +104,8 @@ pub struct NcNeighbour {
     pub pose: *const c_char,
     /// Where it truly was a moment ago. Drawing this is exact, and smooth in velocity too.
     pub interpolated: NcInterpolated,
+    /// The player behind it, which is the same each time that it joins.
+    pub player: NcId,
 }
 
 /// A neighbour or an object as it truly was a short delay before the frame.

@@ -1,12 +1,21 @@
 //! The wire decoder never panics, and what it accepts it can say again.
 #![no_main]
 
-use neighbourcast_shared::wire::Message;
+use std::fmt::Debug;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(message) = Message::decode(bytes) {
+use neighbourcast_shared::wire::{FromTracker, PeerMessage, ToTracker, Wire, shard::ShardMessage};
+
+fn say_again<M: Wire + Debug + PartialEq>(bytes: &[u8]) {
+    if let Ok(message) = M::decode(bytes) {
         let again = message.encode();
         assert!(again.len() <= bytes.len());
-        assert_eq!(Message::decode(&again), Ok(message));
+        assert_eq!(M::decode(&again), Ok(message));
     }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    say_again::<PeerMessage>(bytes);
+    say_again::<ToTracker>(bytes);
+    say_again::<FromTracker>(bytes);
+    say_again::<ShardMessage>(bytes);
 });

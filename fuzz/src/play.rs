@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     geometry::Rect,
     table::{Set, Table},
     transport::{MAX_DATAGRAM, MAX_MESSAGE},
-    wire::KINDS,
+    wire::kinds,
 };
 use neighbourcast_sim_harness::{
     net::{Conditions, Node, Sent},
@@ -110,13 +110,9 @@ fn act(
     let number = script.arbitrary::<u8>()?;
     let peer = Node(SHARDS + u32::from(number) % PEERS);
     let signed = |script: &mut Unstructured<'_>| script.arbitrary::<i8>().map(f64::from);
+    let (kind, _) = kinds().cycle().nth(number.into()).expect("there are kinds");
     let plan = |tampering| {
-        plot.lock()
-            .unwrap()
-            .due
-            .entry(usize::from(number) % KINDS.len())
-            .or_default()
-            .push_back(tampering)
+        plot.lock().unwrap().due.entry(usize::from(kind)).or_default().push_back(tampering)
     };
     match action {
         0..=2 => world.run_for(f64::from(number) / 100.0),

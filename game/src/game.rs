@@ -41,7 +41,6 @@ pub struct Game<'a> {
     /// The balls that we have claimed and had no answer about, each with the rally that it would make.
     pub grabs: BTreeMap<ObjectId, u32>,
     pub pasture: Pasture,
-    pub apples: u32,
     /// Chat and news, oldest first, with the speaker if there is one.
     pub log: VecDeque<(Option<PeerId>, String)>,
     /// The line being typed.
@@ -71,7 +70,6 @@ impl<'a> Game<'a> {
             balls: BTreeMap::new(),
             grabs: BTreeMap::new(),
             pasture: Pasture::default(),
-            apples: 0,
             log: [(None, "Press Space to take a ball, and again to throw it.".into())].into(),
             draft: None,
             rally: 0,
@@ -179,9 +177,10 @@ impl<'a> Game<'a> {
             }
             Event::ObjectLeft { object, .. } => _ = self.balls.remove(&object),
             Event::Claimed { object, result, .. } => self.on_claimed(object, result.is_ok()),
-            Event::Taken { object, result, .. } => {
-                self.pasture.picking.remove(&object);
-                self.apples += u32::from(result.is_ok());
+            Event::Record { result: Ok(record), .. } => self.pasture.on_basket(record),
+            Event::Record { result: Err(_), .. } => pasture::count_apples(self.node),
+            Event::Transacted { result, .. } => {
+                pasture::count_apples(self.node);
                 self.note(result.map_or_else(
                     |why| format!("No apple: {why}."),
                     |_| "You picked up an apple.".into(),

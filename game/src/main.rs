@@ -1,6 +1,7 @@
 //! The game's command line.
 
 use std::{
+    fs::{self, File},
     hash::BuildHasher,
     io::{self, IsTerminal},
     net::SocketAddr,
@@ -38,6 +39,9 @@ struct Options {
     /// The UDP address to listen on [default: any free port]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// The key that makes you the same player each time [default: one for each name, in your data folder]
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
     /// A copy of the tracker's secret file
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
@@ -60,6 +64,16 @@ fn near_the_middle() -> Point {
     Point::new((draw % 9) as f64 - 4.0, (draw / 9 % 5) as f64 - 2.0)
 }
 
+/// The key file of this name, and a lock on it; none while another game here plays under the name.
+fn usual_key(name: &str) -> Option<(PathBuf, File)> {
+    let folder = directories::BaseDirs::new()?.data_local_dir().join("neighbourcast-game");
+    let file =
+        folder.join(String::from_iter(name.bytes().map(|byte| format!("{byte:02x}"))) + "-player");
+    fs::create_dir_all(folder).ok()?;
+    let lock = File::create(file.with_extension("lock")).ok().filter(|it| it.try_lock().is_ok())?;
+    Some((file.with_extension("key"), lock))
+}
+
 fn run(options: Options) -> Result<(), (u8, String)> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err((2, "the game needs a terminal".into()));
@@ -75,6 +89,11 @@ fn run(options: Options) -> Result<(), (u8, String)> {
     }
     if let Some(path) = options.secret_file {
         config = config.secret_file(path);
+    }
+    let (usual, _lock) =
+        options.key_file.is_none().then(|| usual_key(&options.name)).flatten().unzip();
+    if let Some(path) = options.key_file.or(usual) {
+        config = config.key_file(path);
     }
     eprintln!("Joining…");
     let node = FrameNode::join(config).map_err(|error| {

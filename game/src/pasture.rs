@@ -1,14 +1,17 @@
 //! The sheep and the apples: shared objects that every player spawns, and whoever is near looks after.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
-use neighbourcast_node::{Node, Object, ObjectId, Point, Spawn, Update};
+use neighbourcast_node::{
+    Change, Node, Object, ObjectId, Point, Record, Spawn, Transaction, Update,
+};
 
 use crate::{
     game::{FIELD, REACH},
     protocol::{Thing, encode},
 };
 
+const BASKET: &str = "player/apples";
 const APPLES_GROW: Duration = Duration::from_secs(30);
 const GRAZING_SPEED: f64 = 1.0;
 const FLEEING_SPEED: f64 = 7.0;
@@ -22,8 +25,10 @@ pub struct Pasture {
     /// Where to draw each.
     pub sheep: Vec<Point>,
     pub apples: Vec<Point>,
-    /// The apples that we have asked for, and had no answer about.
-    pub picking: BTreeSet<ObjectId>,
+    /// The apples in the player's record.
+    pub picked: u64,
+    /// That record's version; none until it has been read, and while an apple is being picked.
+    basket: Option<u64>,
 }
 
 /// Their keys make sure that there is one of each, however many players do this.
@@ -42,6 +47,12 @@ pub fn stock(node: &Node) {
         // It fails only once the node has stopped.
         let _ = node.spawn(spawn);
     }
+    count_apples(node);
+}
+
+/// Asks for the record that [`Pasture::on_basket`] takes.
+pub fn count_apples(node: &Node) {
+    let _ = node.get(BASKET);
 }
 
 impl Pasture {
@@ -62,13 +73,28 @@ impl Pasture {
                 }
                 Ok(Thing::Apple) => {
                     self.apples.push(at);
-                    if at.distance(players[0]) <= REACH && !self.picking.contains(&object.id) {
-                        self.picking.extend(node.take(object.id).ok().map(|()| object.id));
+                    if at.distance(players[0]) <= REACH
+                        && let Some(version) = self.basket
+                    {
+                        self.pick(node, object.id, version);
                     }
                 }
                 _ => {}
             }
         }
+    }
+
+    /// The apple leaves the world and enters the record in one step, so it is never lost or doubled.
+    fn pick(&mut self, node: &Node, apple: ObjectId, version: u64) {
+        let basket = Change::record(BASKET).if_version(version).data(encode(&(self.picked + 1)));
+        if node.transact(Transaction::new([Change::object(apple).remove(), basket])).is_ok() {
+            self.basket = None;
+        }
+    }
+
+    pub fn on_basket(&mut self, Record { version, data, .. }: Record) {
+        self.picked = data.and_then(|data| serde_json::from_slice(&data).ok()).unwrap_or(0);
+        self.basket = Some(version);
     }
 }
 

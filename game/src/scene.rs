@@ -49,7 +49,8 @@ fn status(game: &Game, columns: i32) -> Canvas {
         Some(id) => format!("● Throw to {}", game.others[&id].name),
         None => "● You have the ball".into(),
     };
-    let score = format!("Rally {}  Best {}  Apples {}", game.rally, game.best_rally, game.apples);
+    let score =
+        format!("Rally {}  Best {}  Apples {}", game.rally, game.best_rally, game.pasture.picked);
     let company = format!("{} in sight", game.others.len());
     let mut canvas = Canvas::new((columns, 1));
     let parts = [(score, Color::Reset), (company, Color::Reset), bullet_time, (ball, BALL)];

@@ -25,6 +25,7 @@ impl Terminals {
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = Command::new("tmux");
         tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.path().join("socket"));
+        tmux.env("XDG_DATA_HOME", self.0.path());
         String::from_utf8_lossy(&tmux.args(arguments).output().unwrap().stdout).into()
     }
 
@@ -118,7 +119,7 @@ fn two_players_see_each_other_chat_and_pass_the_ball() {
 }
 
 #[test]
-fn a_ball_outlives_its_holder_and_an_apple_is_picked_once() {
+fn a_ball_outlives_its_holder_and_an_apple_is_picked_once_and_kept() {
     let Some(terminals) = Terminals::open() else { return };
     let (_runtime, tracker) = tracker();
     terminals.start(&tracker, "Ada", "-36,0");
@@ -130,6 +131,10 @@ fn a_ball_outlives_its_holder_and_an_apple_is_picked_once() {
     terminals.expect("Bob", "Ada left.");
     terminals.press_until("Bob", &["Left"], "You have the ball");
     assert!(terminals.screen("Bob").contains("Apples 0"));
+
+    terminals.tmux(&["kill-session", "-t", "Ada"]);
+    terminals.start(&tracker, "Ada", "0,3");
+    terminals.expect("Ada", "Apples 1");
 }
 
 #[test]

@@ -81,8 +81,7 @@ pub enum SendFailure {
     /// No tracker named a publication's subscribers within 10 s.
     #[error("no tracker answered")]
     NoTracker,
-    /// A publication has more subscribers than its [limit](crate::limits::MAX_AUDIENCE), or some
-    /// members of a large group, or their tracker, are of the first release.
+    /// A publication has more subscribers than its [limit](crate::limits::MAX_AUDIENCE).
     #[error("it has too many subscribers")]
     TooManySubscribers,
     /// This peer left before the message was acknowledged.

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use neighbourcast_shared::{
-    id::PeerId,
+    id::{PeerId, PlayerId},
     object::{ObjectId, ObjectRefusal},
     wire::RemovalCause,
 };
@@ -14,6 +14,9 @@ use crate::{
     message::{MessageId, Via},
     neighbour::Neighbour,
     object::{Object, ObjectLeftReason},
+    position::Position,
+    record::{Record, TransactionId},
+    world::ListedWorld,
 };
 
 /// Something that happened.
@@ -28,6 +31,10 @@ pub enum Event {
     Joined {
         /// This peer's id.
         id: PeerId,
+        /// Its player.
+        player: PlayerId,
+        /// Whether the tracker has made it a referee.
+        is_referee: bool,
     },
     /// A peer came into view.
     Entered(Neighbour),
@@ -60,8 +67,7 @@ pub enum Event {
         data: Bytes,
         /// How it was addressed.
         via: Via,
-        /// When the sender's game sent it, on the world's clock. For a sender of the first release,
-        /// which has no such clock, it is half a round trip before it arrived.
+        /// When the sender's game sent it, on the world's clock.
         sent_at: Duration,
     },
     /// A reliable message was given up. It may have arrived without our hearing so.
@@ -91,6 +97,8 @@ pub enum Event {
     /// Those are unreliable casts, publications to large groups, route and tracker notices, and whole visits of peers that both
     /// came and went meanwhile. Peers that are still in view enter once there is room. Reliable
     /// messages wait at their senders.
+    ///
+    /// It also comes when this peer was without a tracker for so long that it may have missed publications.
     Lagged,
     /// The uplink or this process cannot keep up, so the peer has begun to send less.
     ///
@@ -98,7 +106,7 @@ pub enum Event {
     Overloaded,
     /// An object came into view.
     ObjectEntered(Object),
-    /// Another peer's object has a new course, facing, pose, data or lock. Unread changes merge into one.
+    /// An object has a new course, facing, pose, data, lock or rights that this game did not `update`. Unread changes merge into one.
     ObjectChanged(Object),
     /// An object left the view.
     #[non_exhaustive]
@@ -107,18 +115,22 @@ pub enum Event {
         object: ObjectId,
         /// Why.
         reason: ObjectLeftReason,
+        /// Its last place.
+        position: Position,
+        /// Its last data.
+        data: Bytes,
     },
     /// An object in view has a new owner. It also follows the entry of one that this peer owns.
     #[non_exhaustive]
     Owner {
         /// Which.
         object: ObjectId,
-        /// Its owner now.
+        /// Its owner now, or the tracker if it has none.
         owner: PeerId,
         /// Whether that is this peer, which must then simulate it.
         is_mine: bool,
     },
-    /// The answer to a spawn. A key that exists already, or has been taken for good, counts as spawned.
+    /// The answer to a spawn. A key that is in the world already counts as spawned.
     #[non_exhaustive]
     Spawned {
         /// What the call returned.
@@ -134,7 +146,7 @@ pub enum Event {
         /// Whether this peer won.
         result: Result<(), ObjectRefusal>,
     },
-    /// The answer to a take.
+    /// The answer to a take. One that a player's earlier session never read comes after it joins.
     #[non_exhaustive]
     Taken {
         /// Which object.
@@ -160,6 +172,52 @@ pub enum Event {
         /// The message.
         data: Bytes,
     },
+    /// A change to a persistent object, or a despawn, was accepted and is not known to be stored.
+    #[non_exhaustive]
+    Unsaved {
+        /// Which object.
+        object: ObjectId,
+    },
+    /// The answer to a `get` or a `watch`, or a change to a watched record. Unread changes merge into one.
+    #[non_exhaustive]
+    Record {
+        /// The record's name.
+        name: String,
+        /// Whose it is, if it was asked for with a player.
+        player: Option<PlayerId>,
+        /// The record.
+        result: Result<Record, ObjectRefusal>,
+    },
+    /// The answer to a transaction or a `put`.
+    #[non_exhaustive]
+    Transacted {
+        /// What the call returned; none if an earlier session of this player made it.
+        id: Option<TransactionId>,
+        /// Its tag.
+        tag: Option<String>,
+        /// The objects that it spawned, if it was made and stored.
+        result: Result<Vec<ObjectId>, ObjectRefusal>,
+    },
+    /// The answer to `enter_world`.
+    #[non_exhaustive]
+    WorldEntered {
+        /// The world's name.
+        world: String,
+        /// Why this peer stays where it was, if it does: `Denied` or `NoTracker`.
+        result: Result<(), ObjectRefusal>,
+    },
+    /// The answer to `worlds`.
+    #[non_exhaustive]
+    Worlds {
+        /// The listed worlds, the fullest first.
+        result: Result<Vec<ListedWorld>, ObjectRefusal>,
+    },
+    /// This peer's sight is longer than it may use, so that it does not see all within it.
+    #[non_exhaustive]
+    SightLimited {
+        /// How far off it sees the things in question.
+        limit: f64,
+    },
     /// The tracker has removed this peer, which has left. To play again, start a new node.
     #[non_exhaustive]
     Removed {
@@ -173,10 +231,18 @@ pub enum Event {
 impl Event {
     /// Whether it ends something that the game began.
     pub(crate) fn is_outcome(&self) -> bool {
-        use Event::{Claimed, Released, SendFailed, Spawned, Taken};
         matches!(
             self,
-            SendFailed { .. } | Spawned { .. } | Claimed { .. } | Taken { .. } | Released { .. }
+            Self::SendFailed { .. }
+                | Self::Spawned { .. }
+                | Self::Claimed { .. }
+                | Self::Taken { .. }
+                | Self::Released { .. }
+                | Self::Unsaved { .. }
+                | Self::Record { .. }
+                | Self::Transacted { .. }
+                | Self::WorldEntered { .. }
+                | Self::Worlds { .. }
         )
     }
 }

@@ -10,6 +10,8 @@
 //! | join on tokio; move, send and read | [`Node`] |
 //! | learn what happened, and who is in sight | [`Event`], [`Neighbour`] |
 //! | share animals, loot and doors | [`Node::spawn`], [`Object`] |
+//! | save inventories, and trade | [`Node::transact`], [`RecordKey`] |
+//! | change world | [`Node::enter_world`] |
 //! | learn how much a message may hold | [`limits`] |
 //! | hide delay in a thrown ball; bullet time | [`perception`] |
 //! | decide for yourself whom a peer talks to | [`Strategy`], [`strategy`] |
@@ -36,16 +38,18 @@ mod overlay;
 pub mod page;
 pub mod perception;
 mod position;
+mod record;
 pub mod strategy;
 mod tuning;
+mod world;
 
 pub use bytes::Bytes;
 pub use neighbourcast_shared::{
     appearance::Pose,
     geometry::{Disc, Point},
-    id::{ParseIdError, PeerId},
+    id::{ParseIdError, PeerId, PlayerId},
     motion::Space,
-    object::{ObjectId, ObjectRefusal},
+    object::{Access, ObjectId, ObjectRefusal},
     spec::{SpecError, StrategySpec},
     wire::RemovalCause,
 };
@@ -61,5 +65,7 @@ pub use self::{
     object::{Object, ObjectError, ObjectLeftReason, Spawn, Update},
     overlay::{Overlay, Profile},
     position::{Position, Sphere, Up, Velocity},
+    record::{Change, Record, RecordKey, Transaction, TransactionId},
     strategy::{DEFAULT_STRATEGY, Strategies, Strategy},
+    world::{Entrance, ListedWorld, Removal},
 };

@@ -1,6 +1,6 @@
 //! The largest that a node accepts. One more is an error, and nothing is sent.
 
-use neighbourcast_shared::{appearance, object, wire};
+use neighbourcast_shared::{appearance, object, record, wire};
 
 /// Bytes in a node's state.
 pub const MAX_STATE: usize = wire::MAX_UNRELIABLE;
@@ -28,10 +28,25 @@ pub const MAX_OBJECT_DATA: usize = object::MAX_OBJECT_DATA;
 pub const MAX_OBJECT_KEY: usize = object::MAX_OBJECT_KEY;
 /// Objects that one node owns.
 pub const MAX_OWNED: usize = object::MAX_OWNED;
-/// Objects within the spawner's sight of a new one, itself included.
+/// Objects within the spawner's sight, past which only a player with few there may add any.
 pub const MAX_AREA_OBJECTS: usize = object::MAX_AREA_OBJECTS;
 /// Objects in a world, with the removed ones that the tracker still remembers.
 pub const MAX_WORLD_OBJECTS: usize = object::MAX_WORLD_OBJECTS;
+/// Editors of one object.
+pub const MAX_EDITORS: usize = object::MAX_EDITORS;
+
+/// Bytes in a record's data.
+pub const MAX_RECORD_DATA: usize = record::MAX_RECORD_DATA;
+
+/// Bytes in a record's name.
+pub const MAX_RECORD_NAME: usize = record::MAX_RECORD_NAME;
+
+/// Changes in one transaction.
+pub const MAX_CHANGES: usize = record::MAX_CHANGES;
+
+/// Records that one node watches.
+pub const MAX_WATCHES: usize = record::MAX_WATCHES;
+
 /// Bytes in a ticket.
 pub const MAX_TICKET: usize = wire::MAX_TICKET;
 /// Peers that one node has blocked.
@@ -55,6 +70,11 @@ pub const BY_NAME: &[(&str, usize)] = &[
     ("owned_objects", MAX_OWNED),
     ("area_objects", MAX_AREA_OBJECTS),
     ("world_objects", MAX_WORLD_OBJECTS),
+    ("editors", MAX_EDITORS),
+    ("record_data", MAX_RECORD_DATA),
+    ("record_name", MAX_RECORD_NAME),
+    ("changes", MAX_CHANGES),
+    ("watches", MAX_WATCHES),
     ("ticket", MAX_TICKET),
     ("blocks", MAX_BLOCKS),
 ];

@@ -3,7 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use neighbourcast_shared::{appearance::Pose, id::PeerId, playback::Drawn};
+use neighbourcast_shared::{
+    appearance::Pose,
+    id::{PeerId, PlayerId},
+    playback::Drawn,
+};
 
 use crate::position::{Position, Up, Velocity};
 
@@ -13,6 +17,8 @@ use crate::position::{Position, Up, Velocity};
 pub struct Neighbour {
     /// Its id.
     pub id: PeerId,
+    /// Its player, which is the same each time for one ticket subject, or else for one key.
+    pub player: PlayerId,
     /// The name that it chose. Names need not be unique, and may hold any character.
     pub name: Arc<str>,
     /// The best estimate of where it is now. It jumps when a status corrects it.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::Pose,
-    id::PeerId,
-    object::{ObjectId, ObjectRefusal},
+    id::{PeerId, PlayerId},
+    object::{Access, ObjectId, ObjectRefusal},
 };
 
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
 pub struct Object {
     /// Its id.
     pub id: ObjectId,
-    /// The peer that simulates it.
+    /// The peer that simulates it, or the tracker while no peer does.
     pub owner: PeerId,
     /// Whether that is this node.
     pub is_mine: bool,
@@ -45,6 +45,14 @@ pub struct Object {
     pub tied: bool,
     /// Whether its owner has locked it against claims and takes.
     pub locked: bool,
+    /// Rises with each change of its data or its lock.
+    pub version: u64,
+    /// The player who spawned it; none if it was imported.
+    pub creator: Option<PlayerId>,
+    /// Who may own, change, take or remove it.
+    pub access: Access,
+    /// The players who may do so whatever `access` says.
+    pub editors: Vec<PlayerId>,
 }
 
 /// An object to be made.
@@ -61,13 +69,23 @@ pub struct Spawn {
     pub(crate) persistent: bool,
     pub(crate) tied: bool,
     pub(crate) respawn: Option<Duration>,
+    pub(crate) access: Access,
+    pub(crate) editors: Vec<PlayerId>,
 }
 
 impl Spawn {
     /// An object at rest, with no data, that lasts for as long as anybody is near it.
     pub fn at(position: impl Into<Position>) -> Self {
         let first = Update::new().position(position);
-        Self { first, key: None, persistent: false, tied: false, respawn: None }
+        Self {
+            first,
+            key: None,
+            persistent: false,
+            tied: false,
+            respawn: None,
+            access: Access::Anyone,
+            editors: Vec::new(),
+        }
     }
 
     /// The game's own data: at most [`MAX_OBJECT_DATA`](crate::limits::MAX_OBJECT_DATA) bytes.
@@ -104,6 +122,16 @@ impl Spawn {
     /// Whether it stays with this node at any distance, and goes when this node does.
     pub fn tied(self, tied: bool) -> Self {
         Self { tied, ..self }
+    }
+
+    /// Who may own, change, take or remove it. The tracker enforces that.
+    pub fn access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    /// Up to 32 players who may do so whatever its access says.
+    pub fn editors(self, editors: impl IntoIterator<Item = PlayerId>) -> Self {
+        Self { editors: editors.into_iter().collect(), ..self }
     }
 
     /// How long after it is taken a persistent object with a key is back, as it was spawned.
@@ -195,7 +223,7 @@ impl ObjectLeftReason {
     }
 }
 
-/// Why a call about an object was refused. Nothing was changed, and no event will follow.
+/// Why a call about an object or a record was refused. Nothing was changed, and no event will follow.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ObjectError {
@@ -211,8 +239,9 @@ pub enum ObjectError {
     /// The tracker would refuse it, and need not be asked.
     #[error(transparent)]
     Refused(#[from] ObjectRefusal),
-    /// Too many requests or messages are under way, or too many answers lie unread. Try again later.
-    #[error("too many requests about objects are waiting")]
+    /// Too much is under way or unread, saving has fallen behind, or a transaction holds the
+    /// object's data. Try again in a moment.
+    #[error("too much is waiting to be sent, saved or read; try again in a moment")]
     Full,
     /// This node has left.
     #[error("this peer has left")]

@@ -42,6 +42,8 @@ pub const MAX_WAITING_A_PEER: usize = 4 << 20;
 pub const MAX_WAITING: usize = 32 << 20;
 /// Senders of reliable messages that are remembered. Further ones wait.
 pub const MAX_SENDERS: usize = 8192;
+/// The most of those that are sessions of one peer.
+pub const SESSIONS_A_SENDER: usize = 4;
 /// Publications that wait for the tracker.
 pub const MAX_PUBLICATIONS: usize = 1024;
 /// Authors of lines to large groups that are remembered, so that no repeat is delivered.
@@ -311,10 +313,6 @@ pub const REPORT_RETRY: Wait = Wait::new(1.0, 0.2);
 /// The tracker counts as silent after this many unanswered reports, since one may just be lost.
 pub const SILENT_AFTER_REPORTS: u32 = 2;
 
-/// A relayed peer that has announced no capabilities is greeted again so many times, after this long
-/// and then ever twice as long.
-pub const INQUIRIES: (u8, Duration) = (4, Duration::from_secs(2));
-
 /// A peer that has been in is refused for its ticket for this long before it gives up, so that its
 /// game has time to fetch a new one.
 pub const TICKET_GRACE: Duration = Duration::from_secs(10);
@@ -331,3 +329,6 @@ pub const AUDIT_FRESHNESS: Duration = Duration::from_millis(1500);
 pub const DISPUTES: u8 = 5;
 /// It then stays dropped for this long.
 pub const TWO_PLACES_BAN: Duration = Duration::from_secs(60);
+
+/// The most requests for the list of worlds that are under way.
+pub const MAX_LISTINGS: usize = 16;

@@ -1,4 +1,4 @@
-//! Names for peers, worlds and groups.
+//! Names for peers, players, worlds and groups.
 
 use std::{fmt, str::FromStr};
 
@@ -65,6 +65,67 @@ impl FromStr for PeerId {
     }
 }
 
+/// A lasting name for whoever plays: the same for one ticket subject, or else for one key.
+///
+/// It prints and parses as 32 hexadecimal digits, and does not give the subject away.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PlayerId([u8; 16]);
+
+impl PlayerId {
+    /// The player of a peer that has no ticket.
+    pub fn of_key(peer: PeerId) -> Self {
+        let mut bytes: [u8; 16] = hash_prefix(&[&b"player"[..], &peer.0.to_be_bytes()].concat());
+        bytes[15] &= !1;
+        Self(bytes)
+    }
+
+    /// The player that a ticket names. The salt keeps others from trying likely subjects.
+    #[doc(hidden)]
+    pub fn of_subject(salt: &[u8; 32], subject: &str) -> Self {
+        let mut bytes: [u8; 16] = hash_prefix(&[salt, subject.as_bytes()].concat());
+        bytes[15] |= 1;
+        Self(bytes)
+    }
+
+    /// Whether it depends on a salt.
+    #[doc(hidden)]
+    pub fn is_salted(self) -> bool {
+        self.0[15] & 1 == 1
+    }
+}
+
+impl From<[u8; 16]> for PlayerId {
+    fn from(bytes: [u8; 16]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl From<PlayerId> for [u8; 16] {
+    fn from(id: PlayerId) -> Self {
+        id.0
+    }
+}
+
+impl fmt::Display for PlayerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        PeerId::from(self.0).fmt(f)
+    }
+}
+
+impl fmt::Debug for PlayerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for PlayerId {
+    type Err = ParseIdError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIdError> {
+        text.parse::<PeerId>().map(|id| Self(id.into()))
+    }
+}
+
 /// One of the separate worlds that a tracker serves. It prints as 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WorldId(pub [u8; 8]);
@@ -74,6 +135,21 @@ impl WorldId {
     pub fn named(name: &str) -> Self {
         Self(hash_prefix(name.as_bytes()))
     }
+
+    /// The world of this name that has a password with this digest.
+    pub fn locked(name: &str, password: [u8; 16]) -> Self {
+        // No name starts with this byte, which is not UTF-8.
+        Self(hash_prefix(&[&[0xff], &password[..], name.as_bytes()].concat()))
+    }
+}
+
+impl FromStr for WorldId {
+    type Err = &'static str;
+
+    fn from_str(digits: &str) -> Result<Self, Self::Err> {
+        let number = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16);
+        number.map(|it| Self(it.to_be_bytes())).ok_or("a world's id is 16 hexadecimal digits")
+    }
 }
 
 impl fmt::Display for WorldId {
@@ -82,14 +158,26 @@ impl fmt::Display for WorldId {
     }
 }
 
-/// A named group within a world.
+/// A named group within a world, or a party.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct GroupId(pub [u8; 16]);
 
 impl GroupId {
     /// The group of this name.
     pub fn named(name: &str) -> Self {
-        Self(hash_prefix(name.as_bytes()))
+        let mut bytes: [u8; 16] = hash_prefix(name.as_bytes());
+        bytes[15] = bytes[15] & !1 | u8::from(name.starts_with("party/"));
+        Self(bytes)
+    }
+
+    /// Whether it is one group in all worlds, as those are whose names start with `party/`.
+    pub fn is_party(self) -> bool {
+        self.0[15] & 1 == 1
+    }
+
+    /// The world under which its members are kept, for a member in `world`.
+    pub fn home(self, world: WorldId) -> WorldId {
+        if self.is_party() { WorldId(*b"<party>!") } else { world }
     }
 }
 

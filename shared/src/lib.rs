@@ -19,6 +19,7 @@ pub mod playback;
 pub mod quadtree;
 #[cfg(feature = "quic")]
 pub mod quic;
+pub mod record;
 pub mod remote_clock;
 pub mod secret;
 mod slew;

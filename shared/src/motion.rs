@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     geometry::{Point, Vec3, is_radius},
     time::Time,
+    tuning::SIGHT_BOUND,
 };
 
 /// A position, and a velocity in units a second, at some instant.
@@ -71,7 +72,7 @@ impl From<PackedCourse> for Course {
 }
 
 /// Whether height counts for sight, casts and areas.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Space {
     /// It does not: a sight is a disc on the ground, at any height.
@@ -97,21 +98,67 @@ pub struct Interest {
     pub sight: f32,
     /// How far beyond their own sight others see it.
     pub presence: f32,
-    /// Whether its sight is a disc or a sphere. It says so once, with its capabilities.
-    #[serde(skip)]
+    /// Whether its sight is a disc or a sphere.
     pub space: Space,
+    /// Whether its sight is bounded, and whether it is seen.
+    #[doc(hidden)]
+    pub vision: Vision,
+}
+
+/// What a peer may see, and whether it is seen. Its own word on this must pass [`Interest::vetted`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Vision {
+    /// It sees nothing from beyond that thing's [`Interest::seen_within`].
+    #[default]
+    Bounded,
+    /// It sees all that is within its sight.
+    Unbounded,
+    /// The same, and nobody sees it.
+    Unseen,
 }
 
 impl Interest {
     /// The interest with these radii, in a flat space.
     pub const fn new(sight: f32, presence: f32) -> Self {
-        Self { sight, presence, space: Space::Flat }
+        Self { sight, presence, space: Space::Flat, vision: Vision::Bounded }
     }
 
-    /// The distance within which this peer sees `other`.
+    /// The distance within which this peer sees `other`; negative if it never does.
     #[inline]
     pub fn reach(self, other: Self) -> f64 {
-        f64::from(self.sight) + f64::from(other.presence)
+        match (self.vision, other.vision) {
+            (_, Vision::Unseen) => -1.0,
+            (Vision::Bounded, _) => {
+                f64::from(self.sight.min(other.seen_within())) + f64::from(other.presence)
+            }
+            _ => f64::from(self.sight) + f64::from(other.presence),
+        }
+    }
+
+    /// The most of a player's sight that counts towards seeing this one.
+    ///
+    /// It follows this one's own sight, so that it suits any unit. A blind one gives no clue to that.
+    #[inline]
+    #[doc(hidden)]
+    pub fn seen_within(self) -> f32 {
+        if self.sight > 0.0 { (SIGHT_BOUND.0 * self.sight).max(SIGHT_BOUND.1) } else { f32::MAX }
+    }
+
+    /// What counts of an interest that a peer claims, under the operator's bound if there is one.
+    #[inline]
+    #[must_use]
+    #[doc(hidden)]
+    pub fn vetted(self, is_referee: bool, max_sight: Option<f32>) -> Self {
+        match (self.vision, max_sight) {
+            (Vision::Unbounded, _) if is_referee => self,
+            _ if is_referee => Self { vision: Vision::Unseen, ..self },
+            // It may be a referee that the tracker has yet to name. A player who hides sees nothing.
+            (Vision::Unseen, _) => Self { sight: 0.0, ..self },
+            (_, Some(most)) => {
+                Self { sight: self.sight.min(most), vision: Vision::Unbounded, ..self }
+            }
+            (_, None) => Self { vision: Vision::Bounded, ..self },
+        }
     }
 
     /// The distance within which either sees the other.

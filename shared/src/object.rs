@@ -8,21 +8,38 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     appearance::Appearance,
-    id::{ParseIdError, PeerId, WorldId, hash_prefix},
-    motion::Course,
+    id::{ParseIdError, PeerId, PlayerId, WorldId, hash_prefix},
+    motion::{Course, Interest, Mover},
     wire::to_bytes,
 };
 
-/// The most bytes of data in an object. With the rest of its description, they fit one datagram.
-pub const MAX_OBJECT_DATA: usize = 768;
+/// The most bytes of data in an object.
+pub const MAX_OBJECT_DATA: usize = 16 * 1024;
+
 /// The most bytes in an object's key.
 pub const MAX_OBJECT_KEY: usize = 64;
-/// The most objects that one peer owns.
+
+/// The most editors of one object.
+pub const MAX_EDITORS: usize = 32;
+
+/// The most objects that one player's peer owns.
 pub const MAX_OWNED: usize = 1024;
-/// The most objects within the spawner's sight of a new one, itself included.
-pub const MAX_AREA_OBJECTS: usize = 1024;
+
+/// The most objects that one referee owns.
+pub const MAX_REFEREED: usize = 16_384;
+
+/// The objects within the spawner's sight past which only those with few there may add any.
+pub const MAX_AREA_OBJECTS: usize = 24_000;
+
 /// The most objects in a world, with the removed ones that the tracker still remembers.
 pub const MAX_WORLD_OBJECTS: usize = 2_000_000;
+
+/// The most objects that one player has made in one area, and in one world.
+pub const PLAYER_SHARE: (usize, usize) = (MAX_AREA_OBJECTS / 2, MAX_WORLD_OBJECTS / 20);
+
+/// More versions than an owner makes between two checkpoints. An object that is taken from a silent
+/// owner skips so many, so that no version ever stands for two states.
+pub const VERSION_GAP: u64 = 1 << 20;
 
 /// Identifies an object within its world. It prints and parses as 32 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -74,13 +91,13 @@ impl FromStr for ObjectId {
 
 /// One run of one peer. A peer that restarts owns nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Holder {
+pub struct SessionId {
     // As bytes, which need no padding in a million records.
     peer: [u8; 16],
     session: u32,
 }
 
-impl Holder {
+impl SessionId {
     /// This session of this peer.
     pub fn new(peer: PeerId, session: u32) -> Self {
         Self { peer: peer.into(), session }
@@ -102,7 +119,7 @@ impl Holder {
     }
 }
 
-/// What is settled when an object is spawned.
+/// What an object's owner cannot change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Traits {
     /// The key that its id was made from.
@@ -113,6 +130,71 @@ pub struct Traits {
     pub tied: bool,
     /// Milliseconds from being taken until it is back as it was spawned.
     pub respawn_ms: Option<u64>,
+    /// Who made it; none if it was imported with no creator.
+    pub creator: Option<PlayerId>,
+    /// Who may own, change, take or remove it.
+    pub access: Access,
+    /// Players who may do so whatever `access` says.
+    pub editors: Vec<PlayerId>,
+    /// Its spawner's sight, which bounds from how far it is seen. 0 sets no bound.
+    pub sight: f32,
+}
+
+impl Traits {
+    /// What viewers are told.
+    pub fn public(&self) -> Self {
+        Self { key: None, respawn_ms: None, editors: self.editors.clone(), ..*self }
+    }
+
+    /// Whether a player who is no referee may own, change, take or remove it.
+    pub fn admits(&self, player: PlayerId) -> bool {
+        self.editors.contains(&player)
+            || match self.access {
+                Access::Anyone => true,
+                Access::Creator => self.creator == Some(player),
+                Access::Referee => false,
+            }
+    }
+
+    /// The object at this course, as a thing that is seen.
+    #[inline]
+    pub fn mover(&self, course: Course) -> Mover {
+        Mover::new(course, Interest::new(self.sight, 0.0))
+    }
+}
+
+/// Who may own, change, take or remove an object, besides its editors and the referees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Access {
+    /// Every player.
+    #[default]
+    Anyone,
+    /// The player who made it.
+    Creator,
+    /// Nobody. A referee simulates it.
+    Referee,
+}
+
+impl Access {
+    /// As `--stdio` spells it: `anyone`, `creator` or `referee`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Anyone => "anyone",
+            Self::Creator => "creator",
+            Self::Referee => "referee",
+        }
+    }
+}
+
+impl FromStr for Access {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        let mut all = [Self::Anyone, Self::Creator, Self::Referee].into_iter();
+        all.find(|it| it.as_str() == word).ok_or("an access is anyone, creator or referee")
+    }
 }
 
 /// What an object's owner may change.
@@ -126,11 +208,11 @@ pub struct State {
     pub data: Bytes,
     /// Whether others' claims and takes are refused.
     pub locked: bool,
-    /// Counts changes of `data` and `locked`, through all its owners.
+    /// Rises with each change of `data` or `locked`, through all its owners.
     pub version: u64,
 }
 
-/// Why a request about an object was not met.
+/// Why a request about an object or a record was not met. But for `Unanswered`, it never will be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum ObjectRefusal {
@@ -155,9 +237,22 @@ pub enum ObjectRefusal {
     /// The world, or the tracker, holds as many objects as it may.
     #[error("a world can hold at most {MAX_WORLD_OBJECTS} objects")]
     WorldFull,
-    /// No tracker that keeps objects answered within 10 s, or this peer left first.
+    /// No tracker could take it up within 10 s.
     #[error("no tracker answered")]
     NoTracker,
+    /// This player has no right to it.
+    #[error("this player may not do that")]
+    Denied,
+    /// A version is not the one that the transaction demands, or its new object exists.
+    #[error("something has changed since it was read")]
+    Changed,
+    /// This player has made as many objects, or written as many records, as one may.
+    #[error("this player's share of objects or records is used up")]
+    Quota,
+    /// This peer left after the request was sent, and before its answer came. If a take or a
+    /// transaction did happen, the player is told on its return.
+    #[error("this peer left before the answer came")]
+    Unanswered,
 }
 
 impl ObjectRefusal {
@@ -172,6 +267,10 @@ impl ObjectRefusal {
             Self::AreaFull => "area_full",
             Self::WorldFull => "world_full",
             Self::NoTracker => "no_tracker",
+            Self::Denied => "denied",
+            Self::Changed => "changed",
+            Self::Quota => "quota",
+            Self::Unanswered => "unanswered",
         }
     }
 }
@@ -186,8 +285,8 @@ pub struct Grant {
     signature: [[u8; 32]; 2],
 }
 
-fn signed_text(world: WorldId, owner: Holder, object: ObjectId, epoch: u64) -> Bytes {
-    to_bytes(&("neighbourcast grant", world, owner, object, epoch))
+fn signed_text(world: WorldId, owner: SessionId, grant: (ObjectId, u64), traits: &Traits) -> Bytes {
+    to_bytes(&("neighbourcast grant", world, owner, grant, traits.public()))
 }
 
 /// The public key of a registry. Epochs under different keys cannot be compared.
@@ -195,9 +294,15 @@ fn signed_text(world: WorldId, owner: Holder, object: ObjectId, epoch: u64) -> B
 pub struct RegistryKey([u8; 32]);
 
 impl RegistryKey {
-    /// Whether this registry made the grant, to this owner.
-    pub fn has_signed(&self, world: WorldId, owner: Holder, grant: &Grant) -> bool {
-        let text = signed_text(world, owner, grant.object, grant.epoch);
+    /// Whether this registry made the grant, to this owner and for an object of this kind.
+    pub fn has_signed(
+        &self,
+        world: WorldId,
+        owner: SessionId,
+        grant: &Grant,
+        traits: &Traits,
+    ) -> bool {
+        let text = signed_text(world, owner, (grant.object, grant.epoch), traits);
         let key = UnparsedPublicKey::new(&ED25519, self.0);
         key.verify(&text, grant.signature.as_flattened()).is_ok()
     }
@@ -218,8 +323,15 @@ impl Signer {
     }
 
     /// Says that `owner` owns the object in this epoch.
-    pub fn grant(&self, world: WorldId, owner: Holder, object: ObjectId, epoch: u64) -> Grant {
-        let signature = self.0.sign(&signed_text(world, owner, object, epoch));
+    pub fn grant(
+        &self,
+        world: WorldId,
+        owner: SessionId,
+        object: ObjectId,
+        epoch: u64,
+        traits: &Traits,
+    ) -> Grant {
+        let signature = self.0.sign(&signed_text(world, owner, (object, epoch), traits));
         let half = |half: usize| std::array::from_fn(|at| signature.as_ref()[32 * half + at]);
         Grant { object, epoch, signature: [half(0), half(1)] }
     }
@@ -232,13 +344,22 @@ mod tests {
     #[test]
     fn a_grant_holds_only_for_its_owner_world_epoch_and_registry() {
         let (signer, world) = (Signer::new(&[1; 32]), WorldId::named("w"));
-        let [owner, restarted] = [1, 2].map(|session| Holder::new(PeerId::of_key(b"a"), session));
-        let (grant, key) = (signer.grant(world, owner, ObjectId::of_key("door"), 7), signer.key());
-        assert!(key.has_signed(world, owner, &grant));
-        assert!(!key.has_signed(world, restarted, &grant));
-        assert!(!key.has_signed(WorldId::named("x"), owner, &grant));
-        assert!(!key.has_signed(world, owner, &Grant { epoch: 8, ..grant }));
-        assert!(!Signer::new(&[2; 32]).key().has_signed(world, owner, &grant));
+        let [owner, restarted] =
+            [1, 2].map(|session| SessionId::new(PeerId::of_key(b"a"), session));
+        let traits = Traits::default();
+        let grant = signer.grant(world, owner, ObjectId::of_key("door"), 7, &traits);
+        let key = signer.key();
+        assert!(key.has_signed(world, owner, &grant, &traits));
+        assert!(!key.has_signed(world, restarted, &grant, &traits));
+        assert!(!key.has_signed(WorldId::named("x"), owner, &grant, &traits));
+        assert!(!key.has_signed(world, owner, &Grant { epoch: 8, ..grant }, &traits));
+        assert!(!Signer::new(&[2; 32]).key().has_signed(world, owner, &grant, &traits));
+        assert!(!key.has_signed(
+            world,
+            owner,
+            &grant,
+            &Traits { access: Access::Referee, ..traits }
+        ));
     }
 
     #[test]

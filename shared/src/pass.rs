@@ -7,7 +7,7 @@ use ring::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    id::{PeerId, WorldId},
+    id::{PeerId, PlayerId, WorldId},
     table::Table,
     time::Time,
     wire::to_bytes,
@@ -42,9 +42,11 @@ pub struct Pass {
     pub issued: u64,
     /// The digest of the ticket that it was given for, which is empty if there was none.
     pub ticket: [u8; 16],
+    /// The player that the ticket names.
+    pub player: Option<PlayerId>,
     /// The shard's public key.
     pub signer: [u8; 32],
-    /// Ed25519, over the holder, the time and the digest.
+    /// Ed25519, over the holder, the time, the digest and the player.
     pub signature: Bytes,
 }
 
@@ -53,8 +55,13 @@ pub fn digest(ticket: &str) -> [u8; 16] {
     PeerId::of_key(ticket.as_bytes()).into()
 }
 
-fn signed_bytes(holder: Holder, issued: u64, ticket: [u8; 16]) -> Vec<u8> {
-    [CONTEXT, &to_bytes(&(holder, issued, ticket))].concat()
+fn signed_bytes(
+    holder: Holder,
+    issued: u64,
+    ticket: [u8; 16],
+    player: Option<PlayerId>,
+) -> Vec<u8> {
+    [CONTEXT, &to_bytes(&(holder, issued, ticket, player))].concat()
 }
 
 /// A shard's own key, as the signer of passes.
@@ -63,11 +70,17 @@ pub struct PassKey(pub Arc<Ed25519KeyPair>);
 
 impl PassKey {
     /// Signs a pass at `time` on the world's clock.
-    pub fn sign(&self, holder: Holder, time: Duration, ticket: [u8; 16]) -> Pass {
+    pub fn sign(
+        &self,
+        holder: Holder,
+        time: Duration,
+        ticket: [u8; 16],
+        player: Option<PlayerId>,
+    ) -> Pass {
         let signer = self.0.public_key().as_ref().try_into().expect("the key has 32 bytes");
-        let signature = self.0.sign(&signed_bytes(holder, time.as_secs(), ticket));
+        let signature = self.0.sign(&signed_bytes(holder, time.as_secs(), ticket, player));
         let signature = Bytes::copy_from_slice(signature.as_ref());
-        Pass { issued: time.as_secs(), ticket, signer, signature }
+        Pass { issued: time.as_secs(), ticket, player, signer, signature }
     }
 }
 
@@ -99,7 +112,8 @@ impl Signers {
 
     /// Whether one of them signed this pass for this holder. The caller judges its age.
     pub fn signed(&self, now: Time, pass: &Pass, holder: Holder) -> bool {
-        let (key, bytes) = (pass.signer, signed_bytes(holder, pass.issued, pass.ticket));
+        let (key, bytes) =
+            (pass.signer, signed_bytes(holder, pass.issued, pass.ticket, pass.player));
         self.include(now, PeerId::of_key(&key))
             && UnparsedPublicKey::new(&ED25519, key).verify(&bytes, &pass.signature).is_ok()
     }
@@ -113,7 +127,8 @@ mod tests {
     fn a_pass_holds_only_for_its_holder_and_while_its_signer_is_remembered() {
         let key = PassKey(Ed25519KeyPair::from_seed_unchecked(&[1; 32]).unwrap().into());
         let holder = Holder { peer: PeerId::of_key(b"a"), session: 7, world: WorldId::named("") };
-        let (pass, now) = (key.sign(holder, Duration::from_secs(99), digest("t")), Time::START);
+        let (pass, now) =
+            (key.sign(holder, Duration::from_secs(99), digest("t"), None), Time::START);
         let mut signers = Signers::default();
         assert!(!signers.signed(now, &pass, holder));
 

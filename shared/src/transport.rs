@@ -14,7 +14,7 @@ use bytes::Bytes;
 use crate::{
     id::PeerId,
     time::Time,
-    wire::{Card, ShardCard, is_placeholder},
+    wire::{Address, Card, ShardCard},
 };
 
 /// The most bytes in a datagram. It fits one packet on any path.
@@ -75,16 +75,21 @@ pub struct Congestion {
 pub trait Transport: fmt::Debug + Send + Sync + RefUnwindSafe {
     /// What traffic costs against an upload budget.
     fn costs(&self) -> Costs;
-    /// Whether an address names something that can be dialled.
-    fn can_dial(&self, addr: SocketAddr) -> bool;
+    /// Whether a peer at this address can be reached, by a dial or through the tracker.
+    fn can_reach(&self, addr: Address) -> bool;
+
+    /// The address of the peer at the other end of a link that the driver says goes to `seen`.
+    fn address_of(&self, seen: SocketAddr) -> Address {
+        seen.into()
+    }
     /// Whether the peer at this address can be reached only through the tracker.
-    fn needs_relay(&self, addr: SocketAddr) -> bool {
-        is_placeholder(addr)
+    fn needs_relay(&self, addr: Address) -> bool {
+        addr.socket().is_none()
     }
     /// Where to dial a peer, given where it was seen and the addresses that it claims besides.
-    fn dial_targets(&self, observed: SocketAddr, claimed: &[SocketAddr]) -> Vec<SocketAddr>;
+    fn dial_targets(&self, observed: Address, claimed: &[SocketAddr]) -> Vec<SocketAddr>;
     /// A card as it may be handed to the peer at `receiver`; none if it is of no use there.
-    fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>>;
+    fn card_for<'a>(&self, card: &'a Card, receiver: Address) -> Option<Cow<'a, Card>>;
     /// Where to dial a shard that the tracker at `tracker` named.
     fn shard_address(&self, tracker: SocketAddr, shard: &ShardCard) -> Option<SocketAddr>;
     /// Where else to dial a peer that the tracker at `tracker` sees at `observed`.

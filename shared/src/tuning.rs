@@ -41,6 +41,9 @@ pub const REPEATED_INTRODUCTIONS: f64 = 100.0;
 
 // When a peer is shown.
 
+/// A player sees a thing from no further than so many of that thing's own sights, or so many units
+/// if that is more. A scout does not notice, and a huge sight does not reach the whole world.
+pub const SIGHT_BOUND: (f32, f32) = (10.0, 1000.0);
 /// A peer at rest enters within this multiple of reach, which covers the error of its estimate.
 pub const ENTER_RATIO: f64 = 1.01;
 /// A fast peer enters up to this multiple, because its last turn may still be on its way to us.

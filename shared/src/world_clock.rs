@@ -6,7 +6,6 @@ use crate::{
     slew::Slewed,
     time::Time,
     tuning::{CLOCK_STEP, FIRST_READINGS, READING_INTERVAL, READINGS_KEPT, SLOWEST_READING},
-    wire::{Fields, Message},
 };
 
 /// The time since 1970 on the clock of a cluster's leading shard.
@@ -32,19 +31,27 @@ impl WorldClock {
         Duration::from_micros(now.plus_secs(self.offset.at(now)).0)
     }
 
-    /// A request for a reading, if one is due. After the first few, they wait until `is_convenient`.
-    pub fn request(&mut self, now: Time, is_convenient: bool) -> Option<Message> {
+    /// The number of a request for a reading, if one is due. After the first few, they wait until `is_convenient`.
+    pub fn request(&mut self, now: Time, is_convenient: bool) -> Option<u32> {
         let is_due = self.requests < FIRST_READINGS || is_convenient && now >= self.next_request;
         is_due.then(|| {
             (self.requests, self.next_request) =
                 (self.requests.saturating_add(1), now + READING_INTERVAL);
-            Message::ClockRequest(now.wire_micros(), Fields::default())
+            now.wire_micros()
         })
     }
 
-    /// The answer to another's request.
-    pub fn reply(&self, now: Time, asked: u32) -> Message {
-        Message::ClockReply(asked, self.at(now).as_micros() as u64, Fields::default())
+    /// The same, as the wire carries it.
+    pub fn micros(&self, now: Time) -> u64 {
+        self.at(now).as_micros() as u64
+    }
+
+    /// Takes the time in a welcome, which stands until there are readings.
+    pub fn on_welcome(&mut self, now: Time, rtt: Duration, micros: u64) {
+        let time = Duration::from_micros(micros) + rtt / 2;
+        if self.readings.is_empty() || time.abs_diff(self.at(now)) > SLOWEST_READING {
+            *self = Self::new(now, time);
+        }
     }
 
     /// Takes the answer to a request of ours.
@@ -101,7 +108,7 @@ mod tests {
                 assert!((clock.at(now).as_secs_f64() - truth(t)).abs() < 0.005, "at {t} s");
             }
             assert!(std::mem::replace(&mut last, clock.at(now)) <= last);
-            if let Some(Message::ClockRequest(asked, _)) = clock.request(now, true) {
+            if let Some(asked) = clock.request(now, true) {
                 let [there, back] = [(); 2].map(|()| rng.random_range(0.03..0.05));
                 clock.on_reply(now.plus_secs(there + back), asked, (truth(t + there) * 1e6) as u64);
             }

@@ -25,12 +25,14 @@ mod text_file;
 mod trace;
 mod track;
 #[doc(hidden)]
+pub mod trade;
+#[doc(hidden)]
 pub mod world;
 
 pub use self::{
     command::compare_main,
     mobility::Movement,
-    outcome::{ObjectFigures, Outcome, Recovery, Second, ShardFigures},
+    outcome::{ObjectFigures, Outcome, Recovery, Second, ShardFigures, TradeFigures},
     replay::{Frame, Replay},
     run::{Gauges, RunOptions, check_run, run},
     run_error::RunError,

@@ -44,7 +44,7 @@ pub struct Outcome {
     /// Its 99th percentile, to within 1%.
     pub drift_p99: f64,
     /// The 99th percentile, over the true pairs shown, of how far b is drawn from where it truly
-    /// was at the drawing's delay. Results of the first release have none of these three.
+    /// was at the drawing's delay. Older stored results have none of these three.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draw_error_p99: Option<f64>,
     /// The same for pairs within a tenth of a's sight; 0 if there are none.
@@ -94,6 +94,9 @@ pub struct Outcome {
     /// The figures of shared objects, if there are any.
     #[serde(flatten)]
     pub objects: Option<ObjectFigures>,
+    /// The figures of trade, if there are traders.
+    #[serde(flatten)]
+    pub trade: Option<TradeFigures>,
     /// The main figures for each second.
     pub series: Vec<Second>,
     /// Frames to look at, if they were asked for. They are not part of the JSON.
@@ -164,6 +167,18 @@ pub struct ShardFigures {
     pub shard_load_mean: f64,
     /// The mean number of zones.
     pub zones_mean: f64,
+}
+
+/// How the traders' coins fared, counted in the trackers' store each second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TradeFigures {
+    /// The transactions that were made, the warm-up's included.
+    pub trades: u64,
+    /// The coins that vanished.
+    pub coins_lost: u64,
+    /// The coins that came from nowhere.
+    pub coins_duplicated: u64,
 }
 
 /// How shared objects fared. An object truly is where its latest owner has it.

@@ -6,8 +6,8 @@ use neighbourcast_node::{
     Event, Position, Strategies,
     core::{Peer, Settings},
 };
-use neighbourcast_shared::{geometry::Point, id::PeerId, object::ObjectId, quic::Quic, time::Time};
-use neighbourcast_tracker::core::{Record, Shard, ShardConfig, ZoneMap};
+use neighbourcast_shared::{geometry::Point, id::PeerId, quic::Quic, time::Time};
+use neighbourcast_tracker::core::{MemoryStore, Shard, ShardConfig, ZoneMap};
 
 pub use crate::stage::Core;
 use crate::{
@@ -226,9 +226,14 @@ impl World {
         self.cluster.map.as_ref()
     }
 
-    /// What the trackers have stored of objects.
-    pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
-        self.cluster.records()
+    /// What the trackers have stored.
+    pub fn store(&self) -> &MemoryStore {
+        &self.cluster.store
+    }
+
+    /// Makes the store fail this share of its requests, before, in or after writing.
+    pub fn fail_store(&mut self, share: f64) {
+        self.cluster.store_failures = share;
     }
 
     /// The time since the world was made.

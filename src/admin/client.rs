@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use neighbourcast_shared::text::printable;
 use serde_json::Value;
-use ureq::{Agent, http::Request};
+use ureq::{
+    Agent, Body,
+    http::{Request, Response},
+};
 
-use crate::failure::Failure;
+use crate::{failure::Failure, web_client};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+const BACKUP_TIMEOUT: Duration = Duration::from_secs(3600);
 const MAX_ANSWER: u64 = 64 << 20;
 
 pub struct Client {
@@ -34,15 +38,35 @@ pub fn url(text: &str) -> Result<String, String> {
 
 impl Client {
     pub fn new(url: String, token: String) -> Self {
-        #[expect(
-            deprecated,
-            reason = "it lacks post-quantum key exchange, which needs a second library"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // The token goes to the address that was named, and to no other.
-        let config =
-            Agent::config_builder().timeout_global(Some(TIMEOUT)).proxy(None).max_redirects(0);
+        let config = web_client::settings(TIMEOUT).proxy(None).max_redirects(0);
         Self { agent: config.http_status_as_error(false).build().into(), url, token }
+    }
+
+    /// Copies a backup to standard output.
+    pub fn print_backup(&self) -> Result<(), Failure> {
+        let request = self
+            .agent
+            .get(format!("{}/api/v1/backup", self.url))
+            .header("authorization", format!("Bearer {}", self.token));
+        let mut answer = request
+            .config()
+            .timeout_global(Some(BACKUP_TIMEOUT))
+            .build()
+            .call()
+            .map_err(|it| self.unreachable(it))?;
+        if !answer.status().is_success() {
+            return self.read(answer).map(drop);
+        }
+        let copied =
+            std::io::copy(&mut answer.body_mut().as_reader(), &mut std::io::stdout().lock());
+        copied
+            .map(drop)
+            .map_err(|error| Failure::runtime(format!("the backup is not whole: {error}")))
+    }
+
+    fn unreachable(&self, error: ureq::Error) -> Failure {
+        Failure::runtime(format!("cannot reach the tracker at {}: {error}", self.url))
     }
 
     pub fn call(&self, method: &str, path: &str, body: Option<Value>) -> Result<Value, Failure> {
@@ -54,11 +78,16 @@ impl Client {
             Some(body) => self.agent.run(request.body(body.to_string()).map_err(Failure::input)?),
             None => self.agent.run(request.body(()).map_err(Failure::input)?),
         };
-        let unreachable =
-            |error| Failure::runtime(format!("cannot reach the tracker at {}: {error}", self.url));
-        let mut answer = answer.map_err(unreachable)?;
-        let bytes =
-            answer.body_mut().with_config().limit(MAX_ANSWER).read_to_vec().map_err(unreachable)?;
+        self.read(answer.map_err(|it| self.unreachable(it))?)
+    }
+
+    fn read(&self, mut answer: Response<Body>) -> Result<Value, Failure> {
+        let bytes = answer
+            .body_mut()
+            .with_config()
+            .limit(MAX_ANSWER)
+            .read_to_vec()
+            .map_err(|it| self.unreachable(it))?;
         let (status, json) =
             (answer.status(), serde_json::from_slice::<Value>(&bytes).unwrap_or_default());
         match json["error"].as_str().map(printable) {

@@ -11,6 +11,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use tracing::warn;
 
+use neighbourcast_node::{ObjectId, PlayerId};
+
 use self::{client::Client, table::table};
 use crate::{credentials::read_token, failure::Failure, flags, process};
 
@@ -18,7 +20,7 @@ const EXAMPLE: &str = r#"Example:
   neighbourcast admin --http 8080 --token-file admin.token peers
   neighbourcast admin --http 8080 --token-file admin.token ban --subject ada --for 2h --reason "spam""#;
 
-/// See who is online, and kick, ban or drain, through a tracker's admin API
+/// See who is online, kick, ban, revert, back up or drain, through a tracker's admin API
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
@@ -53,6 +55,28 @@ enum Action {
     Unban(Player),
     /// List the bans in force
     Bans,
+    /// Show who made, changed and removed an object
+    History {
+        /// The object's id, or its key
+        object: String,
+        /// Only in the world of this name
+        #[arg(long, value_name = "NAME")]
+        world: Option<String>,
+    },
+    /// Undo what a player has lately done to objects
+    Revert {
+        #[command(flatten)]
+        player: Lasting,
+        /// How far back, such as 90s, 30m, 2h or 7d
+        #[arg(long, alias = "seconds", value_name = "TIME", value_parser = term)]
+        last: u64,
+    },
+    /// Show a player's records
+    Records(Lasting),
+    /// Remove all of a player's records
+    Erase(Lasting),
+    /// Print all objects and records as `objects export` does, while the tracker runs
+    Backup,
     /// Have this tracker admit nobody new, and hand its peers to the rest of its cluster
     Drain {
         /// Return only when it has no peers left
@@ -72,6 +96,25 @@ struct Player {
     /// Instead, all whose tickets have this subject
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     subject: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Lasting {
+    /// The player's id, as `peers` and `history` show it
+    player: Option<PlayerId>,
+    /// Instead, the player whose tickets have this subject
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    subject: Option<String>,
+}
+
+impl Lasting {
+    fn path(&self, rest: &str) -> String {
+        let subject =
+            utf8_percent_encode(self.subject.as_deref().unwrap_or_default(), NON_ALPHANUMERIC);
+        self.player
+            .map_or(format!("subjects/{subject}/{rest}"), |id| format!("players/{id}/{rest}"))
+    }
 }
 
 #[derive(clap::Args)]
@@ -106,9 +149,12 @@ pub fn run(args: Args) -> Result<(), Failure> {
         .ok_or(Failure::input("give --token-file, with a copy of the tracker's token"))?;
     let client = Client::new(args.http, read_token(&file)?);
     let answer = args.action.ask(&client)?;
+    if answer.is_null() {
+        return Ok(());
+    }
     if answer["stored"] == false {
         warn!(
-            "this has not been stored, so a restart would undo it: the tracker needs --data or a working --etcd"
+            "this has not been stored, so a restart would undo it: the tracker needs a data folder, or a working --etcd or --database"
         );
     }
     process::print_line(if args.json { answer.to_string() } else { args.action.describe(answer) })
@@ -118,6 +164,25 @@ impl Action {
     fn ask(&self, client: &Client) -> Result<Value, Failure> {
         match self {
             Self::Peers => all_peers(client),
+            Self::Backup => client.print_backup().map(|()| Value::Null),
+            Self::History { object, world } => {
+                let id = object.parse().unwrap_or_else(|_| ObjectId::of_key(object));
+                let query = world
+                    .as_ref()
+                    .map(|it| format!("?world={}", utf8_percent_encode(it, NON_ALPHANUMERIC)));
+                client.call(
+                    "GET",
+                    &format!("objects/{id}/history{}", query.unwrap_or_default()),
+                    None,
+                )
+            }
+            Self::Revert { player, last } => client.call(
+                "POST",
+                &player.path(&format!("revert?seconds={last}")),
+                Some(json!({})),
+            ),
+            Self::Records(player) => client.call("GET", &player.path("records"), None),
+            Self::Erase(player) => client.call("DELETE", &player.path("records"), None),
             Self::Bans => client.call("GET", "bans", None),
             Self::Kick(it) => {
                 client.call("POST", &it.player.path("kick"), Some(json!({"reason": it.reason})))
@@ -146,13 +211,29 @@ impl Action {
         match self {
             Self::Peers => table(
                 &list("peers"),
-                &["id", "addr", "route", "x", "y", "world", "subject", "name"],
+                &["id", "addr", "route", "x", "y", "world", "player", "subject", "name"],
             ),
             Self::Bans | Self::Ban { .. } => {
                 let mut bans = list("bans");
                 bans.iter_mut().for_each(|ban| ban["ends"] = ending(ban["until"].as_u64()).into());
                 table(&bans, &["id", "subject", "ends", "reason"])
             }
+            Self::History { .. } => {
+                let mut lines = list("history");
+                let ago = |at: &Value| {
+                    system_time().as_secs().saturating_sub(at.as_f64().unwrap_or_default() as u64)
+                };
+                for line in &mut lines {
+                    line["when"] =
+                        format!("{} ago", neighbourcast_shared::text::span(ago(&line["at"])))
+                            .into();
+                }
+                table(&lines, &["when", "player", "what"])
+            }
+            Self::Revert { .. } => format!("Objects restored or removed: {}", answer["restored"]),
+            Self::Records(_) => table(&list("records"), &["record", "version", "data", "base64"]),
+            Self::Erase(_) => format!("Records erased: {}", answer["erased"]),
+            Self::Backup => String::new(),
             Self::Kick(_) => format!("Peers kicked: {}", answer["removed"]),
             Self::Unban(_) => format!("Bans lifted: {}", answer["lifted"]),
             Self::Drain { .. } if answer["draining"] == true => {

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use neighbourcast_node::{PeerId, Point, Position, Velocity};
+use neighbourcast_node::{Access, PeerId, PlayerId, Point, Position, Velocity};
+use neighbourcast_shared::record::MAX_TAG;
 use serde_json::{Map, Value};
 
-/// The most bytes in a tag, as JSON.
-const MAX_TAG: usize = 128;
 /// The most entries in a list.
 const MAX_ITEMS: usize = 1024;
 /// The most characters of the user's text to quote in an error.
@@ -60,6 +59,10 @@ impl Fields {
         items.map(read).collect::<Parsed<_>>().map_err(|error| format!("in \"{name}\": {error}"))
     }
 
+    pub fn flag(&mut self, name: &str) -> Parsed<bool> {
+        Ok(self.optional(name, boolean)?.unwrap_or(false))
+    }
+
     pub fn position(&mut self) -> Parsed<Position> {
         let (x, y) = (self.required("x", number)?, self.required("y", number)?);
         Ok(Position { x, y, z: self.optional("z", number)?.unwrap_or_default() })
@@ -96,6 +99,39 @@ pub fn quaternion(value: Value) -> Parsed<[f64; 4]> {
 pub fn seconds(value: Value) -> Parsed<Duration> {
     let seconds = value.as_f64().filter(|seconds| (0.0..=3600.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("from 0 to 3600 seconds".into())
+}
+
+pub fn any_seconds(value: Value) -> Parsed<Duration> {
+    value
+        .as_f64()
+        .and_then(|it| Duration::try_from_secs_f64(it).ok())
+        .ok_or("0 seconds or more".into())
+}
+
+pub fn version(value: Value) -> Parsed<u64> {
+    let whole = || value.as_f64().filter(|it| it.fract() == 0.0 && *it >= 0.0).map(|it| it as u64);
+    value.as_u64().or_else(whole).ok_or("a whole number, 0 or more".into())
+}
+
+pub fn access(value: Value) -> Parsed<Access> {
+    serde_json::from_value(value).map_err(|_| "\"anyone\", \"creator\" or \"referee\"".into())
+}
+
+pub fn player(value: Value) -> Parsed<PlayerId> {
+    value
+        .as_str()
+        .and_then(|text| text.parse().ok())
+        .ok_or("a player: a string of 32 hexadecimal digits".into())
+}
+
+pub fn players(value: Value) -> Parsed<Vec<PlayerId>> {
+    let all = items(value).ok().and_then(|all| all.into_iter().map(|it| player(it).ok()).collect());
+    all.ok_or("a list of players, each a string of 32 hexadecimal digits".into())
+}
+
+/// A builder with a value set, if there is one.
+pub fn with<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
+    value.into_iter().fold(builder, set)
 }
 
 pub fn priority(value: Value) -> Parsed<i8> {

@@ -6,6 +6,7 @@ mod objects;
 mod parse;
 mod perceive;
 mod pipes;
+mod records;
 mod render;
 mod session;
 

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use neighbourcast_node::{ObjectId, Spawn, Update};
-use serde_json::Value;
 
-use super::fields::{Fields, Parsed, boolean, number, quaternion, quote, seconds, text};
+use super::fields::{
+    Fields, Parsed, access, any_seconds, boolean, number, players, quaternion, quote, seconds,
+    text, with,
+};
 
 #[derive(Debug, PartialEq)]
 pub enum ObjectCommand {
@@ -20,6 +22,7 @@ pub enum ObjectCommand {
     Despawn(ObjectId),
     /// The id may be any text: what names no object is simply not won.
     Race(Answer, String),
+    ForceClaim(ObjectId),
     Release(ObjectId),
     Send(ObjectId, Vec<u8>),
     List {
@@ -37,6 +40,7 @@ impl Fields {
             "spawn" => ObjectCommand::Spawn(self.spawn()?),
             "update" => self.update()?,
             "despawn" => ObjectCommand::Despawn(self.object()?),
+            "claim" if self.flag("force")? => ObjectCommand::ForceClaim(self.object()?),
             "claim" => ObjectCommand::Race("claimed", self.required("object", text)?),
             "take" => ObjectCommand::Race("taken", self.required("object", text)?),
             "release" => ObjectCommand::Release(self.object()?),
@@ -48,24 +52,22 @@ impl Fields {
         }))
     }
 
-    fn object(&mut self) -> Parsed<ObjectId> {
+    pub fn object(&mut self) -> Parsed<ObjectId> {
         let id = self.required("object", text)?;
         id.parse().map_err(|_| {
             format!("there is no object {}: an id is 32 hexadecimal digits", quote(&id))
         })
     }
 
-    fn flag(&mut self, name: &str) -> Parsed<bool> {
-        Ok(self.optional(name, boolean)?.unwrap_or(false))
-    }
-
-    fn spawn(&mut self) -> Parsed<Spawn> {
+    pub fn spawn(&mut self) -> Parsed<Spawn> {
         let spawn = Spawn::at(self.position()?)
             .velocity(self.velocity()?.unwrap_or_default())
             .data(self.optional_data()?.unwrap_or_default())
             .persistent(self.flag("persistent")?)
             .tied(self.flag("tied")?)
-            .locked(self.flag("locked")?);
+            .locked(self.flag("locked")?)
+            .access(self.optional("access", access)?.unwrap_or_default())
+            .editors(self.optional("editors", players)?.unwrap_or_default());
         let spawn = with(spawn, self.optional("facing", quaternion)?, Spawn::facing);
         let spawn = with(spawn, self.optional("key", text)?, Spawn::key);
         Ok(with(spawn, self.optional("respawn", any_seconds)?, Spawn::respawn))
@@ -86,15 +88,4 @@ impl Fields {
             rest,
         })
     }
-}
-
-fn with<B, T>(builder: B, value: Option<T>, set: fn(B, T) -> B) -> B {
-    value.into_iter().fold(builder, set)
-}
-
-fn any_seconds(value: Value) -> Parsed<Duration> {
-    value
-        .as_f64()
-        .and_then(|it| Duration::try_from_secs_f64(it).ok())
-        .ok_or("0 seconds or more".into())
 }

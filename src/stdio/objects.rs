@@ -15,7 +15,10 @@ use super::{
 impl ObjectCommand {
     pub fn run(self, node: &Node) -> Result<Effect, Box<dyn Error>> {
         Ok(match self {
-            Self::Spawn(spawn) => Effect::Asked("spawned", node.spawn(spawn)?),
+            Self::Spawn(spawn) => Effect::Asked("spawned", node.spawn(spawn)?.to_string()),
+            Self::ForceClaim(object) => {
+                node.force_claim(object).map(|()| Effect::Asked("claimed", object.to_string()))?
+            }
             Self::Update { object, to: [None, None, None], rest, .. } => {
                 node.update(object, rest).map(|()| Effect::None)?
             }
@@ -32,13 +35,15 @@ impl ObjectCommand {
             Self::Despawn(object) => node.despawn(object).map(|()| Effect::None)?,
             Self::Race(answer, id) => match id.parse() {
                 Ok(object) if answer == "taken" => {
-                    node.take(object).map(|()| Effect::Asked(answer, object))?
+                    node.take(object).map(|()| Effect::Asked(answer, object.to_string()))?
                 }
-                Ok(object) => node.claim(object).map(|()| Effect::Asked(answer, object))?,
+                Ok(object) => {
+                    node.claim(object).map(|()| Effect::Asked(answer, object.to_string()))?
+                }
                 Err(_) => Effect::Answer(race(answer, &id, Some(ObjectRefusal::Gone))),
             },
             Self::Release(object) => {
-                node.release(object).map(|()| Effect::Asked("released", object))?
+                node.release(object).map(|()| Effect::Asked("released", object.to_string()))?
             }
             Self::Send(object, data) => Effect::Sent(node.send_to_object(object, data)?),
             Self::List { ahead } => {
@@ -79,9 +84,16 @@ pub fn event(event: &Event) -> Option<Value> {
     Some(match event {
         Event::ObjectEntered(object) => named("object_entered", entry(object)),
         Event::ObjectChanged(object) => named("object_changed", entry(object)),
-        Event::ObjectLeft { object, reason, .. } => {
-            json!({"event": "object_left", "object": object.to_string(), "reason": reason.as_str()})
+        Event::ObjectLeft { object, reason, position: Position { x, y, z }, data, .. } => {
+            let line = json!({"object": object.to_string(), "reason": reason.as_str(), "x": x, "y": y, "z": z});
+            named("object_left", with_data(line, data))
         }
+        Event::Unsaved { object, .. } => json!({
+            "event": "error",
+            "message": "a change to the object was accepted, and is not known to be stored",
+            "object": object.to_string(),
+            "reason": "unsaved",
+        }),
         Event::Owner { object, owner, is_mine, .. } => {
             json!({"event": "owner", "object": object.to_string(), "owner": owner.to_string(), "mine": is_mine})
         }
@@ -94,6 +106,10 @@ pub fn event(event: &Event) -> Option<Value> {
         }
         _ => match answered(event)? {
             (answer @ ("claimed" | "taken"), object, refusal) => {
+                race(answer, &object.to_string(), refusal)
+            }
+            // A level spawns its keys at every start, so one that has been taken is no error.
+            (answer @ "spawned", object, refusal @ (None | Some(ObjectRefusal::Gone))) => {
                 race(answer, &object.to_string(), refusal)
             }
             (answer, object, None) => json!({"event": answer, "object": object.to_string()}),
@@ -122,6 +138,10 @@ fn entry(object: &Object) -> Value {
         "persistent": object.persistent,
         "tied": object.tied,
         "locked": object.locked,
+        "version": object.version,
+        "creator": object.creator.map(|it| it.to_string()),
+        "access": object.access.as_str(),
+        "editors": Value::from_iter(object.editors.iter().map(ToString::to_string)),
     });
     with_data(line, &object.data)
 }

@@ -7,13 +7,14 @@ use neighbourcast_node::{
 };
 use serde_json::Value;
 
-use super::{fields::*, object_commands::ObjectCommand};
+use super::{fields::*, object_commands::ObjectCommand, records::RecordCommand};
 
-/// The most bytes in a line: room for the largest message with every byte escaped.
-pub const MAX_LINE: usize = 256 * 1024;
+/// The most bytes in a line: room for the largest transaction in Base64.
+pub const MAX_LINE: usize = 512 * 1024;
 const COMMANDS: &str = "move, teleport, view, state, send, cast, sight, presence, subscribe, \
     unsubscribe, join_group, leave_group, publish, spawn, update, despawn, claim, take, release, \
-    objects, block, unblock, ticket, perceive, time, limits, stats and quit";
+    objects, get, watch, unwatch, put, transact, enter_world, worlds, kick, ban, \
+    block, unblock, ticket, perceive, time, limits, stats and quit";
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -31,6 +32,7 @@ pub enum Command {
     LeaveGroup(String),
     Publish(Target, Vec<u8>),
     Object(Box<ObjectCommand>),
+    Record(Box<RecordCommand>),
     Block(PeerId),
     Unblock(PeerId),
     Ticket(String),
@@ -110,6 +112,9 @@ impl Fields {
         let name = self.required("cmd", text)?;
         if let Some(command) = self.object_command(&name)? {
             return Ok(Command::Object(Box::new(command)));
+        }
+        if let Some(command) = self.record_command(&name)? {
+            return Ok(Command::Record(Box::new(command)));
         }
         Ok(match name.as_str() {
             "move" => Command::Move(Move {

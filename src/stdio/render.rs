@@ -4,14 +4,18 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use neighbourcast_node::{Event, Interpolated, Neighbour, Node, Sphere, Up, Via, limits};
 use serde_json::{Value, json};
 
-use super::{objects, parse::MAX_LINE};
+use super::{objects, parse::MAX_LINE, records};
 
 pub fn event(event: &Event, up: Up) -> Value {
-    if let Some(line) = objects::event(event) {
+    if let Some(line) = objects::event(event).or_else(|| records::event(event)) {
         return line;
     }
     let (name, mut line) = match event {
-        Event::Joined { id, .. } => ("joined", json!({"id": id.to_string()})),
+        Event::Joined { id, player, is_referee, .. } => (
+            "joined",
+            json!({"id": id.to_string(), "player": player.to_string(), "referee": is_referee}),
+        ),
+        Event::SightLimited { limit, .. } => ("sight_limited", json!({"limit": limit})),
         Event::Entered(peer) => ("entered", neighbour(peer)),
         Event::Moved(peer) => ("moved", neighbour(peer)),
         Event::State { peer, data, .. } => {
@@ -93,6 +97,7 @@ fn neighbour(peer: &Neighbour) -> Value {
     let Neighbour { position: at, smoothed, velocity, .. } = peer;
     json!({
         "peer": peer.id.to_string(),
+        "player": peer.player.to_string(),
         "name": peer.name,
         "x": at.x, "y": at.y, "z": at.z,
         "vx": velocity.x, "vy": velocity.y, "vz": velocity.z,

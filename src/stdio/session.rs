@@ -5,7 +5,7 @@ use std::{
     error::Error,
 };
 
-use neighbourcast_node::{Event, MessageId, Node, ObjectId};
+use neighbourcast_node::{Event, MessageId, Node, ObjectError};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -14,7 +14,7 @@ use super::{
     objects,
     parse::{Area, Command, Line, Move},
     perceive::Perception,
-    render,
+    records, render,
 };
 
 /// The latest tagged messages whose tags are kept, in case they fail.
@@ -26,15 +26,15 @@ pub struct Session<'a> {
     /// Why the tracker removed the node, once that has been told.
     pub removal: Option<String>,
     tags: BTreeMap<MessageId, Value>,
-    /// The requests about objects that are under way, of which the node allows only so many.
-    requests: VecDeque<(Answer, ObjectId, Option<Value>)>,
+    /// The requests that are under way, and what each is about, of which the node allows only so many.
+    requests: VecDeque<(Answer, String, Option<Value>)>,
 }
 
 pub enum Effect {
     None,
     Sent(MessageId),
     /// An event of this name will answer it.
-    Asked(Answer, ObjectId),
+    Asked(Answer, String),
     Answer(Value),
 }
 
@@ -56,8 +56,8 @@ impl<'a> Session<'a> {
         }
         let tag = match event {
             Event::SendFailed { id, .. } => self.tags.get(id).cloned(),
-            _ => objects::answered(event).and_then(|(answer, object, _)| {
-                let at = self.requests.iter().position(|it| (it.0, it.1) == (answer, object))?;
+            _ => answered(event).and_then(|(answer, subject)| {
+                let at = self.requests.iter().position(|it| (it.0, &it.1) == (answer, &subject))?;
                 self.requests.remove(at)?.2
             }),
         };
@@ -66,7 +66,10 @@ impl<'a> Session<'a> {
 
     /// The answer to a line, if it has one.
     pub fn obey(&mut self, Line { tag, command }: Line) -> Option<Value> {
-        let answer = match command.map_err(Into::into).and_then(|command| self.run(command)) {
+        let answer = match command
+            .map_err(Into::into)
+            .and_then(|command| self.run(command, tag.as_ref()))
+        {
             Ok(Effect::None) => return None,
             Ok(Effect::Sent(id)) => {
                 self.tags.insert(id, tag?);
@@ -80,12 +83,20 @@ impl<'a> Session<'a> {
                 return None;
             }
             Ok(Effect::Answer(answer)) => answer,
-            Err(error) => json!({"event": "error", "message": error.to_string()}),
+            Err(error) => {
+                let mut line = json!({"event": "error", "message": error.to_string()});
+                match error.downcast_ref() {
+                    Some(ObjectError::Refused(refusal)) => line["reason"] = refusal.as_str().into(),
+                    Some(ObjectError::Full) => line["reason"] = "busy".into(),
+                    _ => {}
+                }
+                line
+            }
         };
         Some(tagged(answer, tag))
     }
 
-    fn run(&mut self, command: Command) -> Result<Effect, Box<dyn Error>> {
+    fn run(&mut self, command: Command, tag: Option<&Value>) -> Result<Effect, Box<dyn Error>> {
         let node = self.node;
         match command {
             Command::Move(Move { to, velocity, facing, pose }) => {
@@ -125,6 +136,7 @@ impl<'a> Session<'a> {
                 return Ok(Effect::Answer(render::view(&view)));
             }
             Command::Object(command) => return command.run(node),
+            Command::Record(command) => return command.run(node, tag),
             Command::Perceive(frame) => return Ok(Effect::Answer(self.perception.take(frame))),
             Command::Time => return Ok(Effect::Answer(render::time(node))),
             Command::Limits => return Ok(Effect::Answer(render::limits())),
@@ -133,6 +145,12 @@ impl<'a> Session<'a> {
         }
         Ok(Effect::None)
     }
+}
+
+fn answered(event: &Event) -> Option<(Answer, String)> {
+    let about_object =
+        objects::answered(event).map(|(answer, object, _)| (answer, object.to_string()));
+    about_object.or_else(|| records::answered(event))
 }
 
 fn tagged(mut line: Value, tag: Option<Value>) -> Value {

@@ -13,22 +13,22 @@ use crate::{
 };
 
 /// The flags of a tracker that demands tickets from the issuer "login", and has an admin API.
-fn guarded(office: &Office) -> [String; 2] {
+pub fn guarded(office: &Office) -> [String; 2] {
     let token = office.write("token", "correct horse battery staple\n");
     [format!("--tickets={}", office.issuer("login")), format!("--admin-token-file={token}")]
 }
 
-fn admin(office: &Office, tracker: &Tracker, words: &[&str]) -> Exit {
+pub fn admin(office: &Office, tracker: &Tracker, words: &[&str]) -> Exit {
     run(&[&["admin", "--http", tracker.http(), "--token-file", &office.path("token")], words]
         .concat())
 }
 
-fn admin_json(office: &Office, tracker: &Tracker, words: &[&str]) -> Value {
+pub fn admin_json(office: &Office, tracker: &Tracker, words: &[&str]) -> Value {
     let exit = admin(office, tracker, &[words, &["--json"]].concat());
     serde_json::from_str(&exit.stdout).unwrap_or_else(|_| panic!("{exit:?}"))
 }
 
-fn player(office: &Office, tracker: &Tracker, name: &str, x: f64) -> Node {
+pub fn player(office: &Office, tracker: &Tracker, name: &str, x: f64) -> Node {
     Node::join(tracker, (x, 0.0), &["--name", name, &office.ticket("login", name, &[])])
 }
 

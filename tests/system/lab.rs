@@ -220,6 +220,8 @@ impl Host {
     pub fn tracker(&self, flags: &[&str]) -> Tracker {
         let mut command = self.command(BINARY);
         command.args(["tracker", "--json"]).args(flags);
+        // The hosts of a lab share one data folder, and their trackers one port number.
+        command.args((!flags.contains(&"--etcd")).then_some("--no-data"));
         Tracker::spawn(command)
     }
 

@@ -21,13 +21,17 @@ mod objects;
 mod operator;
 mod outages;
 mod pages;
+#[cfg(target_os = "linux")]
+mod postgres;
 mod python;
 mod refusals;
-mod released;
 mod report;
 mod research;
+mod rules;
 mod scrape;
 mod stdio;
+#[cfg(target_os = "linux")]
+mod stores;
 mod studies;
 mod support;
 mod tickets;

@@ -65,18 +65,19 @@ impl Rogue {
 
     fn phantom(&mut self) -> Card {
         let (id, addr) = (self.rng.random::<[u8; 16]>().into(), self.bystander);
-        Card { id, session: 1, addr, local: Vec::new(), name: "phantom".into() }
+        Card::new(id, 1, addr)
     }
 
-    fn lies_for_a_peer(&mut self, now: Time) -> Vec<Message> {
+    fn lies_for_a_peer(&mut self, now: Time) -> Vec<PeerMessage> {
         let update = |status| StatusMessage {
             status,
             hops: 255,
             signals: from_bytes(&[255]).unwrap(),
             next: 1,
+            ..StatusMessage::default()
         };
         let mut lies = Vec::from_iter(
-            (0..STATUSES_A_ROUND).map(|_| Message::Status(update(self.status(now)))),
+            (0..STATUSES_A_ROUND).map(|_| PeerMessage::Status(update(self.status(now)))),
         );
         let made_up = (self.phantom(), self.status(now));
         for (card, known) in self.victims.clone().into_iter().chain([made_up]) {
@@ -93,20 +94,20 @@ impl Rogue {
                 mover: Mover::new(course, status.mover.interest),
                 age_ms: 0,
             };
-            lies.push(Message::Forwarded(Forwarded { status, card, hops: 255, age_ms: 0 }));
-            lies.push(Message::Hints(vec![sighting]));
+            lies.push(PeerMessage::Forwarded(Forwarded { status, card, hops: 255, age_ms: 0 }));
+            lies.push(PeerMessage::Hints(vec![sighting]));
         }
         lies
     }
 
-    fn demands_of_the_tracker(&mut self, now: Time) -> Vec<Message> {
+    fn demands_of_the_tracker(&mut self, now: Time) -> Vec<ToTracker> {
         let audience = Audience::Area(Disc::new(0.0, 0.0, 1e9));
         let mut demands = vec![
-            Message::Report(Report { status: self.status(now), answer: true }),
-            Message::ListChanges(ListChanges { check: true, ..Default::default() }),
-            Message::Lookup(Lookup { ticket: 1, audience }),
+            ToTracker::Report(Report { status: self.status(now), answer: true }),
+            ToTracker::ListChanges(ListChanges { check: true, ..Default::default() }),
+            ToTracker::Lookup(Lookup { ticket: 1, audience }),
         ];
-        demands.extend(self.victims.iter().map(|(card, _)| Message::Call(card.id)));
+        demands.extend(self.victims.iter().map(|(card, _)| ToTracker::Call(card.id)));
         demands
     }
 
@@ -118,7 +119,10 @@ impl Rogue {
             bytes[0] %= 32;
             bytes
         });
-        noise.find(|bytes| Message::decode(bytes).is_err()).unwrap().into()
+        noise
+            .find(|bytes| PeerMessage::decode(bytes).is_err() && ToTracker::decode(bytes).is_err())
+            .unwrap()
+            .into()
     }
 }
 
@@ -131,17 +135,20 @@ impl Protocol for Rogue {
                     (self.rng.random(), self.status(now), WorldId::named(""));
                 let (name, local) = ("rogue".into(), Vec::new());
                 let greeting =
-                    Box::new(Greeting { world, proof: None, session, name, local, status });
+                    Greeting { world, proof: None, session, name, local, status, pass: None };
                 let to_tracker = self.targets[0].1 == Some(link);
-                let first =
-                    if to_tracker { Message::Join(greeting) } else { Message::Hello(greeting) };
-                self.outputs.push_back(Output::Message(link, first.encode()));
+                let first = if to_tracker {
+                    ToTracker::Join(Box::new(greeting.into())).encode()
+                } else {
+                    PeerMessage::Hello(greeting.into()).encode()
+                };
+                self.outputs.push_back(Output::Message(link, first));
                 self.open.insert(link, to_tracker);
                 self.ids.insert(link, id);
             }
             Input::Message(link, bytes) => {
-                if let (Ok(Message::Hello(hello)), Some(&id)) =
-                    (Message::decode(&bytes), self.ids.get(&link))
+                if let (Ok(PeerMessage::Hello(hello)), Some(&id)) =
+                    (PeerMessage::decode(&bytes), self.ids.get(&link))
                 {
                     let card = Card { id, session: hello.session, ..self.phantom() };
                     self.victims.retain(|(known, _)| known.id != id);
@@ -164,13 +171,13 @@ impl Protocol for Rogue {
             self.outputs.push_back(Output::Dial { link, addr: *addr, expect: None });
         }
         for (link, to_tracker) in self.open.clone() {
-            let messages = if to_tracker {
-                self.demands_of_the_tracker(now)
+            let messages: Vec<Bytes> = if to_tracker {
+                self.demands_of_the_tracker(now).iter().map(Wire::encode).collect()
             } else {
-                self.lies_for_a_peer(now)
+                self.lies_for_a_peer(now).iter().map(Wire::encode).collect()
             };
             self.outputs
-                .extend(messages.iter().map(|message| Output::Datagram(link, message.encode())));
+                .extend(messages.into_iter().map(|message| Output::Datagram(link, message)));
             if now >= self.garbage_from {
                 let (one, another) = (self.garbage(), self.garbage());
                 self.outputs.extend([Output::Datagram(link, one), Output::Message(link, another)]);

@@ -107,7 +107,7 @@ fn stdio_answers_every_request_and_names_each_mistake() {
     for (command, cause) in [
         (json!({"cmd": "update", "object": id, "x": 1}), "does not own"),
         (json!({"cmd": "despawn", "object": "nonsense"}), "there is no object"),
-        (json!({"cmd": "spawn", "x": 0, "y": 0, "data": "d".repeat(769)}), "the limit is 768"),
+        (json!({"cmd": "spawn", "x": 0, "y": 0, "data": "d".repeat(16_385)}), "the limit is 16384"),
         (json!({"cmd": "spawn", "x": 0, "y": 0, "respawn": 5}), "persistent, and have a key"),
     ] {
         other.send(command);

@@ -82,7 +82,7 @@ fn each_bad_setting_is_named() {
     ] {
         run(&[&["tracker", "--listen=127.0.0.1:0"], flags].concat()).assert(code, cause);
     }
-    run(&["tracker", &format!("--listen={udp}")]).assert(1, "the port is in use");
+    run(&["tracker", "--no-data", &format!("--listen={udp}")]).assert(1, "the port is in use");
     run(&["tracker", "--listen=127.0.0.1:65535", "--shards=2"]).assert(2, "pass port 65535");
 }
 

@@ -12,7 +12,7 @@ use neighbourcast_shared::{
     quic::{Identity, random},
     time::Time,
     transport::MAX_BACKLOG,
-    wire::{self, Relay},
+    wire::{Relay, ToTracker, Wire},
 };
 use serde_json::json;
 use tungstenite::{Message, WebSocket};
@@ -95,7 +95,7 @@ fn a_page_that_does_not_read_is_held_to_a_bound_and_then_let_go() {
     let tracker = Tracker::start(&["--http", "0", "--relay-rate", "4000000"]);
     let (deaf, mut loud) = (Tab::join(&tracker), Tab::join(&tracker));
     let relay = Relay { peer: deaf.page.peer.id(), session: 0, payload: vec![200; 30_000].into() };
-    let (flood, mut most) = (Frame::Message(wire::Message::Relay(relay).encode()), 0);
+    let (flood, mut most) = (Frame::Message(ToTracker::Relay(relay).encode()), 0);
     within(PATIENCE, || {
         for _ in 0..2 {
             let packet = Framing::default().write(loud.now(), &mut [flood.clone()].into(), 0);

@@ -100,9 +100,9 @@ fn a_wrong_pinned_key_is_named_and_a_missing_one_is_warned_of() {
 async fn another_protocol_version_is_named() {
     let identity = Identity::generate();
     let socket = Socket::bind(([127, 0, 0, 1], 0).into(), &identity, Limits::TRACKER).unwrap();
-    let newer =
-        socket.speaking(2).drive(|now| Shard::new(now, identity.id(), ShardConfig::default()));
-    refused(&newer.local_addr().to_string(), &[]).assert(1, "speaks another protocol version");
+    let older =
+        socket.speaking(1).drive(|now| Shard::new(now, identity.id(), ShardConfig::default()));
+    refused(&older.local_addr().to_string(), &[]).assert(1, "speaks another protocol version");
 }
 
 #[test]

@@ -166,3 +166,43 @@ fn of_two_copies_with_one_key_the_earlier_is_told_and_ends() {
     within(PATIENCE, || equal("the view", bystander.view().get(&second.id), Some(&(9.0, 0.0))));
     assert!(bystander.seen("left").len() <= 1);
 }
+
+const AS_A_LOGIN_SERVICE: &str = r#"
+    b64() { openssl base64 -A | tr '+/' '-_' | tr -d '='; }
+    hex() { python3 -c 'import sys; sys.stdout.buffer.write(bytes.fromhex("".join(it.zfill(int(sys.argv[1])) for it in sys.stdin.read().split())))' "$1"; }
+    ticket() {
+        claims='{"sub":"ada","exp":'$(($(date +%s) + 600))',"iss":"'$3'","aud":['$4']}'
+        printf '%s.%s' "$(printf '{"alg":"%s"}' "$2" | b64)" "$(printf %s "$claims" | b64)" > signed
+        openssl dgst -sha256 -sign "$1" -out signature signed
+        printf '%s.' "$(cat signed)"
+        if [ "$2" = RS256 ]; then b64 < signature; else
+            openssl asn1parse -inform der -in signature | sed -n 's/.*INTEGER *://p' | hex 64 | b64
+        fi
+    }
+    openssl genpkey -algorithm rsa -out rsa 2>/dev/null
+    openssl genpkey -algorithm ec -pkeyopt ec_paramgen_curve:P-256 -out ec
+    openssl pkey -in ec -pubout -out ec.pub
+    modulus=$(openssl rsa -in rsa -noout -modulus | cut -d= -f2 | hex 0 | b64)
+    echo '{"keys":[{"kty":"RSA","use":"sig","n":"'$modulus'","e":"AQAB"}]}' > jwks.json
+    ticket rsa RS256 login '"shop","game"' > rs256
+    ticket ec ES256 login '"game"' > es256
+    ticket rsa RS256 login '"shop"' > for-the-shop
+    ticket rsa RS256 other '"game"' > by-another"#;
+
+#[test]
+fn tickets_of_a_login_service_admit_if_their_audience_and_issuer_are_right() {
+    let Some(_) = needs::program(&["openssl"]).and(needs::program(&["python3"])) else { return };
+    let office = Office::new();
+    let made = Command::new("sh").args(["-ec", AS_A_LOGIN_SERVICE]).current_dir(&office.0).status();
+    assert!(made.unwrap().success());
+    let keys = ["jwks.json", "ec.pub"].map(|name| format!("--tickets={}", office.path(name)));
+    let tracker =
+        Tracker::start(&[&keys[0], &keys[1], "--ticket-audience=game", "--ticket-issuer=login"]);
+    let flag = |name| format!("--ticket-file={}", office.path(name));
+    let players = ["rs256", "es256"].map(|name| {
+        Node::join(&tracker, (0.0, 0.0), &[&flag(name)]).seen("joined")[0]["player"].clone()
+    });
+    assert_eq!(players[0], players[1], "one subject is one player, whatever its key");
+    try_to_join(&tracker, &[&flag("for-the-shop")]).assert(1, "another service");
+    try_to_join(&tracker, &[&flag("by-another")]).assert(1, "issuer");
+}

@@ -12,6 +12,7 @@ use neighbourcast_shared::{
     spec::Services,
     time::Time,
     transport::{Input, LinkId, Output, Protocol},
+    wire::Wire,
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, minimum_spanning_tree};
 use rand::{Rng, SeedableRng};

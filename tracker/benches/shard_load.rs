@@ -13,7 +13,7 @@ use neighbourcast_shared::{
     quadtree::Quadtree,
     time::Time,
     transport::{Input, LinkId, Output, Protocol},
-    wire::{ListChanges, Message, Report},
+    wire::{ListChanges, Report, ToTracker, Wire},
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig};
 use rand::{Rng, SeedableRng};
@@ -87,7 +87,7 @@ impl Script {
                 }
                 for repeat in 0..=u16::from(turned[peer]) {
                     let status = status(now, repeat, walker.course);
-                    script.push(now, peer, &Message::Report(Report { status, answer: true }));
+                    script.push(now, peer, &ToTracker::Report(Report { status, answer: true }));
                 }
                 let mut near = Vec::new();
                 let around = Disc { centre: walker.course.ground(), radius: LISTED };
@@ -100,7 +100,7 @@ impl Script {
                 let (added, removed) = (only_in(&near, &walker.list), only_in(&walker.list, &near));
                 if added.len() + removed.len() > 0 {
                     let changes = ListChanges { check: !removed.is_empty(), added, removed };
-                    script.push(now, peer, &Message::ListChanges(changes));
+                    script.push(now, peer, &ToTracker::ListChanges(changes));
                 }
                 walker.list.clone_from(&near);
             }
@@ -108,7 +108,7 @@ impl Script {
         script
     }
 
-    fn push(&mut self, now: Time, peer: usize, message: &Message) {
+    fn push(&mut self, now: Time, peer: usize, message: &ToTracker) {
         self.bytes.extend(message.encode());
         self.messages.push((now, peer, self.bytes.len()));
     }

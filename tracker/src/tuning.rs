@@ -251,9 +251,6 @@ pub const HANDOFF_TIMEOUT: Duration = Duration::from_secs(6);
 /// Hand-offs under way from one shard, since each is a handshake.
 pub const MAX_HANDOFFS: usize = 512;
 
-/// How long a join that needs a ticket waits for one, besides a round trip. Only a peer of the first
-/// release sends nothing more, so this is long enough for a lost packet to be repeated.
-pub const CREDENTIALS_WAIT: Duration = Duration::from_millis(1500);
 /// How long a link stays open for its last message to arrive.
 pub const LAST_WORDS: Duration = Duration::from_secs(2);
 /// How long a peer that broke the rules is kept out.
@@ -275,6 +272,10 @@ pub const RELAYED_LATELY: Duration = Duration::from_secs(10);
 /// A peer may keep up so many times the speed limit, and be so many seconds of travel ahead of that.
 /// The second covers reports that were held up, and then come together.
 pub const SPEED_SLACK: (f64, f64) = (1.1, 5.0);
+/// A player that has left has its whole allowance again after this long.
+pub const ALLOWANCE_MEMORY: Duration = Duration::from_secs(60);
+/// The most such players that are remembered.
+pub const MAX_ALLOWANCES: usize = 1 << 18;
 /// The teleports that a peer may make in a minute, and at once, unless the operator says otherwise.
 pub const TELEPORTS_A_MINUTE: u32 = 6;
 /// Two accounts of a peer's place may differ by so many of the witness's sights, and by so many
@@ -284,3 +285,9 @@ pub const AUDIT_TOLERANCE: (f64, f64) = (0.1, 1.0);
 pub const AUDITS: Bucket = Bucket::new(2.0, 8.0);
 /// The entries of each kind that a shard logs about peers.
 pub const LOG_RATE: Bucket = Bucket::new(20.0, 200.0);
+
+/// What a knock or a request for the list of worlds counts as, among a peer's messages.
+pub const ROOMS_COST: f64 = 50.0;
+
+/// The world's clock is set anew when the machine's differs by this much.
+pub const CLOCK_JUMP: Duration = Duration::from_secs(2);

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Deref, time::Duration};
 
 use bevy_ecs::prelude::*;
 use bevy_transform::prelude::*;
-use neighbourcast_node::{Neighbour, Object, ObjectId, PeerId};
+use neighbourcast_node::{Access, Neighbour, Object, ObjectId, PeerId, PlayerId};
 
 /// The player. Its place and rotation in the world are sent in each frame. Put it on one entity.
 #[derive(Component, Clone, Copy, Debug, Default)]
@@ -44,6 +44,8 @@ pub struct Share {
     pub(crate) tied: bool,
     pub(crate) locked: bool,
     pub(crate) respawn: Option<Duration>,
+    pub(crate) access: Access,
+    pub(crate) editors: Vec<PlayerId>,
 }
 
 impl Share {
@@ -75,6 +77,16 @@ impl Share {
     /// It starts locked against others' claims and takes.
     pub fn locked(self) -> Self {
         Self { locked: true, ..self }
+    }
+
+    /// Who may own, change, take or remove it.
+    pub fn access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    /// The players who may do so whatever its access says.
+    pub fn editors(self, editors: impl IntoIterator<Item = PlayerId>) -> Self {
+        Self { editors: editors.into_iter().collect(), ..self }
     }
 
     /// How long after it is taken a persistent object with a key is back.

@@ -33,7 +33,7 @@ pub mod prelude {
         Connection, InSight, Join, Leave, LocalPlayer, NeighbourcastPlugin, NeighbourcastSystems,
         Owned, Peer, Share, SharedObject,
         messages::*,
-        node::{Config, Delivery, ObjectId, PeerId},
+        node::{Access, Change, Config, Delivery, Entrance, ObjectId, PeerId, Transaction},
     };
 }
 

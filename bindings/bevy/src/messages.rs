@@ -5,8 +5,8 @@ use std::time::Duration;
 use bevy_app::App;
 use bevy_ecs::prelude::*;
 use neighbourcast_node::{
-    Bytes, Event as RawEvent, JoinError, MessageId, ObjectError, ObjectId, ObjectRefusal, PeerId,
-    RemovalCause, SendFailure, Via,
+    Bytes, Event as RawEvent, JoinError, ListedWorld, MessageId, ObjectError, ObjectId,
+    ObjectRefusal, PeerId, PlayerId, Record, RemovalCause, SendFailure, TransactionId, Via,
 };
 
 /// Declares a message for each of these events, with the event's fields.
@@ -43,6 +43,10 @@ event_messages! {
     Joined from Joined {
         /// The id by which others know the player.
         id: PeerId,
+        /// The player, which is the same each time.
+        player: PlayerId,
+        /// Whether the tracker has made it a referee.
+        is_referee: bool,
     }
     /// The tracker has removed the player, and the connection is gone.
     PlayerRemoved from Removed {
@@ -114,6 +118,41 @@ event_messages! {
         from: PeerId,
         /// What it sent.
         data: Bytes,
+    }
+    /// A change to a persistent object was accepted, and is not known to be stored.
+    Unsaved from Unsaved {
+        /// Which object.
+        object: ObjectId,
+    }
+    /// The answer to `get` or `watch`, or a change to a watched record.
+    RecordRead from Record {
+        /// The record's name.
+        name: String,
+        /// Whose it is, if it was asked for with a player.
+        player: Option<PlayerId>,
+        /// The record.
+        result: Result<Record, ObjectRefusal>,
+    }
+    /// The answer to `transact` or `put`.
+    Transacted from Transacted {
+        /// What the call returned; none if an earlier session of this player made it.
+        id: Option<TransactionId>,
+        /// Its tag.
+        tag: Option<String>,
+        /// The objects that it spawned, if it was made.
+        result: Result<Vec<ObjectId>, ObjectRefusal>,
+    }
+    /// The answer to `enter_world`. Put the `LocalPlayer` at its new place when this comes.
+    WorldEntered from WorldEntered {
+        /// The world's name.
+        world: String,
+        /// Whether the player is there now.
+        result: Result<(), ObjectRefusal>,
+    }
+    /// The answer to `worlds`.
+    WorldsListed from Worlds {
+        /// The listed worlds, the fullest first.
+        result: Result<Vec<ListedWorld>, ObjectRefusal>,
     }
 }
 

@@ -53,6 +53,7 @@ pub(crate) fn share(
         let spawn = Spawn::at(position).facing(facing).data(&share.data).locked(share.locked);
         let spawn = share.key.iter().fold(spawn, Spawn::key).persistent(share.persistent);
         let spawn = share.respawn.into_iter().fold(spawn, Spawn::respawn).tied(share.tied);
+        let spawn = spawn.access(share.access).editors(share.editors.iter().copied());
         let object = match connection.spawn(spawn) {
             Ok(object) => Some(object),
             // The rest of a large level waits for a later frame.

@@ -1,7 +1,7 @@
 //! Each frame's work: events become signals, and subjects are brought up to date.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     mem,
     time::{Duration, Instant},
 };
@@ -23,11 +23,13 @@ const MAX_EVENTS_A_FRAME: usize = 4096;
 pub struct Sight {
     pub peers: BTreeMap<PeerId, Gd<NeighbourcastSubject>>,
     pub objects: BTreeMap<ObjectId, Gd<NeighbourcastSubject>>,
+    /// Those that this game has despawned, until they have left.
+    pub despawned: BTreeSet<ObjectId>,
     view: Vec<Neighbour>,
 }
 
 impl Sight {
-    fn enter(&mut self, seen: Seen) -> Variant {
+    pub fn enter(&mut self, seen: Seen) -> Variant {
         let entry = |seen| Gd::from_object(NeighbourcastSubject { seen });
         match &seen {
             Seen::Peer(peer) => self.peers.entry(peer.id).or_insert(entry(seen)).to_variant(),
@@ -36,7 +38,7 @@ impl Sight {
     }
 
     /// Gives the subject, if it has entered.
-    fn update(&mut self, seen: Seen) -> Option<&Gd<NeighbourcastSubject>> {
+    pub fn update(&mut self, seen: Seen) -> Option<&Gd<NeighbourcastSubject>> {
         let subject = match &seen {
             Seen::Peer(peer) => self.peers.get_mut(&peer.id),
             Seen::Object(object) => self.objects.get_mut(&object.id),
@@ -104,7 +106,8 @@ impl Neighbourcast {
         }
         let sight = &mut self.in_sight;
         Some(match event {
-            Event::Joined { .. } => {
+            Event::Joined { is_referee, .. } => {
+                self.is_referee = is_referee;
                 self.has_joined = true;
                 signal!("joined")
             }
@@ -142,8 +145,15 @@ impl Neighbourcast {
                 let now = Seen::Object(self.node()?.object(object)?);
                 signal!("object_owner_changed", self.in_sight.update(now)?)
             }
-            Event::ObjectLeft { object, reason, .. } => {
-                signal!("object_left", sight.objects.remove(&object)?, reason.as_str())
+            Event::ObjectLeft { object, reason, position, data, .. } => {
+                sight.despawned.remove(&object);
+                let mut subject = sight.objects.remove(&object)?;
+                if let Seen::Object(last) = &mut subject.bind_mut().seen {
+                    last.position = position;
+                    last.interpolated.position = position;
+                    last.data = data;
+                }
+                signal!("object_left", subject, reason.as_str())
             }
             Event::Spawned { object, result, .. } => {
                 signal!("object_spawned", text(object), refusal(&result))
@@ -161,6 +171,37 @@ impl Neighbourcast {
             Event::ObjectMessage { object, from, data, .. } => {
                 signal!("object_message_received", text(object), text(from), packed(&data))
             }
+            Event::Unsaved { object, .. } => signal!("object_unsaved", text(object)),
+            Event::Record { name, player, result, .. } => {
+                let (version, data) =
+                    result.as_ref().map_or((0, None), |it| (it.version, it.data.as_deref()));
+                let details: VarDictionary = vdict! { "version" => version as i64, "player" => &player.map(text).unwrap_or_default(), "refusal" => refusal(&result) };
+                signal!("record_received", name, packed(data.unwrap_or_default()), details)
+            }
+            Event::Transacted { id, tag, result, .. } => {
+                // What the transaction wrote is to be read from its handler on.
+                for object in self.node()?.objects() {
+                    self.in_sight.update(Seen::Object(object));
+                }
+                let spawned = PackedStringArray::from_iter(result.iter().flatten().map(text));
+                let details: VarDictionary =
+                    vdict! { "spawned" => &spawned, "tag" => tag.unwrap_or_default() };
+                signal!("transacted", id.map_or(-1, |it| it.0 as i64), refusal(&result), details)
+            }
+            Event::WorldEntered { world, result, .. } => {
+                signal!("world_entered", world, refusal(&result))
+            }
+            Event::Worlds { result, .. } => {
+                let listed = result.iter().flatten().map(|it| -> VarDictionary {
+                    vdict! { "world" => it.world.as_str(), "peers" => it.peers, "has_password" => it.has_password }
+                });
+                signal!(
+                    "worlds_listed",
+                    Array::<VarDictionary>::from_iter(listed),
+                    refusal(&result)
+                )
+            }
+            Event::SightLimited { limit, .. } => signal!("sight_limited", limit),
             _ => return None,
         })
     }

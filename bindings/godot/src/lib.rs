@@ -7,6 +7,7 @@ mod events;
 mod messages;
 mod objects;
 mod player;
+mod records;
 mod session;
 mod subject;
 mod values;

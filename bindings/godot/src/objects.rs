@@ -1,11 +1,11 @@
 //! The connection's calls about shared objects.
 
 use godot::{global::Error, prelude::*};
-use neighbourcast_node::{ObjectId, Spawn, Update};
+use neighbourcast_node::{self as node, ObjectId, Spawn, Update};
 
 use crate::{
     connection::Neighbourcast,
-    subject::NeighbourcastSubject,
+    subject::{NeighbourcastSubject, Seen},
     values::{self, Fault, flag, text},
 };
 
@@ -13,11 +13,17 @@ use crate::{
 impl Neighbourcast {
     /// Makes an object and gives its id, which is empty if it is refused. `object_spawned` follows.
     ///
-    /// `fields` may have `data`, `key`, `facing`, `velocity`, `persistent`, `tied`, `locked`, and
-    /// `respawn` in seconds. All who spawn one key in a world get one object.
+    /// `fields` may have `data`, `key`, `facing`, `velocity`, `persistent`, `tied`, `locked`,
+    /// `access`, `editors`, and `respawn` in seconds. All who spawn one key in a world get one object.
     #[func]
     fn spawn(&mut self, at: Variant, fields: AnyDictionary) -> GString {
-        self.call(|node| Ok(node.spawn(spawn(&at, &fields)?)?)).map(text).unwrap_or_default()
+        let Ok(id) = self.call(|node| Ok(node.spawn(spawn(&at, &fields)?)?)) else {
+            return GString::new();
+        };
+        if let Some(object) = self.node().and_then(|node| node.object(id)) {
+            self.in_sight.enter(Seen::Object(object));
+        }
+        text(id)
     }
 
     /// Changes an object that we own. Only what differs is sent.
@@ -25,19 +31,35 @@ impl Neighbourcast {
     /// `fields` may have `position` or `teleport`, `velocity`, `facing`, `pose`, `data` and `locked`.
     #[func]
     fn update(&mut self, object_id: GString, fields: AnyDictionary) -> Error {
-        self.act(|node| Ok(node.update(values::id(&object_id)?, update(&fields)?)?))
+        let written = self.call(|node| {
+            let id = values::id(&object_id)?;
+            node.update(id, update(&fields)?)?;
+            Ok(node.object(id))
+        });
+        // The game reads its own write at once, and not only in the next frame.
+        written
+            .map(|it| it.map(|it| self.in_sight.update(Seen::Object(it)).is_some()))
+            .err()
+            .unwrap_or(Error::OK)
     }
 
     /// Removes an object that we own.
     #[func]
     fn despawn(&mut self, object_id: GString) -> Error {
-        self.act(|node| Ok(node.despawn(values::id(&object_id)?)?))
+        let removed = self.call(|node| {
+            let id = values::id(&object_id)?;
+            Ok(node.despawn(id).map(|()| id)?)
+        });
+        removed.map(|id| self.in_sight.despawned.insert(id)).err().unwrap_or(Error::OK)
     }
 
     /// Asks to own an object in sight. `object_claimed` follows, and exactly one who asks wins.
+    ///
+    /// A referee's claim with `force` wins whatever the owner has done.
     #[func]
-    fn claim(&mut self, object_id: GString) -> Error {
-        self.act(|node| Ok(node.claim(values::id(&object_id)?)?))
+    fn claim(&mut self, object_id: GString, #[opt(default = false)] force: bool) -> Error {
+        let claim = if force { node::Node::force_claim } else { node::Node::claim };
+        self.act(|node| Ok(claim(node, values::id(&object_id)?)?))
     }
 
     /// Asks to pick up an object in sight. `object_taken` follows, and exactly one who asks wins.
@@ -61,13 +83,13 @@ impl Neighbourcast {
     /// The objects in sight, and any others that we own.
     #[func]
     fn get_objects(&self) -> Array<Gd<NeighbourcastSubject>> {
-        self.in_sight.objects.values().cloned().collect()
+        self.in_sight.objects.keys().filter_map(|&id| self.present_object(id)).collect()
     }
 
     /// One of `get_objects()`, or null.
     #[func]
     fn get_object(&self, object_id: GString) -> Option<Gd<NeighbourcastSubject>> {
-        self.in_sight.objects.get(&values::id(&object_id).ok()?).cloned()
+        self.present_object(values::id(&object_id).ok()?)
     }
 
     /// The id of the object that is spawned with this key.
@@ -77,7 +99,14 @@ impl Neighbourcast {
     }
 }
 
-fn spawn(at: &Variant, fields: &AnyDictionary) -> Result<Spawn, Fault> {
+impl Neighbourcast {
+    /// One that this game has just despawned is gone at once, though `object_left` is yet to come.
+    fn present_object(&self, id: ObjectId) -> Option<Gd<NeighbourcastSubject>> {
+        self.in_sight.objects.get(&id).filter(|_| !self.in_sight.despawned.contains(&id)).cloned()
+    }
+}
+
+pub fn spawn(at: &Variant, fields: &AnyDictionary) -> Result<Spawn, Fault> {
     let first = Spawn::at(values::position("a position", at)?);
     fields.iter_shared().try_fold(first, |spawn, (name, value)| {
         let name = name.to_string();
@@ -90,6 +119,8 @@ fn spawn(at: &Variant, fields: &AnyDictionary) -> Result<Spawn, Fault> {
             "tied" => spawn.tied(flag(&name, &value)?),
             "locked" => spawn.locked(flag(&name, &value)?),
             "respawn" => spawn.respawn(values::seconds(&name, values::number(&name, &value)?)?),
+            "access" => spawn.access(values::word(&name, &value)?),
+            "editors" => spawn.editors(values::players(&value)?),
             _ => return Err(Fault::invalid(format!("spawn() has no field {name:?}"))),
         })
     })

@@ -21,14 +21,14 @@ impl Neighbourcast {
     /// Before joining, it sets where the player starts.
     #[func]
     fn move_to(&mut self, to: Variant) -> Error {
-        self.put(&to, |node, to| node.move_to(to))
+        self.place_at(&to, |node, to| node.move_to(to))
     }
 
     /// Moves with a known velocity, which holds until the next move.
     #[func]
     fn move_with_velocity(&mut self, to: Variant, velocity: Variant) -> Error {
         match values::position("a velocity", &velocity) {
-            Ok(velocity) => self.put(&to, |node, to| node.move_with_velocity(to, velocity)),
+            Ok(velocity) => self.place_at(&to, |node, to| node.move_with_velocity(to, velocity)),
             Err(fault) => self.report(Err(fault)),
         }
     }
@@ -36,7 +36,7 @@ impl Neighbourcast {
     /// Puts the player somewhere else. Others never see it slide there.
     #[func]
     fn teleport(&mut self, to: Variant) -> Error {
-        self.put(&to, |node, to| node.teleport(to))
+        self.place_at(&to, |node, to| node.teleport(to))
     }
 
     /// Sets which way the player faces: a `Quaternion`, or a rotation in 2D.
@@ -114,7 +114,7 @@ impl Neighbourcast {
 }
 
 impl Neighbourcast {
-    fn put(
+    fn place_at(
         &mut self,
         to: &Variant,
         tell: impl FnOnce(&node::Node, Position) -> Result<(), InputError>,

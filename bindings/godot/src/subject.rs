@@ -161,6 +161,33 @@ impl NeighbourcastSubject {
         self.object().map(|it| text(it.owner)).unwrap_or_default()
     }
 
+    /// The player behind a peer, or the one who spawned an object.
+    #[func]
+    fn get_player(&self) -> GString {
+        match &self.seen {
+            Seen::Peer(peer) => text(peer.player),
+            Seen::Object(object) => object.creator.map(text).unwrap_or_default(),
+        }
+    }
+
+    /// An object's version, which rises with each change of its data or its lock.
+    #[func]
+    fn get_version(&self) -> i64 {
+        self.object().map_or(0, |it| it.version as i64)
+    }
+
+    /// Who may own, change, take or remove an object: `anyone`, `creator` or `referee`.
+    #[func]
+    fn get_access(&self) -> GString {
+        self.object().map_or("", |it| it.access.as_str()).into()
+    }
+
+    /// The players who may do so whatever its access says.
+    #[func]
+    fn get_editors(&self) -> PackedStringArray {
+        self.object().into_iter().flat_map(|it| &it.editors).map(text).collect()
+    }
+
     /// Whether it is an object that we own, and so must simulate.
     #[func]
     fn is_mine(&self) -> bool {

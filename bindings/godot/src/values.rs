@@ -3,7 +3,7 @@
 use std::{fmt::Display, net::SocketAddr, path::PathBuf, str::FromStr, time::Duration};
 
 use godot::{classes::Engine, global::Error, prelude::*};
-use neighbourcast_node::{InputError, ObjectError, Position, SendError};
+use neighbourcast_node::{InputError, ObjectError, ObjectRefusal, PlayerId, Position, SendError};
 
 /// Why a call was refused.
 pub struct Fault {
@@ -47,7 +47,9 @@ impl From<ObjectError> for Fault {
     fn from(error: ObjectError) -> Self {
         let code = match error {
             ObjectError::Input(_) => Error::ERR_INVALID_PARAMETER,
-            ObjectError::NotOwner(_) => Error::ERR_UNAUTHORIZED,
+            ObjectError::NotOwner(_) | ObjectError::Refused(ObjectRefusal::Denied) => {
+                Error::ERR_UNAUTHORIZED
+            }
             ObjectError::Unknown(_) => Error::ERR_DOES_NOT_EXIST,
             ObjectError::Full => Error::ERR_BUSY,
             _ => Error::ERR_UNAVAILABLE,
@@ -119,6 +121,20 @@ pub fn seconds(what: &str, seconds: f64) -> Result<Duration, Fault> {
 
 pub fn id<T: FromStr<Err: Display>>(id: &GString) -> Result<T, Fault> {
     id.to_string().parse().map_err(|error| Fault::invalid(format!("\"{id}\": {error}")))
+}
+
+pub fn word<T: FromStr<Err: Display>>(what: &str, value: &Variant) -> Result<T, Fault> {
+    id(&text(string(what, value)?))
+}
+
+pub fn players(value: &Variant) -> Result<Vec<PlayerId>, Fault> {
+    let list =
+        value.try_to::<AnyArray>().map_err(|_| Fault::wrong_type("editors", "an Array", value))?;
+    list.iter_shared().map(|it| word("an editor", &it)).collect()
+}
+
+pub fn dictionary(what: &str, value: &Variant) -> Result<AnyDictionary, Fault> {
+    value.try_to().map_err(|_| Fault::wrong_type(what, "a Dictionary", value))
 }
 
 /// A port alone means every address.

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, str::FromStr, time::Duration};
 
-use neighbourcast_node::{Disc, Position, Sphere, Target};
+use neighbourcast_node::{Access, Disc, Position, Sphere, Target};
 use pyo3::{
     exceptions::{PyTypeError, PyValueError},
     prelude::*,
@@ -14,6 +14,10 @@ type Any<'a, 'py> = Borrowed<'a, 'py, PyAny>;
 
 pub fn invalid(cause: impl Display) -> PyErr {
     PyValueError::new_err(cause.to_string())
+}
+
+pub fn access_of(word: &str) -> PyResult<Access> {
+    word.parse().map_err(invalid)
 }
 
 /// A place or a velocity, of two or three numbers.

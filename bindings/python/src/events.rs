@@ -3,11 +3,13 @@
 use neighbourcast_node::{Event, ObjectRefusal, SendFailure, Via};
 use pyo3::prelude::*;
 
-use crate::values::{Made, make, neighbour, object, vector};
+use crate::values::{Made, ids, make, neighbour, object, vector};
 
 pub fn event(py: Python<'_>, event: Event) -> Made<'_> {
     match event {
-        Event::Joined { id, .. } => make!(py, "Joined", id.to_string()),
+        Event::Joined { id, player, is_referee, .. } => {
+            make!(py, "Joined", id.to_string(), player.to_string(), is_referee)
+        }
         Event::Entered(peer) => make!(py, "Entered", neighbour(py, &peer)?),
         Event::Moved(peer) => make!(py, "Moved", neighbour(py, &peer)?),
         Event::State { peer, data, .. } => make!(py, "State", peer.to_string(), &*data),
@@ -29,8 +31,15 @@ pub fn event(py: Python<'_>, event: Event) -> Made<'_> {
         Event::Removed { cause, reason, .. } => make!(py, "Removed", cause.as_str(), reason),
         Event::ObjectEntered(it) => make!(py, "ObjectEntered", object(py, &it)?),
         Event::ObjectChanged(it) => make!(py, "ObjectChanged", object(py, &it)?),
-        Event::ObjectLeft { object, reason, .. } => {
-            make!(py, "ObjectLeft", object.to_string(), reason.as_str())
+        Event::ObjectLeft { object, reason, position, data, .. } => {
+            make!(
+                py,
+                "ObjectLeft",
+                object.to_string(),
+                reason.as_str(),
+                vector(py, position)?,
+                &*data
+            )
         }
         Event::Owner { object, owner, is_mine, .. } => {
             make!(py, "Owner", object.to_string(), owner.to_string(), is_mine)
@@ -51,6 +60,43 @@ pub fn event(py: Python<'_>, event: Event) -> Made<'_> {
         Event::ObjectMessage { object, from, data, .. } => {
             make!(py, "ObjectMessage", object.to_string(), from.to_string(), &*data)
         }
+        Event::Unsaved { object, .. } => make!(py, "Unsaved", object.to_string()),
+        Event::Record { name, player, result, .. } => {
+            let (version, data) =
+                result.as_ref().map_or((0, None), |it| (it.version, it.data.as_deref()));
+            make!(
+                py,
+                "Record",
+                name,
+                version,
+                data,
+                player.map(|it| it.to_string()),
+                refusal(&result)
+            )
+        }
+        Event::Transacted { id, tag, result, .. } => {
+            let spawned = ids(py, result.as_deref().unwrap_or_default())?;
+            make!(
+                py,
+                "Transacted",
+                id.map(|it| it.0),
+                result.is_ok(),
+                refusal(&result),
+                spawned,
+                tag
+            )
+        }
+        Event::WorldEntered { world, result, .. } => {
+            make!(py, "WorldEntered", world, refusal(&result))
+        }
+        Event::Worlds { result, .. } => {
+            let listed = result
+                .iter()
+                .flatten()
+                .map(|it| make!(py, "World", &it.world, it.peers, it.has_password));
+            make!(py, "Worlds", listed.collect::<PyResult<Vec<_>>>()?, refusal(&result))
+        }
+        Event::SightLimited { limit, .. } => make!(py, "SightLimited", limit),
         _ => make!(py, "Event"),
     }
 }

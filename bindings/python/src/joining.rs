@@ -49,7 +49,7 @@ impl Node {
         tracker=None, *, discover=false, name="", world="", at=None, sight=None, presence=None,
         precision=None, space="flat", up="z", budget=None, step=None, listen=None, secret=None,
         secret_file=None, ticket=None, ticket_file=None, key=None, key_file=None,
-        hide_address=false, join_timeout=None, wait=true
+        hide_address=false, seen_as_referee=false, join_timeout=None, wait=true
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn new(
@@ -74,6 +74,7 @@ impl Node {
         key: Option<PyBackedBytes>,
         key_file: Option<PathBuf>,
         hide_address: bool,
+        seen_as_referee: bool,
         join_timeout: Option<Seconds>,
         wait: bool,
     ) -> PyResult<Self> {
@@ -93,6 +94,7 @@ impl Node {
             .space(choose("space", space, [("flat", Space::Flat), ("3d", Space::ThreeD)])?)
             .up(choose("up", up, [("z", Up::Z), ("y", Up::Y)])?)
             .hide_address(hide_address)
+            .seen_as_referee(seen_as_referee)
             .given(at.map(|at| at.0), Config::at)
             .given(sight, Config::sight)
             .given(presence, Config::presence)

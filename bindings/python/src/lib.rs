@@ -8,6 +8,7 @@ mod log;
 mod messages;
 mod node;
 mod objects;
+mod records;
 mod values;
 mod waiting;
 

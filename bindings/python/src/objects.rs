@@ -1,10 +1,10 @@
 //! A node's calls for shared objects.
 
-use neighbourcast_node::{ObjectId, Spawn, Update};
+use neighbourcast_node::{ObjectId, PlayerId, Spawn, Update};
 use pyo3::prelude::*;
 
 use crate::{
-    arguments::{Data, Given, Parsed, Seconds, Vector, invalid},
+    arguments::{Data, Given, Parsed, Seconds, Vector, access_of, invalid},
     errors,
     node::{Node, frame_time},
     values,
@@ -19,9 +19,10 @@ impl Node {
     /// All who spawn one `key` in a world get one object. The tracker keeps a `persistent` one
     /// while nobody is near, and with a key brings it back `respawn` seconds after it is taken.
     /// A `tied` one goes with this node, and a `locked` one cannot be claimed or taken.
+    /// `access` is "anyone", "creator" or "referee", and its `editors` may change it too.
     #[pyo3(signature = (
         position, *, data=None, velocity=None, facing=None, key=None, persistent=false, tied=false,
-        locked=false, respawn=None
+        locked=false, respawn=None, access="anyone", editors=Vec::new()
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn spawn(
@@ -35,11 +36,15 @@ impl Node {
         tied: bool,
         locked: bool,
         respawn: Option<Seconds>,
+        access: &str,
+        editors: Vec<Parsed<PlayerId>>,
     ) -> PyResult<String> {
         let spawn = Spawn::at(position.0)
             .persistent(persistent)
             .tied(tied)
             .locked(locked)
+            .access(access_of(access)?)
+            .editors(editors.into_iter().map(|it| it.0))
             .given(data.map(|data| data.0), Spawn::data)
             .given(velocity.map(|velocity| velocity.0), Spawn::velocity)
             .given(facing, Spawn::facing)
@@ -88,8 +93,12 @@ impl Node {
     }
 
     /// Asks to own an object in sight. `Claimed` follows. Of those who ask at once, one wins.
-    fn claim(&self, object: Id) -> PyResult<()> {
-        self.0.claim(object.0).map_err(errors::of_object)
+    ///
+    /// A referee's claim with `force=True` wins whatever the owner has done.
+    #[pyo3(signature = (object, *, force=false))]
+    fn claim(&self, object: Id, force: bool) -> PyResult<()> {
+        if force { self.0.force_claim(object.0) } else { self.0.claim(object.0) }
+            .map_err(errors::of_object)
     }
 
     /// Asks to remove an object in sight. `Taken` follows. Of all who ask, one wins its data.

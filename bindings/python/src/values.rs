@@ -3,7 +3,7 @@
 use neighbourcast_node::{Interpolated, Neighbour, Object, Position, Stats, limits::BY_NAME};
 use pyo3::{
     prelude::*,
-    types::{IntoPyDict, PyDict},
+    types::{IntoPyDict, PyDict, PyTuple},
 };
 
 pub type Made<'py> = PyResult<Bound<'py, PyAny>>;
@@ -22,6 +22,10 @@ pub(crate) use make;
 
 pub fn vector(py: Python<'_>, Position { x, y, z }: Position) -> Made<'_> {
     make!(py, "Vector", x, y, z)
+}
+
+pub fn ids<'py>(py: Python<'py>, ids: &[impl ToString]) -> PyResult<Bound<'py, PyTuple>> {
+    PyTuple::new(py, ids.iter().map(ToString::to_string))
 }
 
 fn quaternion([x, y, z, w]: [f64; 4]) -> (f64, f64, f64, f64) {
@@ -58,6 +62,7 @@ pub fn neighbour<'py>(py: Python<'py>, peer: &Neighbour) -> Made<'py> {
         peer.teleports,
         peer.relayed,
         peer.state.as_deref(),
+        peer.player.to_string(),
     )
 }
 
@@ -78,6 +83,10 @@ pub fn object<'py>(py: Python<'py>, object: &Object) -> Made<'py> {
         object.persistent,
         object.tied,
         object.locked,
+        object.version,
+        object.creator.map(|it| it.to_string()),
+        object.access.as_str(),
+        ids(py, &object.editors)?,
     )
 }
 

@@ -114,8 +114,33 @@ def test_an_object_changes_hands_and_is_taken_once(pair):
 
     ada.take(box)
     assert expect(ada, nc.Taken) == nc.Taken(box, True, b"open", None)
-    assert expect(bob, nc.ObjectLeft) == nc.ObjectLeft(box, "removed")
+    assert expect(bob, nc.ObjectLeft) == nc.ObjectLeft(box, "removed", approx((6, 1, 0)), b"open")
     assert bob.object(box) is None
+
+
+def test_a_transaction_is_whole_and_a_players_record_follows_it_to_another_world(pair):
+    ada, bob = pair
+    safe = ada.spawn((1, 0), data="9", access="creator")
+    seen = expect(bob, nc.ObjectEntered).object
+    assert (seen.creator, seen.access, seen.editors) == (ada.player, "creator", ())
+    changes = [
+        nc.Change(object=safe, if_version=seen.version, remove=True),
+        nc.Change(record="player/purse", if_version=0, data="8"),
+        nc.NewObject((2, 0), data="1"),
+    ]
+    theft = bob.transact(changes)
+    assert expect(bob, nc.Transacted) == nc.Transacted(theft, False, "denied", (), None)
+    ada.transact(changes, tag="cash")
+    made = expect(ada, nc.Transacted)
+    assert (made.won, made.tag) == (True, "cash")
+    assert expect(bob, nc.ObjectEntered).object.id == made.spawned[0]
+
+    ada.enter_world("vault", (0, 0), password="mellon", listed=True)
+    assert expect(ada, nc.WorldEntered) == nc.WorldEntered("vault", None)
+    ada.get("player/purse")
+    assert expect(ada, nc.Record).data == b"8"
+    bob.worlds()
+    assert expect(bob, nc.Worlds).worlds == [nc.World("vault", 1, True)]
 
 
 def test_blocking_parts_two_peers_until_it_is_undone(pair):

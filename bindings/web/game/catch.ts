@@ -1,6 +1,6 @@
 /** The game of catch. A ball is a shared object: its holder owns it, and a catch is a claim. */
 
-import type { Id, Perceived, PerceptionFilter, SharedObject } from "neighbourcast";
+import { type Id, NeighbourcastError, type Perceived, type PerceptionFilter, type SharedObject } from "neighbourcast";
 import { aim, Ball } from "./ball.js";
 import type { Game, Player, Seen } from "./game.js";
 import { distance, nearest, plus, type Point, times, within, ZERO } from "./point.js";
@@ -9,6 +9,9 @@ import { BUBBLE, BULLET_TIME, FIELD, REACH, SIGHT } from "./rules.js";
 
 /** A ball as this player's screen has it. */
 export type Play = { is: "held"; by: Id } | { is: "flying"; ball: Ball } | { is: "lying"; at: Point };
+
+/** The seconds that it may take to hear from all who are in sight. */
+const LINKING = 4;
 
 const perceived = ({ at, inBulletTime }: Player): Perceived => ({
   at,
@@ -23,6 +26,8 @@ export class Catch {
   /** The balls that we have claimed and had no answer about. */
   private readonly grabs = new Set<Id>();
   private isSpawning = false;
+  /** The ball that we last made, and until when another that turns up must have been there first. */
+  private made: { id: Id; until: number } | undefined;
   private readonly filter: PerceptionFilter;
 
   constructor(private readonly game: Game) {
@@ -61,8 +66,9 @@ export class Catch {
     } else if (!play && !this.isSpawning) {
       this.isSpawning = true;
       const data = encodeThing({ kind: "HeldBall", by: me.id, rally: 0 });
-      void game.ask("No ball", () => game.node.spawn({ at: me.at, data, locked: true })).then(() => {
+      void game.ask("No ball", () => game.node.spawn({ at: me.at, data, locked: true })).then((id) => {
         this.isSpawning = false;
+        if (id) this.made = { id, until: game.node.time() + LINKING };
       });
     }
   }
@@ -81,6 +87,17 @@ export class Catch {
       this.fly(object, play, elapsed);
     }
     for (const id of gone) this.balls.delete(id);
+    this.dropDouble();
+  }
+
+  /** A player who has only just come may take a ball before it has heard of the one in play. */
+  private dropDouble(): void {
+    const { node, me } = this.game;
+    const { made } = this;
+    if (!made || node.time() > made.until || this.balls.size < 2 || this.ballOf(me.id) !== made.id) return;
+    this.made = undefined;
+    this.game.note("There is a ball in play already.");
+    void this.game.ask("Two balls", () => node.despawn(made.id));
   }
 
   /** What an object's data means for this screen, if the object is a ball. */
@@ -119,7 +136,7 @@ export class Catch {
     let at = me.at;
     let isDown = false;
     if (play.is === "held") {
-      isDown = play.by !== me.id;
+      isDown = play.by !== me.id || this.game.isAway;
     } else if (play.is === "lying") {
       at = play.at;
       if (distance(at, me.at) <= REACH) void this.grab(object.id, 0);
@@ -140,7 +157,7 @@ export class Catch {
   /** Of all who grab at once, only one wins. */
   private async grab(id: Id, rally: number): Promise<void> {
     const { game } = this;
-    if (this.grabs.has(id)) return;
+    if (this.grabs.has(id) || game.isAway) return;
     this.grabs.add(id);
     const answer = await game.ask("No catch", () => game.node.claim(id));
     this.grabs.delete(id);
@@ -151,6 +168,12 @@ export class Catch {
   private set(id: Id, thing: Thing, at: Point): void {
     const { node } = this.game;
     if (!node.object(id)?.mine) return;
-    node.update(id, { data: encodeThing(thing), locked: thing.kind === "HeldBall", at, velocity: ZERO });
+    const changes = { data: encodeThing(thing), locked: thing.kind === "HeldBall", at, velocity: ZERO };
+    try {
+      node.update(id, changes);
+    } catch (error) {
+      // Another player's claim is being decided, and the next frame shows how.
+      if (!(error instanceof NeighbourcastError && error.code === "full")) throw error;
+    }
   }
 }

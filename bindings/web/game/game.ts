@@ -15,6 +15,8 @@ import {
   WALKING_SPEED,
 } from "./rules.js";
 
+const MAX_SAID = 64;
+
 export interface Player {
   id: Id;
   name: string;
@@ -47,7 +49,11 @@ export class Game {
   /** The place that was clicked, until the player is there or steers. */
   goal: Point | undefined;
   facing: Point = { x: 1, y: 0 };
+  /** Whether nobody is looking at the page, so that the player lets go of the ball. */
+  isAway = false;
   private sinceBulletTime = Infinity;
+  /** What the player has lately said, by the number of its message. */
+  private readonly said = new Map<number, string>();
 
   constructor(
     readonly node: Node,
@@ -61,6 +67,10 @@ export class Game {
     node.on("entered", ({ name }) => this.note(`${isolated(name)} came into sight.`));
     node.on("left", ({ name, reason }) => {
       this.note(`${isolated(name)} ${reason === "out_of_sight" ? "went out of sight" : "left"}.`);
+    });
+    node.on("send_failed", ({ message }) => {
+      const text = this.said.get(message);
+      if (text !== undefined) this.note(`Not everybody heard: ${isolated(text)}`);
     });
     node.on("message", ({ from, data }) => {
       const name = node.view().find((peer) => peer.id === from)?.name ?? "Someone";
@@ -90,7 +100,8 @@ export class Game {
     if (![...this.others.values()].some((other) => distance(other.at, this.me.at) <= EARSHOT)) {
       this.note("Nobody is within earshot.");
     }
-    void this.ask("Not sent", () => this.node.cast(text, { radius: EARSHOT }));
+    void this.ask("Not sent", () => this.said.set(this.node.cast(text, { radius: EARSHOT }), text));
+    for (const message of [...this.said.keys()].slice(0, -MAX_SAID)) this.said.delete(message);
   }
 
   note(news: string): void {

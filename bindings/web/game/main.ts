@@ -7,7 +7,7 @@ import { Scene } from "./draw/scene.js";
 import { Game } from "./game.js";
 import { note, quote, showStatus } from "./hud.js";
 import { Labels } from "./labels.js";
-import { enter } from "./lobby.js";
+import { enter, lockedOut } from "./lobby.js";
 import { recall, remember, type Visit } from "./visit.js";
 
 /** With no frame for this many milliseconds, the page is taken to be hidden. */
@@ -30,13 +30,13 @@ async function play(node: Node, visit: Visit): Promise<string> {
     },
     cheer: (player, text) => labels.cheer(player, text),
   });
-  game.pasture.picked = visit.apples;
   game.catch.bestRally = visit.bestRally;
   const controls = new Controls(game, scene.camera, signal);
 
   let [advanced, drawn] = [performance.now(), performance.now()];
   const advance = (now: number): void => {
     controls.steer();
+    game.isAway = document.hidden;
     game.advance((now - advanced) / 1000);
     advanced = now;
   };
@@ -54,7 +54,7 @@ async function play(node: Node, visit: Visit): Promise<string> {
     if (performance.now() - advanced > STALL) advance(performance.now());
   };
   const save = (): void => {
-    remember(Object.assign(visit, { at: game.me.at, apples: game.pasture.picked, bestRally: game.catch.bestRally }));
+    remember(Object.assign(visit, { at: game.me.at, bestRally: game.catch.bestRally }));
   };
   requestAnimationFrame(frame);
   ticker.addEventListener("message", tick, { signal });
@@ -71,8 +71,10 @@ async function play(node: Node, visit: Visit): Promise<string> {
   element("hud").hidden = false;
   note(matchMedia("(pointer: coarse)").matches ? "Drag or tap anywhere to walk." : "Take a ball with Space.");
 
-  const { reason } = await new Promise<{ reason: string }>((removed) => node.on("removed", removed));
+  const removed = new Promise<string>((end) => node.on("removed", ({ reason }) => end(reason)));
+  const reason = await Promise.race([removed, lockedOut(node, visit, signal)]);
   over.abort();
+  void node.leave();
   labels.clear();
   element("hud").hidden = outage.hidden = true;
   visit.isPlaying = false;

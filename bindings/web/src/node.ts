@@ -2,9 +2,10 @@ import { Core, Filter, Flight } from "../generated/core.js";
 import type { Driver } from "./driver.js";
 import { NeighbourcastError } from "./error.js";
 import { type Answer, Requests } from "./requests.js";
-import type { Events, Node, PerceptionFilter } from "./types.js";
+import type { Events, ListedWorld, Node, PerceptionFilter, RecordOptions, SavedRecord } from "./types.js";
 
 type Listeners = Record<keyof Events, Set<(event: never) => void>>;
+type Made = Events["transacted_earlier"];
 
 /** The handle on a peer that has joined. */
 export function nodeOf(driver: Driver): Node {
@@ -12,22 +13,37 @@ export function nodeOf(driver: Driver): Node {
   const [listeners, requests] = [noListeners(), new Requests()];
   const lost = ({ refusal }: Answer) => refusal && { won: false as const, reason: refusal.reason };
 
+  const emit = (name: string, event: unknown): void => {
+    for (const listener of [...((listeners as Partial<Listeners>)[name as keyof Events] ?? [])]) {
+      try {
+        listener(event as never);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  };
+  const read = async (record: string, options?: RecordOptions): Promise<SavedRecord> =>
+    (await requests.success("record_read", `${options?.player?.toLowerCase() ?? ""}:${record}`)) as SavedRecord;
+  const transact: Node["transact"] = async (changes, options) => {
+    const answer = await requests.answer("transacted", call((core) => core.transact(changes, options)));
+    return lost(answer) ?? { won: true, spawned: (answer.value as Made).spawned };
+  };
+
   // Not at once, so that the game can add its listeners before it is told who is there.
   setTimeout(() => {
     driver.listen((name, event) => {
-      requests.settle(name, event);
-      for (const listener of [...((listeners as Partial<Listeners>)[name as keyof Events] ?? [])]) {
-        try {
-          listener(event as never);
-        } catch (error) {
-          reportError(error);
-        }
-      }
+      const wasAwaited = requests.settle(name, event);
+      const answer = event as Answer;
+      if (name === "record_read" && answer.value) emit("record", answer.value);
+      else if (name === "transacted" && !wasAwaited) emit("transacted_earlier", answer.value);
+      else if (name === "taken" && !wasAwaited) emit("taken_earlier", { id: answer.id, ...answer.payload });
+      else emit(name, event);
     });
   });
 
   return {
     id: driver.core.id(),
+    player: driver.core.player(),
     on(name, listener) {
       if (!Object.hasOwn(listeners, name) || typeof listener !== "function") {
         throw new NeighbourcastError("input", `give a function, and one of the events ${Object.keys(listeners).join(", ")}`);
@@ -64,17 +80,39 @@ export function nodeOf(driver: Driver): Node {
     },
     async release(id) {
       call((core) => core.release(id));
-      await requests.success("released", id);
+      await requests.success("released", id.toLowerCase());
     },
-    async claim(id) {
-      call((core) => core.claim(id));
-      return lost(await requests.answer("claimed", id)) ?? { won: true };
+    async claim(id, options) {
+      call((core) => core.claim(id, options));
+      return lost(await requests.answer("claimed", id.toLowerCase())) ?? { won: true };
     },
     async take(id) {
       call((core) => core.take(id));
-      const answer = await requests.answer("taken", id);
+      const answer = await requests.answer("taken", id.toLowerCase());
       return lost(answer) ?? { won: true, data: "", bytes: new Uint8Array(), ...answer.payload };
     },
+
+    async get(record, options) {
+      call((core) => core.get(record, options));
+      return read(record, options);
+    },
+    async watch(record, options) {
+      call((core) => core.watch(record, options));
+      return read(record, options);
+    },
+    unwatch: (record, options) => call((core) => core.unwatch(record, options)),
+    put: (record, data, options) => transact([{ ...options, record, data }]),
+    transact,
+    async enterWorld(world, options) {
+      call((core) => core.enterWorld(world, options));
+      await requests.success("world_entered");
+    },
+    async worlds() {
+      call((core) => core.worlds());
+      return (await requests.success("worlds")) as ListedWorld[];
+    },
+    kick: (peer, options) => call((core) => core.kick(peer, options)),
+    ban: (peer, options) => call((core) => core.ban(peer, options)),
 
     block: (peer) => call((core) => core.block(peer)),
     unblock: (peer) => call((core) => core.unblock(peer)),
@@ -118,6 +156,11 @@ function noListeners(): Listeners {
     object_left: new Set(),
     owner: new Set(),
     object_message: new Set(),
+    unsaved: new Set(),
+    record: new Set(),
+    transacted_earlier: new Set(),
+    taken_earlier: new Set(),
+    sight_limited: new Set(),
     removed: new Set(),
   };
 }

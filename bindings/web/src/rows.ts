@@ -1,6 +1,6 @@
 /** Reads the arrays that `wasm/src/rows.rs` writes, in the same order. They are views of the core's memory. */
 
-import type { Interpolated, Neighbour, Payload, Quaternion, SharedObject, Vector } from "./types.js";
+import type { Access, Interpolated, Neighbour, Payload, Quaternion, SharedObject, Vector } from "./types.js";
 
 class Reader {
   #nextNumber = 0;
@@ -29,6 +29,12 @@ class Reader {
 
   word(): string {
     return this.words.slice(this.#nextWord, (this.#nextWord += this.number()));
+  }
+
+  wordList(): string[] {
+    const words = [];
+    for (let count = this.number(); count > 0; count--) words.push(this.word());
+    return words;
   }
 
   copyOfBytes(): Uint8Array {
@@ -73,6 +79,7 @@ function neighbour(row: Reader): Neighbour {
     relayed: row.flag(),
     name: row.word(),
     state: row.flag() ? row.payload() : null,
+    player: row.word(),
   };
 }
 
@@ -94,6 +101,10 @@ function sharedObject(row: Reader): SharedObject {
     owner: row.word(),
     data: row.word(),
     bytes: row.copyOfBytes(),
+    version: row.number(),
+    creator: row.flag() ? row.word() : null,
+    access: row.word() as Access,
+    editors: row.wordList(),
   };
 }
 

@@ -1,6 +1,6 @@
 /** What goes into a node and comes out of it. Distances are in world units, and times in seconds. */
 
-/** A peer's or an object's id: 32 hexadecimal digits. */
+/** A peer's, a player's or an object's id: 32 hexadecimal digits. */
 export type Id = string;
 
 export interface Vector {
@@ -56,6 +56,8 @@ export interface JoinOptions {
   ticket?: string;
   /** Has the tracker relay all traffic, so that no other player learns an address of this one. */
   hideAddress?: boolean;
+  /** Has others see this node even if the tracker makes it a referee. */
+  seenAsReferee?: boolean;
   /** 32 random bytes from which the node's id follows. Default: a key that lasts as long as the tab, over reloads too. */
   key?: Uint8Array;
   /** STUN and TURN servers, which pages behind different routers need. Default: none is contacted. */
@@ -97,7 +99,12 @@ export interface Neighbour extends Subject {
   relayed: boolean;
   /** Its latest state, once that has arrived. */
   state: Payload | null;
+  /** The player behind it, which is the same each time that it joins. */
+  player: Id;
 }
+
+/** Who may own, change, take or remove an object, besides its editors and the referees. */
+export type Access = "anyone" | "creator" | "referee";
 
 /** An object that is in sight, or that this node owns. */
 export interface SharedObject extends Subject, Payload {
@@ -107,6 +114,12 @@ export interface SharedObject extends Subject, Payload {
   persistent: boolean;
   tied: boolean;
   locked: boolean;
+  /** Rises with each change of its data or its lock. */
+  version: number;
+  /** The player who spawned it; null if it was imported. */
+  creator: Id | null;
+  access: Access;
+  editors: Id[];
 }
 
 export interface MoveOptions {
@@ -152,6 +165,40 @@ export interface SpawnOptions {
   locked?: boolean;
   /** How long after it is taken a persistent object with a key is back. */
   respawn?: number;
+  /** Default: `anyone`. */
+  access?: Access;
+  /** The players who may change it whatever `access` says. */
+  editors?: readonly Id[];
+}
+
+export interface RecordOptions {
+  /** For a referee: the player whose record it is. */
+  player?: Id;
+}
+
+/** A record as it was read. A missing one has version 0 and no data. */
+export type SavedRecord = { record: string; version: number } & RecordOptions & (Payload | { data: null; bytes: null });
+
+/** What a change demands and does. With only `ifVersion`, it changes nothing but must still hold. */
+export interface Edit {
+  ifVersion?: number;
+  data?: Data;
+  remove?: boolean;
+}
+
+/** One part of a transaction. */
+export type Change =
+  | ({ record: string } & RecordOptions & Edit)
+  | ({ object: Id; access?: Access; editors?: readonly Id[] } & Edit)
+  | { spawn: SpawnOptions };
+
+/** How a transaction ended. `reason` says why nothing changed, such as `changed` or `denied`. */
+export type Transacted = { won: true; spawned: Id[] } | { won: false; reason: string };
+
+export interface ListedWorld {
+  world: string;
+  peers: number;
+  hasPassword: boolean;
 }
 
 /** Changes to an object. What is not given stays as it is. */
@@ -200,10 +247,21 @@ export interface Events {
   overloaded: undefined;
   object_entered: SharedObject;
   object_changed: SharedObject;
-  object_left: { id: Id; reason: string };
+  /** It has the object's last place and data. */
+  object_left: { id: Id; reason: string } & Vector & Payload;
   owner: { id: Id; owner: Id; mine: boolean };
   /** A message for an object that this node owns. */
   object_message: { id: Id; from: Id } & Payload;
+  /** A change to a persistent object was accepted, and is not known to be stored. */
+  unsaved: { id: Id };
+  /** A record was read, or a watched one has changed. */
+  record: SavedRecord;
+  /** A transaction that an earlier session of this player made, and never heard the end of. */
+  transacted_earlier: { spawned: Id[]; tag?: string };
+  /** Likewise for a take that it won. */
+  taken_earlier: { id: Id } & Payload;
+  /** This node's sight is longer than it may use. It sees some things only within `limit`. */
+  sight_limited: { limit: number };
   /** The tracker has removed this node, which has left. `reason` is fit to show to the player. */
   removed: { cause: string; reason: string };
 }
@@ -253,6 +311,8 @@ export interface Flight {
 export interface Node {
   /** The id by which others know this node. */
   readonly id: Id;
+  /** Its player, which is the same each time for one ticket subject, or else for one key. */
+  readonly player: Id;
 
   /** Calls `listener` for each such event, until the function that this returns is called. */
   on<Name extends keyof Events>(name: Name, listener: (event: Events[Name]) => void): () => void;
@@ -291,14 +351,33 @@ export interface Node {
   update(id: Id, changes: UpdateOptions): void;
   /** Removes an object that this node owns. */
   despawn(id: Id): void;
-  /** Asks to own an object. Of those who ask at once, exactly one wins. */
-  claim(id: Id): Promise<Claimed>;
+  /** Asks to own an object. Of those who ask at once, exactly one wins. A referee may `force` it. */
+  claim(id: Id, options?: { force?: boolean }): Promise<Claimed>;
   /** Asks to remove an object, whoever owns it. Of all who ask, exactly one wins. */
   take(id: Id): Promise<Taken>;
   /** Hands an object that this node owns to another peer near it. */
   release(id: Id): Promise<void>;
   /** Sends to whoever owns an object, as an `object_message`. */
   sendToObject(id: Id, data: Data): number;
+
+  /** Reads a record, whose name starts with `player/` or `world/`. */
+  get(record: string, options?: RecordOptions): Promise<SavedRecord>;
+  /** The same, and a `record` event follows each change. */
+  watch(record: string, options?: RecordOptions): Promise<SavedRecord>;
+  unwatch(record: string, options?: RecordOptions): void;
+  /** Replaces a record's data. It is a transaction with one change. */
+  put(record: string, data: Data, options?: RecordOptions & { ifVersion?: number }): Promise<Transacted>;
+  /** Makes up to 16 changes, all or none. They are stored before the answer comes. */
+  transact(changes: readonly Change[], options?: { tag?: string }): Promise<Transacted>;
+
+  /** Goes to another world, with tied objects and parties. */
+  enterWorld(world: string, options: { at: VectorLike; password?: string; listed?: boolean }): Promise<void>;
+  /** The listed worlds, the fullest first. */
+  worlds(): Promise<ListedWorld[]>;
+  /** As a referee, removes a peer of this world. It may come back at once. */
+  kick(peer: Id, options?: { reason?: string }): void;
+  /** The same, and keeps its player out for so many `seconds`, or for good. */
+  ban(peer: Id, options?: { reason?: string; seconds?: number }): void;
 
   /** Lets nothing more pass between this node and a peer. */
   block(peer: Id): void;

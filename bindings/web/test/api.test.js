@@ -28,6 +28,7 @@ test("a neighbour has its place, facing, pose, radii and state", async (t) => {
   assert.deepEqual(plain(bob), {
     ...looks,
     ...pick(bob, "delay", "teleports"),
+    player: native.events("joined")[0].player,
     id: native.id,
     name: "Bob 🐏",
     smoothed: at,

@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { build } from "esbuild";
@@ -264,4 +265,60 @@ test("a page asks for a ticket, and a player who is kicked is told why and can c
   await ada.shows(".own .name", "Ada");
   await ada.say("sorry");
   await ada.reads("Ada: sorry");
+});
+
+test("a newcomer's ball gives way to the one in play, and a hidden page lets go of the ball", async (t) => {
+  const [browser, tracker] = await setUp(t);
+  const ada = await startPlayer(t, browser, tracker, "Ada", { at: "0,18" });
+  await ada.page.keyboard.press("Space");
+  await ada.shows("#ball", "Throw");
+  const watcher = await startWatcher(t, browser, tracker);
+  const balls = async () => (await watcher.call("objects")).map(({ data }) => data).filter((data) => data.includes("Ball"));
+  await sleep(4000);
+  const bob = await startPlayer(t, browser, tracker, "Bob", { at: "5,18" });
+  await bob.page.keyboard.press("Space");
+  await bob.shows("#ball", "In play");
+  await until("there is one ball", async () => (await balls()).length === 1);
+
+  await ada.page.evaluate(() => Object.defineProperty(document, "hidden", { value: true }));
+  await until("it lies on the ground", async () => `${await balls()}` === '"LyingBall"');
+});
+
+test("the field, the ball and the apples outlast a restart, and chat that was lost in it is named", async (t) => {
+  const data = temporaryDirectory(t);
+  const [browser, tracker] = await setUp(t, { data });
+  const ada = await startPlayer(t, browser, tracker, "Ada", { at: "36,12" });
+  await startNative(t, tracker, "Bob", "33,12", "--world-name=catch");
+  await ada.shows("#apples", "1");
+  await ada.shows("#company", "1");
+  await ada.page.keyboard.press("Space");
+  const watcher = await startWatcher(t, browser, tracker);
+  const things = async () => (await watcher.call("objects")).filter(({ data }) => data !== '"Apple"').map(({ id }) => id).sort();
+  const before = await until("six sheep and a ball are there", async () => (await things()).length === 7 && things());
+
+  await tracker.stop();
+  await ada.say("anybody?");
+  await ada.reads("Not everybody heard: anybody?");
+  await startTracker(t, { data, listen: tracker.addr, http: tracker.http });
+  await ada.reads("The tracker is back.");
+  await until("the same things are there", async () => `${await things()}` === `${before}`);
+  await ada.page.reload();
+  await until("Ada has her apple", async () => Number(await ada.text("#apples")) >= 1);
+});
+
+test("a page asks again when the secret changes, and what is typed outranks the link", async (t) => {
+  const secretFile = join(temporaryDirectory(t), "secret");
+  writeFileSync(secretFile, "first+secret+of+some+length", { mode: 0o600 });
+  const [browser, tracker] = await setUp(t, { "secret-file": secretFile });
+  const ada = await startPlayer(t, browser, tracker, "Ada", { secret: "first+secret+of+some+length" });
+
+  await tracker.stop();
+  writeFileSync(secretFile, "second secret of some length");
+  await startTracker(t, { "secret-file": secretFile, listen: tracker.addr, http: tracker.http });
+  await ada.shows("#problem", "secret");
+  await ada.page.keyboard.insertText("second secret of some length");
+  await ada.page.keyboard.press("Enter");
+  await ada.shows(".own .name", "Ada");
+  await ada.page.reload();
+  await ada.shows(".own .name", "Ada");
 });

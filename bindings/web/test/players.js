@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-import { BINARIES, HOST, newPage, startPage, until } from "./rig.js";
+import { BINARIES, HOST, newPage, startPage, temporaryDirectory, until } from "./rig.js";
 
 export const DESKTOP = { viewport: { width: 900, height: 600 } };
 export const PHONE = { viewport: { width: 360, height: 700 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
@@ -11,7 +11,7 @@ export const PHONE = { viewport: { width: 360, height: 700 }, deviceScaleFactor:
 /** The game's page, with a name typed in and Play pressed. `link` holds the link's parameters. */
 export async function openGame(t, browser, base, name, link = {}, device = DESKTOP) {
   const page = await newPage(t, browser, device);
-  await page.goto(`${base}?${new URLSearchParams(link)}`);
+  await page.goto(`${base}?${String(new URLSearchParams(link)).replaceAll("+", "%20").replaceAll("%2B", "+")}`);
   await page.getByLabel("Your name").fill(name);
   await page.getByRole("button", { name: "Play", exact: true }).click();
   // The game sets names apart from the text around them with invisible marks.
@@ -37,6 +37,7 @@ export async function startTerminal(t, tracker, name, at) {
   const server = `neighbourcast-${process.pid}-${tracker.child.pid}-${name}`;
   const tmux = (...args) => execFileSync("tmux", ["-u", "-f", "/dev/null", "-L", server, ...args]).toString();
   const game = [join(BINARIES, "neighbourcast-game"), "--listen", `${HOST}:0`, "--tracker", tracker.addr];
+  game.push("--key-file", join(temporaryDirectory(t), "key"));
   tmux("new-session", "-d", "-x", "100", "-y", "30", ...game, "--name", name, "--at", at, ";", "set", "remain-on-exit");
   t.after(() => tmux("kill-server"));
   const screen = () => tmux("capture-pane", "-p");

@@ -65,7 +65,7 @@ export function start(t, program, args, options = {}) {
 export async function startTracker(t, flags = {}) {
   const all = { listen: `${HOST}:0`, http: `${HOST}:0`, web: site(t), ...flags };
   const args = Object.entries(all).flatMap(([name, value]) => (value === null ? [] : [`--${name}=${value}`]));
-  const program = start(t, COMMAND, ["tracker", "--json", ...args]);
+  const program = start(t, COMMAND, ["tracker", "--json", ...(all.data || all.etcd ? [] : ["--no-data"]), ...args]);
   const first = await until("the tracker listens", () => {
     if (program.child.exitCode) throw new Error(program.log.join("\n"));
     return program.lines[0];

@@ -119,3 +119,19 @@ test("a page that walks is handed from shard to shard, and keeps its neighbour",
   assert.equal((await tracker.metrics("peers"))[first], 1);
   assert.deepEqual([await bob.sees(), await bob.events("left"), await ada.events("tracker_lost")], [["Ada"], [], []]);
 });
+
+test("a page's transaction needs the right, and its record follows it to another world", async (t) => {
+  const [ada, bob] = await threePages(t, await startTracker(t));
+  const safe = await ada.call("spawn", { at: [1, 1], data: "9", access: "creator" });
+  const { version, access } = await until("Bob sees the safe", () => bob.call("object", safe));
+  assert.equal(access, "creator");
+  const changes = [{ object: safe, ifVersion: version, remove: true }, { record: "player/purse", data: "9" }];
+  assert.deepEqual(await bob.call("transact", changes), { won: false, reason: "denied" });
+  assert.deepEqual(await ada.call("transact", changes), { won: true, spawned: [] });
+  assert.deepEqual(await ada.call("put", "player/purse", "0", { ifVersion: 0 }), { won: false, reason: "changed" });
+
+  await ada.call("enterWorld", "vault", { at: [0, 0], password: "mellon", listed: true });
+  assert.equal((await ada.call("get", "player/purse")).data, "9");
+  assert.equal((await bob.call("get", "player/purse")).data, null);
+  assert.deepEqual(await bob.call("worlds"), [{ world: "vault", peers: 1, hasPassword: true }]);
+});

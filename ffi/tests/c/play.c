@@ -69,7 +69,7 @@ static void share_a_chest(const char *tracker) {
     FAILS(nc_node_update(bob, chest, &(NcUpdate){0}), NOT_OWNER, "does not own");
     FAILS(nc_node_send_to_object(bob, bob_id, "knock", 5, NULL), UNKNOWN_OBJECT, "no object");
     spawn.length = nc_limits()->object_data + 1, spawn.data = calloc(1, spawn.length);
-    FAILS(nc_node_spawn(ada, &spawn, &keyed), OVER_LIMIT, "768");
+    FAILS(nc_node_spawn(ada, &spawn, &keyed), OVER_LIMIT, "16384");
     free((void *)spawn.data);
 
     OK(nc_node_send_to_object(bob, chest, "knock", 5, NULL));
@@ -169,6 +169,43 @@ static void fly(const char *tracker) {
     OK(nc_filter_offset(filter, above.position, &now));
     CHECK(now == 0.25);
     nc_filter_free(filter);
+}
+
+static void save_and_travel(const char *tracker) {
+    NcNode *ada;
+    NcId player, safe;
+    NcConfig *config = configured(tracker);
+    OK(nc_config_set_world(config, "bank"));
+    OK(nc_node_join(config, &ada));
+    nc_config_free(config);
+    OK(nc_node_player(ada, &player));
+    CHECK(same(expect(ada, NC_EVENT_KIND_JOINED)->player, player) && !last->is_referee);
+    NcRights rights = {.access = NC_ACCESS_CREATOR, .editors = &player, .editor_count = 1};
+    OK(nc_node_spawn_with_rights(ada, &(NcSpawn){.data = "9", .length = 1}, &rights, &safe));
+    const NcObject *it = expect(ada, NC_EVENT_KIND_OBJECT_ENTERED)->object;
+    CHECK(it->access == NC_ACCESS_CREATOR && it->editor_count == 1 && same(it->editors[0], player));
+    uint64_t version = it->version, missing = 0, id;
+    CHECK(expect(ada, NC_EVENT_KIND_SPAWNED)->succeeded);
+
+    NcChange changes[] = {
+        {.object = &safe, .if_version = &version, .remove = true},
+        {.record = "player/purse", .if_version = &missing, .data = "9", .length = 1},
+    };
+    OK(nc_node_transact(ada, changes, 2, "cash", &id));
+    CHECK(expect(ada, NC_EVENT_KIND_TRANSACTED)->succeeded && last->transaction_id == id);
+    CHECK(!strcmp(last->name, "cash"));
+    OK(nc_node_transact(ada, changes + 1, 1, NULL, NULL));
+    CHECK(expect(ada, NC_EVENT_KIND_TRANSACTED)->reason == NC_REASON_CHANGED);
+    FAILS(nc_node_transact(ada, &(NcChange){.remove = true}, 1, NULL, NULL), INVALID, "one of");
+    FAILS(nc_node_kick(ada, player, "no"), DENIED, "may not");
+
+    OK(nc_node_enter_world(ada, "vault", (NcVector){0, 0, 0}, "mellon", true));
+    CHECK(expect(ada, NC_EVENT_KIND_WORLD_ENTERED)->succeeded && !strcmp(last->name, "vault"));
+    OK(nc_node_get(ada, "player/purse", NULL));
+    CHECK(expect(ada, NC_EVENT_KIND_RECORD)->version > 0 && !strcmp((char *)last->data, "9"));
+    OK(nc_node_worlds(ada));
+    CHECK(expect(ada, NC_EVENT_KIND_WORLDS)->count == 1 && last->worlds[0].has_password);
+    nc_node_free(ada);
 }
 
 int main(int argc, char **argv) {
@@ -271,6 +308,7 @@ int main(int argc, char **argv) {
     fly(argv[1]);
     share_a_chest(argv[1]);
     keep_strangers_out(argv[1]);
+    save_and_travel(argv[1]);
     nc_event_free(last);
     throw_a_ball(bob_id);
     return 0;

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::CloseCode,
-    wire::{Audit, Fields, MAX_AUDITED, Message},
+    wire::{Audit, MAX_AUDITED, ToTracker},
 };
 
 use crate::{
@@ -53,7 +53,7 @@ impl Auditor {
         self.asked = asked.collect();
         if !seen.is_empty() {
             let audit = Audit { sight: cx.own.interest.sight, seen, dropped: None };
-            cx.send_to_tracker(Channel::Datagram, &Message::Audit(audit, Fields::default()));
+            cx.send_to_tracker(Channel::Datagram, &ToTracker::Audit(audit));
         }
     }
 
@@ -73,5 +73,5 @@ fn drop_peer(overlay: &mut Overlay, id: PeerId) {
     overlay.blocklist.insert(id, None, overlay.cx.now + TWO_PLACES_BAN);
     passes::cut_off(overlay, id, CloseCode::Removed, LeftReason::Removed);
     let audit = Audit { dropped: Some(id), ..Audit::default() };
-    overlay.cx.send_to_tracker(Channel::Datagram, &Message::Audit(audit, Fields::default()));
+    overlay.cx.send_to_tracker(Channel::Datagram, &ToTracker::Audit(audit));
 }

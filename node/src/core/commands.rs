@@ -6,11 +6,11 @@ use neighbourcast_shared::{
     id::{GroupId, PeerId},
     motion::Space,
     time::Time,
-    wire::{Addressed, Audience, Capabilities, Data, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE},
+    wire::{Addressed, Audience, MAX_LINE, MAX_NAME, MAX_RELIABLE, MAX_UNRELIABLE},
 };
 
 use super::{
-    parcel::{Parcel, Stamp},
+    parcel::Parcel,
     peer::{Life, Peer},
     settings::check_radius,
     subscriptions::Area,
@@ -48,14 +48,10 @@ impl Peer {
     ) -> Result<MessageId, SendError> {
         let id = self.begin_message(now, data, &how)?;
         let handle = self.overlay.peers.find(to).ok_or(SendError::UnknownPeer(to))?;
-        let (parcel, theirs) =
-            (self.parcel(data, None, &how), self.overlay.peers[handle].capabilities);
-        // The first release takes a message for itself alone only reliably.
-        if how.delivery == Delivery::Unreliable && theirs.has(Capabilities::UNRELIABLE_SENDS) {
-            let stamp = Stamp { is_direct: true, ..parcel.stamp };
+        let parcel = self.parcel(data, None, &how);
+        if how.delivery == Delivery::Unreliable {
             self.overlay.connect(to);
-            let bytes = stamp.encode(Data::Cast(parcel.data), theirs);
-            self.scheduler.push(&mut self.overlay, handle, bytes, &how);
+            self.scheduler.push(&mut self.overlay, handle, parcel.unreliable(true), &how);
         } else if self.reliable_out.has_room(to, data.len()) {
             self.reliable_out.push(&mut self.overlay, to, id, Addressed::Direct, parcel);
         } else {
@@ -90,13 +86,11 @@ impl Peer {
         receivers.sort_by(|a, b| a.0.total_cmp(&b.0));
 
         for (_, handle) in receivers {
-            let peer = &mut overlay.peers[handle];
             if how.delivery == Delivery::Reliable {
-                let peer = peer.id;
+                let peer = overlay.peers[handle].id;
                 self.reliable_out.push(overlay, peer, id, Addressed::Cast, parcel.clone());
             } else {
-                let bytes = parcel.stamp.encode(Data::Cast(parcel.data.clone()), peer.capabilities);
-                self.scheduler.push(overlay, handle, bytes, &how);
+                self.scheduler.push(overlay, handle, parcel.unreliable(false), &how);
             }
         }
         self.schedule();
@@ -119,6 +113,9 @@ impl Peer {
                 check_group(&name).map(|()| (Audience::Group(GroupId::named(&name)), None))
             }
         }?;
+        if matches!(audience, Audience::Group(group) if group.is_party()) {
+            InputError::if_longer("a message to a party", data.len(), MAX_LINE)?;
+        }
         let how = SendOptions::reliable();
         let id = self.begin_message(now, data, &how)?;
         if self.publications.len() >= MAX_PUBLICATIONS {
@@ -134,7 +131,8 @@ impl Peer {
         let now = self.overlay.cx.now;
         Parcel {
             data: Bytes::copy_from_slice(data),
-            stamp: Stamp { sent_at: self.world_time(now), height, is_direct: false },
+            sent_at: self.overlay.cx.clock.micros(now),
+            height,
             priority: how.priority,
             prefers_relay: false,
             expires: how.max_age.map(|age| now + age),
@@ -229,7 +227,9 @@ impl Peer {
         self.overlay.cx.now = now;
         if self.life == Life::Running {
             self.life = Life::Leaving { by: now + LEAVE_TIMEOUT };
-            self.objects.iter_mut().for_each(|objects| objects.begin_leaving(&mut self.overlay));
+            self.objects
+                .iter_mut()
+                .for_each(|objects| _ = objects.begin_leaving(&mut self.overlay));
             self.finish_leaving();
         }
     }

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use neighbourcast_shared::{
-    appearance::Appearance,
+    object::SessionId,
     spec::StrategySpec,
     transport::{Input, LinkId},
     wire::{
-        Addressed, Audience, Capabilities, Data, Fields, Forwarded, Line, Message, Relay, Sighting,
-        Signals, StatusMessage, Welcome, WireError, objects::Exchange,
+        Addressed, Audience, Data, Forwarded, FromTracker, Line, PeerMessage, Relay, Sighting,
+        Signals, StatusMessage, ToTracker, Welcome, Wire, WireError, from_bytes, objects::Exchange,
     },
 };
 
-use super::{parcel::Stamp, peer::Peer};
+use super::peer::Peer;
 use crate::{
     event::{Event, LeftReason},
     message::Via,
@@ -26,20 +26,16 @@ use crate::{
 };
 
 /// What a message takes from its link's allowance.
-fn points(message: &Message) -> f64 {
+fn points(message: &PeerMessage) -> f64 {
     match message {
-        Message::Status(_) | Message::Motion(..) | Message::Brief(..) => STATUS_POINTS,
-        Message::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
-        Message::Objects(Exchange::Packet(_), _) => STATUS_POINTS,
+        PeerMessage::Status(_) | PeerMessage::Objects(Exchange::Packet(_)) => STATUS_POINTS,
+        PeerMessage::Hints(hints) => STATUS_POINTS * hints.len().max(1) as f64,
         // Checking a signature takes as long as many statuses do.
-        Message::Pass(..) => 50.0 * STATUS_POINTS,
-        Message::Strategy(..) | Message::Objects(..) => DATA_POINTS,
-        Message::Data(data) | Message::Stamped(data, ..) => match data {
-            Data::State { .. } | Data::Cast(_) => DATA_POINTS,
-            // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
-            Data::Reliable { .. } | Data::ReliableAck(_) => 0.0,
-            Data::StateAck(_) | Data::Goodbye => 1.0,
-        },
+        PeerMessage::Pass(_) => 50.0 * STATUS_POINTS,
+        PeerMessage::Strategy(_) | PeerMessage::Objects(_) => DATA_POINTS,
+        PeerMessage::Data(Data::State { .. } | Data::Unreliable { .. }) => DATA_POINTS,
+        // Reliable messages are held back by the game's reading instead, and cannot just be dropped.
+        PeerMessage::Data(Data::Reliable { .. } | Data::ReliableAck(_)) => 0.0,
         _ => 1.0,
     }
 }
@@ -64,7 +60,7 @@ impl Peer {
                 self.tracker.on_joining_path(rtt)
             }
             Input::Path { link, addr, rtt } => {
-                router.links.on_path(peers, link, addr, rtt.as_secs_f64())
+                router.links.on_path(cx, peers, link, addr, rtt.as_secs_f64())
             }
             Input::Closed(link, cause) if router.links.get(link).is_some() => {
                 greeting::on_closed(&mut self.overlay, link, &cause)
@@ -74,31 +70,29 @@ impl Peer {
         }
     }
 
-    /// A kind that a later version added is only counted.
-    fn decode(&self, bytes: &[u8]) -> Result<Message, WireError> {
-        Message::decode_for(self.overlay.cx.me.capabilities, bytes)
-    }
-
     fn on_bytes(&mut self, id: LinkId, channel: Channel, bytes: &[u8]) {
-        let message = self.decode(bytes);
         let Overlay { cx, router, peers, .. } = &mut self.overlay;
         cx.out.charge_receipt(cx.now, bytes.len());
-        let message = match message {
-            Ok(message) => message,
-            Err(WireError::UnknownKind(_)) => return cx.dropped.malformed += 1,
-            Err(_) => return greeting::on_malformed(&mut self.overlay, id),
-        };
         let Some(link) = router.links.get_mut(id) else {
-            return match message {
-                Message::Welcome(welcome) if self.tracker.is_joining(id) => {
+            return match FromTracker::decode(bytes) {
+                Ok(FromTracker::Welcome(welcome)) if self.tracker.is_joining(id) => {
                     self.on_welcome(&welcome)
                 }
-                Message::Dismissal(refusal, _) if self.tracker.is_joining(id) => {
-                    self.on_refused(*refusal)
+                Ok(FromTracker::Dismissal(why, proof)) if self.tracker.is_joining(id) => {
+                    self.on_refused(why, proof)
                 }
-                message if cx.tracker.link == Some(id) => self.on_tracker_message(channel, message),
-                _ => {}
+                Ok(message) if cx.tracker.link == Some(id) => {
+                    self.on_tracker_message(channel, message)
+                }
+                Ok(_) => {}
+                Err(_) => cx.dropped.malformed += 1,
             };
+        };
+        let message = match PeerMessage::decode(bytes) {
+            Ok(message) => message,
+            // A later version may have added it.
+            Err(WireError::UnknownKind(_)) => return cx.dropped.malformed += 1,
+            Err(_) => return greeting::on_malformed(&mut self.overlay, id),
         };
         if !link.allowance.take(cx.now, points(&message)) {
             return cx.dropped.over_limit += 1;
@@ -107,15 +101,12 @@ impl Peer {
             link.handle = peers.select_at(link.peer, link.handle);
             let Some(from) = link.handle else { return };
             peers[from].route.heard_on(cx, id);
-            if let Message::Pass(pass, _) = &message {
+            if let PeerMessage::Pass(pass) = &message {
                 passes::on_renewal(&mut self.overlay, id, pass);
             } else if !self.on_peer_message(from, message) {
                 greeting::on_malformed(&mut self.overlay, id);
             }
-        } else if let Message::Capabilities(theirs, fields) = message {
-            link.capabilities = Some((theirs, fields.space()));
-            link.shown_pass = fields.get(Fields::PASS).ok().flatten();
-        } else if let Message::Hello(hello) = message
+        } else if let PeerMessage::Hello(hello) = message
             && let Some(handle) = greeting::on_hello(&mut self.overlay, id, &hello)
         {
             self.on_route_open(handle);
@@ -130,58 +121,28 @@ impl Peer {
         self.objects.iter_mut().for_each(|objects| objects.rescan(self.overlay.cx.now));
     }
 
-    /// Says whether the message was of a kind that peers send.
-    fn on_peer_message(&mut self, from: PeerHandle, message: Message) -> bool {
+    /// Says whether the message was of a kind that an open route carries.
+    fn on_peer_message(&mut self, from: PeerHandle, message: PeerMessage) -> bool {
         match message {
-            Message::Status(message) => self.on_status(from, &message, Appearance::default()),
-            Message::Motion(message, appearance, _) => self.on_status(from, &message, appearance),
-            Message::Brief(brief, _) => {
-                if let Some(interest) = self.overlay.subject(from).stated_interest() {
-                    self.on_status(
-                        from,
-                        &brief.expand(interest),
-                        brief.appearance.unwrap_or_default(),
-                    );
-                }
-            }
-            Message::Forwarded(forwarded) => self.on_forwarded(from, forwarded),
-            Message::Hints(hints) => self.on_introductions(&hints, Some(from)),
-            Message::Data(data) => {
-                let delay = Duration::from_secs_f64(self.overlay.peers[from].route.rtt / 2.0);
-                let sent_at = self.world_time(self.overlay.cx.now).saturating_sub(delay);
-                self.on_data(from, data, Stamp { sent_at, height: None, is_direct: false });
-            }
-            Message::Stamped(data, micros, fields) => {
-                self.on_data(from, data, Stamp::of(micros, &fields))
-            }
-            Message::Capabilities(theirs, fields) => {
-                let (shared, peer) = (self.shared_with(theirs), &mut self.overlay.peers[from]);
-                (peer.capabilities, peer.space) = (shared, fields.space());
-                // What we have sent it so far lacked our facing and pose.
-                if self.overlay.cx.own.appearance != Appearance::default() {
-                    peer.doubt_last_status();
-                    self.overlay.peers.wake(from);
-                }
-            }
-            Message::Strategy(data, _) => {
+            PeerMessage::Status(message) => self.on_status(from, &message),
+            PeerMessage::Forwarded(forwarded) => self.on_forwarded(from, forwarded),
+            PeerMessage::Hints(hints) => self.on_introductions(&hints, Some(from)),
+            PeerMessage::Data(data) => self.on_data(from, data),
+            PeerMessage::Strategy(data) => {
                 let from = self.overlay.peers[from].id;
                 self.consult(|strategy, overlay| strategy.on_message(overlay, from, &data));
             }
-            Message::Objects(exchange, _) => {
+            PeerMessage::Objects(exchange) => {
                 let objects = self.objects.get_or_insert_with(Objects::new);
                 objects.on_exchange(&mut self.overlay, from, exchange);
             }
-            _ => return false,
+            PeerMessage::Hello(_) | PeerMessage::Pass(_) | PeerMessage::Signal(_) => return false,
         }
         true
     }
 
-    fn shared_with(&self, theirs: Capabilities) -> Capabilities {
-        theirs.common(self.overlay.cx.me.capabilities)
-    }
-
-    fn on_status(&mut self, from: PeerHandle, message: &StatusMessage, appearance: Appearance) {
-        let StatusMessage { status, hops, signals, next } = *message;
+    fn on_status(&mut self, from: PeerHandle, message: &StatusMessage) {
+        let StatusMessage { status, appearance, hops, signals, next } = *message;
         let newest = learning::first_hand(
             &mut self.overlay,
             from,
@@ -241,30 +202,29 @@ impl Peer {
         }
     }
 
-    fn on_data(&mut self, from: PeerHandle, data: Data, stamp: Stamp) {
+    fn on_data(&mut self, from: PeerHandle, data: Data) {
         let overlay = &mut self.overlay;
         let (id, session, now) =
             (overlay.peers[from].id, overlay.peers[from].session, overlay.cx.now);
         match data {
             Data::State { version, data } => super::state::receive(overlay, from, version, data),
             Data::StateAck(version) => self.state.on_ack(&mut overlay.peers[from], version),
-            Data::Cast(data) => {
+            Data::Unreliable { is_direct, sent_at, data } => {
                 overlay.review(from);
                 if !overlay.cx.events.has_room_for_message(data.len()) {
                     overlay.cx.events.note_lag();
-                } else if stamp.is_direct {
-                    self.deliver(from, data, Via::Direct, stamp);
+                } else if is_direct {
+                    self.deliver(from, data, Via::Direct, sent_at);
                 } else if overlay.view.shows(&overlay.peers[from]) {
-                    self.deliver(from, data, Via::Cast, stamp);
+                    self.deliver(from, data, Via::Cast, sent_at);
                 }
             }
-            Data::Reliable { seq, after, session: meant_for, to, data } => {
+            Data::Reliable { seq, after, session: meant_for, to, sent_at, data } => {
                 let room = overlay.cx.events.has_room_for_message(data.len());
                 if meant_for == overlay.cx.me.session
                     && self.reliable_in.accept(now, (id, session), seq, after, room)
-                    && let Some(via) = self.via(from, to, stamp)
                 {
-                    self.deliver(from, data, via, stamp);
+                    self.on_reliable(from, to, sent_at, data);
                 }
             }
             Data::ReliableAck(seq) => self.reliable_out.on_ack(overlay, id, seq),
@@ -272,23 +232,39 @@ impl Peer {
         }
     }
 
-    /// How a reliable message reaches the game; none if we are no longer among its audience.
-    fn via(&mut self, from: PeerHandle, to: Addressed, stamp: Stamp) -> Option<Via> {
-        match to {
+    /// Delivers a reliable message, unless we are no longer among its audience.
+    fn on_reliable(&mut self, from: PeerHandle, to: Addressed, sent_at: u64, data: Bytes) {
+        let via = match to {
+            Addressed::Objects => {
+                let sender =
+                    SessionId::new(self.overlay.peers[from].id, self.overlay.peers[from].session);
+                let Ok(mail) = from_bytes(&data) else {
+                    return self.overlay.cx.dropped.malformed += 1;
+                };
+                return self.objects.get_or_insert_with(Objects::new).on_mail(
+                    &mut self.overlay.cx,
+                    sender,
+                    mail,
+                );
+            }
             Addressed::Direct => Some(Via::Direct),
             Addressed::Cast => {
                 self.overlay.review(from);
                 // It may have been cast while we saw the sender, and held up since.
-                let last_shown = self.overlay.view.last_shown(&self.overlay.peers[from])?;
-                (self.overlay.cx.now - last_shown <= DELIVERY_TIMEOUT).then_some(Via::Cast)
+                let last_shown = self.overlay.view.last_shown(&self.overlay.peers[from]);
+                last_shown
+                    .filter(|&it| self.overlay.cx.now - it <= DELIVERY_TIMEOUT)
+                    .map(|_| Via::Cast)
             }
-            Addressed::Published(audience) => {
-                self.subscriptions.via(&self.overlay.cx, audience, stamp.height)
+            Addressed::Published(audience, height) => {
+                self.subscriptions.via(&self.overlay.cx, audience, height)
             }
-        }
+        };
+        via.into_iter().for_each(|via| self.deliver(from, data.clone(), via, sent_at));
     }
 
-    fn deliver(&mut self, from: PeerHandle, data: Bytes, via: Via, Stamp { sent_at, .. }: Stamp) {
+    fn deliver(&mut self, from: PeerHandle, data: Bytes, via: Via, sent_at: u64) {
+        let sent_at = Duration::from_micros(sent_at);
         let from = self.overlay.peers[from].id;
         self.overlay.cx.events.push(Event::Message { from, data, via, sent_at });
     }
@@ -320,27 +296,30 @@ impl Peer {
             self.overlay.steering.profile = strategy.profile();
             (self.strategy, self.strategy_text) = (Some(strategy), welcome.strategy.clone());
         }
+        let auditor = self.auditor.take().unwrap_or_default();
+        self.auditor = welcome.wants_audits.then_some(auditor);
+        self.resume_travel();
         self.reporter.restart(&mut self.overlay);
-        self.subscriptions.on_new_tracker();
+        self.subscriptions.on_new_tracker(&mut self.overlay.cx, welcome.has_lapsed);
         self.subscriptions.sync(&mut self.overlay.cx);
         self.publications.on_new_tracker(self.overlay.cx.now, is_rejoin);
         self.publications.pump(&mut self.overlay, &mut self.reliable_out);
     }
 
-    fn on_tracker_message(&mut self, channel: Channel, message: Message) {
+    fn on_tracker_message(&mut self, channel: Channel, message: FromTracker) {
         let (now, overlay) = (self.overlay.cx.now, &mut self.overlay);
         let tracker = &mut overlay.cx.tracker;
         self.tracker.heard(now);
         tracker.heard = Some(now);
         match message {
-            Message::Pulse(pulse) => {
+            FromTracker::Pulse(pulse) => {
                 self.reporter.answered(tracker);
                 let built = |age: u32| now.plus_secs(-f64::from(age) / 1e3 - tracker.rtt / 2.0);
                 tracker.last_build = tracker.last_build.max(pulse.build_age_ms.map(built));
                 tracker.population = pulse.population;
             }
-            Message::Introductions(sightings) => self.on_introductions(&sightings, None),
-            Message::Connect(sightings) => {
+            FromTracker::Introductions(sightings) => self.on_introductions(&sightings, None),
+            FromTracker::Connect(sightings) => {
                 tracker.last_build =
                     tracker.last_build.max(Some(now.plus_secs(-tracker.rtt / 2.0)));
                 for sighting in &sightings {
@@ -351,59 +330,52 @@ impl Peer {
                     }
                 }
             }
-            Message::Called(card) => {
+            FromTracker::Called(card) => {
                 let Some(handle) = overlay.record_for(&card, None) else { return };
                 let heard = overlay.subject(handle).belief().map(|belief| belief.estimate.heard);
                 overlay.router.on_called(&mut overlay.cx, &mut overlay.peers, handle, &card, heard);
             }
-            Message::ClockReply(asked, time, _) => {
+            FromTracker::ClockReply(asked, time) => {
                 overlay.cx.clock.on_reply(now, asked, time);
                 // The first readings follow each other at once, so that the clock is soon right.
-                if let Some(request) = overlay.cx.clock.request(now, false) {
-                    overlay.cx.send_to_tracker(Channel::Datagram, &request);
+                if let Some(asked) = overlay.cx.clock.request(now, false) {
+                    overlay.cx.send_to_tracker(Channel::Datagram, &ToTracker::ClockRequest(asked));
                 }
             }
-            Message::Relay(relay) => self.on_relayed(channel, &relay),
-            Message::Found(found) => {
+            FromTracker::Relay(relay) => self.on_relayed(channel, &relay),
+            FromTracker::Found(found) => {
                 self.publications.on_found(now, &found);
                 self.publications.pump(overlay, &mut self.reliable_out);
             }
-            Message::Line(line, _) => self.on_line(*line),
-            Message::Receipt(receipt, _) => {
+            FromTracker::Line(line) => self.on_line(*line),
+            FromTracker::Receipt(receipt) => {
                 self.publications.lines.on_receipt(&mut overlay.cx, receipt);
                 self.publications.pump(overlay, &mut self.reliable_out);
             }
-            Message::FromRegistry(message, _) => {
+            FromTracker::Registry(message) => {
                 self.objects.get_or_insert_with(Objects::new).on_registry_message(overlay, *message)
             }
-            Message::Pass(pass, fields) => passes::on_own(overlay, pass, &fields),
-            Message::Revoked(sessions, _) => passes::on_revoked(overlay, &sessions),
-            Message::Dismissal(dismissal, _) => self.on_removed(dismissal.0),
-            Message::Disputed(peers, _) => {
+            FromTracker::Pass(pass, signers) => passes::on_own(overlay, pass, signers),
+            FromTracker::Revoked(sessions) => passes::on_revoked(overlay, &sessions),
+            FromTracker::Dismissal(why, _) => self.on_removed(why),
+            FromTracker::Disputed(peers) => {
                 self.auditor.iter_mut().for_each(|auditor| auditor.on_disputed(overlay, &peers))
             }
-            Message::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
-            Message::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
-            Message::Capabilities(theirs, fields) => {
-                tracker.ipv4 = fields.get(Fields::TRACKER_IPV4).ok().flatten();
-                if let Ok(Some(rate)) = fields.get(Fields::RELAY_RATE) {
-                    overlay.cx.out.set_relay_rate(now, rate);
-                }
-                overlay.cx.access.on_terms(&fields);
-                let auditor = self.auditor.take().unwrap_or_default();
-                self.auditor = fields.has(Fields::AUDITS).then_some(auditor);
-                self.overlay.cx.tracker.capabilities = self.shared_with(theirs)
-            }
-            _ => overlay.cx.dropped.malformed += 1,
+            FromTracker::Shards(shards) => self.tracker.on_shards(&overlay.cx, &shards.cards),
+            FromTracker::HandOff(order) => self.tracker.on_hand_off(&mut overlay.cx, order),
+            FromTracker::Door(refusal) => self.on_door(refusal),
+            FromTracker::Worlds(rooms) => self.on_worlds(rooms),
+            FromTracker::SightLimited(limit) => overlay.cx.note_sight_limit(limit),
+            FromTracker::Welcome(_) => overlay.cx.dropped.malformed += 1,
         }
     }
 
     fn on_relayed(&mut self, channel: Channel, relay: &Relay) {
-        let Ok(message) = self.decode(&relay.payload) else {
+        let Ok(message) = PeerMessage::decode(&relay.payload) else {
             return self.overlay.cx.dropped.malformed += 1;
         };
         let overlay = &mut self.overlay;
-        if let Message::Hello(hello) = &message {
+        if let PeerMessage::Hello(hello) = &message {
             if let Some(handle) = greeting::on_relayed_hello(overlay, relay.peer, hello, channel) {
                 self.on_route_open(handle);
             }
@@ -411,7 +383,7 @@ impl Peer {
         }
         let Some(from) = overlay.peers.select(relay.peer) else { return };
         let peer = &mut overlay.peers[from];
-        let expected = peer.route.can_relay() || message == Message::Data(Data::Goodbye);
+        let expected = peer.route.can_relay() || message == PeerMessage::Data(Data::Goodbye);
         if expected && relay.session == peer.session {
             peer.route.heard_by_relay(&mut overlay.cx);
             if !self.on_peer_message(from, message) {

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::GroupId,
     table::Table,
     time::Time,
-    wire::{Author, Capabilities, Fields, Line, LineOutcome, Message, Receipt},
+    wire::{Author, Line, LineOutcome, Receipt, ToTracker},
 };
 
 use super::parcel::Parcel;
@@ -43,7 +43,7 @@ impl LinesOut {
 
     pub fn push(&mut self, cx: &Context, id: MessageId, group: GroupId, parcel: Parcel) {
         let author = Author { world: cx.me.world, peer: cx.me.id, session: cx.me.session };
-        let (sent_at, data) = (parcel.stamp.sent_at.as_micros() as u64, parcel.data);
+        let Parcel { sent_at, data, .. } = parcel;
         self.waiting.push_back(Line { author, id: id.0, group, sent_at, data });
     }
 
@@ -53,7 +53,7 @@ impl LinesOut {
     }
 
     pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
-        let is_late = matches!(outcome, LineOutcome::Missed(_) | LineOutcome::Unread);
+        let is_late = matches!(outcome, LineOutcome::Missed(_));
         if is_late && !cx.events.has_room_for_outcomes() {
             return cx.events.note_lag();
         }
@@ -61,7 +61,6 @@ impl LinesOut {
             |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
         let is_awaited = self.is_under_way && self.waiting.front().is_some_and(|it| it.id == id);
         match outcome {
-            LineOutcome::Unread => return fail(None, SendFailure::TooManySubscribers),
             LineOutcome::Missed(member) => return fail(member, SendFailure::Unreachable),
             _ if !is_awaited => return,
             LineOutcome::Busy => self.paused_until = Some(cx.now + LOOKUP_BACKOFF),
@@ -90,16 +89,10 @@ impl LinesOut {
         };
         if now - *self.answered.get_or_insert(now) > DELIVERY_TIMEOUT {
             self.abandon(&mut cx.events, SendFailure::NoTracker);
-        } else if !self.is_under_way
-            && Some(now) >= self.paused_until
-            && cx.tracker.link.is_some()
-            && cx.tracker.capabilities.has(Capabilities::LINES)
+        } else if !self.is_under_way && Some(now) >= self.paused_until && cx.tracker.link.is_some()
         {
             self.is_under_way = true;
-            cx.send_to_tracker(
-                Channel::Reliable,
-                &Message::Line(Box::new(line.clone()), Fields::default()),
-            );
+            cx.send_to_tracker(Channel::Reliable, &ToTracker::Line(Box::new(line.clone())));
         }
     }
 

@@ -21,6 +21,7 @@ mod state;
 mod stats;
 mod subscriptions;
 mod tracker_link;
+mod worlds;
 
 pub use self::{
     peer::Peer,

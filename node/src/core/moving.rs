@@ -40,23 +40,21 @@ impl Peer {
     /// Sets how far this peer sees.
     pub fn set_sight(&mut self, now: Time, sight: f64) -> Result<(), InputError> {
         check_radius("sight", sight)?;
-        self.set_radii(now, sight as f32, self.overlay.cx.own.interest.presence);
+        let me = &mut self.overlay.cx.me;
+        me.knows_sight_limit &= me.interest.sight == sight as f32;
+        me.interest.sight = sight as f32;
+        self.overlay.cx.apply_interest();
+        self.moved(now);
         Ok(())
     }
 
     /// Sets how far out this peer can be seen.
     pub fn set_presence(&mut self, now: Time, presence: f64) -> Result<(), InputError> {
         check_radius("presence", presence)?;
-        self.set_radii(now, self.overlay.cx.own.interest.sight, presence as f32);
-        Ok(())
-    }
-
-    fn set_radii(&mut self, now: Time, sight: f32, presence: f32) {
-        let (own, is_known) = (&mut self.overlay.cx.own, self.overlay.peers.len() > 0);
-        own.has_changed_interest |=
-            is_known && (sight, presence) != (own.interest.sight, own.interest.presence);
-        (own.interest.sight, own.interest.presence) = (sight, presence);
+        self.overlay.cx.me.interest.presence = presence as f32;
+        self.overlay.cx.apply_interest();
         self.moved(now);
+        Ok(())
     }
 
     /// Sets which way this peer faces, as a quaternion: x, y, z and w.

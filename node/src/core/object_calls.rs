@@ -1,4 +1,4 @@
-//! A game's calls about shared objects. [`Node`](crate::Node) documents each.
+//! A game's calls about shared objects and records. [`Node`](crate::Node) documents each.
 
 use neighbourcast_shared::{object::ObjectId, playback::Drawn, time::Time, wire::MAX_UNRELIABLE};
 
@@ -9,6 +9,7 @@ use crate::{
     object::{Object, ObjectError, Spawn, Update},
     objects::Objects,
     overlay::{context::Context, view::Frame},
+    record::{RecordKey, Transaction, TransactionId},
     tuning::LONGEST_LEAD,
 };
 
@@ -20,6 +21,9 @@ impl Peer {
     ) -> Result<T, ObjectError> {
         if self.life != Life::Running {
             return Err(ObjectError::Left);
+        }
+        if self.travel.is_leaving() {
+            return Err(ObjectError::Full);
         }
         self.overlay.cx.now = now;
         call(self.objects.get_or_insert_with(Objects::new), &mut self.overlay.cx)
@@ -42,7 +46,36 @@ impl Peer {
 
     /// Asks to own an object.
     pub fn claim(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
-        self.with_objects(now, |objects, cx| objects.claim(cx, id))
+        self.with_objects(now, |objects, cx| objects.claim(cx, id, false))
+    }
+
+    /// The same for a referee, whatever the owner has done.
+    pub fn force_claim(&mut self, now: Time, id: ObjectId) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.claim(cx, id, true))
+    }
+
+    /// Asks for a record.
+    pub fn get(&mut self, now: Time, record: RecordKey) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.get_record(cx, record, false))
+    }
+
+    /// Asks for a record, and for each change to it.
+    pub fn watch(&mut self, now: Time, record: RecordKey) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.get_record(cx, record, true))
+    }
+
+    /// Undoes a [`Self::watch`].
+    pub fn unwatch(&mut self, now: Time, record: RecordKey) -> Result<(), ObjectError> {
+        self.with_objects(now, |objects, cx| objects.unwatch(cx, record))
+    }
+
+    /// Asks for several changes, of which all are made or none.
+    pub fn transact(
+        &mut self,
+        now: Time,
+        transaction: Transaction,
+    ) -> Result<TransactionId, ObjectError> {
+        self.with_objects(now, |objects, cx| objects.transact(cx, transaction))
     }
 
     /// Asks to remove an object, and for its data.

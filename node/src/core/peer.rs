@@ -3,11 +3,11 @@
 use std::{fmt, net::SocketAddr, time::Duration};
 
 use neighbourcast_shared::{
-    id::{PeerId, WorldId},
-    motion::Interest,
+    id::{PeerId, PlayerId, WorldId},
+    motion::{Interest, Vision},
     time::Time,
     transport::{CloseCode, Feedback, Input, Output, Protocol, Transport},
-    wire::MAX_LOCAL_ADDRS,
+    wire::{Addressed, MAX_LOCAL_ADDRS, to_bytes},
     world_clock::WorldClock,
 };
 use rand::{Rng, SeedableRng};
@@ -16,6 +16,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{
     auditing::Auditor,
     lines::LinesIn,
+    parcel::Parcel,
     publishing::Publications,
     reliable_in::ReliableIn,
     reliable_out::ReliableOut,
@@ -25,10 +26,12 @@ use super::{
     state::OwnState,
     subscriptions::OwnSubscriptions,
     tracker_link::{TrackerLink, TrackerState},
+    worlds::Travel,
 };
 use crate::{
     error::InputError,
     event::Event,
+    message::MessageId,
     objects::Objects,
     overlay::{
         Overlay,
@@ -87,6 +90,7 @@ pub struct Peer {
     pub(super) objects: Option<Box<Objects>>,
     /// None unless the tracker wants audits.
     pub(super) auditor: Option<Box<Auditor>>,
+    pub(super) travel: Travel,
     pub(super) messages: u64,
     pub(super) life: Life,
     step: Timer,
@@ -124,7 +128,7 @@ impl Peer {
             step,
             budget,
             strategies,
-            capabilities,
+            is_seen_as_referee,
         } = settings;
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         // Peers that start together must not step together.
@@ -135,6 +139,7 @@ impl Peer {
         };
         let mut interest = Interest::new(sight as f32, presence as f32);
         interest.space = space;
+        interest.vision = if is_seen_as_referee { Vision::Unbounded } else { Vision::Bounded };
         let ticket = ticket.as_deref().map(tidy_ticket).transpose()?;
         let (world, access) = (WorldId::named(&world), Access::new(ticket, world));
         let cx = Context {
@@ -147,7 +152,8 @@ impl Peer {
                 secret,
                 is_hidden,
                 local: Vec::new(),
-                capabilities,
+                interest,
+                knows_sight_limit: false,
             },
             own: Own::new(now, up.inward(at), interest, precision, rng.random()),
             up,
@@ -176,6 +182,7 @@ impl Peer {
             lines_in: LinesIn::default(),
             objects: None,
             auditor: None,
+            travel: Travel::default(),
             messages: 0,
             life: Life::Running,
             step: timer(step),
@@ -191,6 +198,11 @@ impl Peer {
     /// This peer's id.
     pub fn id(&self) -> PeerId {
         self.overlay.cx.me.id
+    }
+
+    /// This peer's player. With a ticket, it is known once a tracker has admitted the peer.
+    pub fn player(&self) -> PlayerId {
+        self.overlay.cx.player()
     }
 
     /// What tells this run of the peer from others with its key.
@@ -243,6 +255,16 @@ impl Peer {
 
     #[inline]
     pub(super) fn schedule(&mut self) {
+        for (peer, mail) in self.objects.iter_mut().flat_map(|objects| objects.take_mail()) {
+            let parcel = Parcel { data: to_bytes(&mail), ..Parcel::default() };
+            self.reliable_out.push(
+                &mut self.overlay,
+                peer,
+                MessageId(0),
+                Addressed::Objects,
+                parcel,
+            );
+        }
         self.scheduler.run(&mut self.overlay, &mut self.state, &mut self.reliable_out);
     }
 
@@ -263,20 +285,31 @@ impl Peer {
         }
     }
 
+    /// Whether messages or requests are under way, which a leave waits for.
+    pub(super) fn is_busy(&self) -> bool {
+        self.reliable_out.waiting_bytes() + self.publications.len() > 0
+            || self.objects.as_ref().is_some_and(|objects| objects.is_busy(&self.overlay.cx))
+    }
+
+    /// Reports the failure of all that is under way.
+    pub(super) fn abandon_all(&mut self) {
+        let cx = &mut self.overlay.cx;
+        self.objects.iter_mut().for_each(|objects| objects.abandon(cx));
+        self.publications.abandon(&mut cx.events);
+        self.reliable_out.abandon(&mut cx.events);
+    }
+
+    /// Ends a leave, of the tracker or of one world, once its time has come.
     pub(super) fn finish_leaving(&mut self) {
-        let Life::Leaving { by } = self.life else { return };
-        let overlay = &mut self.overlay;
-        let is_busy = self.reliable_out.waiting_bytes() + self.publications.len() > 0
-            || self.objects.as_ref().is_some_and(|objects| objects.is_busy());
-        if overlay.cx.now < by && is_busy {
-            return;
+        let now = self.overlay.cx.now;
+        self.travel(now);
+        if matches!(self.life, Life::Leaving { by } if now >= by || !self.is_busy()) {
+            self.life = Life::Left;
+            self.abandon_all();
+            self.travel(Time::NEVER);
+            self.overlay.say_goodbye();
+            self.tracker.leave(&mut self.overlay.cx);
         }
-        self.life = Life::Left;
-        self.objects.iter_mut().for_each(|objects| objects.abandon(&mut overlay.cx));
-        self.publications.abandon(&mut overlay.cx.events);
-        self.reliable_out.abandon(&mut overlay.cx.events);
-        overlay.say_goodbye();
-        self.tracker.leave(&mut overlay.cx);
     }
 }
 

@@ -7,9 +7,7 @@ use neighbourcast_shared::{
     id::GroupId,
     time::Time,
     tuning::REJOIN_SETTLING,
-    wire::{
-        Addressed, Audience, Capabilities, Card, Found, Lookup, LookupRefusal, MAX_LINE, Message,
-    },
+    wire::{Addressed, Audience, Card, Found, Lookup, LookupRefusal, MAX_LINE, ToTracker},
 };
 
 use super::{lines::LinesOut, parcel::Parcel, reliable_out::ReliableOut};
@@ -60,7 +58,9 @@ impl Publications {
             parcel,
             made: now,
             request: None,
-            receivers: None,
+            // A party's members may be in other worlds, where only the tracker reaches them.
+            receivers: matches!(audience, Audience::Group(it) if it.is_party())
+                .then_some(Err(SendFailure::TooManySubscribers)),
         });
     }
 
@@ -94,7 +94,7 @@ impl Publications {
         while let Some(first) = self.waiting.front()
             && (first.receivers.is_some() || now - first.made > DELIVERY_TIMEOUT)
         {
-            let line_to = Self::line_to(overlay, first);
+            let line_to = Self::line_to(first);
             // A change of way must not let a publication overtake those before it.
             let must_wait = match first.audience {
                 _ if line_to.is_some() => reliable.holds(first.audience),
@@ -123,15 +123,14 @@ impl Publications {
                 .filter(|it| it.audience == audience)
                 .for_each(|it| it.request = Some(self.requests));
             let lookup = Lookup { ticket: self.requests, audience };
-            overlay.cx.send_to_tracker(Channel::Reliable, &Message::Lookup(lookup));
+            overlay.cx.send_to_tracker(Channel::Reliable, &ToTracker::Lookup(lookup));
         }
     }
 
     /// The group, if this publication is to go as a line.
-    fn line_to(overlay: &Overlay, publication: &Publication) -> Option<GroupId> {
+    fn line_to(publication: &Publication) -> Option<GroupId> {
         let Audience::Group(group) = publication.audience else { return None };
-        let is_large = matches!(publication.receivers, Some(Err(SendFailure::TooManySubscribers)))
-            && overlay.cx.tracker.capabilities.has(Capabilities::LINES);
+        let is_large = matches!(publication.receivers, Some(Err(SendFailure::TooManySubscribers)));
         let fits = publication.parcel.data.len() <= MAX_LINE;
         (fits && is_large).then_some(group)
     }
@@ -164,7 +163,13 @@ impl Publications {
             if !overlay.peers[handle].is_current(now) {
                 overlay.adopt_card(handle, card, None);
             }
-            reliable.push(overlay, card.id, id, Addressed::Published(audience), parcel.clone());
+            reliable.push(
+                overlay,
+                card.id,
+                id,
+                Addressed::Published(audience, parcel.height),
+                parcel.clone(),
+            );
         }
     }
 

@@ -79,7 +79,7 @@ impl Peer {
                 Queued::Moved(id) => in_view(id).map(|(peer, subject)| {
                     Event::Moved(view.neighbour(Frame::at(cx.now, cx.up), peer, subject, None))
                 }),
-                Queued::ObjectChanged(_) | Queued::Owner(_) => {
+                Queued::ObjectChanged(_) | Queued::Owner(_) | Queued::Record(_) => {
                     self.objects.as_mut().and_then(|objects| objects.event_for(cx, &queued))
                 }
                 Queued::State(peer) => in_view(peer)

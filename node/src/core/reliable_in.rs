@@ -5,12 +5,12 @@ use neighbourcast_shared::{
     table::{Set, Table},
     time::Time,
     transport::IDLE_TIMEOUT,
-    wire::{Data, Message},
+    wire::{Data, PeerMessage, Wire},
 };
 
 use crate::{
     overlay::{Overlay, outbox::Channel},
-    tuning::{ACK_DELAY, MAX_SENDERS},
+    tuning::{ACK_DELAY, MAX_SENDERS, SESSIONS_A_SENDER},
 };
 
 /// A peer and its session.
@@ -31,8 +31,17 @@ impl ReliableIn {
 
     /// Whether a message is the next in order. If so it counts as delivered, provided there is `room`.
     pub fn accept(&mut self, now: Time, from: Sender, seq: u64, after: u64, room: bool) -> bool {
-        if self.delivered.len() >= MAX_SENDERS && !self.delivered.contains_key(&from) {
-            return false;
+        if !self.delivered.contains_key(&from) {
+            // A peer can claim any number of sessions, and must not fill the table with them.
+            let own = self.delivered.iter().filter(|(sender, _)| sender.0 == from.0);
+            let own = Vec::from_iter(own.map(|(&sender, &(_, sweeps))| (sweeps, sender)));
+            if let Some((_, stalest)) = own.iter().max().filter(|_| own.len() >= SESSIONS_A_SENDER)
+            {
+                self.delivered.swap_remove(stalest);
+            }
+            if self.delivered.len() >= MAX_SENDERS {
+                return false;
+            }
         }
         let (last, sweeps) = self.delivered.entry(from).or_default();
         let accepted = room && seq > *last && after <= *last;
@@ -48,7 +57,7 @@ impl ReliableIn {
         for sender @ (peer, session) in self.owed.drain(..) {
             let peer = overlay.peers.get_mut(peer).filter(|it| it.session == session);
             if let Some((peer, &(seq, _))) = peer.zip(self.delivered.get(&sender)) {
-                let ack = Message::Data(Data::ReliableAck(seq));
+                let ack = PeerMessage::Data(Data::ReliableAck(seq));
                 peer.route.send(&mut overlay.cx, Channel::Reliable, ack.encode());
             }
         }
@@ -79,5 +88,15 @@ mod tests {
         assert!(!accept(8, 5, true));
         assert!(accept(5, 0, true));
         assert!(accept(8, 5, true));
+    }
+
+    #[test]
+    fn one_peer_with_many_sessions_leaves_room_for_others() {
+        let mut incoming = ReliableIn::default();
+        for session in 0..=MAX_SENDERS as u32 {
+            incoming.accept(Time::START, (PeerId::of_key(b"a"), session), 1, 0, true);
+        }
+        assert_eq!(incoming.len(), SESSIONS_A_SENDER);
+        assert!(incoming.accept(Time::START, (PeerId::of_key(b"b"), 1), 1, 0, true));
     }
 }

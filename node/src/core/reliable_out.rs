@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    wire::{Addressed, Audience, Data},
+    wire::{Addressed, Audience, Data, PeerMessage, Wire},
 };
 
 use super::parcel::Parcel;
@@ -80,6 +80,13 @@ impl Queue {
     }
 }
 
+/// Messages to objects are reported by the part that sent them, when no receipt comes.
+fn report(events: &mut Events, peer: PeerId, id: MessageId, to: Addressed, reason: SendFailure) {
+    if to != Addressed::Objects {
+        events.push(Event::SendFailed { id, to: Some(peer), reason });
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct ReliableOut {
     queues: Table<PeerId, Queue>,
@@ -101,7 +108,7 @@ impl ReliableOut {
     /// Whether any publication to this audience is still unacknowledged.
     pub fn holds(&self, audience: Audience) -> bool {
         let mut messages = self.queues.values().flat_map(|queue| &queue.messages);
-        messages.any(|message| message.to == Addressed::Published(audience))
+        messages.any(|message| matches!(message.to, Addressed::Published(to, _) if to == audience))
     }
 
     pub fn has_room(&self, to: PeerId, length: usize) -> bool {
@@ -123,11 +130,7 @@ impl ReliableOut {
         // What was meant for an earlier session must fail without this one.
         self.pump(overlay, peer);
         if !self.has_room(peer, parcel.data.len()) {
-            return overlay.cx.events.push(Event::SendFailed {
-                id,
-                to: Some(peer),
-                reason: SendFailure::Full,
-            });
+            return report(&mut overlay.cx.events, peer, id, to, SendFailure::Full);
         }
         self.seq += 1;
         let message = Pending { id, seq: self.seq, to, parcel };
@@ -241,7 +244,6 @@ impl ReliableOut {
             }
             return;
         }
-        let capabilities = overlay.peers[handle].capabilities;
         let (session, route) = (overlay.peers[handle].session, &mut overlay.peers[handle].route);
         if !route.is_open() {
             if !route.has_tried() && !overlay.router.may_dial(&mut overlay.cx) {
@@ -277,14 +279,11 @@ impl ReliableOut {
                 after,
                 session,
                 to: message.to,
+                sent_at: message.parcel.sent_at,
                 data: message.parcel.data.clone(),
             };
             route.expect_answer(now);
-            route.send_data(
-                &mut overlay.cx,
-                Channel::Reliable,
-                message.parcel.stamp.encode(data, capabilities),
-            );
+            route.send_data(&mut overlay.cx, Channel::Reliable, PeerMessage::Data(data).encode());
             queue.progressed = if count == 0 { now } else { queue.progressed };
             (queue.in_flight, queue.session) =
                 ((count + 1, weight + message.weight()), Some(session));
@@ -296,8 +295,8 @@ impl ReliableOut {
         let Some(queue) = self.queues.swap_remove(&peer) else { return };
         self.weight -= queue.weight;
         self.waiting.swap_remove(&peer);
-        for Pending { id, .. } in queue.messages {
-            events.push(Event::SendFailed { id, to: Some(peer), reason });
+        for Pending { id, to, .. } in queue.messages {
+            report(events, peer, id, to, reason);
         }
     }
 

@@ -2,10 +2,11 @@
 
 use neighbourcast_shared::{
     id::PeerId,
+    secret::Proof,
     text::printable,
     time::Time,
     transport::CloseCode,
-    wire::{Dismissal, ProvedDismissal, RemovalCause},
+    wire::{Dismissal, RemovalCause},
 };
 
 use super::{
@@ -37,13 +38,18 @@ impl Peer {
         InputError::unless(peer != self.id(), "a blocked peer", "another than this one")?;
         if self.overlay.cx.access.blocked.insert(peer) {
             passes::cut_off(&mut self.overlay, peer, CloseCode::Blocked, LeftReason::Blocked);
+            self.objects.iter_mut().for_each(|objects| objects.on_blocks_changed(now));
         }
         Ok(())
     }
 
     /// Undoes a [`Self::block`].
     pub fn unblock(&mut self, peer: PeerId) {
-        self.overlay.cx.access.blocked.swap_remove(&peer);
+        if self.overlay.cx.access.blocked.swap_remove(&peer) {
+            self.objects
+                .iter_mut()
+                .for_each(|objects| objects.on_blocks_changed(self.overlay.cx.now));
+        }
     }
 
     /// Whether this session of another peer has been blocked or removed.
@@ -52,7 +58,7 @@ impl Peer {
     }
 
     /// Takes the answer to a `Join` that was not granted.
-    pub(super) fn on_refused(&mut self, (why, proof): ProvedDismissal) {
+    pub(super) fn on_refused(&mut self, why: Dismissal, proof: Option<Proof>) {
         let cx = &mut self.overlay.cx;
         if !self.tracker.on_refused(cx, &why, proof) {
             return;

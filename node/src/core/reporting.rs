@@ -4,7 +4,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Set,
     time::Time,
-    wire::{Capabilities, ListChanges, Message, REPORT_INTERVAL, Report, Status},
+    wire::{ListChanges, REPORT_INTERVAL, Report, Status, ToTracker},
 };
 
 use crate::{
@@ -86,10 +86,8 @@ impl Reporter {
             self.on_move(overlay);
         }
         let cx = &mut overlay.cx;
-        if cx.tracker.capabilities.has(Capabilities::WORLD_CLOCK)
-            && let Some(request) = cx.clock.request(now, regular)
-        {
-            cx.send_to_tracker(Channel::Datagram, &request);
+        if let Some(asked) = cx.clock.request(now, regular) {
+            cx.send_to_tracker(Channel::Datagram, &ToTracker::ClockRequest(asked));
         }
         if check || (list_due && overlay.peers.list_changes.any) {
             self.report_list(overlay, check);
@@ -121,7 +119,7 @@ impl Reporter {
     fn report(&mut self, cx: &mut Context, answer: bool) {
         let status = cx.own.status(cx.now);
         (self.last, self.repeat) = (Some((cx.now, status)), false);
-        cx.send_to_tracker(Channel::Datagram, &Message::Report(Report { status, answer }));
+        cx.send_to_tracker(Channel::Datagram, &ToTracker::Report(Report { status, answer }));
     }
 
     fn report_list(&mut self, overlay: &mut Overlay, check: bool) {
@@ -131,7 +129,7 @@ impl Reporter {
         (self.list, overlay.peers.list_changes) = (list, Default::default());
         if check || !added.is_empty() || !removed.is_empty() {
             let changes = ListChanges { added, removed, check };
-            overlay.cx.send_to_tracker(Channel::Reliable, &Message::ListChanges(changes));
+            overlay.cx.send_to_tracker(Channel::Reliable, &ToTracker::ListChanges(changes));
         }
     }
 }

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::Space,
     secret::Secret,
-    wire::{Capabilities, MAX_NAME, MAX_TICKET},
+    wire::{MAX_NAME, MAX_TICKET},
 };
 
 use crate::{
@@ -52,8 +52,8 @@ pub struct Settings {
     pub budget: Option<u32>,
     /// The strategies among which the tracker may choose.
     pub strategies: Strategies,
-    /// What it announces and understands. With none it behaves as the first release does.
-    pub capabilities: Capabilities,
+    /// Whether others see it even if the tracker makes it a referee.
+    pub is_seen_as_referee: bool,
 }
 
 impl Default for Settings {
@@ -74,7 +74,7 @@ impl Default for Settings {
             step: Duration::from_millis(100),
             budget: None,
             strategies: Strategies::default(),
-            capabilities: Capabilities::ALL,
+            is_seen_as_referee: false,
         }
     }
 }

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    wire::{Data, Message},
+    wire::{Data, PeerMessage, Wire},
 };
 
 use crate::{
@@ -42,7 +42,7 @@ impl OwnState {
             return;
         }
         let (version, data) = (self.version.wrapping_add(1), Bytes::copy_from_slice(data));
-        let message = Message::Data(Data::State { version, data: data.clone() }).encode();
+        let message = PeerMessage::Data(Data::State { version, data: data.clone() }).encode();
         (self.version, self.encoded) = (version, Some((data, message)));
         if self.changes.take(overlay.cx.now, 1.0) {
             self.spread(overlay);
@@ -113,5 +113,5 @@ pub(super) fn receive(overlay: &mut Overlay, from: PeerHandle, version: u32, dat
             return;
         }
     }
-    peer.route.send(cx, Channel::Datagram, Message::Data(Data::StateAck(version)).encode());
+    peer.route.send(cx, Channel::Datagram, PeerMessage::Data(Data::StateAck(version)).encode());
 }

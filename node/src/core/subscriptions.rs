@@ -5,7 +5,7 @@ use neighbourcast_shared::{
     geometry::{Disc, Vec3},
     id::GroupId,
     motion::Space,
-    wire::{Audience, MAX_AREAS, MAX_GROUPS, Message, Subscriptions},
+    wire::{Audience, MAX_AREAS, MAX_GROUPS, Subscriptions, ToTracker},
 };
 
 use crate::{
@@ -108,9 +108,19 @@ impl OwnSubscriptions {
         }
     }
 
+    /// Only parties hold in another world.
+    pub fn leave_world(&mut self) {
+        self.areas.clear();
+        self.names.retain(|name| GroupId::named(name).is_party());
+        self.wire.groups.retain(|group| group.is_party());
+    }
+
     /// A new tracker knows nothing of them, and an old one may hold some that have since ended.
-    pub fn on_new_tracker(&mut self) {
+    pub fn on_new_tracker(&mut self, cx: &mut Context, has_lapsed: bool) {
         self.changed |= self.has_listened;
+        if has_lapsed && self.has_listened && self.wire != Subscriptions::default() {
+            cx.events.note_lag();
+        }
     }
 
     /// Tells the tracker of changes.
@@ -119,7 +129,7 @@ impl OwnSubscriptions {
             (self.changed, self.wire.areas) =
                 (false, self.areas.iter().map(|it| it.disc).collect());
             self.has_listened = true;
-            cx.send_to_tracker(Channel::Reliable, &Message::Subscriptions(self.wire.clone()));
+            cx.send_to_tracker(Channel::Reliable, &ToTracker::Subscriptions(self.wire.clone()));
         }
     }
 }

@@ -8,7 +8,7 @@ use neighbourcast_shared::{
     spec::SpecError,
     time::Time,
     transport::{Binding, Cause, CloseCode, LinkId},
-    wire::{Capabilities, Dismissal, Fields, HandOff, Message, ShardCard, Welcome},
+    wire::{Dismissal, HandOff, Join, ShardCard, ToTracker, Welcome},
 };
 
 use super::{second_address::SecondAddress, settings::TrackerAddr};
@@ -65,9 +65,6 @@ pub enum Refusal {
     /// The tracker said why.
     #[error("{}", .0.reason)]
     Told(Dismissal),
-    /// The tracker is of a release that would give this peer's address away.
-    #[error("it is too old to hide an address")]
-    CannotHide,
 }
 
 #[derive(Debug)]
@@ -249,23 +246,19 @@ impl TrackerLink {
     ) {
         let Some(dial) = self.dials.extract_if(.., |dial| dial.link == link).next() else { return };
         self.cancel_dials(cx, |_| true);
-        // A released tracker refuses a link whose first message is anything but a `Join`. So it
-        // never learns enough to introduce a hidden peer, and others' capabilities must come second.
-        if cx.me.is_hidden {
-            let hidden = Fields::default().with(Fields::HIDDEN, &());
-            cx.send(link, Channel::Reliable, &Message::Capabilities(cx.me.capabilities, hidden));
-        }
-        let join = Message::Join(cx.greeting(Some(&binding), true));
-        cx.send(link, Channel::Reliable, &join);
         let unsettled =
             self.last_return.filter(|&(at, _)| self.last_heard < Some(at + CATCH_UP_TIME));
         let since = unsettled.map(|(_, since)| since).or(self.last_heard);
         self.last_return = since.map(|since| (cx.now, since));
-        let away = since.map(|since| (cx.now - since).as_millis() as u64);
-        let fields = away.iter().fold(Fields::default(), |all, it| all.with(Fields::AWAY, it));
-        if let Some(capabilities) = cx.capabilities_with(cx.access.shown_to_trackers(fields)) {
-            cx.send(link, Channel::Reliable, &capabilities);
-        }
+        let join = Join {
+            greeting: *cx.greeting(Some(&binding), true),
+            door: cx.access.sent_door(),
+            ticket: cx.access.ticket.clone(),
+            is_hidden: cx.me.is_hidden,
+            came_from: cx.access.came_from,
+            away_ms: since.map(|since| (cx.now - since).as_millis() as u64),
+        };
+        cx.send(link, Channel::Reliable, &ToTracker::Join(Box::new(join)));
         let expires = cx.now.plus_secs(JOIN_TIMEOUT.at(rtt.as_secs_f64()));
         self.joining = Some(Joining { dial, key, binding, rtt, expires });
     }
@@ -294,8 +287,13 @@ impl TrackerLink {
             }
         };
         self.stop_serving(cx, Some(CloseCode::Moved));
+        cx.access.on_welcome(welcome);
         if self.last_heard.replace(now).is_none() {
-            cx.events.push(Event::Joined { id: cx.me.id });
+            cx.events.push(Event::Joined {
+                id: cx.me.id,
+                player: cx.player(),
+                is_referee: welcome.is_referee,
+            });
         } else if std::mem::take(&mut self.told_lost) {
             cx.events.offer(|| Event::TrackerBack);
         }
@@ -305,11 +303,16 @@ impl TrackerLink {
         let (link, addr, epoch) = (dial.link, dial.addr, dial.order.unwrap_or(0));
         self.serving = Some(Serving { link, addr, key, heard: now, epoch });
         (self.turn, self.last_failure) = (0, None);
-        cx.access.on_welcome();
+        cx.apply_interest();
+        cx.clock.on_welcome(now, rtt, welcome.clock);
+        cx.out.set_relay_rate(now, welcome.relay_rate);
         let facts = &mut cx.tracker;
         (facts.link, facts.rtt, facts.silent) = (Some(link), rtt.as_secs_f64(), false);
-        (facts.addr, facts.ipv4, facts.second_path) = (Some(addr), None, None);
-        (facts.population, facts.capabilities) = (welcome.population, Capabilities::NONE);
+        facts.addr = Some(addr);
+        facts.key = Some(key);
+        facts.ipv4 = welcome.ipv4;
+        facts.second_path = None;
+        facts.population = welcome.population;
         tracing::debug!(%addr, strategy = ?welcome.strategy, "joined a tracker");
         Some(accepted)
     }
@@ -358,12 +361,7 @@ impl TrackerLink {
         let dial = self.dials.extract_if(.., |dial| dial.link == link).next();
         let joining = self.joining.take_if(|joining| joining.dial.link == link);
         if let Some(dial) = dial.or(joining.map(|joining| joining.dial)) {
-            let is_too_old = cx.me.is_hidden && cause == Cause::Remote(CloseCode::Abuse);
-            self.fail(
-                cx.now,
-                dial.addr,
-                if is_too_old { Refusal::CannotHide } else { Refusal::Link(cause) },
-            );
+            self.fail(cx.now, dial.addr, Refusal::Link(cause));
         } else if cx.tracker.link == Some(link) {
             let replaced = cause == Cause::Remote(CloseCode::Duplicate) && self.joining.is_none();
             if replaced && !std::mem::replace(&mut self.told_replaced, true) {
@@ -394,6 +392,18 @@ impl TrackerLink {
             cx.out.close(cx.now, serving.link, code);
         }
         (cx.tracker.link, cx.tracker.silent) = (None, true);
+    }
+
+    /// Leaves the tracker that serves us and dials it afresh, as a new session must.
+    pub fn join_again(&mut self, cx: &mut Context) {
+        let serving = self.serving.as_ref().map(|it| (it.addr, it.key));
+        self.leave(cx);
+        self.last_return = None;
+        if let Some((addr, key)) = serving {
+            let link = cx.out.dial(cx.now, addr, Some(key));
+            self.dials.push(Dial { link, addr, order: Some(0), is_return: false });
+            self.next_dial = Some(cx.now + TRACKER_REDIAL);
+        }
     }
 
     pub fn leave(&mut self, cx: &mut Context) {

@@ -199,6 +199,12 @@ impl Config {
         self
     }
 
+    /// Has others see this node even if the tracker makes it a referee.
+    pub fn seen_as_referee(mut self, is_seen: bool) -> Self {
+        self.settings.is_seen_as_referee = is_seen;
+        self
+    }
+
     /// Makes the node's private key, and so its id, from 32 random bytes that the game keeps safe.
     /// Default: a new key each time.
     pub fn key(self, seed: [u8; 32]) -> Self {

@@ -132,9 +132,6 @@ impl JoinError {
             Refusal::Told(Dismissal { cause, reason }) => {
                 Self::NotAdmitted { tracker, cause, reason: printable(&reason) }
             }
-            Refusal::CannotHide => {
-                Self::NotAdmitted { tracker, cause: RemovalCause::Other, reason: why.to_string() }
-            }
             Refusal::Link(Cause::Remote(CloseCode::WrongSecret)) => Self::WrongSecret { tracker },
             Refusal::Link(Cause::Remote(code)) => {
                 Self::Refused { tracker, cause: code.to_string() }
@@ -150,7 +147,10 @@ impl JoinError {
 
     /// Whether asking the same tracker again would get the same answer.
     pub(super) fn is_final(&self) -> bool {
-        !matches!(self, Self::Unreachable { .. } | Self::Refused { .. })
+        match self {
+            Self::Refused { cause, .. } => *cause == CloseCode::Full.to_string(),
+            other => !matches!(other, Self::Unreachable { .. }),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod frame;
 mod join_error;
 mod node;
 mod objects;
+mod records;
 mod supervisor;
 mod trackers;
 mod upkeep;

@@ -4,15 +4,20 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::Appearance,
     motion::Course,
-    object::{MAX_OBJECT_DATA, MAX_OBJECT_KEY, MAX_OWNED, ObjectId, ObjectRefusal, State, Traits},
+    object::{
+        Access, MAX_EDITORS, MAX_OBJECT_DATA, MAX_OBJECT_KEY, ObjectId, ObjectRefusal, State,
+        Traits,
+    },
     playback::Drawn,
-    wire::registry::{MAX_RESPAWN_MS, Request},
+    wire::registry::{Change, MAX_RESPAWN_MS, NewObject, Request},
 };
 
 use super::{
+    catalogue::Catalogue,
     known::{Holding, Known, Role},
+    requests::most_owned,
     state::Objects,
-    tuning::{MAX_REQUESTS, REQUEST_TIMEOUT},
+    tuning::REQUEST_TIMEOUT,
 };
 use crate::{
     error::InputError,
@@ -45,7 +50,8 @@ impl Update {
 
 impl Spawn {
     fn check(self, cx: &Context) -> Result<(Traits, State), InputError> {
-        let Self { first, key, persistent, tied, respawn } = self;
+        let Self { first, key, persistent, tied, respawn, access, editors } = self;
+        InputError::unless(editors.len() <= MAX_EDITORS, "the editors", "at most 32")?;
         let appearance = first.check(cx, Appearance::default())?;
         InputError::if_longer(
             "an object's key",
@@ -77,43 +83,93 @@ impl Spawn {
             locked: first.locked.unwrap_or(false),
             version: 0,
         };
-        Ok((Traits { key, persistent, tied, respawn_ms }, state))
+        let creator = Some(cx.player());
+        Ok((
+            Traits { key, persistent, tied, respawn_ms, creator, access, editors, sight: 0.0 },
+            state,
+        ))
     }
 }
 
 impl Objects {
-    fn check_room(&self, cx: &Context) -> Result<(), ObjectError> {
-        let has_room =
-            self.petitions.pending.len() < MAX_REQUESTS && cx.events.has_room_for_outcomes();
-        if has_room { Ok(()) } else { Err(ObjectError::Full) }
+    pub(super) fn check_room(&self, cx: &Context) -> Result<(), ObjectError> {
+        if self.requests.has_room() && cx.events.has_room_for_outcomes() {
+            Ok(())
+        } else {
+            Err(ObjectError::Full)
+        }
     }
 
-    /// Makes a request whose outcome the game waits for.
-    fn ask(&mut self, cx: &Context, request: Request) -> Result<(), ObjectError> {
+    /// Makes a request whose outcome the game waits for, and gives its number.
+    pub(super) fn ask(
+        &mut self,
+        cx: &Context,
+        request: Request,
+        changes: Vec<Change>,
+    ) -> Result<u32, ObjectError> {
         self.check_room(cx)?;
-        self.petitions.push(request, Some(cx.now + REQUEST_TIMEOUT));
         self.wake(cx.now);
-        Ok(())
+        Ok(self.requests.push(request, changes, Some(cx.now + REQUEST_TIMEOUT)))
     }
 
-    fn owned(&mut self, id: ObjectId) -> Result<&mut Known, ObjectError> {
-        let known = self.catalogue.known.get_mut(&id);
-        known.filter(|known| known.holding().is_some()).ok_or(ObjectError::NotOwner(id))
+    pub(super) fn new_object(
+        &mut self,
+        cx: &Context,
+        spawn: Spawn,
+    ) -> Result<NewObject, InputError> {
+        let (traits, state) = spawn.check(cx)?;
+        self.spawns += 1;
+        let id = traits
+            .key
+            .as_deref()
+            .map_or_else(|| cx.session().object_id(self.spawns), ObjectId::of_key);
+        Ok(NewObject { id, traits, state, is_held: false })
+    }
+
+    /// An object of ours, or why the game cannot change it.
+    fn owned<'a>(
+        catalogue: &'a mut Catalogue,
+        cx: &Context,
+        id: ObjectId,
+    ) -> Result<&'a mut Known, ObjectError> {
+        match catalogue.known.get_mut(&id) {
+            Some(known) if known.holding().is_some() => Ok(known),
+            Some(known) if !cx.access.is_referee() && !known.traits.admits(cx.player()) => {
+                Err(ObjectRefusal::Denied.into())
+            }
+            _ => Err(ObjectError::NotOwner(id)),
+        }
     }
 
     pub fn spawn(&mut self, cx: &mut Context, spawn: Spawn) -> Result<ObjectId, ObjectError> {
-        let (traits, state) = spawn.check(cx)?;
-        let keyed = traits.key.as_deref().map(ObjectId::of_key);
-        if keyed.is_none() && self.catalogue.owned().count() >= MAX_OWNED {
+        let mut new = self.new_object(cx, spawn)?;
+        let has_room = self.catalogue.owned().count() < most_owned(cx);
+        if !has_room && !new.traits.persistent && new.traits.key.is_none() {
             return Err(ObjectRefusal::PeerFull.into());
         }
-        let id = keyed.unwrap_or_else(|| cx.holder().object_id(self.petitions.next_number()));
-        self.ask(cx, Request::Spawn(id, Box::new((traits.clone(), state.clone()))))?;
-        // Nobody else can have made this id, so the game may move it at once.
-        if keyed.is_none() {
+        // Nobody else can have made an id with no key, so the game may move it at once.
+        let may_own = new.traits.access != Access::Referee || cx.access.is_referee();
+        new.is_held = new.traits.key.is_none() && has_room && may_own;
+        self.adopt(cx, new, true)
+    }
+
+    /// Asks for an object to be made. One that `is_held` is this peer's meanwhile.
+    pub(super) fn adopt(
+        &mut self,
+        cx: &mut Context,
+        new: NewObject,
+        is_awaited: bool,
+    ) -> Result<ObjectId, ObjectError> {
+        let NewObject { id, traits, state, is_held } = new.clone();
+        match is_awaited {
+            true => self.ask(cx, Request::Spawn(Box::new(new)), Vec::new())?,
+            false => self.requests.push(Request::Spawn(Box::new(new)), Vec::new(), None),
+        };
+        if is_held {
             let role = Role::Owned(Holding::new(cx, &state));
-            let known = Known::new(cx.holder(), 0, traits, state, role);
+            let known = Known::new(Some(cx.session()), 0, traits, state, role);
             self.catalogue.known.entry(id).or_insert(known).review(cx, &cx.mover(), id);
+            self.catalogue.note_owned(id);
         }
         Ok(id)
     }
@@ -124,13 +180,23 @@ impl Objects {
         id: ObjectId,
         update: Update,
     ) -> Result<(), ObjectError> {
-        let (now, known) = (cx.now, self.owned(id)?);
+        let now = cx.now;
+        let known = Self::owned(&mut self.catalogue, cx, id)?;
         let appearance = update.check(cx, known.appearance())?;
         let Update { position, velocity, is_teleport, data, locked, .. } = update;
-        let (data, locked) =
-            (data.unwrap_or_else(|| known.data.clone()), locked.unwrap_or(known.locked));
+        let data = data.unwrap_or_else(|| known.data.clone());
+        let locked = locked.unwrap_or(known.locked);
         if (&data, locked) != (&known.data, known.locked) {
-            (known.data, known.locked, known.version) = (data, locked, known.version + 1);
+            let is_saved = known.traits.persistent;
+            if !known.is_writable() || is_saved && !self.unsaved.has_room(cx, id, data.len()) {
+                return Err(ObjectError::Full);
+            }
+            known.data = data;
+            known.locked = locked;
+            known.version += 1;
+            if is_saved {
+                self.unsaved.add(id, known.version, known.data.len());
+            }
         }
         let holding = known.holding_mut().ok_or(ObjectError::NotOwner(id))?;
         let (before, own) = (holding.own.teleports, &mut holding.own);
@@ -153,29 +219,42 @@ impl Objects {
     }
 
     pub fn despawn(&mut self, cx: &mut Context, id: ObjectId) -> Result<(), ObjectError> {
-        let epoch = self.owned(id)?.epoch;
+        let known = Self::owned(&mut self.catalogue, cx, id)?;
+        let epoch = known.epoch;
+        let last = Box::new(known.last_state(cx.now));
+        // A transaction may be about to move what is in it.
+        if !known.is_writable() {
+            return Err(ObjectError::Full);
+        }
         self.check_room(cx)?;
-        self.petitions.push(Request::Despawn(id), None);
-        self.streams.on_despawn(id);
-        self.catalogue.remove(cx, id, ObjectLeftReason::Removed);
+        self.unsaved.forget(id);
+        self.streams.on_despawn(id, &last);
+        self.catalogue.remove(cx, id, ObjectLeftReason::Removed, Some(&last));
         self.catalogue.fence(id, epoch + 1);
+        self.requests.push(Request::Despawn(id, last), Vec::new(), None);
         self.wake(cx.now);
         Ok(())
     }
 
-    pub fn claim(&mut self, cx: &Context, id: ObjectId) -> Result<(), ObjectError> {
-        self.ask(cx, Request::Claim(id, self.catalogue.known.get(&id).map_or(0, |it| it.epoch)))
+    pub fn claim(
+        &mut self,
+        cx: &Context,
+        object: ObjectId,
+        force: bool,
+    ) -> Result<(), ObjectError> {
+        let epoch = self.catalogue.known.get(&object).map_or(0, |it| it.epoch);
+        self.ask(cx, Request::Claim { object, epoch, force }, Vec::new()).map(drop)
     }
 
-    pub fn take(&mut self, cx: &mut Context, id: ObjectId) -> Result<(), ObjectError> {
-        self.checkpoint_now(cx, id);
-        self.ask(cx, Request::Take(id))
+    pub fn take(&mut self, cx: &Context, id: ObjectId) -> Result<(), ObjectError> {
+        self.ask(cx, Request::Take(id), Vec::new()).map(drop)
     }
 
-    pub fn release(&mut self, cx: &mut Context, id: ObjectId) -> Result<(), ObjectError> {
-        self.owned(id)?;
-        self.checkpoint_now(cx, id);
-        self.ask(cx, Request::Release(id))
+    pub fn release(&mut self, cx: &Context, id: ObjectId) -> Result<(), ObjectError> {
+        Self::owned(&mut self.catalogue, cx, id)?;
+        self.ask(cx, Request::Release(id), Vec::new())?;
+        Self::owned(&mut self.catalogue, cx, id)?.put_down(cx.now);
+        Ok(())
     }
 
     pub fn send(
@@ -188,27 +267,28 @@ impl Objects {
         if !self.catalogue.known.contains_key(&to) {
             return Err(ObjectError::Unknown(to));
         }
-        if !self.letters.has_room(to) || !cx.events.has_room_for_outcomes() {
+        if !self.mail.has_room(to) || !cx.events.has_room_for_outcomes() {
             return Err(ObjectError::Full);
         }
-        self.letters.push(cx.now, to, id, Bytes::copy_from_slice(data));
+        self.mail.push(cx.now, to, id, Bytes::copy_from_slice(data));
         self.wake(cx.now);
         Ok(())
     }
 
-    fn shown(&mut self, cx: &mut Context) -> impl Iterator<Item = (ObjectId, &Known)> {
-        self.catalogue.review(cx);
+    fn shown(&self) -> impl Iterator<Item = (ObjectId, &Known)> {
         self.catalogue.known.iter().filter(|(_, it)| it.showing.shown).map(|(&id, it)| (id, it))
     }
 
     pub fn view(&mut self, cx: &mut Context, frame: Frame) -> Vec<Object> {
-        self.shown(cx).map(|(id, known)| known.object(id, frame)).collect()
+        self.catalogue.review(cx);
+        self.shown().map(|(id, known)| known.object(cx, id, frame)).collect()
     }
 
     /// Tells of each object in view its epoch, whether it is ours, and how it is drawn.
     pub fn survey(&mut self, cx: &mut Context, mut each: impl FnMut(ObjectId, u64, bool, Drawn)) {
         let now = cx.now;
-        for (id, it) in self.shown(cx) {
+        self.catalogue.review(cx);
+        for (id, it) in self.shown() {
             each(id, it.epoch, it.holding().is_some(), it.drawn(now));
         }
     }
@@ -217,19 +297,22 @@ impl Objects {
         let known = self.catalogue.known.get_mut(&id)?;
         known.review(cx, &cx.mover(), id);
         (known.showing.shown || known.holding().is_some())
-            .then(|| known.object(id, Frame::at(cx.now, cx.up)))
+            .then(|| known.object(cx, id, Frame::at(cx.now, cx.up)))
     }
 
     /// Fills in an event that has left the queue. An object that has left meanwhile has nothing to add.
     pub fn event_for(&mut self, cx: &Context, queued: &Queued) -> Option<Event> {
+        if let Queued::Record(name) = queued {
+            return self.watches.event_for(name);
+        }
         let (Queued::ObjectChanged(object) | Queued::Owner(object)) = *queued else { return None };
         let known = self.catalogue.known.get_mut(&object).filter(|it| it.showing.announced)?;
         Some(if let Queued::Owner(_) = queued {
             known.showing.owner_queued = false;
-            Event::Owner { object, owner: known.owner.peer(), is_mine: known.holding().is_some() }
+            Event::Owner { object, owner: known.owner_id(cx), is_mine: known.holding().is_some() }
         } else {
             known.showing.change_queued = false;
-            Event::ObjectChanged(known.object(object, Frame::at(cx.now, cx.up)))
+            Event::ObjectChanged(known.object(cx, object, Frame::at(cx.now, cx.up)))
         })
     }
 }

@@ -1,9 +1,10 @@
 //! The objects that a peer knows of, which of them the game is shown, and the events that say so.
 
 use neighbourcast_shared::{
-    motion::{Interest, Mover},
-    object::ObjectId,
-    table::Table,
+    geometry::Vec3,
+    motion::Mover,
+    object::{ObjectId, State, Traits},
+    table::{Set, Table},
 };
 
 use super::{known::Known, tuning::MAX_KNOWN};
@@ -22,6 +23,10 @@ pub(super) struct Catalogue {
     pub known: Table<ObjectId, Known>,
     /// For objects that have gone from here, the least epoch that may bring one back. Oldest first.
     fences: Table<ObjectId, u64>,
+    /// Those that are ours, and a few that were. A frame's work goes by these and not by all.
+    owned: Set<ObjectId>,
+    /// Where this peer was at the last review. While it stays, so does the view of what rests.
+    reviewed_from: Option<Mover>,
 }
 
 impl Catalogue {
@@ -39,9 +44,15 @@ impl Catalogue {
         *fence = epoch.max(*fence);
     }
 
-    pub fn remove(&mut self, cx: &mut Context, id: ObjectId, reason: ObjectLeftReason) {
+    pub fn remove(
+        &mut self,
+        cx: &mut Context,
+        id: ObjectId,
+        reason: ObjectLeftReason,
+        last: Option<&State>,
+    ) {
         if let Some(mut known) = self.known.swap_remove(&id) {
-            known.hide(&mut cx.events, id, reason);
+            known.hide(cx, id, reason, last);
             self.fence(id, known.epoch);
         }
     }
@@ -53,13 +64,26 @@ impl Catalogue {
     }
 
     pub fn owned(&self) -> impl Iterator<Item = (ObjectId, &Known)> {
-        self.known.iter().filter(|(_, it)| it.holding().is_some()).map(|(&id, it)| (id, it))
+        self.owned
+            .iter()
+            .filter_map(|&id| Some((id, self.known.get(&id).filter(|it| it.holding().is_some())?)))
+    }
+
+    pub fn note_owned(&mut self, id: ObjectId) {
+        self.owned.insert(id);
     }
 
     /// Shows and hides objects by where they are now.
     pub fn review(&mut self, cx: &mut Context) {
         let me = cx.mover();
-        self.known.iter_mut().for_each(|(&id, known)| known.review(cx, &me, id));
+        let has_moved = self.reviewed_from.replace(me) != Some(me);
+        for (&id, known) in &mut self.known {
+            let is_settled = known.showing.shown == known.showing.announced
+                && known.replica_mut().is_some_and(|it| it.last.course.velocity == Vec3::ZERO);
+            if has_moved || !is_settled {
+                known.review(cx, &me, id);
+            }
+        }
     }
 
     /// Stops and removes the copies that nobody streams any longer.
@@ -71,23 +95,23 @@ impl Catalogue {
                 expired.extend(replica.expires.filter(|it| it.0 <= now).map(|it| (id, it.1)));
             }
         }
-        expired.into_iter().for_each(|(id, reason)| self.remove(cx, id, reason));
+        expired.into_iter().for_each(|(id, reason)| self.remove(cx, id, reason, None));
+        self.owned.retain(|id| self.known.get(id).is_some_and(|it| it.holding().is_some()));
     }
 }
 
 impl Known {
     /// An owner is shown its object at any distance, since it has to simulate it.
     pub fn review(&mut self, cx: &mut Context, me: &Mover, id: ObjectId) {
-        let it = Mover::new(self.course(cx.now), Interest::default());
+        let it = self.traits.mover(self.course(cx.now));
         let limit = me.showing_distance(&it, self.showing.shown, cx.tracker.rtt);
         if me.sight_distance(&it) > limit && self.holding().is_none_or(|it| it.grant.is_none()) {
-            return self.hide(&mut cx.events, id, ObjectLeftReason::OutOfSight);
+            return self.hide(cx, id, ObjectLeftReason::OutOfSight, None);
         }
         self.showing.shown = true;
         let frame = Frame::at(cx.now, cx.up);
-        if !self.showing.announced
-            && cx.events.offer(|| Event::ObjectEntered(self.object(id, frame)))
-        {
+        if !self.showing.announced && cx.events.has_room() {
+            cx.events.push(Event::ObjectEntered(self.object(cx, id, frame)));
             self.showing.announced = true;
             if self.holding().is_some() {
                 self.announce_owner(&mut cx.events, id);
@@ -95,9 +119,39 @@ impl Known {
         }
     }
 
-    fn hide(&mut self, events: &mut Events, object: ObjectId, reason: ObjectLeftReason) {
+    /// `last` is its state as it went, if that is known better than from our copy.
+    fn hide(
+        &mut self,
+        cx: &mut Context,
+        object: ObjectId,
+        reason: ObjectLeftReason,
+        last: Option<&State>,
+    ) {
         if std::mem::take(&mut self.showing).announced {
-            events.push(Event::ObjectLeft { object, reason });
+            let State { course, data, .. } = last.cloned().unwrap_or_else(|| self.state(cx.now));
+            cx.events.push(Event::ObjectLeft {
+                object,
+                reason,
+                position: cx.up.outward(course.position),
+                data,
+            });
+        }
+    }
+
+    /// Takes what its owner or the registry says that it is, unless we have a later version.
+    pub fn describe(&mut self, events: &mut Events, id: ObjectId, traits: Traits, state: &State) {
+        let mut has_changed =
+            (self.traits.access, &self.traits.editors) != (traits.access, &traits.editors);
+        self.traits = traits;
+        if std::mem::take(&mut self.is_outdated) || state.version >= self.version {
+            has_changed |= (&self.data, self.locked, self.version)
+                != (&state.data, state.locked, state.version);
+            self.data = state.data.clone();
+            self.locked = state.locked;
+            self.version = state.version;
+        }
+        if has_changed {
+            self.announce_change(events, id);
         }
     }
 

@@ -7,15 +7,15 @@ use neighbourcast_shared::{
     object::{ObjectId, State},
     time::Time,
     wire::{
-        registry::{Change, Checkpoint, MAX_CHECKPOINTS, Petition},
-        to_bytes,
+        encoded_len,
+        registry::{BATCH_BYTES, Body, Checkpoint, MAX_BATCH},
     },
 };
 
 use super::{
     catalogue::Catalogue,
     known::Known,
-    petitions::{Petitions, capacity},
+    requests::{Requests, capacity},
     tuning::*,
 };
 use crate::overlay::context::Context;
@@ -59,12 +59,18 @@ enum Need {
     Company,
 }
 
+/// The bytes of checkpoints that this peer sends in a second, at most.
+pub(super) fn checkpoint_rate(cx: &Context) -> f64 {
+    cx.out.rate().map_or(CHECKPOINT_RATE, |upload| CHECKPOINT_RATE.min(upload / 2.0))
+}
+
 fn need(cx: &Context, known: &Known, is_final: bool) -> Option<(Need, Time)> {
-    let last = known.holding().filter(|it| it.grant.is_some())?.checkpointed;
+    let last = known.holding().filter(|it| it.grant.is_some() && !it.is_held)?.checkpointed;
     let since = if is_final { f64::INFINITY } else { cx.now.secs_since(last.at) };
     let (course, is_routine) = (known.course(cx.now), since >= CHECKPOINT_INTERVAL);
-    let strays =
-        course.position.distance(last.course.position) > CHECKPOINT_STRAY * cx.own.interest.scale();
+    let scale = Some(f64::from(known.traits.sight)).filter(|&it| it > 0.0).unwrap_or(f64::INFINITY);
+    let strays = course.position.distance(last.course.position)
+        > CHECKPOINT_STRAY * cx.own.interest.scale().min(scale);
     let need = match () {
         () if known.locked != last.locked => Need::Data,
         () if since < CHECKPOINT_SPACING => return None,
@@ -83,26 +89,29 @@ fn need(cx: &Context, known: &Known, is_final: bool) -> Option<(Need, Time)> {
 fn take(now: Time, object: ObjectId, known: &mut Known, need: Need) -> Option<Checkpoint> {
     let state = known.state(now);
     let last = &mut known.holding_mut()?.checkpointed;
-    let change = if need >= Need::Course {
-        (last.at, last.course) = (now, state.course);
-        Change::Moved(state.course)
+    Some(if need >= Need::Course {
+        last.at = now;
+        last.course = state.course;
+        Checkpoint::Moved(object, state.course)
     } else {
         *last = Checkpointed::of(now, &state);
-        Change::Whole(state)
-    };
-    Some(Checkpoint { object, change })
+        Checkpoint::Whole(object, state)
+    })
 }
 
 impl Checkpoints {
     pub fn new() -> Self {
-        Self { allowance: CHECKPOINT_RATE, sent: Time::EARLIEST }
+        Self {
+            allowance: Bucket::new(CHECKPOINT_RATE, CHECKPOINT_RATE / 2.0),
+            sent: Time::EARLIEST,
+        }
     }
 
     /// Sends those that are due and can be afforded; or, as the last before leaving, all that differ.
     pub fn run(
         &mut self,
         cx: &mut Context,
-        petitions: &Petitions,
+        requests: &Requests,
         all: &mut Catalogue,
         is_final: bool,
     ) {
@@ -112,40 +121,32 @@ impl Checkpoints {
         if due.first().is_some_and(|((need, _), _)| *need == Need::Company) {
             due.clear();
         }
+        self.allowance.resize(now, checkpoint_rate(cx), checkpoint_rate(cx) / 2.0);
         let mut batch = Vec::new();
+        let mut bytes = 0;
         for ((need, _), id) in due {
             if !is_final && self.allowance.available(now) <= 0.0 {
                 break;
             }
             let checkpoint = take(now, id, &mut all.known[&id], need);
-            self.allowance.charge(now, to_bytes(&checkpoint).len() as f64);
+            self.allowance.charge(now, encoded_len(&checkpoint) as f64);
+            bytes += encoded_len(&checkpoint);
             batch.extend(checkpoint);
-        }
-        if batch.is_empty() && now.secs_since(self.sent) >= CAPACITY_INTERVAL {
-            self.sent = now;
-            if all.owned().next().is_some() || cx.out.rate().is_some() {
-                self.send(cx, petitions, &[]);
+            if bytes >= BATCH_BYTES || batch.len() >= MAX_BATCH {
+                self.send(cx, requests, std::mem::take(&mut batch));
+                bytes = 0;
             }
         }
-        batch.chunks(MAX_CHECKPOINTS).for_each(|batch| self.send(cx, petitions, batch));
-    }
-
-    /// Sends one object's at once, since it is about to pass out of our hands.
-    pub fn hurry(
-        &mut self,
-        cx: &mut Context,
-        petitions: &Petitions,
-        id: ObjectId,
-        known: &mut Known,
-    ) {
-        let need = need(cx, known, true).filter(|_| petitions.is_attached(cx));
-        if let Some(checkpoint) = need.and_then(|(need, _)| take(cx.now, id, known, need)) {
-            self.send(cx, petitions, &[checkpoint]);
+        let is_quiet = now.secs_since(self.sent) >= CAPACITY_INTERVAL;
+        if !batch.is_empty()
+            || is_quiet && (all.owned().next().is_some() || cx.out.rate().is_some())
+        {
+            self.send(cx, requests, batch);
         }
     }
 
-    fn send(&mut self, cx: &mut Context, petitions: &Petitions, batch: &[Checkpoint]) {
+    fn send(&mut self, cx: &mut Context, requests: &Requests, batch: Vec<Checkpoint>) {
         self.sent = cx.now;
-        petitions.send(cx, Petition::Checkpoint(batch.to_vec(), capacity(cx)));
+        requests.send(cx, Body::Checkpoint(batch, capacity(cx)));
     }
 }

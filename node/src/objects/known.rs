@@ -1,18 +1,21 @@
 //! One object that a peer knows of, as its owner or as a viewer.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::Appearance,
+    geometry::Vec3,
+    id::PeerId,
     motion::Course,
-    object::{Grant, Holder, ObjectId, State, Traits},
+    object::{Grant, ObjectId, SessionId, State, Traits},
     playback::Drawn,
     time::Time,
 };
 
 use super::{
     checkpoints::Checkpointed,
-    replica::{Replica, Timing},
-    tuning::LINGER,
+    replica::{Replica, Source, Timing},
 };
 use crate::{
     neighbour::Interpolated,
@@ -21,14 +24,17 @@ use crate::{
 };
 
 pub(super) struct Known {
-    pub owner: Holder,
+    /// None while the registry has it.
+    pub owner: Option<SessionId>,
     /// 0 until the present registry has granted it.
     pub epoch: u64,
-    /// A viewer knows only whether it is persistent or tied.
+    /// A viewer is not told its key or its respawn time.
     pub traits: Traits,
     pub data: Bytes,
     pub locked: bool,
     pub version: u64,
+    /// Whether the next description counts whatever its version.
+    pub is_outdated: bool,
     /// Counts the jumps that the game is shown, through all owners.
     pub jumps: u8,
     pub role: Role,
@@ -45,6 +51,8 @@ pub(super) struct Holding {
     pub own: Own,
     /// None while its spawn is under way.
     pub grant: Option<Grant>,
+    /// Whether the registry has its data for a transaction, so that we must not change that.
+    pub is_held: bool,
     /// When an object that came to us moving stops, unless the game has moved it.
     pub coasts_until: Option<Time>,
     pub updated: Time,
@@ -68,14 +76,49 @@ impl Holding {
         own.motion.set(cx.now, course.position, course.velocity);
         own.appearance = appearance;
         let checkpointed = Checkpointed::of(cx.now, state);
-        Box::new(Self { own, grant: None, coasts_until: None, updated: cx.now, checkpointed })
+        Box::new(Self {
+            own,
+            grant: None,
+            is_held: false,
+            coasts_until: None,
+            updated: cx.now,
+            checkpointed,
+        })
+    }
+
+    pub fn forget_grant(&mut self) -> Option<Grant> {
+        self.is_held = false;
+        self.grant.take()
     }
 }
 
 impl Known {
-    pub fn new(owner: Holder, epoch: u64, traits: Traits, state: State, role: Role) -> Self {
-        let (State { data, locked, version, .. }, showing) = (state, Showing::default());
-        Self { owner, epoch, traits, data, locked, version, jumps: 0, role, showing }
+    pub fn new(
+        owner: Option<SessionId>,
+        epoch: u64,
+        traits: Traits,
+        state: State,
+        role: Role,
+    ) -> Self {
+        let State { data, locked, version, .. } = state;
+        let showing = Showing::default();
+        Self {
+            owner,
+            epoch,
+            traits,
+            data,
+            locked,
+            version,
+            is_outdated: false,
+            jumps: 0,
+            role,
+            showing,
+        }
+    }
+
+    /// Whether this peer may change its data now.
+    pub fn is_writable(&self) -> bool {
+        self.holding().is_some_and(|it| !it.is_held)
     }
 
     pub fn holding(&self) -> Option<&Holding> {
@@ -109,15 +152,34 @@ impl Known {
         State { course, appearance, data, locked: self.locked, version: self.version }
     }
 
+    /// Ends motion that was only estimated from the game's moves, since no more of those will come.
+    pub fn put_down(&mut self, now: Time) {
+        if let Some(motion) =
+            self.holding_mut().map(|it| &mut it.own.motion).filter(|it| it.stops().is_some())
+        {
+            motion.set(now, motion.last_position(), Vec3::ZERO);
+        }
+    }
+
+    /// The state in which its game leaves it.
+    pub fn last_state(&mut self, now: Time) -> State {
+        self.put_down(now);
+        self.state(now)
+    }
+
     /// Makes it a copy that goes soon, for this reason, unless an owner describes it.
-    pub fn linger(&mut self, now: Time, reason: ObjectLeftReason) {
+    pub fn linger(&mut self, now: Time, wait: Duration, reason: ObjectLeftReason) {
         if self.holding().is_some() {
             let timing = Timing { now, dated: now, delay: 0.0, lead: 0.0 };
             let replica = Replica::new(timing, self.course(now), self.appearance());
             self.role = Role::Viewed(Box::new(replica));
         }
         if let Some(replica) = self.replica_mut() {
-            (replica.expires, replica.teleports) = (Some((now + LINGER, reason)), None);
+            replica.teleports = None;
+            if replica.source == Source::Owner {
+                let end = replica.expires.map_or(Time::EARLIEST, |it| it.0).max(now + wait);
+                replica.expires = Some((end, reason));
+            }
         }
     }
 
@@ -131,12 +193,12 @@ impl Known {
     }
 
     /// The object as the game is shown it.
-    pub fn object(&self, id: ObjectId, Frame { now, ahead, up }: Frame) -> Object {
+    pub fn object(&self, cx: &Context, id: ObjectId, Frame { now, ahead, up }: Frame) -> Object {
         let (course, drawn) = (self.course(now).after(ahead), self.drawn(now.plus_secs(ahead)));
         let Appearance { facing, pose, .. } = self.appearance();
         Object {
             id,
-            owner: self.owner.peer(),
+            owner: self.owner_id(cx),
             is_mine: self.holding().is_some(),
             position: up.outward(course.position),
             interpolated: Interpolated::of(drawn, up),
@@ -148,6 +210,15 @@ impl Known {
             persistent: self.traits.persistent,
             tied: self.traits.tied,
             locked: self.locked,
+            version: self.version,
+            creator: self.traits.creator,
+            access: self.traits.access,
+            editors: self.traits.editors.clone(),
         }
+    }
+
+    /// Its owner, or else the tracker.
+    pub fn owner_id(&self, cx: &Context) -> PeerId {
+        self.owner.map(SessionId::peer).or(cx.tracker.key).unwrap_or([0; 16].into())
     }
 }

@@ -1,4 +1,4 @@
-//! Shared objects at a peer: those that it owns and streams to viewers, and copies of others'.
+//! Shared objects and records at a peer: the objects that it owns and streams to viewers, and copies of others'.
 //!
 //! The tracker's registry says who owns each. Motion and data go straight from owner to viewer.
 
@@ -6,10 +6,14 @@ mod calls;
 mod catalogue;
 mod checkpoints;
 mod known;
-mod letters;
+mod mail;
+mod nearby;
 mod ownership;
-mod petitions;
+mod records;
 mod replica;
+mod requests;
+mod saving;
+mod showing;
 mod slot;
 mod sources;
 mod state;

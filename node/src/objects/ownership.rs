@@ -1,196 +1,326 @@
 //! Objects that come into this peer's hands and go out of them, on the registry's word.
 
-use bytes::Bytes;
 use neighbourcast_shared::{
-    object::{Holder, ObjectId, ObjectRefusal, RegistryKey, State},
+    object::{ObjectId, ObjectRefusal, RegistryKey, SessionId, State, VERSION_GAP},
     time::Time,
-    wire::registry::{Fate, FromRegistry, Granted, Request},
+    wire::registry::{
+        Body, Fate, FromRegistry, Granted, NewObject, Recall, Reply, Request, RequestId, Yield,
+    },
 };
 
 use super::{
     checkpoints::Checkpointed,
     known::{Holding, Known, Role},
-    petitions::Pending,
+    records::record_event,
     replica::extrapolate,
     state::Objects,
-    tuning::COASTING,
+    tuning::{COASTING, FRESHER_MOTION, HAND_OVER_LINGER, LINGER, MAX_OWED},
 };
 use crate::{
+    event::Event,
     object::ObjectLeftReason,
     overlay::{Overlay, context::Context},
+    record::TransactionId,
 };
 
 impl Objects {
     pub fn on_registry_message(&mut self, overlay: &mut Overlay, message: FromRegistry) {
         let cx = &mut overlay.cx;
-        self.rescan(cx.now);
         match message {
-            FromRegistry::Invite => self.petitions.on_invite(),
-            FromRegistry::Attached(attachment, key) => self.on_attached(cx, attachment, key),
-            // What follows from these may have been lost. The registry repeats them once we are attached.
-            FromRegistry::Answer(..) | FromRegistry::Undone(_) | FromRegistry::Granted(_)
-                if !self.petitions.is_attached(cx) => {}
-            FromRegistry::Answer(number, outcome) => self.on_reply(cx, number, Some(outcome)),
-            FromRegistry::Undone(number) => self.on_reply(cx, number, None),
-            FromRegistry::Granted(granted) => self.on_granted(cx, granted),
-            FromRegistry::Ended(id, epoch, fate) => self.on_ended(cx, id, epoch, fate),
+            FromRegistry::Invite => self.requests.attach_again(),
+            FromRegistry::Attached { attachment, key, shown } => {
+                self.on_attached(cx, attachment, key, shown)
+            }
             FromRegistry::Viewers(viewers) => {
                 viewers.iter().for_each(|it| self.streams.lease(overlay, it))
             }
+            // What came before these may have been lost. The registry repeats all once we are attached.
+            _ if !self.requests.is_attached(cx) => {}
+            FromRegistry::Answer(number, outcome) => {
+                if self.settle(cx, number, outcome) {
+                    self.requests.note_answer(cx, RequestId { session: cx.session(), number });
+                }
+                return self.wake(cx.now);
+            }
+            FromRegistry::Owed(id, reply) => self.on_owed(cx, id, reply),
+            FromRegistry::Granted(granted) => self.on_granted(cx, *granted),
+            FromRegistry::Recall(id, epoch, recall) => self.on_recall(cx, id, epoch, recall),
+            FromRegistry::Saved(id, version) => {
+                return self.unsaved.on_stored(&mut cx.events, id, version);
+            }
+            FromRegistry::Edited(id, version, data) => {
+                if let Some(known) =
+                    self.catalogue.known.get_mut(&id).filter(|it| it.holding().is_none())
+                {
+                    let state = State { version, data, ..known.state(cx.now) };
+                    known.describe(&mut cx.events, id, known.traits.clone(), &state);
+                }
+            }
+            FromRegistry::Ended(id, epoch, fate) => self.on_ended(cx, id, epoch, fate),
+            FromRegistry::Showing(showing) => self.on_showing(cx, showing),
+            FromRegistry::Record(name, record) => {
+                return self.watches.on_news(&mut cx.events, name, record);
+            }
+            FromRegistry::SightLimited(limit) => cx.note_sight_limit(limit),
         }
+        self.rescan(overlay.cx.now);
     }
 
-    fn on_attached(&mut self, cx: &Context, attachment: u32, key: RegistryKey) {
-        if self.petitions.key.replace(key).is_some_and(|old| old != key) {
+    fn on_attached(&mut self, cx: &mut Context, attachment: u32, key: RegistryKey, shown: u64) {
+        let Some(is_another) = self.requests.on_attached(attachment, key) else { return };
+        if is_another {
             tracing::debug!("the registry has lost its objects; spawning ours again");
             self.catalogue.forget_epochs();
             self.sources.forget_epochs();
+            self.yields.clear();
             for (&id, known) in &mut self.catalogue.known {
-                if known.holding_mut().and_then(|it| it.grant.take()).is_some() {
-                    let object = Box::new((known.traits.clone(), known.state(cx.now)));
-                    self.petitions.push(Request::Spawn(id, object), None);
+                if known.holding_mut().and_then(Holding::forget_grant).is_some() {
+                    let new = NewObject {
+                        id,
+                        traits: known.traits.clone(),
+                        state: known.state(cx.now),
+                        is_held: true,
+                    };
+                    self.requests.push(Request::Spawn(Box::new(new)), Vec::new(), None);
                 }
             }
         }
-        if self.petitions.on_attached(attachment) {
-            let holdings = self.catalogue.known.values_mut().filter_map(Known::holding_mut);
-            holdings.for_each(|holding| holding.checkpointed.version = None);
+        self.resume_showing(shown);
+        let holdings = self.catalogue.known.values_mut().filter_map(Known::holding_mut);
+        holdings.for_each(|holding| holding.checkpointed.version = None);
+        for answer in self.yields.values() {
+            self.requests.send(cx, Body::Yield(Box::new(answer.clone())));
+        }
+        for name in self.watches.names() {
+            self.requests.push(Request::Get(name.clone(), true), Vec::new(), None);
         }
     }
 
-    /// Takes the outcome of a request, or with none the word that it was undone.
-    fn on_reply(
+    /// Ends a request, and tells the game. Says whether it was still open.
+    pub(super) fn settle(
         &mut self,
         cx: &mut Context,
         number: u32,
-        outcome: Option<Result<Bytes, ObjectRefusal>>,
-    ) {
-        let fits = |it: &Pending| matches!(it.request, Request::Undo(_)) == outcome.is_none();
-        if !self.petitions.pending.get(&number).is_some_and(fits) {
-            return;
-        }
-        let mut pending = self.petitions.pending.remove(&number).expect("found just now");
-        pending.withheld.take().into_iter().for_each(|granted| self.on_granted(cx, granted));
-        outcome.into_iter().for_each(|outcome| self.settle(cx, &pending, outcome));
-    }
-
-    /// Ends a request, and tells the game.
-    fn settle(
-        &mut self,
-        cx: &mut Context,
-        pending: &Pending,
-        outcome: Result<Bytes, ObjectRefusal>,
-    ) {
-        match pending.request {
-            Request::Spawn(id, _) if let Some(known) = self.catalogue.known.get_mut(&id) => {
-                // A grant comes before the answer, so without one the object is not ours.
-                match known.holding().is_some_and(|it| it.grant.is_none()) {
-                    true if outcome.is_ok() => known.linger(cx.now, ObjectLeftReason::OutOfSight),
-                    true => self.catalogue.remove(cx, id, ObjectLeftReason::Removed),
-                    false => {}
+        outcome: Result<Reply, ObjectRefusal>,
+    ) -> bool {
+        let Some(pending) = self.requests.remove(number) else { return false };
+        let is_awaited = pending.is_awaited();
+        let result = outcome.clone().map(drop);
+        let event = match (pending.request, outcome) {
+            (Request::Spawn(new), _) => {
+                self.on_spawn_ended(cx, new.id, result.is_ok());
+                Event::Spawned { object: new.id, result }
+            }
+            (Request::Claim { object, .. }, _) => Event::Claimed { object, result },
+            (Request::Release(object), _) => Event::Released { object, result },
+            (Request::Take(object), Ok(Reply::Taken(_, data))) => {
+                Event::Taken { object, result: Ok(data) }
+            }
+            (Request::Take(object), _) => {
+                Event::Taken { object, result: result.map(|()| Default::default()) }
+            }
+            (Request::Transact { tag, .. }, outcome) => {
+                let spawned = |reply| {
+                    if let Reply::Transacted(_, spawned) = reply { spawned } else { Vec::new() }
+                };
+                Event::Transacted {
+                    id: Some(TransactionId(number.into())),
+                    tag,
+                    result: outcome.map(spawned),
                 }
             }
-            Request::Leave => self.petitions.is_wanted = false,
-            _ => {}
-        }
-        pending.event(outcome).into_iter().for_each(|event| cx.events.push(event));
-    }
-
-    /// Fails the requests whose deadline is before `by`.
-    pub(super) fn fail_overdue(&mut self, cx: &mut Context, by: Time) {
-        for pending in self.petitions.take_overdue(by) {
-            self.settle(cx, &pending, Err(ObjectRefusal::NoTracker));
-        }
-    }
-
-    fn on_granted(&mut self, cx: &mut Context, granted: Box<Granted>) {
-        let id = granted.grant.object;
-        if !self.holds(id)
-            && let Some(pending) = self.petitions.disowning(id)
-        {
-            pending.withheld = Some(granted);
-            return;
-        }
-        let Granted { grant, traits, state: recorded, state_epoch, age_ms } = *granted;
-        if !self.catalogue.admits(id, grant.epoch) {
-            return;
-        }
-        let (now, me, age) = (cx.now, cx.holder(), f64::from(age_ms) / 1e3 + cx.tracker.rtt);
-        let checkpoint = State { course: extrapolate(recorded.course, age), ..recorded.clone() };
-        let known = self.catalogue.known.entry(id).or_insert_with(|| {
-            let role = Role::Owned(Holding::new(cx, &checkpoint));
-            let mut known = Known::new(me, 0, traits.clone(), checkpoint.clone(), role);
-            known.holding_mut().into_iter().for_each(|it| it.coasts_until = Some(now + COASTING));
-            known
-        });
-        let is_spawning = known.holding().is_some_and(|it| it.grant.is_none());
-        let is_current = is_spawning || known.epoch >= state_epoch;
-        let was_ours = known.holding().is_some();
-        if !(was_ours && is_current) {
-            // What we saw last may be later than what the last owner told the registry.
-            let seen = known.replica_mut().map(|it| it.last).filter(|_| is_current);
-            let mut start = checkpoint;
-            if let Some(seen) = seen {
-                start.appearance = seen.appearance;
-                if now.secs_since(seen.dated) < age {
-                    start.course = known.course(now);
+            (Request::Get(name, _), Ok(Reply::Record(record))) if !is_awaited => {
+                self.watches.on_news(&mut cx.events, name, record);
+                return true;
+            }
+            (Request::Get(name, _), Ok(Reply::Record(record))) => {
+                self.watches.on_answer(&name, record.clone());
+                record_event(name, Ok(record))
+            }
+            (Request::Get(name, watches), _) => {
+                if watches && is_awaited {
+                    self.watches.end(&name);
                 }
+                record_event(name, result.map(|()| Default::default()))
+            }
+            (Request::Despawn(object, _), Err(_)) => {
+                cx.events.push(Event::Unsaved { object });
+                return true;
+            }
+            (Request::Leave, _) => {
+                self.requests.set_wanted(false);
+                return false;
+            }
+            (Request::Despawn(..) | Request::Unwatch(_), _) => return true,
+        };
+        if is_awaited {
+            cx.events.push(event);
+        }
+        true
+    }
+
+    /// A grant comes before the answer, so an object that we simulate without one is not ours.
+    fn on_spawn_ended(&mut self, cx: &mut Context, id: ObjectId, is_made: bool) {
+        if self
+            .catalogue
+            .known
+            .get(&id)
+            .and_then(Known::holding)
+            .is_none_or(|it| it.grant.is_some())
+        {
+            return;
+        }
+        self.unsaved.lose(&mut cx.events, id);
+        match is_made {
+            true => self.pass_to(cx, id, None, 0),
+            false => self.catalogue.remove(cx, id, ObjectLeftReason::Removed, None),
+        }
+    }
+
+    /// Tells the game of a take or a transaction that an earlier session of its player never heard of.
+    fn on_owed(&mut self, cx: &mut Context, id: RequestId, reply: Reply) {
+        if self.owed.len() < MAX_OWED && self.owed.insert(id) {
+            match reply {
+                Reply::Taken(object, data) => {
+                    cx.events.push(Event::Taken { object, result: Ok(data) })
+                }
+                Reply::Transacted(tag, spawned) => {
+                    cx.events.push(Event::Transacted { id: None, tag, result: Ok(spawned) })
+                }
+                Reply::Done | Reply::Record(_) => {}
+            }
+        }
+        if self.owed.contains(&id) && self.requests.has_room() {
+            self.requests.note_answer(cx, id);
+        }
+    }
+
+    /// Fails the requests that are overdue and were never sent.
+    pub(super) fn fail_expired(&mut self, cx: &mut Context, by: Time) {
+        for number in self.requests.expired(by) {
+            self.settle(cx, number, Err(ObjectRefusal::NoTracker));
+        }
+    }
+
+    fn on_granted(&mut self, cx: &mut Context, granted: Granted) {
+        let Granted { grant, traits, state: stored, state_epoch, age_ms } = granted;
+        let id = grant.object;
+        if self.requests.is_despawning(id) || !self.catalogue.admits(id, grant.epoch) {
+            return;
+        }
+        // The same grant again says nothing of the recall that we have answered since.
+        if self.yields.get(&id).is_some_and(|it| it.epoch == grant.epoch) {
+            return;
+        }
+        self.yields.swap_remove(&id);
+        self.unsaved.on_stored(&mut cx.events, id, stored.version);
+        let now = cx.now;
+        let age = f64::from(age_ms) / 1e3 + cx.tracker.rtt;
+        let mut start = State { course: extrapolate(stored.course, age), ..stored.clone() };
+        let is_new = !self.catalogue.known.contains_key(&id);
+        let known = self.catalogue.known.entry(id).or_insert_with(|| {
+            Known::new(
+                None,
+                0,
+                traits.clone(),
+                start.clone(),
+                Role::Owned(Holding::new(cx, &start)),
+            )
+        });
+        let was_ours = known.holding().is_some() && !is_new;
+        if !was_ours || stored.version >= known.version.saturating_add(VERSION_GAP / 2) {
+            // An owner that died may have shown us motion that it never told the registry.
+            let seen = known
+                .replica_mut()
+                .map(|it| it.last)
+                .filter(|it| now.secs_since(it.dated) + FRESHER_MOTION < age);
+            if let Some(seen) = seen.filter(|_| known.epoch >= state_epoch && known.owner.is_some())
+            {
+                start.appearance = seen.appearance;
+                start.course = known.course(now);
             }
             let mut holding = Holding::new(cx, &start);
             holding.coasts_until = Some(now + COASTING);
-            (known.role, known.locked) = (Role::Owned(holding), recorded.locked);
+            known.role = Role::Owned(holding);
         }
-        if !is_current || recorded.version > known.version {
-            if known.data != recorded.data {
-                known.announce_change(&mut cx.events, id);
-            }
-            (known.data, known.version) = (recorded.data.clone(), recorded.version);
-        }
-        (known.owner, known.epoch, known.traits) = (me, grant.epoch, traits);
+        let own = known.state(now);
+        known.is_outdated |= !was_ours;
+        known.describe(
+            &mut cx.events,
+            id,
+            traits,
+            if was_ours && own.version >= stored.version { &own } else { &stored },
+        );
+        known.owner = Some(cx.session());
+        known.epoch = grant.epoch;
         let holding = known.holding_mut().expect("it was ours, or has just been made so");
         holding.grant = Some(grant);
-        holding.checkpointed = Checkpointed::granted(now, &recorded);
+        holding.is_held = false;
+        holding.checkpointed = Checkpointed::granted(now, &stored);
         if !was_ours {
             tracing::debug!(object = %id, "this peer now owns an object");
             known.announce_owner(&mut cx.events, id);
         }
         known.review(cx, &cx.mover(), id);
+        self.catalogue.note_owned(id);
+    }
+
+    /// Gives the registry an object's last state. From this instant its data does not change here.
+    fn on_recall(&mut self, cx: &mut Context, id: ObjectId, epoch: u64, recall: Recall) {
+        let Some(known) = self.catalogue.known.get_mut(&id).filter(|it| it.epoch == epoch) else {
+            return;
+        };
+        let state = known.state(cx.now);
+        let Some(holding) = known.holding_mut() else { return };
+        holding.is_held = true;
+        let next = match recall {
+            Recall::HandOver { to, unless_locked } if !(unless_locked && state.locked) => Some(to),
+            _ => None,
+        };
+        if let Some(next) = next {
+            self.pass_to(cx, id, next, epoch);
+        }
+        let answer = Yield { object: id, epoch, state, has_let_go: next.is_some() };
+        self.yields.insert(id, answer.clone());
+        self.requests.locate(cx);
+        self.requests.send(cx, Body::Yield(Box::new(answer)));
     }
 
     fn on_ended(&mut self, cx: &mut Context, id: ObjectId, epoch: u64, fate: Fate) {
-        self.petitions.disowning(id).into_iter().for_each(|pending| pending.withheld = None);
+        self.yields.swap_remove(&id);
+        self.unsaved.lose(&mut cx.events, id);
         if self.catalogue.known.get(&id).is_some_and(|known| known.epoch < epoch) {
             match fate {
-                Fate::Owned(owner) => self.pass_to(cx, id, owner, epoch),
-                Fate::Removed => self.catalogue.remove(cx, id, ObjectLeftReason::Removed),
-                Fate::Parked => {
-                    self.checkpoint_now(cx, id);
-                    self.catalogue.remove(cx, id, ObjectLeftReason::OutOfSight);
+                Fate::Owned(owner) => self.pass_to(cx, id, Some(owner), epoch),
+                Fate::Parked => self.pass_to(cx, id, None, epoch),
+                Fate::Removed(last) => {
+                    self.catalogue.remove(cx, id, ObjectLeftReason::Removed, last.as_deref())
                 }
             }
         }
         self.catalogue.fence(id, epoch);
     }
 
-    /// Notes that a known object has another owner, whose description is awaited.
-    pub(super) fn pass_to(&mut self, cx: &mut Context, id: ObjectId, owner: Holder, epoch: u64) {
-        self.checkpoint_now(cx, id);
+    /// Notes that a known object has another owner or none, whose word on it is awaited.
+    pub(super) fn pass_to(
+        &mut self,
+        cx: &mut Context,
+        id: ObjectId,
+        owner: Option<SessionId>,
+        epoch: u64,
+    ) {
         let Some(known) = self.catalogue.known.get_mut(&id) else { return };
-        known.linger(cx.now, ObjectLeftReason::OutOfSight);
-        known.epoch = epoch;
-        if std::mem::replace(&mut known.owner, owner) != owner {
+        let was_ours = known.holding().is_some();
+        known.linger(
+            cx.now,
+            if was_ours { HAND_OVER_LINGER } else { LINGER },
+            ObjectLeftReason::OutOfSight,
+        );
+        // What an earlier owner showed may never have been stored, so its version outranks none.
+        known.is_outdated |= std::mem::replace(&mut known.epoch, epoch) != epoch;
+        if std::mem::replace(&mut known.owner, owner) != owner || was_ours {
             known.locked = false;
             known.announce_owner(&mut cx.events, id);
         }
-    }
-
-    pub(super) fn checkpoint_now(&mut self, cx: &mut Context, id: ObjectId) {
-        if let Some(known) = self.catalogue.known.get_mut(&id) {
-            self.checkpoints.hurry(cx, &self.petitions, id, known);
-        }
-    }
-
-    pub(super) fn holds(&self, id: ObjectId) -> bool {
-        self.catalogue.known.get(&id).is_some_and(|known| known.holding().is_some())
     }
 }

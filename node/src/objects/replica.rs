@@ -18,7 +18,17 @@ pub(super) struct Replica {
     pub teleports: Option<u8>,
     /// When it goes, and why, if no owner streams it.
     pub expires: Option<(Time, ObjectLeftReason)>,
+    pub source: Source,
     playback: Playback,
+}
+
+/// Who keeps a copy up to date.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Owner,
+    Registry,
+    /// A registry that has lost count of what it showed us. The copy goes unless it is shown again.
+    EarlierRegistry,
 }
 
 /// When a packet was made, and how its sender is to be drawn.
@@ -35,7 +45,7 @@ impl Replica {
     pub fn new(timing: Timing, course: Course, appearance: Appearance) -> Self {
         let last = Keyframe { dated: timing.dated, course, appearance, jumped: false };
         let playback = Playback::new(timing.now, last, timing.delay);
-        Self { last, teleports: None, expires: None, playback }
+        Self { last, teleports: None, expires: None, source: Source::Owner, playback }
     }
 
     /// Takes the owner's word, and says whether the object jumped to get there.

@@ -145,8 +145,7 @@ impl Slot {
         match grant.filter(|_| urge == Urge::Describe) {
             Some(grant) => Item::Describe(Box::new(Description {
                 grant,
-                persistent: it.known.traits.persistent,
-                tied: it.known.traits.tied,
+                traits: it.known.traits.public(),
                 state: it.known.state(now),
                 teleports: own.teleports,
             })),

@@ -4,13 +4,13 @@ use neighbourcast_shared::{
     appearance::Appearance,
     id::PeerId,
     motion::{Course, Mover},
-    object::{Holder, ObjectId, Traits},
+    object::{ObjectId, SessionId, State},
     playback::Arrivals,
     remote_clock::RemoteClock,
     table::Table,
     time::Time,
     wire::{
-        Fields, Message, is_later,
+        PeerMessage, Wire, is_later,
         objects::{Description, Exchange, Item, MAX_PACKET_ITEMS, Packet},
     },
 };
@@ -18,7 +18,7 @@ use neighbourcast_shared::{
 use super::{
     catalogue::Catalogue,
     known::{Known, Role},
-    replica::{Replica, Timing},
+    replica::{self, Replica, Timing},
     state::Objects,
     tuning::*,
 };
@@ -32,11 +32,11 @@ use crate::{
 pub(super) struct Sources {
     live: Table<PeerId, Source>,
     /// The last stream of each owner that was given up. What we acknowledged of it would not come again.
-    abandoned: Table<Holder, u32>,
+    abandoned: Table<SessionId, u32>,
 }
 
 struct Source {
-    owner: Holder,
+    owner: SessionId,
     stream: u32,
     slots: Table<u32, Slot>,
     /// The last packet that ended a slot. An earlier one must not begin it again.
@@ -62,21 +62,21 @@ struct Slot {
 }
 
 pub(super) fn send(cx: &mut Context, peer: &mut PeerRecord, exchange: Exchange) {
-    peer.route.send(cx, Channel::Datagram, Message::Objects(exchange, Fields::default()).encode());
+    peer.route.send(cx, Channel::Datagram, PeerMessage::Objects(exchange).encode());
 }
 
 impl Slot {
     /// Its object, unless a later owner has described that.
-    fn known(self, owner: Holder, catalogue: &mut Catalogue) -> Option<&mut Known> {
+    fn known(self, owner: SessionId, catalogue: &mut Catalogue) -> Option<&mut Known> {
         catalogue
             .known
             .get_mut(&self.object)
-            .filter(|it| (it.owner, it.epoch) == (owner, self.epoch))
+            .filter(|it| (it.owner, it.epoch) == (Some(owner), self.epoch))
     }
 }
 
 impl Source {
-    fn new(now: Time, owner: Holder, stream: u32) -> Self {
+    fn new(now: Time, owner: SessionId, stream: u32) -> Self {
         Self {
             owner,
             stream,
@@ -95,7 +95,7 @@ impl Source {
     fn abandon(&self, now: Time, catalogue: &mut Catalogue) {
         for slot in self.slots.values() {
             if let Some(known) = slot.known(self.owner, catalogue) {
-                known.linger(now, ObjectLeftReason::Silent);
+                known.linger(now, LINGER, ObjectLeftReason::Silent);
             }
         }
     }
@@ -160,7 +160,7 @@ impl Objects {
     pub(super) fn on_packet(&mut self, overlay: &mut Overlay, from: PeerHandle, packet: Packet) {
         let Overlay { cx, peers, view, .. } = overlay;
         let (now, peer) = (cx.now, &mut peers[from]);
-        let owner = Holder::new(peer.id, peer.session);
+        let owner = SessionId::new(peer.id, peer.session);
         let mut source = match self.sources.live.get(&peer.id).filter(|it| it.owner == owner) {
             Some(old) if is_later(old.stream, packet.stream) => return,
             Some(old) if old.stream == packet.stream => {
@@ -214,8 +214,12 @@ impl Objects {
                 }
                 motion
             }
-            Item::Drop | Item::Remove => {
-                self.on_ending(cx, source, seq, number, item == Item::Remove);
+            Item::Drop => {
+                self.on_ending(cx, source, seq, number, None);
+                return true;
+            }
+            Item::Remove(last) => {
+                self.on_ending(cx, source, seq, number, Some(&last));
                 return true;
             }
         };
@@ -235,20 +239,23 @@ impl Objects {
         source: &mut Source,
         seq: u32,
         number: u32,
-        is_removed: bool,
+        last: Option<&State>,
     ) {
         if is_later(seq, source.last_ending) {
             source.last_ending = seq;
         }
         let Some(slot) = source.slots.swap_remove(&number) else { return };
         // The object may have come back into range, in another slot.
-        let is_replaced = !is_removed && source.slots.values().any(|it| it.object == slot.object);
+        let is_replaced =
+            last.is_none() && source.slots.values().any(|it| it.object == slot.object);
         match slot.known(source.owner, &mut self.catalogue) {
-            Some(_) if is_removed => {
-                self.catalogue.remove(cx, slot.object, ObjectLeftReason::Removed);
+            Some(_) if last.is_some() => {
+                self.catalogue.remove(cx, slot.object, ObjectLeftReason::Removed, last);
                 self.catalogue.fence(slot.object, slot.epoch + 1);
             }
-            Some(known) if !is_replaced => known.linger(cx.now, ObjectLeftReason::OutOfSight),
+            Some(known) if !is_replaced => {
+                known.linger(cx.now, LINGER, ObjectLeftReason::OutOfSight)
+            }
             _ => {}
         }
     }
@@ -263,8 +270,8 @@ impl Objects {
         number: u32,
         description: Description,
     ) -> bool {
-        let (Description { grant, persistent, tied, state, .. }, owner) =
-            (description, source.owner);
+        let Description { grant, traits, state, .. } = description;
+        let owner = source.owner;
         let (id, old) = (grant.object, source.slots.get(&number).copied());
         if old.is_some_and(|old| !is_later(seq, old.described)) {
             return true;
@@ -273,40 +280,47 @@ impl Objects {
         let fits = (old.is_some()
             || (!is_later(source.last_ending, seq) && source.slots.len() < MAX_SLOTS))
             && (known.is_some() || self.catalogue.known.len() < MAX_KNOWN)
-            && !self.petitions.is_despawning(id);
-        let is_signed =
-            || self.petitions.key.is_some_and(|key| key.has_signed(cx.me.world, owner, &grant));
-        if !fits || !(known == Some((owner, grant.epoch)) || is_signed()) {
+            && !self.requests.is_despawning(id);
+        let is_signed = || {
+            self.requests
+                .key()
+                .is_some_and(|key| key.has_signed(cx.me.world, owner, &grant, &traits))
+        };
+        let is_checked =
+            known == Some((Some(owner), grant.epoch)) && self.catalogue.known[&id].traits == traits;
+        if !fits || !(is_checked || is_signed()) {
             // Only the registry's key tells a grant from a forgery.
-            self.petitions.is_wanted = true;
+            self.requests.set_wanted(true);
             return false;
         }
         let moved = old.map_or(source.stream, |old| old.moved);
         source.slots.insert(number, Slot { object: id, epoch: grant.epoch, described: seq, moved });
-        if !self.catalogue.admits(id, grant.epoch) {
+        let is_ours =
+            self.catalogue.known.get(&id).is_some_and(|it| it.owner == Some(cx.session()));
+        if !self.catalogue.admits(id, grant.epoch)
+            || is_ours && known.is_some_and(|it| it.1 == grant.epoch)
+        {
             return true;
         }
-        if known.is_some_and(|known| known != (owner, grant.epoch)) {
-            self.pass_to(cx, id, owner, grant.epoch);
+        if known.is_some_and(|known| known != (Some(owner), grant.epoch)) {
+            self.pass_to(cx, id, Some(owner), grant.epoch);
             self.rescan(cx.now);
         }
         let known = self.catalogue.known.entry(id).or_insert_with(|| {
             let role = Role::Viewed(Box::new(Replica::new(timing, state.course, state.appearance)));
-            let traits = Traits { persistent, tied, ..Traits::default() };
-            Known::new(owner, grant.epoch, traits, state.clone(), role)
+            Known::new(Some(owner), grant.epoch, traits.clone(), state.clone(), role)
         });
-        known.replica_mut().into_iter().for_each(|replica| replica.expires = None);
-        if (&known.data, known.locked) != (&state.data, state.locked) {
-            known.announce_change(&mut cx.events, id);
+        if let Some(replica) = known.replica_mut() {
+            replica.source = replica::Source::Owner;
+            replica.expires = None;
         }
-        (known.data, known.locked, known.version) = (state.data, state.locked, state.version);
-        (known.traits.persistent, known.traits.tied) = (persistent, tied);
+        known.describe(&mut cx.events, id, traits, &state);
         true
     }
 }
 
 impl Known {
-    fn follow(
+    pub fn follow(
         &mut self,
         cx: &mut Context,
         id: ObjectId,

@@ -2,30 +2,50 @@
 
 use neighbourcast_shared::{
     geometry::Vec3,
-    object::{Holder, ObjectId},
-    table::Table,
+    id::PeerId,
+    object::{ObjectId, ObjectRefusal, SessionId},
+    table::{Set, Table},
     time::Time,
-    wire::{objects::Exchange, registry::Request},
+    wire::{
+        objects::{Exchange, ObjectMail},
+        registry::{MAX_REQUESTS, NewObject, Request, RequestId, Yield},
+    },
 };
 
 use super::{
-    catalogue::Catalogue, checkpoints::Checkpoints, known::Known, letters::Letters,
-    petitions::Petitions, slot::Snapshot, sources::Sources, streams::Streams, tuning::*,
+    catalogue::Catalogue, checkpoints::Checkpoints, known::Known, mail::Mail, records::Watches,
+    requests::Requests, saving::Unsaved, slot::Snapshot, sources::Sources, streams::Streams,
+    tuning::*,
 };
 use crate::{
+    object::ObjectLeftReason,
     overlay::{Overlay, context::Context, peers::PeerHandle},
     tuning::{MAX_PEERS, SCHEDULER_PERIOD, TICK},
 };
 
 pub(crate) struct Objects {
     pub(super) catalogue: Catalogue,
-    pub(super) petitions: Petitions,
+    pub(super) requests: Requests,
     pub(super) checkpoints: Checkpoints,
+    pub(super) unsaved: Unsaved,
+    /// Our answers to recalls, until the registry has acted on them.
+    pub(super) yields: Table<ObjectId, Yield>,
+    /// The answers to earlier sessions that the game has been given.
+    pub(super) owed: Set<RequestId>,
+    pub(super) watches: Watches,
     pub(super) streams: Streams,
     pub(super) sources: Sources,
-    pub(super) letters: Letters,
+    pub(super) mail: Mail,
+    /// The number of the registry's last showing.
+    pub(super) seen: u64,
+    /// Counts spawns, for their ids.
+    pub(super) spawns: u32,
+    /// While this peer is leaving, when it gives its objects up even if answers are outstanding.
+    leaves_by: Option<Time>,
     /// When to run before the next tick.
     pub due: Option<Time>,
+    /// The earliest that may be, so that an owner with much to stream keeps time for the rest.
+    rests_until: Time,
     /// Whether who owns or sees what may have changed since the last run.
     must_rescan: bool,
 }
@@ -34,17 +54,26 @@ impl Objects {
     pub fn new() -> Box<Self> {
         Box::new(Self {
             catalogue: Catalogue::default(),
-            petitions: Petitions::new(),
+            requests: Requests::new(),
             checkpoints: Checkpoints::new(),
+            unsaved: Unsaved::default(),
+            yields: Table::default(),
+            owed: Set::default(),
+            watches: Watches::default(),
             streams: Streams::default(),
             sources: Sources::default(),
-            letters: Letters::default(),
+            mail: Mail::default(),
+            seen: 0,
+            spawns: 0,
+            leaves_by: None,
             due: None,
+            rests_until: Time::EARLIEST,
             must_rescan: false,
         })
     }
 
     fn run_by(&mut self, time: Time) {
+        let time = time.max(self.rests_until);
         self.due = Some(self.due.map_or(time, |due| due.min(time)));
     }
 
@@ -66,14 +95,24 @@ impl Objects {
                 self.streams.on_reset(peer.id, stream);
                 self.rescan(now);
             }
-            Exchange::Letter(letter) => {
-                let is_ours = self.holds(letter.object);
-                self.letters.on_letter(overlay, from, letter, is_ours);
-            }
-            Exchange::LetterAck(object, seq) => {
-                self.letters.on_ack(now, Holder::new(peer.id, peer.session), object, seq);
-                self.wake(now);
-            }
+        }
+    }
+
+    pub fn on_mail(&mut self, cx: &mut Context, from: SessionId, mail: ObjectMail) {
+        self.mail.on_mail(cx.now, &mut cx.events, &self.catalogue, from, mail);
+        self.wake(cx.now);
+    }
+
+    /// What the reliable channel is to carry next.
+    pub fn take_mail(&mut self) -> Vec<(PeerId, ObjectMail)> {
+        self.mail.take_outgoing()
+    }
+
+    /// The registry shows the persistent objects of a blocked peer, so it must know who those are.
+    pub fn on_blocks_changed(&mut self, now: Time) {
+        if self.requests.is_wanted() {
+            self.requests.attach_again();
+            self.wake(now);
         }
     }
 
@@ -83,21 +122,41 @@ impl Objects {
         let (now, cx) = (overlay.cx.now, &mut overlay.cx);
         self.due = None;
         if is_tick {
-            self.fail_overdue(cx, now);
+            self.fail_expired(cx, now);
             self.catalogue.expire(cx);
             self.catalogue.review(cx);
-            self.letters.tick();
             self.stop_coasting(now);
         }
         let granted = |(id, known): (ObjectId, &Known)| Some((id, known.holding()?.grant?.epoch));
-        self.petitions.attach(cx, || self.catalogue.owned().filter_map(granted).collect());
-        if self.petitions.is_attached(cx) {
-            self.checkpoints.run(cx, &self.petitions, &mut self.catalogue, false);
-            self.petitions.pump(cx);
+        self.requests.attach(cx, self.seen, || {
+            let given_up = self.yields.values().map(|it| (it.object, it.epoch));
+            let unsaved = self.unsaved.objects().map(|id| (id, 0));
+            let held: Table<_, _> =
+                unsaved.chain(given_up).chain(self.catalogue.owned().filter_map(granted)).collect();
+            held.into_iter().collect()
+        });
+        if self.requests.is_attached(cx) {
+            self.talk(cx);
         }
         self.sources.run(overlay, &mut self.catalogue);
-        self.letters.run(overlay, &self.catalogue);
+        self.mail.run(overlay, &self.catalogue);
         self.stream(overlay, is_thorough);
+    }
+
+    /// Sends the registry what is due.
+    fn talk(&mut self, cx: &mut Context) {
+        let is_leaving = self.leaves_by.is_some();
+        self.checkpoints.run(cx, &self.requests, &mut self.catalogue, is_leaving);
+        // The answer to a leave shows that all before it has arrived, so it goes last.
+        if is_leaving || cx.now >= self.requests.acknowledged + ACKNOWLEDGEMENTS {
+            self.requests.acknowledge(cx, is_leaving);
+        }
+        if self.leaves_by.take_if(|by| self.requests.len() == 0 || cx.now >= *by).is_some() {
+            self.requests.push(Request::Leave, Vec::new(), None);
+        }
+        if self.requests.pump(cx) {
+            self.run_by(cx.now + SCHEDULER_PERIOD);
+        }
     }
 
     fn stop_coasting(&mut self, now: Time) {
@@ -110,7 +169,7 @@ impl Objects {
 
     fn stream(&mut self, overlay: &mut Overlay, is_thorough: bool) {
         let now = overlay.cx.now;
-        let snapshots = self.catalogue.known.iter().filter_map(|(&id, known)| {
+        let snapshots = self.catalogue.owned().filter_map(|(id, known)| {
             let holding = known.holding()?;
             let course = holding.own.course(now);
             let is_active = course.velocity != Vec3::ZERO || now - holding.updated < 2 * TICK;
@@ -123,33 +182,65 @@ impl Objects {
         let has_waiting = self.streams.send(overlay, &objects);
         let stops = objects.values().filter_map(|it| it.holding.own.motion.stops());
         let retry = has_waiting.then_some(now + SCHEDULER_PERIOD);
-        self.due = stops.filter(|&it| it > now).chain(retry).chain(self.due).min();
+        self.rests_until = now + REST_A_SLOT * self.streams.slots() as u32;
+        let due = stops.filter(|&it| it > now).chain(retry).chain(self.due).min();
+        self.due = due.map(|due| due.max(self.rests_until));
     }
 
-    /// Hands everything back, with its last state.
-    pub fn begin_leaving(&mut self, overlay: &mut Overlay) {
-        let cx = &mut overlay.cx;
-        if self.petitions.is_attached(cx) {
-            self.checkpoints.run(cx, &self.petitions, &mut self.catalogue, true);
+    /// Hands everything back, with its last state. The tied objects are given, to be taken along.
+    pub fn begin_leaving(&mut self, overlay: &mut Overlay) -> Vec<NewObject> {
+        let now = overlay.cx.now;
+        let mut tied = Vec::new();
+        for (&id, known) in &mut self.catalogue.known {
+            if known.holding().is_some() && known.traits.tied {
+                tied.push(NewObject {
+                    id,
+                    traits: known.traits.clone(),
+                    state: known.last_state(now),
+                    is_held: true,
+                });
+            }
         }
-        if self.petitions.is_wanted && cx.tracker.link.is_some() {
-            self.petitions.push(Request::Leave, None);
-        }
+        self.leaves_by = self.requests.is_wanted().then_some(now + LEAVE_WAIT);
         self.run(overlay, false);
+        tied
     }
 
-    /// Whether a request or a message is under way.
-    pub fn is_busy(&self) -> bool {
-        !self.petitions.pending.is_empty() || self.letters.len() > 0
+    /// Whether anything is under way that a tracker could still finish.
+    pub fn is_busy(&self, cx: &Context) -> bool {
+        let is_talking =
+            self.requests.len() > 0 || self.leaves_by.is_some() || !self.unsaved.is_empty();
+        is_talking && cx.tracker.link.is_some() || self.mail.len() > 0
     }
 
-    /// Fails all that is under way, since this peer has left.
+    /// Ends all that is under way, since this peer has left its world.
     pub fn abandon(&mut self, cx: &mut Context) {
-        self.fail_overdue(cx, Time::NEVER);
-        if self.petitions.is_attached(cx) {
-            self.petitions.pump(cx);
+        if self.requests.is_attached(cx) {
+            self.requests.acknowledge(cx, true);
         }
-        self.letters.abandon(&mut cx.events);
+        self.fail_expired(cx, Time::NEVER);
+        for number in self.requests.numbers() {
+            self.settle(cx, number, Err(ObjectRefusal::Unanswered));
+        }
+        for id in Vec::from_iter(self.unsaved.objects()) {
+            self.unsaved.lose(&mut cx.events, id);
+        }
+        self.mail.abandon(&mut cx.events);
+    }
+
+    /// The objects of a peer that has entered another world with these. It watches the same players' records.
+    pub fn into_next_world(mut self, cx: &mut Context, tied: Vec<NewObject>) -> Box<Self> {
+        let mut next = Self::new();
+        next.owed = self.owed;
+        next.watches = self.watches.of_players();
+        next.requests.continue_from(&self.requests, next.watches.names().next().is_some());
+        for id in Vec::from_iter(self.catalogue.known.keys().copied()) {
+            self.catalogue.remove(cx, id, ObjectLeftReason::OutOfSight, None);
+        }
+        for new in tied {
+            _ = next.adopt(cx, new, false);
+        }
+        next
     }
 
     /// Whether every table is within its bound.
@@ -157,7 +248,7 @@ impl Objects {
         let owned = self.catalogue.owned().count();
         self.catalogue.known.len() - owned <= MAX_KNOWN + owned.max(MAX_SLOTS)
             && self.streams.len().max(self.sources.len()) <= 2 * MAX_PEERS
-            && self.petitions.pending.len() <= MAX_REQUESTS + MAX_SLOTS
-            && self.letters.len() <= MAX_LETTERS.0
+            && self.requests.len() <= MAX_REQUESTS + MAX_SLOTS
+            && self.mail.len() <= MAX_MAIL.0
     }
 }

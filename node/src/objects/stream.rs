@@ -1,5 +1,7 @@
 //! One owner's packets to one viewer.
 
+use std::cmp::Reverse;
+
 use neighbourcast_shared::{
     bucket::Bucket,
     motion::{Estimate, Mover},
@@ -7,13 +9,13 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     wire::{
-        Fields, Message, is_later,
+        PeerMessage, Wire, encoded_len, is_later,
         objects::{Exchange, Item, MAX_PACKET_ITEMS, Packet},
-        to_bytes,
     },
 };
 
 use super::{
+    nearby::Nearby,
     slot::{Slot, Snapshot, Unacked, Urge},
     tuning::*,
 };
@@ -41,11 +43,11 @@ pub(super) struct Stream {
 
 /// Whether a viewer should hear of an object, given whether it does so already.
 pub(super) fn is_in_range(viewer: &Mover, it: &Snapshot, is_streamed: bool) -> bool {
-    let sight = f64::from(viewer.interest.sight);
+    let object = it.known.traits.mover(it.course);
+    let sight = viewer.interest.reach(object.interest);
     let travel = STREAM_LEAD * (viewer.course.velocity.length() + it.course.velocity.length());
     let sights = if is_streamed { STREAM_RANGE.1 } else { STREAM_RANGE.0 };
-    viewer.sight_distance(&Mover::new(it.course, viewer.interest))
-        <= sights * sight + travel.min(sight)
+    viewer.sight_distance(&object) <= sights * sight + travel.min(sight)
 }
 
 /// Where a viewer is now. One that has fallen silent is not followed for ever.
@@ -69,6 +71,10 @@ impl Stream {
         }
     }
 
+    pub fn slots(&self) -> usize {
+        self.slots.len()
+    }
+
     /// Whether there is any reason to keep it.
     pub fn is_wanted(&self, now: Time) -> bool {
         let has_items = !self.slots.is_empty() || !self.endings.is_empty();
@@ -89,12 +95,12 @@ impl Stream {
     }
 
     /// Gives slots to the objects that have come into range, and ends those of the rest.
-    pub fn rescan(&mut self, now: Time, owned: &Table<ObjectId, Snapshot>) {
+    pub fn rescan(&mut self, now: Time, owned: &Table<ObjectId, Snapshot>, nearby: &Nearby) {
         let viewer = locate(&self.viewer, now);
         let stays = |id: &ObjectId| owned.get(id).is_some_and(|it| is_in_range(&viewer, it, true));
         let gone: Vec<_> = self.slots.keys().filter(|id| !stays(id)).copied().collect();
         gone.into_iter().for_each(|id| self.end_slot(id, Item::Drop));
-        for it in owned.values().filter(|it| it.holding.grant.is_some()) {
+        for it in nearby.around(&viewer).filter(|it| it.holding.grant.is_some()) {
             let has_room = self.slots.len() + self.endings.len() < MAX_SLOTS;
             if has_room && is_in_range(&viewer, it, false) && !self.slots.contains_key(&it.id) {
                 self.slots.insert(it.id, Slot::new(self.slots_used, it));
@@ -114,16 +120,18 @@ impl Stream {
         seq: &mut u32,
     ) -> bool {
         let (now, rtt, viewer) = (cx.now, peer.route.rtt, locate(&self.viewer, cx.now));
-        let mut queue: Vec<_> = (objects.values())
-            .filter_map(|it| Some((self.slots.get(&it.id)?.urge(now, it, &viewer, rtt)?, it)))
+        let mut queue: Vec<_> = (self.slots.iter())
+            .filter_map(|(id, slot)| {
+                let it = objects.get(id)?;
+                Some((slot.urge(now, it, &viewer, rtt)?, it))
+            })
             .collect();
         let has_waiting = queue.extract_if(.., |(urge, _)| *urge == Urge::Wait).count() > 0;
-        let distance = |it: &Snapshot| it.course.position.distance(viewer.course.position);
-        // The first to go is at the end.
-        queue.sort_by(|a, b| b.0.cmp(&a.0).then(distance(b.1).total_cmp(&distance(a.1))));
-
         let has_statuses = peer.told.is_some_and(|told| told.promised > Some(now));
         let heartbeat = if has_statuses { STREAM_HEARTBEAT.0 } else { STREAM_HEARTBEAT.1 };
+        // The first to go is at the end. Distances are not negative, so their bits are in order.
+        let distance = |it: &Snapshot| it.course.position.distance(viewer.course.position);
+        queue.sort_by_cached_key(|(urge, it)| Reverse((*urge, distance(it).to_bits())));
         while now.secs_since(self.sent) >= heartbeat
             || queue.last().is_some_and(|(urge, _)| *urge < Urge::Accompany)
             || self.endings.iter().any(|(.., unacked)| unacked.is_due(now, rtt))
@@ -136,8 +144,11 @@ impl Stream {
             if packet.wants_ack {
                 peer.route.expect_answer(now);
             }
-            let message = Message::Objects(Exchange::Packet(packet), Fields::default());
-            peer.route.send_data(cx, Channel::Datagram, message.encode());
+            let bytes = PeerMessage::Objects(Exchange::Packet(packet)).encode();
+            let channel =
+                if bytes.len() > LONGEST_DATAGRAM { Channel::Reliable } else { Channel::Datagram };
+            self.pace.charge(now, (bytes.len() / LONGEST_DATAGRAM) as f64);
+            peer.route.send_data(cx, channel, bytes);
         }
         has_waiting
     }
@@ -152,15 +163,18 @@ impl Stream {
         let (now, mut items, mut bytes) = (cx.now, Vec::new(), 0);
         let endings = self.endings.iter_mut().filter(|(.., unacked)| unacked.is_due(now, rtt));
         for (slot, item, unacked) in endings.take(MAX_PACKET_ITEMS) {
+            bytes += SLOT_BYTES + encoded_len(item);
+            if bytes > PACKET_BYTES && !items.is_empty() {
+                break;
+            }
             unacked.note_sent(seq, now);
             items.push((*slot, item.clone()));
-            bytes += SLOT_BYTES + 1;
         }
         let mut wants_ack =
             !items.is_empty() || now.secs_since(self.viewer.heard) > VIEWER_PATIENCE.0;
         while let Some(&(urge, it)) = queue.last().filter(|_| items.len() < MAX_PACKET_ITEMS) {
             let item = Slot::item(now, it, urge);
-            bytes += SLOT_BYTES + to_bytes(&item).len();
+            bytes += SLOT_BYTES + encoded_len(&item);
             if bytes > PACKET_BYTES && !items.is_empty() {
                 break;
             }

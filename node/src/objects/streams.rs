@@ -3,12 +3,13 @@
 use neighbourcast_shared::{
     id::PeerId,
     motion::{Estimate, Mover},
-    object::ObjectId,
+    object::{ObjectId, State},
     table::Table,
-    wire::{Capabilities, Sighting, objects::Item},
+    wire::{Sighting, objects::Item},
 };
 
 use super::{
+    nearby::Nearby,
     slot::Snapshot,
     stream::{Stream, is_in_range, locate},
     tuning::VIEWER_LEASE,
@@ -41,6 +42,11 @@ impl Streams {
         self.streams.len()
     }
 
+    /// The pairs of an object and a viewer.
+    pub fn slots(&self) -> usize {
+        self.streams.values().map(Stream::slots).sum()
+    }
+
     /// The stream to this session of a peer, begun if need be, with the later of two estimates of it.
     fn open(&mut self, peer: PeerId, session: u32, viewer: Estimate) -> &mut Stream {
         if self.streams.get(&peer).is_none_or(|stream| stream.session != session) {
@@ -56,7 +62,7 @@ impl Streams {
 
     /// Keeps in touch for a while with a peer that the registry names.
     pub fn lease(&mut self, overlay: &mut Overlay, Sighting { card, mover, age_ms }: &Sighting) {
-        let can_dial = overlay.cx.transport.can_dial(card.addr);
+        let can_dial = overlay.cx.transport.can_reach(card.addr);
         let Some(handle) = can_dial.then(|| overlay.record_for(card, None)).flatten() else {
             return;
         };
@@ -76,7 +82,7 @@ impl Streams {
         if let Some(stream) = self.streams.get_mut(&peer.id).filter(|it| it.session == peer.session)
         {
             let dated = overlay.cx.now.plus_secs(-peer.route.rtt / 2.0);
-            stream.viewer = Estimate { mover: mover.in_space(peer.space), dated, heard: dated };
+            stream.viewer = Estimate { mover: overlay.vetted(from, mover), dated, heard: dated };
             stream.on_acks(acks);
         }
     }
@@ -90,24 +96,24 @@ impl Streams {
         }
     }
 
-    pub fn on_despawn(&mut self, id: ObjectId) {
-        self.streams.values_mut().for_each(|stream| stream.end_slot(id, Item::Remove));
+    pub fn on_despawn(&mut self, id: ObjectId, last: &State) {
+        let removal = Item::Remove(Box::new(last.clone()));
+        self.streams.values_mut().for_each(|stream| stream.end_slot(id, removal.clone()));
     }
 
     /// Begins and ends streams and their slots, by where everything is now.
     pub fn rescan(&mut self, overlay: &mut Overlay, owned: &Table<ObjectId, Snapshot>) {
         let now = overlay.cx.now;
         let has_business = !owned.is_empty();
+        let nearby = Nearby::new(owned.values());
         for peer in overlay.peers.iter().take_while(|_| has_business) {
             let belief = overlay.subjects[peer.subject].live_belief(now);
             let Some(belief) = belief.filter(|it| it.source == Source::Author) else { continue };
             let sees_any = || {
                 let viewer = locate(&belief.estimate, now);
-                owned.values().any(|it| is_in_range(&viewer, it, false))
+                nearby.around(&viewer).any(|it| is_in_range(&viewer, it, false))
             };
-            if peer.capabilities.has(Capabilities::OBJECTS)
-                && (self.streams.contains_key(&peer.id) || sees_any())
-            {
+            if self.streams.contains_key(&peer.id) || sees_any() {
                 self.open(peer.id, peer.session, belief.estimate);
             }
         }
@@ -118,7 +124,7 @@ impl Streams {
             else {
                 return false;
             };
-            stream.rescan(now, owned);
+            stream.rescan(now, owned, &nearby);
             let is_wanted = stream.is_wanted(now);
             if is_wanted {
                 keep_route(overlay, handle);
@@ -136,7 +142,6 @@ impl Streams {
             let (&id, stream) = self.streams.get_index_mut(index).expect("counted just now");
             if let Some(peer) = peers.get_mut(id)
                 && peer.route.is_open()
-                && peer.capabilities.has(Capabilities::OBJECTS)
             {
                 has_waiting |= stream.send(cx, peer, objects, &mut self.counter);
             }

@@ -2,30 +2,44 @@
 
 use std::time::Duration;
 
-use neighbourcast_shared::{bucket::Bucket, object::MAX_OWNED, tuning::Wait};
+use neighbourcast_shared::{
+    bucket::Bucket, object::MAX_OWNED, transport::MAX_DATAGRAM, tuning::Wait,
+};
 
 /// The most objects that a peer knows of, and the most of which it remembers only the last epoch.
-pub const MAX_KNOWN: usize = 8192;
+pub const MAX_KNOWN: usize = 49_152;
 /// The most slots in a stream. Those of objects that have gone stay until the viewer acknowledges.
-pub const MAX_SLOTS: usize = 2 * MAX_OWNED;
+pub const MAX_SLOTS: usize = 8 * MAX_OWNED;
 /// The updates of one frame are gathered for this long, so that they share packets.
 pub const GATHERING: Duration = Duration::from_millis(2);
+/// Two runs between ticks are so far apart for each pair of an object and a viewer.
+pub const REST_A_SLOT: Duration = Duration::from_nanos(1500);
 
-/// The most requests that wait for the registry.
-pub const MAX_REQUESTS: usize = 4096;
-/// Requests are sent at a rate that the tracker allows.
-pub const REQUEST_RATE: Bucket = Bucket::new(500.0, 500.0);
-/// A request may be lost between two shards, so it is repeated after this long.
+/// The most bytes of requests that wait for the registry.
+pub const MAX_REQUEST_BYTES: usize = 16 << 20;
+/// The most answers to earlier sessions that one session is given.
+pub const MAX_OWED: usize = 8192;
+/// Requests are sent at a rate that the tracker allows. Each change and each kilobyte counts as one more.
+pub const REQUEST_RATE: Bucket = Bucket::new(1000.0, 1000.0);
+/// The registry is told of answers that have been read at most this often.
+pub const ACKNOWLEDGEMENTS: Duration = Duration::from_millis(20);
+/// A peer that leaves waits this long for its answers before it gives its objects up.
+pub const LEAVE_WAIT: Duration = Duration::from_millis(500);
+/// The oldest request is repeated after this long, in case the registry has started again.
 pub const REQUEST_RETRY: Duration = Duration::from_secs(2);
-/// A request fails after this long.
+/// A request that has not begun after this long never does.
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// An attachment is repeated after this long, and then up to eight times as slowly.
 pub const ATTACH_RETRY: Wait = Wait::new(2.0, 0.4);
 /// The bytes a second that one object is reckoned to cost a peer whose upload is limited.
 pub const OBJECT_RATE: f64 = 250.0;
 
-/// The bytes of checkpoints that a peer may send.
-pub const CHECKPOINT_RATE: Bucket = Bucket::new(32_000.0, 64_000.0);
+/// The most bytes of checkpoints that a peer sends in a second.
+pub const CHECKPOINT_RATE: f64 = 400_000.0;
+/// However slow the uplink, so many bytes of changes may wait to be stored. Two of the largest fit.
+pub const LEAST_UNSAVED: usize = 34_000;
+/// What a checkpoint weighs besides the object's data.
+pub const UNSAVED_OVERHEAD: usize = 64;
 /// An object's checkpoints are at least this far apart, unless it is locked or unlocked.
 pub const CHECKPOINT_SPACING: f64 = 0.25;
 /// An object that has moved this far is checkpointed at once.
@@ -43,6 +57,8 @@ pub const STREAM_LEAD: f64 = 0.6;
 pub const PACKET_RATE: Bucket = Bucket::new(150.0, 100.0);
 /// The most bytes of items in a packet.
 pub const PACKET_BYTES: usize = 1000;
+/// A longer packet, which holds one large item, would not fit a relayed datagram. It goes reliably.
+pub const LONGEST_DATAGRAM: usize = MAX_DATAGRAM - 32;
 /// What a viewer must have is repeated after this long, and then up to eight times as slowly.
 pub const ITEM_RETRY: Wait = Wait::new(1.25, 0.08);
 /// A viewer's estimate may be off by this share of its distance.
@@ -76,18 +92,19 @@ pub const LONGEST_EXTRAPOLATION: f64 = 1.7;
 pub const OWNER_PATIENCE: (f64, f64) = (5.5, 16.0);
 /// An object that its owner has dropped is kept for this long, in which the next may describe it.
 pub const LINGER: Duration = Duration::from_secs(2);
+/// The same where the next owner may first have to link to us.
+pub const HAND_OVER_LINGER: Duration = Duration::from_secs(5);
+/// A new owner goes by its own copy of the motion only if that is newer than the registry's by this much.
+pub const FRESHER_MOTION: f64 = 0.15;
 /// An object that has changed hands keeps its velocity for this long, unless the game moves it.
 pub const COASTING: Duration = Duration::from_millis(500);
 
 /// The most messages to objects that are under way, and the most for one object.
-pub const MAX_LETTERS: (usize, usize) = (4096, 256);
-/// So many of one object's are sent before any is acknowledged.
-pub const LETTER_WINDOW: usize = 16;
-/// They are repeated after this long, and then up to eight times as slowly.
-pub const LETTER_RETRY: Wait = Wait::new(1.5, 0.15);
-/// The most pairs of sender and object whose last message is remembered, and for how long.
-pub const MAX_CORRESPONDENTS: usize = 16_384;
-pub const CORRESPONDENT_MEMORY: Duration = Duration::from_secs(60);
+pub const MAX_MAIL: (usize, usize) = (4096, 256);
+/// What a batch of them takes besides the messages.
+pub const MAIL_OVERHEAD: usize = 64;
+/// An owner that has returned a batch is offered it again after this long.
+pub const MAIL_RETRY: Duration = Duration::from_millis(90);
 
 /// How many times its usual wait to leave after so many tries.
 pub fn backoff(tries: u32) -> f64 {

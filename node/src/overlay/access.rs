@@ -1,11 +1,12 @@
 //! Whom this peer deals with: its ticket and its pass, others' passes, and those who are shut out.
 
 use neighbourcast_shared::{
-    id::PeerId,
+    id::{PeerId, PlayerId, WorldId},
+    motion::Interest,
     pass::{Holder, PASS_LIFE, Pass, Signers},
     table::Set,
     time::Time,
-    wire::{Fields, MAX_NAME},
+    wire::{Door, MAX_NAME, Welcome},
 };
 
 use crate::tuning::{MAX_REVOCATIONS, RENEWAL_GRACE};
@@ -15,7 +16,14 @@ pub(crate) struct Access {
     pub ticket: Option<String>,
     /// Since when trackers have been refusing that ticket.
     pub ticket_refused: Option<Time>,
-    world_name: String,
+    /// How it names its world.
+    pub door: Door,
+    /// The session and the world that its pass may still be for.
+    pub came_from: Option<(u32, WorldId)>,
+    /// What the tracker has admitted it as.
+    ticket_player: Option<PlayerId>,
+    is_referee: bool,
+    max_sight: Option<f32>,
     /// Ours, and when it came.
     pass: Option<(Pass, Time)>,
     pub signers: Signers,
@@ -30,7 +38,22 @@ pub(crate) struct Access {
 impl Access {
     /// With a ticket, nobody is let in until a tracker has said whose passes count.
     pub fn new(ticket: Option<String>, world_name: String) -> Self {
-        Self { demands_passes: ticket.is_some(), ticket, world_name, ..Self::default() }
+        let door = Door { name: world_name, ..Door::default() };
+        Self { demands_passes: ticket.is_some(), ticket, door, ..Self::default() }
+    }
+
+    pub fn is_referee(&self) -> bool {
+        self.is_referee
+    }
+
+    pub fn ticket_player(&self) -> Option<PlayerId> {
+        self.ticket_player
+    }
+
+    /// What counts of an interest that a peer claims.
+    #[inline]
+    pub fn vetted(&self, interest: Interest, is_referee: bool) -> Interest {
+        interest.vetted(is_referee, self.max_sight)
     }
 
     #[inline]
@@ -50,38 +73,29 @@ impl Access {
         self.revoked.insert((peer, session));
     }
 
-    /// What another peer is shown, in our `Capabilities`.
-    pub fn shown_to_peers(&self, fields: Fields) -> Fields {
-        self.pass.iter().fold(fields, |all, (pass, _)| all.with(Fields::PASS, pass))
+    pub fn pass(&self) -> Option<&Pass> {
+        self.pass.as_ref().map(|(pass, _)| pass)
     }
 
-    /// The same for a tracker.
-    pub fn shown_to_trackers(&self, fields: Fields) -> Fields {
-        let fields = self.ticket.iter().fold(fields, |all, it| all.with(Fields::TICKET, it));
-        match self.world_name.len() {
-            1..=MAX_NAME => self.shown_to_peers(fields).with(Fields::WORLD_NAME, &self.world_name),
-            _ => self.shown_to_peers(fields),
-        }
+    /// The door, unless the world's name is too long to send.
+    pub fn sent_door(&self) -> Option<Door> {
+        Some(self.door.clone()).filter(|door| door.name.len() <= MAX_NAME)
     }
 
-    /// A tracker of the first release will never send a pass, so none is demanded until one comes.
-    pub fn on_welcome(&mut self) {
-        self.demands_passes &= self.pass.is_some();
+    pub fn on_welcome(&mut self, welcome: &Welcome) {
         self.ticket_refused = None;
-    }
-
-    /// Takes the fields of a tracker's `Capabilities`.
-    pub fn on_terms(&mut self, fields: &Fields) {
-        let demands = fields.get(Fields::PASSES).ok().flatten();
-        self.demands_passes = demands == Some(true);
-        if demands.is_none() {
-            (self.pass, self.signers) = (None, Signers::default());
+        self.ticket_player = welcome.player;
+        self.is_referee = welcome.is_referee;
+        self.max_sight = welcome.max_sight;
+        self.demands_passes = welcome.demands_passes == Some(true);
+        if welcome.demands_passes.is_none() {
+            self.pass = None;
+            self.signers = Signers::default();
         }
     }
 
-    pub fn on_pass(&mut self, now: Time, pass: Pass, fields: &Fields) {
-        let signers: Option<Vec<PeerId>> = fields.get(Fields::SIGNERS).ok().flatten();
-        self.signers.set(now, signers.unwrap_or_default());
+    pub fn on_pass(&mut self, now: Time, pass: Pass, signers: Vec<PeerId>) {
+        self.signers.set(now, signers);
         self.pass = Some((pass, now));
     }
 
@@ -114,15 +128,20 @@ mod tests {
 
     #[test]
     fn a_pass_lapses_only_while_ours_is_renewed() {
-        let pass =
-            |issued| Pass { issued, ticket: [0; 16], signer: [0; 32], signature: [][..].into() };
+        let pass = |issued| Pass {
+            issued,
+            ticket: [0; 16],
+            player: None,
+            signer: [0; 32],
+            signature: [][..].into(),
+        };
         let (mut access, day) = (Access::new(Some("t".into()), String::new()), 86_400);
-        access.on_pass(Time::START, pass(1000), &Fields::default());
+        access.on_pass(Time::START, pass(1000), Vec::new());
         assert!(access.has_lapsed(Time::START, None));
         let later = Time::START + Duration::from_secs(day);
         assert!(!access.has_lapsed(later, Some(990)), "the tracker is away");
 
-        access.on_pass(later, pass(1000 + day), &Fields::default());
+        access.on_pass(later, pass(1000 + day), Vec::new());
         assert!(!access.has_lapsed(later, Some(990)), "the other end may be about to rejoin too");
         assert!(access.has_lapsed(later + 2 * RENEWAL_GRACE, Some(990)));
         assert!(!access.has_lapsed(later + 2 * RENEWAL_GRACE, Some(990 + day)));

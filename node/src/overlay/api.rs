@@ -8,9 +8,7 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::Mover,
     time::Time,
-    wire::{
-        Capabilities, Fields, MAX_UNRELIABLE, Message, Sighting, Signals, Status, datagram_batches,
-    },
+    wire::{MAX_UNRELIABLE, PeerMessage, Sighting, Signals, Status, Wire, datagram_batches},
 };
 use rand::Rng;
 
@@ -289,21 +287,19 @@ impl Overlay {
             self.peers[receiver].route.send(
                 &mut self.cx,
                 Channel::Datagram,
-                Message::Hints(batch).encode(),
+                PeerMessage::Hints(batch).encode(),
             );
         }
     }
 
     /// Sends `data` unreliably to [`Strategy::on_message`](crate::Strategy::on_message) at `peer`.
     ///
-    /// It gives false, and sends nothing, if there is no route, if the peer's version takes no
-    /// such messages, or if the data is over [`MAX_UNRELIABLE`](crate::limits::MAX_UNRELIABLE).
+    /// It gives false, and sends nothing, if there is no route, or if the
+    /// data is over [`MAX_UNRELIABLE`](crate::limits::MAX_UNRELIABLE).
     pub fn send_message(&mut self, peer: PeerId, data: &[u8]) -> bool {
-        let peer = self.peers.get_mut(peer).filter(|peer| {
-            peer.route.is_open() && peer.capabilities.has(Capabilities::STRATEGY_MESSAGES)
-        });
+        let peer = self.peers.get_mut(peer).filter(|peer| peer.route.is_open());
         let Some(peer) = peer.filter(|_| data.len() <= MAX_UNRELIABLE) else { return false };
-        let message = Message::Strategy(Bytes::copy_from_slice(data), Fields::default());
+        let message = PeerMessage::Strategy(Bytes::copy_from_slice(data));
         peer.route.send(&mut self.cx, Channel::Datagram, message.encode());
         true
     }

@@ -3,13 +3,13 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use neighbourcast_shared::{
-    id::{PeerId, WorldId},
-    motion::{Mover, Space},
-    object::Holder,
+    id::{PeerId, PlayerId, WorldId},
+    motion::{Interest, Mover},
+    object::SessionId,
     secret::{Claim, Secret},
     time::Time,
     transport::{Binding, LinkId, Transport},
-    wire::{Capabilities, Fields, Greeting, Message},
+    wire::{Greeting, ToTracker, Wire},
     world_clock::WorldClock,
 };
 use rand::Rng;
@@ -22,6 +22,7 @@ use super::{
     own::Own,
 };
 use crate::{
+    event::Event,
     position::Up,
     tuning::{BACKOFF, BACKOFF_JITTER},
 };
@@ -52,7 +53,10 @@ pub(crate) struct Identity {
     pub secret: Option<Secret>,
     pub is_hidden: bool,
     pub local: Vec<SocketAddr>,
-    pub capabilities: Capabilities,
+    /// The interest that the game has asked for, which the tracker may cut.
+    pub interest: Interest,
+    /// Whether the game has been told that its present sight is cut.
+    pub knows_sight_limit: bool,
 }
 
 /// What is known of the tracker that serves this peer.
@@ -60,6 +64,7 @@ pub(crate) struct Identity {
 pub(crate) struct TrackerFacts {
     pub link: Option<LinkId>,
     pub addr: Option<SocketAddr>,
+    pub key: Option<PeerId>,
     /// The IPv4 address that it says it has, and where a dial wants us to show ourselves to it.
     pub ipv4: Option<Ipv4Addr>,
     pub second_path: Option<SocketAddr>,
@@ -69,8 +74,6 @@ pub(crate) struct TrackerFacts {
     pub silent: bool,
     pub population: u32,
     pub last_build: Option<Time>,
-    /// What it and we both understand.
-    pub capabilities: Capabilities,
 }
 
 /// Counts of received messages that were dropped.
@@ -87,9 +90,29 @@ impl Context {
         self.own.mover(self.now)
     }
 
-    /// This run of this peer, as an owner of objects.
-    pub fn holder(&self) -> Holder {
-        Holder::new(self.me.id, self.me.session)
+    /// This run of this peer.
+    pub fn session(&self) -> SessionId {
+        SessionId::new(self.me.id, self.me.session)
+    }
+
+    pub fn player(&self) -> PlayerId {
+        self.access.ticket_player().unwrap_or_else(|| PlayerId::of_key(self.me.id))
+    }
+
+    /// Takes as much of the interest that the game wants as the tracker allows.
+    pub fn apply_interest(&mut self) {
+        self.own.interest = self.access.vetted(self.me.interest, self.access.is_referee());
+        if self.own.interest.sight < self.me.interest.sight {
+            self.note_sight_limit(self.own.interest.sight);
+        }
+    }
+
+    /// Tells the game that its sight is cut, once for each sight that it sets.
+    pub fn note_sight_limit(&mut self, limit: f32) {
+        if !std::mem::replace(&mut self.me.knows_sight_limit, true) {
+            tracing::warn!("this node's sight of {} is cut to {limit}", self.me.interest.sight);
+            self.events.offer(|| Event::SightLimited { limit: limit.into() });
+        }
     }
 
     /// Opens a link to a tracker or a peer. A relayed greeting has no binding, and so no proof.
@@ -103,35 +126,15 @@ impl Context {
             name: name.clone(),
             local: local.clone(),
             status: self.own.status(self.now),
+            pass: self.access.pass().cloned(),
         })
     }
 
-    /// What we understand. A peer with no capabilities says nothing, as the first release does.
-    pub fn capabilities(&self) -> Option<Message> {
-        self.capabilities_with(Fields::default())
-    }
-
-    pub fn capabilities_with(&self, fields: Fields) -> Option<Message> {
-        let ours = self.me.capabilities;
-        let fields = match self.own.interest.space {
-            Space::Flat => fields,
-            _ => fields.with(Fields::THREE_D, &()),
-        };
-        (ours != Capabilities::NONE).then_some(Message::Capabilities(ours, fields))
-    }
-
-    pub fn announce_capabilities(&mut self, link: LinkId) {
-        let fields = self.access.shown_to_peers(Fields::default());
-        if let Some(message) = self.capabilities_with(fields) {
-            self.send(link, Channel::Reliable, &message);
-        }
-    }
-
-    pub fn send(&mut self, link: LinkId, channel: Channel, message: &Message) {
+    pub fn send(&mut self, link: LinkId, channel: Channel, message: &impl Wire) {
         self.out.send(self.now, link, channel, Class::Protocol, message.encode());
     }
 
-    pub fn send_to_tracker(&mut self, channel: Channel, message: &Message) {
+    pub fn send_to_tracker(&mut self, channel: Channel, message: &ToTracker) {
         if let Some(link) = self.tracker.link {
             self.send(link, channel, message);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use neighbourcast_shared::{id::PeerId, object::ObjectId};
+use neighbourcast_shared::{id::PeerId, object::ObjectId, record::RecordName};
 
 use crate::{
     event::Event,
@@ -17,6 +17,7 @@ pub(crate) enum Queued {
     State(PeerId),
     ObjectChanged(ObjectId),
     Owner(ObjectId),
+    Record(Box<RecordName>),
 }
 
 #[derive(Debug, Default)]
@@ -26,6 +27,7 @@ pub(crate) struct Events {
     message_bytes: usize,
     /// Failures of messages and answers to requests, which are never skipped.
     outcomes: usize,
+    outcomes_read: u64,
     lagging: bool,
 }
 
@@ -40,6 +42,20 @@ impl Events {
 
     pub fn has_room_for_outcomes(&self) -> bool {
         self.outcomes < MAX_EVENTS
+    }
+
+    /// How many outcomes the game has read so far.
+    pub fn outcomes_read(&self) -> u64 {
+        self.outcomes_read
+    }
+
+    pub fn outcomes_made(&self) -> u64 {
+        self.outcomes_read + self.outcomes as u64
+    }
+
+    /// Whether there is room for an event that can be made later.
+    pub fn has_room(&self) -> bool {
+        self.queue.len() - self.messages - self.outcomes < MAX_EVENTS
     }
 
     /// Queues an event whose number the caller bounds.
@@ -62,7 +78,7 @@ impl Events {
 
     /// Queues an event if there is room for it, or else tells the game that it lags.
     pub fn offer(&mut self, event: impl FnOnce() -> Event) -> bool {
-        let room = self.queue.len() - self.messages - self.outcomes < MAX_EVENTS;
+        let room = self.has_room();
         if room {
             self.push(event())
         } else {
@@ -85,7 +101,10 @@ impl Events {
                     self.messages -= 1;
                     self.message_bytes -= data.len();
                 }
-                event if event.is_outcome() => self.outcomes -= 1,
+                event if event.is_outcome() => {
+                    self.outcomes -= 1;
+                    self.outcomes_read += 1;
+                }
                 Event::Lagged => self.lagging = false,
                 _ => {}
             }

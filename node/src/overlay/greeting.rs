@@ -1,12 +1,9 @@
 //! Admits the peer at the other end of a link or a relay, and cuts off one that misbehaves.
 
-use std::net::SocketAddr;
-
 use neighbourcast_shared::{
     id::PeerId,
-    motion::Space,
     transport::{Cause, CloseCode, LinkId},
-    wire::{Capabilities, Card, Greeting, Message},
+    wire::{Address, Card, Greeting, PeerMessage, Wire},
 };
 
 use super::{
@@ -19,7 +16,9 @@ pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> O
     let link = overlay.router.links.get_mut(id)?;
     let by_secret = link.judge(&overlay.cx, id, hello)?;
     let verdict = passes::judge(&overlay.cx, link, hello, by_secret);
-    let card = card_of(link.peer, link.addr, hello);
+    let mut card = card_of(link.peer, overlay.cx.transport.address_of(link.addr), hello);
+    card.ticket_player =
+        hello.pass.as_ref().filter(|_| link.pass_issued.is_some()).and_then(|it| it.player);
     let handle = match verdict.and_then(|()| overlay.record_for(&card, None).ok_or(CloseCode::Full))
     {
         Ok(handle) => handle,
@@ -37,9 +36,7 @@ pub(crate) fn on_hello(overlay: &mut Overlay, id: LinkId, hello: &Greeting) -> O
     link.open(cx, id);
     peer.set_addresses(&card, None);
     (peer.name, peer.route.rtt) = (card.name.into(), link.rtt);
-    let (theirs, space) = link.capabilities.unwrap_or_default();
-    (peer.capabilities, peer.space) = (theirs.common(cx.me.capabilities), space);
-    tracing::debug!(peer = %card.id.short(), addr = %card.addr, capabilities = peer.capabilities.0, "link open");
+    tracing::debug!(peer = %card.id.short(), addr = %link.addr, "link open");
     peer.route.heard_on(cx, id);
     router.links.close_duplicates(cx, peers, card.id, id);
     on_greeted(overlay, handle, hello);
@@ -53,8 +50,13 @@ pub(crate) fn on_relayed_hello(
     hello: &Greeting,
     channel: Channel,
 ) -> Option<PeerHandle> {
-    let unknown = SocketAddr::from(([0, 0, 0, 0], 0));
-    let card = card_of(from, overlay.peers.get(from).map_or(unknown, |peer| peer.addr), hello);
+    if hello.world != overlay.cx.me.world {
+        return None;
+    }
+    // Its address stays unknown, so that it is dialled once the tracker has given one.
+    let unknown = Address::Socket(([0, 0, 0, 0], 0).into());
+    let mut card = card_of(from, overlay.peers.get(from).map_or(unknown, |peer| peer.addr), hello);
+    card.ticket_player = passes::player_in(&overlay.cx, from, hello);
     let handle = overlay.record_for(&card, None)?;
     if overlay.peers[handle].session != card.session {
         overlay.adopt_card(handle, &card, None);
@@ -62,19 +64,11 @@ pub(crate) fn on_relayed_hello(
     let (cx, route) = (&mut overlay.cx, &mut overlay.peers[handle].route);
     // An answer that we never asked for was meant for an earlier session of ours.
     if channel == Channel::Datagram || (!route.can_relay() && !route.has_asked_for_relay()) {
-        let answer = Message::Hello(cx.greeting(None, false));
+        let answer = PeerMessage::Hello(cx.greeting(None, false));
         route.relay(cx, Channel::Reliable, answer.encode());
     }
-    // Only now is the other end sure to have a record of us by the time that this arrives.
-    // An answer to our asking again needs none: if it lacks ours, it asks.
-    let is_wanted = channel == Channel::Datagram || !route.can_relay();
-    if let Some(capabilities) = cx.capabilities().filter(|_| is_wanted) {
-        route.relay(cx, Channel::Reliable, capabilities.encode());
-    }
     route.allow_relay(cx);
-    if overlay.peers[handle].capabilities == Capabilities::NONE {
-        overlay.peers[handle].space = Space::Flat;
-    }
+    overlay.peers[handle].player = card.ticket_player.unwrap_or(overlay.peers[handle].player);
     on_greeted(overlay, handle, hello);
     Some(handle)
 }
@@ -86,8 +80,12 @@ fn on_greeted(overlay: &mut Overlay, handle: PeerHandle, hello: &Greeting) {
     learning::first_hand(overlay, handle, &hello.status, None, 0.0);
 }
 
-fn card_of(id: PeerId, addr: SocketAddr, hello: &Greeting) -> Card {
-    Card { id, session: hello.session, addr, local: hello.local.clone(), name: hello.name.clone() }
+fn card_of(id: PeerId, addr: Address, hello: &Greeting) -> Card {
+    Card {
+        local: hello.local.clone(),
+        name: hello.name.clone(),
+        ..Card::new(id, hello.session, addr)
+    }
 }
 
 pub(crate) fn on_closed(overlay: &mut Overlay, id: LinkId, cause: &Cause) {

@@ -90,7 +90,7 @@ pub(crate) fn sighting(
         teleports: None,
         appearance: None,
     };
-    if now >= belief.expires || !overlay.cx.transport.can_dial(sighting.card.addr) {
+    if now >= belief.expires || !overlay.cx.transport.can_reach(sighting.card.addr) {
         return None;
     }
     let handle = overlay.record_for(&sighting.card, referrer)?;
@@ -118,7 +118,7 @@ fn adopt(overlay: &mut Overlay, handle: PeerHandle, belief: Belief) {
 /// `dated` is the belief's instant as the playback reckons it.
 #[inline]
 fn adopt_dated(overlay: &mut Overlay, handle: PeerHandle, mut belief: Belief, dated: Time) {
-    belief.estimate.mover.interest.space = overlay.peers[handle].space;
+    belief.estimate.mover = overlay.vetted(handle, belief.estimate.mover);
     let Overlay { cx, peers, subjects, view, .. } = overlay;
     peers.wake(handle);
     view.correct(cx, &peers[handle], &mut subjects[peers[handle].subject], belief, dated);

@@ -5,13 +5,11 @@ use std::net::SocketAddr;
 use neighbourcast_shared::{
     bucket::Bucket,
     id::PeerId,
-    motion::Space,
-    pass::Pass,
     secret::Claim,
     table::{Set, Table},
     time::Time,
     transport::{Binding, CloseCode, DIAL_TIMEOUT, LinkId},
-    wire::{Capabilities, Greeting, Message},
+    wire::{Greeting, PeerMessage},
 };
 
 use super::{
@@ -41,10 +39,7 @@ pub(crate) struct Link {
     since: Time,
     pub addr: SocketAddr,
     pub rtt: f64,
-    /// What the other end said that it understands, before its greeting, and the space of its sight.
-    pub capabilities: Option<(Capabilities, Space)>,
-    /// The pass that came with that, until it is judged, and then when its latest good one was issued.
-    pub shown_pass: Option<Box<Pass>>,
+    /// When its latest good pass was issued.
     pub pass_issued: Option<u64>,
     /// The points that it may still spend on messages.
     pub allowance: Bucket,
@@ -69,8 +64,6 @@ impl Link {
             since: now,
             addr,
             rtt,
-            capabilities: None,
-            shown_pass: None,
             pass_issued: None,
             allowance: LINK_ALLOWANCE,
             malformed: MALFORMED_ALLOWANCE,
@@ -108,18 +101,14 @@ impl Link {
     pub fn open(&mut self, cx: &mut Context, id: LinkId) {
         let stage = std::mem::replace(&mut self.stage, Stage::Open);
         if let (Stage::Greeting(binding), false) = (stage, id.is_dialled()) {
-            greet(cx, id, &binding, self.capabilities.is_some());
+            greet(cx, id, &binding);
         }
         self.since = cx.now;
     }
 }
 
-/// Capabilities go first, so that they are known from the moment that the link opens.
-fn greet(cx: &mut Context, id: LinkId, binding: &Binding, with_capabilities: bool) {
-    if with_capabilities {
-        cx.announce_capabilities(id);
-    }
-    let hello = Message::Hello(cx.greeting(Some(binding), id.is_dialled()));
+fn greet(cx: &mut Context, id: LinkId, binding: &Binding) {
+    let hello = PeerMessage::Hello(cx.greeting(Some(binding), id.is_dialled()));
     cx.send(id, Channel::Reliable, &hello);
 }
 
@@ -167,7 +156,7 @@ impl Links {
             if !self.all.contains_key(&id) {
                 return;
             }
-            greet(cx, id, &binding, true);
+            greet(cx, id, &binding);
         } else {
             cx.out.charge_handshake(cx.now);
             if cx.me.is_hidden {
@@ -185,11 +174,19 @@ impl Links {
         self.add(id, link);
     }
 
-    pub fn on_path(&mut self, peers: &mut Peers, id: LinkId, addr: SocketAddr, rtt: f64) {
+    pub fn on_path(
+        &mut self,
+        cx: &Context,
+        peers: &mut Peers,
+        id: LinkId,
+        addr: SocketAddr,
+        rtt: f64,
+    ) {
         let Some(link) = self.get_mut(id) else { return };
         (link.addr, link.rtt) = (addr, rtt);
         if let Some(peer) = peers.get_mut(link.peer).filter(|it| it.route.link() == Some(id)) {
-            (peer.addr, peer.route.rtt) = (addr, rtt);
+            peer.addr = cx.transport.address_of(addr);
+            peer.route.rtt = rtt;
         }
     }
 

@@ -33,8 +33,6 @@ pub(crate) fn pose_of(text: &str) -> Result<Pose, InputError> {
 #[derive(Debug)]
 pub(crate) struct Own {
     pub interest: Interest,
-    /// Whether others may hold a sight or a presence of ours that is out of date.
-    pub has_changed_interest: bool,
     /// As the game set it.
     pub precision: Option<f64>,
     pub teleports: u8,
@@ -48,16 +46,7 @@ pub(crate) struct Own {
 impl Own {
     pub fn new(now: Time, at: Vec3, interest: Interest, precision: Option<f64>, seq: u16) -> Self {
         let (appearance, motion) = (Appearance::default(), OwnMotion::new(now, at));
-        Self {
-            interest,
-            has_changed_interest: false,
-            precision,
-            teleports: 0,
-            appearance,
-            motion,
-            changes_at: None,
-            seq,
-        }
+        Self { interest, precision, teleports: 0, appearance, motion, changes_at: None, seq }
     }
 
     #[inline]

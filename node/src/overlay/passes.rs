@@ -1,10 +1,10 @@
 //! Holds links to their passes, and drops peers that are removed or blocked.
 
 use neighbourcast_shared::{
-    id::PeerId,
+    id::{PeerId, PlayerId},
     pass::{Holder, Pass},
     transport::{CloseCode, LinkId},
-    wire::{Fields, Greeting, Message},
+    wire::{Greeting, PeerMessage},
 };
 
 use super::{context::Context, links::Link, outbox::Channel, state::Overlay};
@@ -19,8 +19,8 @@ pub(crate) fn judge(
 ) -> Result<(), CloseCode> {
     let holder = Holder { peer: link.peer, session: hello.session, world: cx.me.world };
     let is_needed = cx.access.demands_passes || by_secret.is_err();
-    let shown = link.shown_pass.take().filter(|_| is_needed);
-    link.pass_issued = shown.and_then(|pass| cx.access.check(cx.now, &pass, holder));
+    let shown = hello.pass.as_ref().filter(|_| is_needed);
+    link.pass_issued = shown.and_then(|pass| cx.access.check(cx.now, pass, holder));
     match link.pass_issued {
         _ if cx.access.blocks(link.peer) => Err(CloseCode::Blocked),
         _ if cx.access.shuts_out(link.peer, hello.session) => Err(CloseCode::Removed),
@@ -30,12 +30,20 @@ pub(crate) fn judge(
     }
 }
 
+/// The player that the pass in a relayed greeting names, if it holds.
+pub(crate) fn player_in(cx: &Context, peer: PeerId, hello: &Greeting) -> Option<PlayerId> {
+    let pass = hello.pass.as_ref().filter(|pass| pass.player.is_some())?;
+    cx.access
+        .check(cx.now, pass, Holder { peer, session: hello.session, world: cx.me.world })
+        .and(pass.player)
+}
+
 /// Takes a pass from the tracker, and shows it on every link that must not lapse.
-pub(crate) fn on_own(overlay: &mut Overlay, pass: Box<Pass>, fields: &Fields) {
+pub(crate) fn on_own(overlay: &mut Overlay, pass: Box<Pass>, signers: Vec<PeerId>) {
     let Overlay { cx, router, .. } = overlay;
-    cx.access.on_pass(cx.now, (*pass).clone(), fields);
+    cx.access.on_pass(cx.now, (*pass).clone(), signers);
     if cx.access.demands_passes {
-        let message = Message::Pass(pass, Fields::default());
+        let message = PeerMessage::Pass(pass);
         router.links.open().for_each(|link| cx.send(link, Channel::Reliable, &message));
     }
     sweep(overlay);

@@ -5,10 +5,10 @@ use std::{net::SocketAddr, sync::Arc};
 use neighbourcast_shared::{
     appearance::Appearance,
     bucket::Bucket,
-    id::PeerId,
-    motion::{Mover, Space},
+    id::{PeerId, PlayerId},
+    motion::Mover,
     time::Time,
-    wire::{Capabilities, Card, Signals},
+    wire::{Address, Card, Signals},
 };
 
 use super::{route::Route, subjects::SubjectHandle};
@@ -19,7 +19,7 @@ pub(crate) struct PeerRecord {
     pub id: PeerId,
     /// Its place in the order of arrival. Only `Peers` changes it.
     pub place: u32,
-    /// Its player.
+    /// What is seen of it.
     pub subject: SubjectHandle,
     /// Counts the times that this record has started afresh.
     pub incarnation: u32,
@@ -35,12 +35,11 @@ pub(crate) struct PeerRecord {
     pub our_state: StateDelivery,
     /// When a new state last came from it.
     pub state_changed: Option<Time>,
-    /// What it and we both understand.
-    pub capabilities: Capabilities,
-    /// The space of its sight. Until it says, we link by our own; if it needs more, it dials us.
-    pub space: Space,
+    pub player: PlayerId,
+    /// Whether the tracker has said that it is one.
+    pub is_referee: bool,
     pub session: u32,
-    pub addr: SocketAddr,
+    pub addr: Address,
     pub local: Vec<SocketAddr>,
     /// The peer on whose word alone we hold the address.
     pub referrer: Option<PeerId>,
@@ -100,8 +99,8 @@ impl PeerRecord {
             told: None,
             our_state: StateDelivery::default(),
             state_changed: None,
-            capabilities: Capabilities::NONE,
-            space: Space::ThreeD,
+            player: card.player(),
+            is_referee: card.is_referee && referrer.is_none(),
             session: card.session,
             addr: card.addr,
             local: card.local.clone(),
@@ -123,12 +122,14 @@ impl PeerRecord {
 
     pub fn card(&self) -> Card {
         let (name, local) = (self.name.to_string(), self.local.clone());
-        Card { id: self.id, session: self.session, addr: self.addr, local, name }
+        let ticket_player = Some(self.player).filter(|it| it.is_salted());
+        Card { local, name, ticket_player, ..Card::new(self.id, self.session, self.addr) }
     }
 
     pub fn set_addresses(&mut self, card: &Card, referrer: Option<PeerId>) {
         (self.addr, self.referrer) = (card.addr, referrer);
         self.local.clone_from(&card.local);
+        self.player = card.ticket_player.filter(|_| referrer.is_none()).unwrap_or(self.player);
     }
 
     /// When its promised status will count as missing.

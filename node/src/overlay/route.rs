@@ -5,7 +5,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::LinkId,
-    wire::{Message, Relay},
+    wire::{PeerMessage, Relay, ToTracker, Wire},
 };
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     event::Event,
-    tuning::{INQUIRIES, REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
+    tuning::{REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
 };
 
 #[derive(Debug)]
@@ -27,8 +27,6 @@ pub(crate) struct Route {
     relayed: bool,
     /// When we last asked for that.
     asked_for_relay: Option<Time>,
-    /// How often we have greeted it again for want of its capabilities, and when the last try was.
-    inquiries: (u8, Time),
     /// Whether both dials and the relay have failed since it was last heard.
     is_unreachable: bool,
     generation: u32,
@@ -78,7 +76,6 @@ impl Route {
             can_relay: false,
             relayed: false,
             asked_for_relay: None,
-            inquiries: (0, now),
             is_unreachable: false,
             generation: 0,
             awaited_since: None,
@@ -217,26 +214,12 @@ impl Route {
     pub fn ask_for_relay(&mut self, cx: &mut Context, class: Class) {
         tracing::debug!(peer = %self.peer.short(), "no direct path; falling back on the relay");
         self.asked_for_relay = Some(cx.now);
-        let hello = Message::Hello(cx.greeting(None, true));
+        let hello = PeerMessage::Hello(cx.greeting(None, true));
         self.relay_as(cx, Channel::Datagram, class, hello.encode());
-    }
-
-    /// Greets it again a few times. Capabilities that were relayed are lost with a link to the tracker.
-    pub fn inquire(&mut self, cx: &mut Context) {
-        let (count, last) = self.inquiries;
-        if cx.tracker.silent {
-            self.inquiries = (0, cx.now);
-        } else if count < INQUIRIES.0 && cx.now >= last + INQUIRIES.1 * (1 << count) {
-            self.inquiries = (count + 1, cx.now);
-            self.ask_for_relay(cx, Class::Protocol);
-        }
     }
 
     /// The peer has greeted us through the tracker.
     pub fn allow_relay(&mut self, cx: &mut Context) {
-        if !self.can_relay {
-            self.inquiries = (0, cx.now);
-        }
         (self.can_relay, self.used, self.is_unreachable) = (true, cx.now, false);
         if !self.has_working_link(cx.now) {
             (self.rtt, self.awaited_since) = (2.0 * cx.tracker.rtt, None);
@@ -306,6 +289,6 @@ impl Route {
         let Some(link) = cx.tracker.link else { return };
         cx.out.charge_relay(cx.now, payload.len(), class);
         let relay = Relay { peer: self.peer, session: cx.me.session, payload };
-        cx.out.send(cx.now, link, channel, class, Message::Relay(relay).encode());
+        cx.out.send(cx.now, link, channel, class, ToTracker::Relay(relay).encode());
     }
 }

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::CloseCode,
-    wire::{Capabilities, Card, Message},
+    wire::{Card, ToTracker},
 };
 
 use super::{
@@ -75,13 +75,6 @@ impl Router {
             let is_its = |_, link: &Link| link.peer == id && link.is_open();
             self.links.close_where(cx, peers, CloseCode::Silent, is_its);
             peers[handle].route.give_up(cx);
-        }
-        let peer = &mut peers[handle];
-        if peer.route.is_relayed()
-            && peer.capabilities == Capabilities::NONE
-            && cx.me.capabilities != Capabilities::NONE
-        {
-            peer.route.inquire(cx);
         }
         self.pursue(cx, peers, handle);
     }
@@ -163,7 +156,7 @@ impl Router {
         } else if is_due(attempt.called, relay_works) {
             attempt.called = now;
             tracing::debug!(peer = %peer.id.short(), "no answer; asking it to dial us");
-            cx.send_to_tracker(Channel::Datagram, &Message::Call(peer.id));
+            cx.send_to_tracker(Channel::Datagram, &ToTracker::Call(peer.id));
             if !relay_works
                 && (relay_soon || now.secs_since(attempt.started) >= RELAY_AFTER.at(rtt))
             {
@@ -235,10 +228,11 @@ impl Router {
         let mut addrs =
             cx.transport.dial_targets(peer.addr, if has_worked { &[] } else { &peer.local });
         // Only the tracker's word says where a peer is in relation to the tracker.
-        if let Some(tracker) = cx.tracker.addr.filter(|_| !has_worked && referrer.is_none()) {
-            addrs.extend(cx.transport.behind_tracker(tracker, peer.addr));
-            let path =
-                cx.tracker.ipv4.and_then(|ip| cx.transport.second_path(tracker, ip, peer.addr));
+        if let Some((tracker, seen)) =
+            cx.tracker.addr.zip(peer.addr.socket()).filter(|_| !has_worked && referrer.is_none())
+        {
+            addrs.extend(cx.transport.behind_tracker(tracker, seen));
+            let path = cx.tracker.ipv4.and_then(|ip| cx.transport.second_path(tracker, ip, seen));
             cx.tracker.second_path = cx.tracker.second_path.or(path);
         }
         if self.links.len() + addrs.len() > MAX_LINKS {

@@ -4,11 +4,12 @@ use std::{fmt, time::Duration};
 
 use neighbourcast_shared::{
     id::PeerId,
+    motion::Mover,
     table::Set,
     time::Time,
     transport::CloseCode,
     tuning::REPEATED_INTRODUCTIONS,
-    wire::{Card, Data, Message},
+    wire::{Card, Data, PeerMessage, Wire},
 };
 use rand_chacha::ChaCha8Rng;
 
@@ -77,6 +78,21 @@ impl Overlay {
         &self.subjects[self.peers[handle].subject]
     }
 
+    /// A mover that is said of a peer, with as much of its interest as that peer is allowed.
+    #[inline]
+    pub(crate) fn vetted(&self, handle: PeerHandle, mut mover: Mover) -> Mover {
+        mover.interest = self.cx.access.vetted(mover.interest, self.peers[handle].is_referee);
+        mover
+    }
+
+    /// Forgets everybody, since this peer is leaving their world.
+    pub(crate) fn leave_world(&mut self) {
+        self.say_goodbye();
+        for handle in self.peers.those(|_| true) {
+            self.end_session(handle, LeftReason::OutOfSight);
+        }
+    }
+
     /// The record for `card`, made if need be. `referrer` is the peer that said so, if it was a peer.
     pub(crate) fn record_for(
         &mut self,
@@ -88,7 +104,9 @@ impl Overlay {
             return None;
         }
         if let Some(handle) = self.peers.select(card.id) {
-            let peer = &self.peers[handle];
+            let peer = &mut self.peers[handle];
+            peer.is_referee |=
+                card.is_referee && referrer.is_none() && peer.session == card.session;
             let in_touch = peer.session == card.session && peer.route.is_open();
             return (in_touch || !self.blocklist.contains(card.id, card.session)).then_some(handle);
         }
@@ -228,7 +246,11 @@ impl Overlay {
             // One that is not linked yet may be showing us on the tracker's word.
             let route = &peer.route;
             if route.is_relayed() || (route.link().is_none() && self.view.may_see_us(peer)) {
-                route.relay(&mut self.cx, Channel::Datagram, Message::Data(Data::Goodbye).encode());
+                route.relay(
+                    &mut self.cx,
+                    Channel::Datagram,
+                    PeerMessage::Data(Data::Goodbye).encode(),
+                );
             }
         }
         self.router.links.close_where(&mut self.cx, &mut self.peers, CloseCode::Left, |_, _| true);

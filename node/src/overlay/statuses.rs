@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use neighbourcast_shared::{
-    appearance::Appearance,
-    wire::{Brief, Capabilities, Card, Fields, Forwarded, Message, Signals, Status, StatusMessage},
+use neighbourcast_shared::wire::{
+    Card, Forwarded, PeerMessage, Signals, Status, StatusMessage, Wire, single_precision,
 };
 
 use super::{
@@ -29,36 +28,32 @@ pub(crate) fn tell(
     signals: Signals,
     next: f64,
 ) {
-    let message = StatusMessage { status, hops: 0, signals, next: tenths(next) };
-    send(cx, peers, to, &message, None);
+    let message = StatusMessage {
+        status,
+        appearance: cx.own.appearance,
+        hops: 0,
+        signals,
+        next: tenths(next),
+    };
+    send(cx, peers, to, message);
 }
 
-/// `plain` may be the message as a `Status`, encoded once for many.
-fn send(
-    cx: &mut Context,
-    peers: &mut Peers,
-    to: PeerHandle,
-    message: &StatusMessage,
-    plain: Option<&Bytes>,
-) {
-    let (now, &StatusMessage { status, signals, next, .. }) = (cx.now, message);
+fn send(cx: &mut Context, peers: &mut Peers, to: PeerHandle, mut message: StatusMessage) {
+    let now = cx.now;
+    let StatusMessage { status, appearance, signals, next, hops } = message;
     let promised = Some(now.plus_secs(f64::from(next) / 10.0));
-    let (Status { mover, teleports, .. }, appearance) = (status, cx.own.appearance);
+    let Status { mover, teleports, .. } = status;
     peers[to].told = Some(Told { mover, appearance, teleports, at: now, signals, promised });
-    let theirs = peers[to].capabilities;
     // A peer at rest is shown exactly where it is.
     let tolerance = match mover.course.velocity == Default::default() {
         true => 0.0,
         false => ROUNDING_SHARE * cx.own.precision_for(mover.interest.scale()),
     };
-    let may_be_brief = theirs.has(Capabilities::BRIEF) && !cx.own.has_changed_interest;
-    let bytes = match may_be_brief.then(|| Brief::of(message, appearance, tolerance)).flatten() {
-        Some(brief) => Message::Brief(brief, Fields::default()).encode(),
-        None if appearance != Appearance::default() && theirs.has(Capabilities::MOTION) => {
-            Message::Motion(*message, appearance, Fields::default()).encode()
-        }
-        None => plain.cloned().unwrap_or_else(|| Message::Status(*message).encode()),
-    };
+    let rounded = single_precision(mover.course.position);
+    if hops == 0 && rounded.is_valid() && rounded.distance(mover.course.position) <= tolerance {
+        message.status.mover.course.position = rounded;
+    }
+    let bytes = PeerMessage::Status(message).encode();
     if signals.has(Signals::ASK) {
         peers[to].route.expect_answer(now);
         peers.wake(to);
@@ -95,11 +90,11 @@ pub(super) fn broadcast(overlay: &mut Overlay, mut receivers: Vec<PeerHandle>, h
     }
     let message = StatusMessage {
         status: cx.own.status(now),
+        appearance: cx.own.appearance,
         hops,
         signals: Signals::NONE,
         next: tenths(step),
     };
-    let bytes = Message::Status(message).encode();
     for handle in receivers {
         let peer = &mut peers[handle];
         if peer.unserved_for(now) < STARVED_AFTER && !cx.has_budget(0.0) {
@@ -110,9 +105,9 @@ pub(super) fn broadcast(overlay: &mut Overlay, mut receivers: Vec<PeerHandle>, h
         }
         if peer.route.is_late(now, ASK_AFTER + step) {
             let asking = StatusMessage { signals: Signals::ASK, ..message };
-            send(cx, peers, handle, &asking, None);
+            send(cx, peers, handle, asking);
         } else {
-            send(cx, peers, handle, &message, Some(&bytes));
+            send(cx, peers, handle, message);
         }
     }
 }
@@ -139,7 +134,7 @@ pub(crate) fn forward(
             Some((last, bytes)) if *last == card => bytes,
             _ => {
                 let message =
-                    Message::Forwarded(Forwarded { card: Card::clone(&card), ..*forwarded });
+                    PeerMessage::Forwarded(Forwarded { card: Card::clone(&card), ..*forwarded });
                 &encoded.insert((card, message.encode())).1
             }
         };

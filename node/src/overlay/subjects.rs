@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::Appearance,
-    motion::{Estimate, Interest, Mover},
+    motion::{Estimate, Mover},
     playback::Arrivals,
     remote_clock::RemoteClock,
     time::Time,
@@ -95,12 +95,6 @@ impl Subject {
     #[inline]
     pub fn appearance(&self) -> Appearance {
         self.belief().and_then(|belief| belief.appearance).unwrap_or_default()
-    }
-
-    /// The sight and presence that its author last sent us itself.
-    #[inline]
-    pub fn stated_interest(&self) -> Option<Interest> {
-        self.first_hand.map(|status| status.mover.interest)
     }
 
     /// Whether a status is newer than any that its author sent us itself.

@@ -295,6 +295,7 @@ impl View {
             delay: Duration::from_micros((peer.route.rtt * 0.5e6) as u64),
             teleports: subject.teleports(),
             relayed: peer.route.is_relayed(),
+            player: peer.player,
             state,
         }
     }

@@ -10,7 +10,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Binding, CloseCode, Feedback, Input, LinkId},
-    wire::{PAGE, WireError},
+    wire::WireError,
 };
 
 use super::{
@@ -98,7 +98,7 @@ impl Connections {
     }
 
     pub fn to_pages(&self) -> usize {
-        self.all.values().filter(|connection| connection.addr == PAGE).count()
+        self.all.values().filter(|connection| connection.addr == super::transport::WEB_RTC).count()
     }
 
     /// Makes a connection stand for this link, and gives the one that it stood for.

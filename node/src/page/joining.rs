@@ -56,7 +56,7 @@ impl JoinFailure {
                 told.cause != RemovalCause::Draining,
             ),
             Refusal::Strategy(_) => unusable("strategy"),
-            Refusal::CannotHide | Refusal::Link(Cause::Version) => unusable("version"),
+            Refusal::Link(Cause::Version) => unusable("version"),
             Refusal::Link(Cause::WrongKey(_)) => unusable("wrong_key"),
             Refusal::Link(Cause::Remote(CloseCode::WrongSecret)) => {
                 (refused("wrong_secret", "the two do not have the same secret"), true)

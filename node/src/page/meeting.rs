@@ -12,7 +12,7 @@ use neighbourcast_shared::{
     time::Time,
     transport::{Binding, Cause, CloseCode, Input, LinkId, Protocol},
     wire::{
-        Fields, Message, PAGE, Relay,
+        FromTracker, PeerMessage, Relay, ToTracker, Wire, is_relay, is_signal,
         signal::{Description, Signal, Step},
     },
 };
@@ -107,7 +107,12 @@ impl Page {
         let (signals, candidates) = Default::default();
         let stage =
             Stage::Meeting(Box::new(Meeting { other, attempt, progress, signals, candidates }));
-        Some(self.connections.add((PAGE, Some(other)), stage, now + MEETING_TIMEOUT, order))
+        Some(self.connections.add(
+            (super::WEB_RTC, Some(other)),
+            stage,
+            now + MEETING_TIMEOUT,
+            order,
+        ))
     }
 
     fn meeting_with(&self, other: PeerId) -> Option<ConnectionId> {
@@ -149,8 +154,8 @@ impl Page {
             return;
         };
         let signal = Box::new(Signal { attempt: meeting.attempt, step });
-        let payload = Message::Signal(signal, Fields::default()).encode();
-        let message = Message::Relay(Relay { peer: meeting.other, session, payload }).encode();
+        let payload = PeerMessage::Signal(signal).encode();
+        let message = ToTracker::Relay(Relay { peer: meeting.other, session, payload }).encode();
         meeting.signals.push(message.clone());
         self.send_signals([message]);
     }
@@ -169,17 +174,17 @@ impl Page {
 
     /// The signal that a reliable message is, if it comes from our tracker. The peer has no use for those.
     pub(super) fn signal_in(&self, id: ConnectionId, message: &[u8]) -> Option<Relay> {
-        if !Message::is_relay(message) || self.serving_socket() != Some(id) {
+        if !is_relay(message) || self.serving_socket() != Some(id) {
             return None;
         }
-        let Ok(Message::Relay(relay)) = Message::decode(message) else { return None };
-        Message::is_signal(&relay.payload).then_some(relay)
+        let Ok(FromTracker::Relay(relay)) = FromTracker::decode(message) else { return None };
+        is_signal(&relay.payload).then_some(relay)
     }
 
     pub(super) fn on_relayed_signal(&mut self, now: Time, relay: &Relay) {
         // An answer would give our addresses away.
         let is_welcome = !self.is_hidden && !self.peer.shuts_out(relay.peer, relay.session);
-        if let Ok(Message::Signal(signal, _)) = Message::decode(&relay.payload)
+        if let Ok(PeerMessage::Signal(signal)) = PeerMessage::decode(&relay.payload)
             && is_welcome
         {
             self.on_signal(now, relay.peer, *signal);

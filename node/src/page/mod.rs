@@ -19,7 +19,6 @@ use neighbourcast_shared::{
     page::Frame,
     time::Time,
     transport::{Cause, CloseCode, Input, Output, Protocol},
-    wire::PAGE,
 };
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
@@ -28,7 +27,7 @@ pub use self::joining::{JoinFailure, Joining};
 use self::{
     connections::{Connections, Stage},
     meeting::Allowances,
-    transport::{Browser, tracker_address},
+    transport::{Browser, WEB_RTC, tracker_address},
 };
 use crate::{
     InputError, Stats,
@@ -112,7 +111,9 @@ impl Page {
         match report {
             Report::Described(sdp) => self.on_described(id, sdp),
             Report::Found(candidate) => self.on_found(id, candidate),
-            Report::Opened if connection.addr == PAGE => connection.unsent.push_back(Frame::Ping),
+            Report::Opened if connection.addr == WEB_RTC => {
+                connection.unsent.push_back(Frame::Ping)
+            }
             Report::Opened => self.on_socket_open(id),
             Report::Received(packet) => self.on_packet(now, id, packet),
             Report::Ended(cause) => self.fail(now, id, Cause::Failed(cause)),
@@ -130,7 +131,9 @@ impl Page {
         }
         while let Some(output) = self.peer.poll_output() {
             match output {
-                Output::Dial { link, addr: PAGE, expect: Some(peer) } => self.meet(now, link, peer),
+                Output::Dial { link, addr: WEB_RTC, expect: Some(peer) } => {
+                    self.meet(now, link, peer)
+                }
                 Output::Dial { link, addr, expect } => self.dial(now, link, addr, expect),
                 Output::Datagram(link, data) => self.connections.send(link, Frame::Datagram(data)),
                 Output::Message(link, data) => self.connections.send(link, Frame::Message(data)),

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use neighbourcast_shared::{
     page::{Framing, MAX_PACKET, challenge},
     transport::LinkId,
-    wire::{Message, Relay, Welcome},
+    wire::{FromTracker, Relay, ToTracker, Welcome, Wire},
 };
 
 use super::{tuning::MAX_MEETINGS, *};
@@ -35,8 +35,8 @@ impl Joined {
         let (_, challenge) = challenge(&Identity::from_seed([0; 32]), [0; 32], hello).unwrap();
         it.tell(SOCKET, packet(Frame::Handshake(challenge)));
         let welcome =
-            Welcome { proof: None, strategy: "predictive".into(), population: 1, observed: PAGE };
-        it.tell(SOCKET, packet(Frame::Message(Message::Welcome(Box::new(welcome)).encode())));
+            Welcome { strategy: "predictive".into(), population: 1, ..Welcome::default() };
+        it.tell(SOCKET, packet(Frame::Message(FromTracker::Welcome(Box::new(welcome)).encode())));
         assert_eq!(it.page.joining(), Joining::Done);
         it
     }
@@ -71,7 +71,7 @@ impl Joined {
             }
         }
         self.signals.extend(frames.iter().filter_map(|frame| match frame {
-            Frame::Message(bytes) if let Ok(Message::Relay(it)) = Message::decode(bytes) => {
+            Frame::Message(bytes) if let Ok(ToTracker::Relay(it)) = ToTracker::decode(bytes) => {
                 Some(it)
             }
             _ => None,
@@ -91,7 +91,7 @@ impl Joined {
 
     fn signal_to(&mut self, other: &mut Self) {
         for signal in std::mem::take(&mut self.signals) {
-            let passed_on = Message::Relay(Relay { peer: self.id(), ..signal });
+            let passed_on = FromTracker::Relay(Relay { peer: self.id(), ..signal });
             other.tell(SOCKET, packet(Frame::Message(passed_on.encode())));
         }
     }

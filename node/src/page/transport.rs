@@ -2,18 +2,21 @@
 
 use std::{
     borrow::Cow,
-    net::{IpAddr, Ipv4Addr, SocketAddr},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
 };
 
 use neighbourcast_shared::{
     transport::{Costs, Transport},
-    wire::{Card, PAGE, ShardCard},
+    wire::{Address, Card, ShardCard},
 };
 
 use super::tuning::{HANDSHAKE, HEADERS};
 
 #[derive(Debug)]
 pub struct Browser;
+
+/// What stands for a WebRTC link, between the peer and its driver.
+pub const WEB_RTC: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::UNSPECIFIED), 0);
 
 /// What stands for a tracker's URL, within the peer.
 pub fn tracker_address(index: usize) -> SocketAddr {
@@ -38,21 +41,25 @@ impl Transport for Browser {
     }
 
     /// Whoever is not a page can be reached by the relay.
-    fn can_dial(&self, _: SocketAddr) -> bool {
+    fn can_reach(&self, _: Address) -> bool {
         true
     }
 
-    fn needs_relay(&self, addr: SocketAddr) -> bool {
-        addr != PAGE
+    fn address_of(&self, _: SocketAddr) -> Address {
+        Address::Page
     }
 
-    fn dial_targets(&self, _: SocketAddr, _: &[SocketAddr]) -> Vec<SocketAddr> {
-        vec![PAGE]
+    fn needs_relay(&self, addr: Address) -> bool {
+        addr != Address::Page
+    }
+
+    fn dial_targets(&self, _: Address, _: &[SocketAddr]) -> Vec<SocketAddr> {
+        vec![WEB_RTC]
     }
 
     /// A page does not know a native peer's address, and must not tell another that it has none.
-    fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>> {
-        (card.addr == PAGE || receiver == PAGE).then_some(Cow::Borrowed(card))
+    fn card_for<'a>(&self, card: &'a Card, receiver: Address) -> Option<Cow<'a, Card>> {
+        (card.addr == Address::Page || receiver == Address::Page).then_some(Cow::Borrowed(card))
     }
 
     /// The URL stays, since it may be the only one that is published. The shard is asked for by its id.

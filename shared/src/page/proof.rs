@@ -8,7 +8,7 @@ use crate::{
     id::{PeerId, hash_prefix},
     identity::Identity,
     transport::{Binding, Cause},
-    wire::{Fields, PROTOCOL_VERSION, from_bytes, signal::Description, to_bytes},
+    wire::{PROTOCOL_VERSION, from_bytes, signal::Description, to_bytes},
 };
 
 /// No TLS handshake or pass starts so, and so one key can sign them all.
@@ -50,12 +50,11 @@ fn verify(key: &Key, role: Role, binding: &Binding, signature: &[u8]) -> Result<
 struct Hello {
     key: Key,
     nonce: [u8; 32],
-    fields: Fields,
 }
 
 impl Hello {
     fn encoded(identity: &Identity, nonce: [u8; 32]) -> Bytes {
-        let hello = Self { key: key_of(identity), nonce, fields: Fields::default() };
+        let hello = Self { key: key_of(identity), nonce };
         [&PROTOCOL_VERSION.to_be_bytes(), &*to_bytes(&hello)].concat().into()
     }
 

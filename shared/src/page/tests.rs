@@ -90,7 +90,7 @@ fn a_page_and_a_tracker_prove_their_keys_for_one_link_only() {
     let (challenged, sent) = challenge(&tracker, [8; 32], &hello).unwrap();
     let (its_id, binding, proof) = handshake.finish(&page, &sent).unwrap();
     assert_eq!((its_id, challenged.finish(&proof)), (tracker.id(), Ok((page.id(), binding))));
-    assert_eq!(hex(&binding[..8]), "ee6555003893677c");
+    assert_eq!(hex(&binding[..8]), "934d0964d3afa0de");
 
     let (again, _) = challenge(&tracker, [9; 32], &hello).unwrap();
     assert!(again.finish(&proof).is_err(), "a recorded proof");
@@ -100,8 +100,8 @@ fn a_page_and_a_tracker_prove_their_keys_for_one_link_only() {
     );
     let (_, _, forged) = handshake.finish(&other, &sent).unwrap();
     assert!(challenged.finish(&forged).is_err(), "a proof by another key");
-    let later = [&[0, 0, 0, 2], &hello[4..]].concat();
-    assert_eq!(challenge(&tracker, [8; 32], &later).err(), Some(Cause::Version));
+    let earlier = [&[0, 0, 0, 1], &hello[4..]].concat();
+    assert_eq!(challenge(&tracker, [8; 32], &earlier).err(), Some(Cause::Version));
 }
 
 #[test]

@@ -122,12 +122,34 @@ pub fn create_private(path: &Path, text: &str) -> io::Result<()> {
     // Otherwise the error would name a temporary file that the user never asked for.
     folder.metadata()?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    restrict_to_user(file.path());
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist_noclobber(path)?;
     // Not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// On Windows, takes away the rights that a new file has from its folder. Elsewhere its mode does that.
+pub fn restrict_to_user(path: &Path) {
+    #[cfg(windows)]
+    {
+        use std::{env, os::windows::process::CommandExt, process::Command};
+        const NO_WINDOW: u32 = 0x0800_0000;
+        const SYSTEM: &str = "*S-1-5-18:F";
+        let user = format!("{}:F", env::var("USERNAME").unwrap_or_default());
+        let mut icacls = Command::new("icacls");
+        icacls
+            .arg(path)
+            .args(["/inheritance:r", "/grant:r", SYSTEM, &user])
+            .creation_flags(NO_WINDOW);
+        if !icacls.output().is_ok_and(|it| it.status.success()) {
+            tracing::warn!("cannot make {} private; check who can read it", path.display());
+        }
+    }
+    #[cfg(not(windows))]
+    let _ = path;
 }
 
 /// Text as UTF-8 lines without blanks around them; anything else as it is.

@@ -29,7 +29,9 @@ pub use self::{
     admission::Limits,
     counters::{Counters, Tally, Traffic},
     driver::Driver,
-    files::{FileError, create_private, read_public_text, read_secret, read_text},
+    files::{
+        FileError, create_private, read_public_text, read_secret, read_text, restrict_to_user,
+    },
     guests::{Guest, GuestTraffic},
     interfaces::interface_addrs,
     random::random,

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     transport::{Costs, Transport},
-    wire::{Card, Realm, ShardCard, is_diallable},
+    wire::{Address, Card, Realm, ShardCard, is_diallable},
 };
 
 /// QUIC over UDP. An address is a host and a port, and a link's binding is a TLS exporter value.
@@ -19,20 +19,21 @@ impl Transport for Quic {
         Costs { packet: 57.0, payload: 1100.0, handshake: 2700.0 }
     }
 
-    fn can_dial(&self, addr: SocketAddr) -> bool {
-        is_diallable(addr)
+    fn can_reach(&self, addr: Address) -> bool {
+        addr.socket().is_none_or(is_diallable)
     }
 
-    fn dial_targets(&self, observed: SocketAddr, claimed: &[SocketAddr]) -> Vec<SocketAddr> {
+    fn dial_targets(&self, observed: Address, claimed: &[SocketAddr]) -> Vec<SocketAddr> {
+        let Address::Socket(observed) = observed else { return Vec::new() };
         let others = claimed.iter().filter(|addr| **addr != observed && !addr.ip().is_loopback());
         [observed].iter().chain(others).copied().filter(|&addr| is_diallable(addr)).collect()
     }
 
-    fn card_for<'a>(&self, card: &'a Card, receiver: SocketAddr) -> Option<Cow<'a, Card>> {
-        if card.local.is_empty() && !card.addr.ip().is_loopback() {
-            return is_diallable(card.addr).then_some(Cow::Borrowed(card));
+    fn card_for<'a>(&self, card: &'a Card, receiver: Address) -> Option<Cow<'a, Card>> {
+        if card.local.is_empty() && card.addr.socket().is_none_or(|it| !it.ip().is_loopback()) {
+            return self.can_reach(card.addr).then_some(Cow::Borrowed(card));
         }
-        card.for_receiver(receiver.ip()).map(Cow::Owned)
+        card.for_receiver(receiver).map(Cow::Owned)
     }
 
     fn shard_address(&self, mut tracker: SocketAddr, shard: &ShardCard) -> Option<SocketAddr> {

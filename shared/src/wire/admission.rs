@@ -10,10 +10,9 @@ use super::{
 };
 use crate::{
     geometry::{Vec3, is_radius},
-    id::{PeerId, WorldId},
+    id::{PeerId, PlayerId, WorldId},
     motion::Course,
     pass::Holder,
-    secret::Proof,
 };
 
 /// The most bytes in a ticket.
@@ -28,10 +27,6 @@ pub const MAX_REVOKED: usize = 256;
 pub const MAX_ENTRIES: usize = 64;
 /// The most neighbours in an [`Audit`]. So many fit a datagram.
 pub const MAX_AUDITED: usize = 12;
-/// How the strategy of a `Welcome` starts if it is a refusal. A peer of the first release has no
-/// other way to be told why: it prints the text as a strategy that it does not know.
-pub const NOTICE: &str = "none, because this node is refused - ";
-
 /// Why a tracker removed a peer, or will not admit it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "u8", into = "u8")]
@@ -117,6 +112,8 @@ pub struct Ban {
 pub struct Online {
     /// Which.
     pub holder: Holder,
+    /// Its player.
+    pub player: PlayerId,
     /// Its name.
     pub name: String,
     /// The name of its world, if it has said.
@@ -181,10 +178,26 @@ pub enum Admin {
     Audit(PeerId, WorldId, Audit),
     /// The answer for that peer.
     Disputed(PeerId, Vec<PeerId>),
+    /// A referee in this world has given an order, for whichever shard serves its target.
+    Kick(WorldId, Kick),
 }
 
-/// A [`Dismissal`], and in answer to a `Join` the proof that a `Welcome` would have held.
-pub type ProvedDismissal = (Dismissal, Option<Proof>);
+/// A referee's order to remove a player from its world.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kick {
+    /// Whom.
+    pub peer: PeerId,
+    /// For the player.
+    pub reason: String,
+    /// Whether it is banned too, and for how many seconds, unless that is for good.
+    pub ban: Option<Option<u64>>,
+}
+
+impl Kick {
+    pub(super) fn check(&self) -> Result<(), WireError> {
+        at_most("reason", self.reason.len(), MAX_REASON)
+    }
+}
 
 impl fmt::Display for Who {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -225,6 +238,7 @@ impl Admin {
             }
             Self::Barred(_, text, why) => subject(text.as_ref()).and(why.check()),
             Self::Audit(_, _, audit) => audit.check(),
+            Self::Kick(_, kick) => kick.check(),
             Self::Disputed(_, all) => entries(all.len()),
             Self::Bans(all) => entries(all.len()).and(all.iter().try_for_each(Ban::check)),
             Self::Peers(_, all) => entries(all.len()).and(all.iter().try_for_each(|peer| {

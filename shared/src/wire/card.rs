@@ -1,29 +1,42 @@
 //! How one peer is described to another.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{id::PeerId, motion::Mover};
+use crate::{
+    id::{PeerId, PlayerId},
+    motion::Mover,
+};
 
 /// The most bytes in a peer's name.
 pub const MAX_NAME: usize = 64;
 /// The most addresses that a peer may give for its own interfaces.
 pub const MAX_LOCAL_ADDRS: usize = 4;
 
-/// The address on the card of a peer that hides its own. A peer of the first release dials it, and
-/// then uses the relay: `100::/64` is set aside for traffic that is to be discarded (RFC 6666).
-pub const HIDDEN: SocketAddr =
-    SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 0)), 9);
+/// How a peer can be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Address {
+    /// By QUIC, at this socket.
+    Socket(SocketAddr),
+    /// It is a page. Another page can link to it, and all others need the relay.
+    Page,
+    /// Only through the relay.
+    Hidden,
+}
 
-/// The address on the card of a page, from the same block. Only another page can link to it.
-pub const PAGE: SocketAddr =
-    SocketAddr::new(IpAddr::V6(Ipv6Addr::new(0x100, 0, 0, 0, 0, 0, 0, 1)), 9);
+impl Address {
+    /// The socket, if there is one.
+    #[inline]
+    pub fn socket(self) -> Option<SocketAddr> {
+        if let Self::Socket(addr) = self { Some(addr) } else { None }
+    }
+}
 
-/// Whether a card with this address gives no host that could be sent to.
-#[inline]
-pub fn is_placeholder(addr: SocketAddr) -> bool {
-    addr == HIDDEN || addr == PAGE
+impl From<SocketAddr> for Address {
+    fn from(addr: SocketAddr) -> Self {
+        Self::Socket(addr)
+    }
 }
 
 /// Who a peer is, and where to dial it.
@@ -34,52 +47,74 @@ pub struct Card {
     /// Drawn at random each time it starts.
     pub session: u32,
     /// Where the sender of the card sees it.
-    pub addr: SocketAddr,
+    pub addr: Address,
     /// The addresses of its own interfaces, by its own word.
     pub local: Vec<SocketAddr>,
     /// Its name.
     pub name: String,
+    /// The player that its ticket names, if it has one.
+    pub ticket_player: Option<PlayerId>,
+    /// Whether it is a referee. Only the tracker is believed in this.
+    pub is_referee: bool,
 }
 
 impl Card {
+    /// The card of a peer with no name, ticket or further address.
+    pub fn new(id: PeerId, session: u32, addr: impl Into<Address>) -> Self {
+        Self {
+            id,
+            session,
+            addr: addr.into(),
+            local: Vec::new(),
+            name: String::new(),
+            ticket_player: None,
+            is_referee: false,
+        }
+    }
+
+    /// The player behind this peer.
+    pub fn player(&self) -> PlayerId {
+        self.ticket_player.unwrap_or_else(|| PlayerId::of_key(self.id))
+    }
+
     /// The card as it may be handed to someone at `receiver`; none if no address is of use there.
     ///
     /// Loopback addresses stay on this machine. Interface addresses go only to those who could use
     /// them: behind the same router, with a different family of address, or on a private network
     /// where the peer was not seen at its best address, as when it came in by a bridge.
-    pub fn for_receiver(&self, receiver: IpAddr) -> Option<Self> {
+    pub fn for_receiver(&self, receiver: Address) -> Option<Self> {
         // Hidden peers and pages dial no address, and nobody dials one of theirs.
-        if is_placeholder(self.addr) || is_placeholder((receiver, HIDDEN.port()).into()) {
-            let addr = if self.addr == PAGE { PAGE } else { HIDDEN };
+        let (Address::Socket(seen), Address::Socket(receiver)) = (self.addr, receiver) else {
+            let addr = if self.addr == Address::Page { Address::Page } else { Address::Hidden };
             return Some(Self { addr, local: Vec::new(), ..self.clone() });
-        }
+        };
+        let receiver = receiver.ip();
         let usable = |addr: &SocketAddr| {
             is_diallable(*addr) && (receiver.is_loopback() || !addr.ip().is_loopback())
         };
         let same_family = |addr: &SocketAddr| addr.is_ipv4() == receiver.is_ipv4();
         let mut local = Vec::new();
-        let same_router = self.addr.ip() == receiver && !receiver.is_loopback();
+        let same_router = seen.ip() == receiver && !receiver.is_loopback();
         let is_private = |ip| Realm::of(ip) != Realm::Public;
-        let came_a_side_way = is_private(self.addr.ip())
-            && !self.addr.ip().is_loopback()
+        let came_a_side_way = is_private(seen.ip())
+            && !seen.ip().is_loopback()
             && is_private(receiver)
-            && self.local.first() != Some(&self.addr);
-        if same_router || came_a_side_way || !usable(&self.addr) || !same_family(&self.addr) {
-            local.extend(self.local.iter().filter(|&addr| usable(addr) && *addr != self.addr));
+            && self.local.first() != Some(&seen);
+        if same_router || came_a_side_way || !usable(&seen) || !same_family(&seen) {
+            local.extend(self.local.iter().filter(|&addr| usable(addr) && *addr != seen));
             local.sort_by_key(|addr| !same_family(addr));
         }
-        let addr = match usable(&self.addr) {
-            true => self.addr,
+        let addr = match usable(&seen) {
+            true => seen,
             false if local.is_empty() => return None,
             false => local.remove(0),
         };
-        Some(Self { id: self.id, session: self.session, addr, local, name: self.name.clone() })
+        Some(Self { addr: addr.into(), local, name: self.name.clone(), ..*self })
     }
 
     /// Adds where the peer was seen in the other family of address. Says whether that was news.
     pub fn add_second_address(&mut self, seen: SocketAddr) -> bool {
-        let is_news = !is_placeholder(self.addr)
-            && seen.is_ipv4() != self.addr.is_ipv4()
+        let is_news = self.addr.socket().is_some_and(|first| first.is_ipv4() != seen.is_ipv4())
             && !self.local.contains(&seen);
         if is_news {
             self.local.retain(|earlier| earlier.ip() != seen.ip());
@@ -143,10 +178,10 @@ mod tests {
 
     fn handed(addr: &str, receiver: &str) -> Option<Vec<String>> {
         let local = ["127.0.0.1:7", "0.0.0.0:7", "192.168.1.5:7"].map(|a| a.parse().unwrap());
-        let (id, addr) = (PeerId::of_key(b""), addr.parse().unwrap());
-        let card = Card { id, session: 0, addr, local: local.into(), name: String::new() };
-        let card = card.for_receiver(receiver.parse().unwrap())?;
-        Some([card.addr].iter().chain(&card.local).map(ToString::to_string).collect())
+        let seen: SocketAddr = addr.parse().unwrap();
+        let card = Card { local: local.into(), ..Card::new(PeerId::of_key(b""), 0, seen) };
+        let card = card.for_receiver(SocketAddr::new(receiver.parse().unwrap(), 1).into())?;
+        Some(card.addr.socket().iter().chain(&card.local).map(ToString::to_string).collect())
     }
 
     #[test]
@@ -163,8 +198,11 @@ mod tests {
 
     #[test]
     fn a_page_is_known_as_one_to_all_and_is_told_no_address() {
-        assert_eq!(handed("[100::1]:9", "192.168.1.9").unwrap(), ["[100::1]:9"]);
-        assert_eq!(handed("[100::1]:9", "100::1").unwrap(), ["[100::1]:9"]);
-        assert_eq!(handed("203.0.113.1:9", "100::1").unwrap(), ["[100::]:9"]);
+        let socket = Address::Socket("203.0.113.1:9".parse().unwrap());
+        let handed =
+            |addr, to| Card::new(PeerId::of_key(b""), 0, addr).for_receiver(to).unwrap().addr;
+        assert_eq!(handed(Address::Page, socket), Address::Page);
+        assert_eq!(handed(Address::Page, Address::Page), Address::Page);
+        assert_eq!(handed(socket, Address::Page), Address::Hidden);
     }
 }

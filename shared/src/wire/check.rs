@@ -1,7 +1,12 @@
 //! The limits that a decoded message must keep before a core sees it.
 
 use super::*;
-use crate::{geometry::is_coordinate, spec::MAX_SPEC, transport::MAX_MESSAGE};
+use crate::{
+    geometry::{is_coordinate, is_radius},
+    pass::Pass,
+    spec::MAX_SPEC,
+    transport::MAX_MESSAGE,
+};
 
 /// Microseconds since 1970 stay below this until the year 2255, and a float holds each exactly.
 const MAX_CLOCK: u64 = 1 << 53;
@@ -12,7 +17,7 @@ pub enum WireError {
     /// A kind that a later version may have added.
     #[error("unknown kind of message {0}")]
     UnknownKind(u8),
-    /// Cut short, followed by spare bytes, or not a message at all.
+    /// Cut short, meant for another kind of link, or not a message at all.
     #[error("malformed message")]
     Malformed,
     /// The named part is over its limit.
@@ -31,30 +36,72 @@ pub(super) fn numbers(valid: bool) -> Result<(), WireError> {
     if valid { Ok(()) } else { Err(WireError::BadNumber) }
 }
 
-impl Message {
+pub(super) fn clock(micros: u64) -> Result<(), WireError> {
+    numbers(micros < MAX_CLOCK)
+}
+
+pub(super) fn check_sightings(all: &[Sighting]) -> Result<(), WireError> {
+    at_most("list of sightings", all.len(), MAX_CARDS)?;
+    all.iter().try_for_each(Sighting::check)
+}
+
+pub(super) fn check_rooms<'a>(
+    mut all: impl ExactSizeIterator<Item = &'a Room>,
+) -> Result<(), WireError> {
+    at_most("list of worlds", all.len(), MAX_ROOMS)?;
+    all.try_for_each(|room| at_most("name", room.name.len(), MAX_NAME))
+}
+
+impl PeerMessage {
     pub(super) fn check(&self) -> Result<(), WireError> {
         match self {
-            Self::Status(StatusMessage { status, .. }) | Self::Report(Report { status, .. }) => {
-                status.check()
-            }
+            Self::Status(message) => message.status.check(),
             Self::Forwarded(forwarded) => forwarded.card.check().and(forwarded.status.check()),
-            Self::Hello(greeting) | Self::Join(greeting) => {
-                check_self_description(&greeting.name, greeting.local.len())?;
-                greeting.status.check()
-            }
-            Self::Hints(all) | Self::Introductions(all) | Self::Connect(all) => {
-                at_most("list of sightings", all.len(), MAX_CARDS)?;
-                all.iter().try_for_each(Sighting::check)
-            }
+            Self::Hello(greeting) => greeting.check(),
+            Self::Hints(all) => check_sightings(all),
             Self::Data(data) => data.check(),
+            Self::Strategy(data) => at_most("data", data.len(), MAX_UNRELIABLE),
+            Self::Objects(message) => message.check(),
+            Self::Pass(pass) => pass.check(),
+            Self::Signal(signal) => signal.check(),
+        }
+    }
+}
+
+impl ToTracker {
+    pub(super) fn check(&self) -> Result<(), WireError> {
+        match self {
+            Self::Join(join) => {
+                at_most("ticket", join.ticket.as_ref().map_or(0, String::len), MAX_TICKET)?;
+                join.door.iter().try_for_each(Door::check).and(join.greeting.check())
+            }
+            Self::Report(report) => report.status.check(),
             Self::ListChanges(changes) => {
                 at_most("list", changes.added.len().max(changes.removed.len()), MAX_LIST)
             }
             Self::Subscriptions(subscriptions) => subscriptions.check(),
             Self::Lookup(lookup) => lookup.audience.check(),
-            // Leaves room for the wrapping that shards add.
-            Self::Relay(relay) => at_most("relayed message", relay.payload.len(), MAX_MESSAGE / 2),
-            Self::Welcome(welcome) => at_most("strategy", welcome.strategy.len(), MAX_SPEC),
+            Self::Relay(relay) => relay.check(),
+            Self::Line(line) => line.check(),
+            Self::Registry(message) => message.check(),
+            Self::Audit(audit) => audit.check(),
+            Self::Knock(door) => door.check(),
+            Self::Kick(kick) => kick.check(),
+            Self::Call(_) | Self::ClockRequest(_) | Self::ListWorlds => Ok(()),
+        }
+    }
+}
+
+impl FromTracker {
+    pub(super) fn check(&self) -> Result<(), WireError> {
+        match self {
+            Self::Welcome(welcome) => {
+                at_most("strategy", welcome.strategy.len(), MAX_SPEC)?;
+                numbers(welcome.max_sight.is_none_or(|it| is_radius(it.into())))?;
+                clock(welcome.clock)
+            }
+            Self::Dismissal(why, _) => why.check(),
+            Self::Introductions(all) | Self::Connect(all) => check_sightings(all),
             Self::Called(card) => card.check(),
             Self::Found(found) => {
                 let cards = found.subscribers.as_deref().unwrap_or_default();
@@ -62,42 +109,19 @@ impl Message {
                 cards.iter().try_for_each(Card::check)
             }
             Self::Shards(shards) => at_most("list of shards", shards.cards.len(), MAX_CARDS),
-            Self::Shard(message) => message.check(),
-            Self::Capabilities(_, fields)
-            | Self::ClockRequest(_, fields)
-            | Self::Receipt(_, fields) => fields.check(),
-            Self::Brief(brief, fields) => numbers(brief.course().is_valid()).and(fields.check()),
-            Self::Line(line, fields) => {
-                at_most("line", line.data.len(), MAX_LINE)?;
-                fields.check().and(numbers(line.sent_at < MAX_CLOCK))
+            Self::Relay(relay) => relay.check(),
+            Self::ClockReply(_, micros) => clock(*micros),
+            Self::Line(line) => line.check(),
+            Self::Registry(message) => message.check(),
+            Self::Pass(pass, _) => pass.check(),
+            Self::Revoked(all) => at_most("list", all.len(), MAX_REVOKED),
+            Self::Disputed(all) => at_most("list", all.len(), MAX_AUDITED),
+            Self::Door(refusal) => {
+                at_most("reason", refusal.as_ref().map_or(0, String::len), 2 * MAX_REASON)
             }
-            Self::Motion(message, _, fields) => message.status.check().and(fields.check()),
-            Self::Stamped(data, time, fields) => {
-                let is_height = fields.get(Fields::HEIGHT)?.is_none_or(is_coordinate);
-                data.check().and(fields.check()).and(numbers(is_height && *time < MAX_CLOCK))
-            }
-            Self::ClockReply(_, time, fields) => fields.check().and(numbers(*time < MAX_CLOCK)),
-            Self::Strategy(data, fields) => {
-                at_most("data", data.len(), MAX_UNRELIABLE).and(fields.check())
-            }
-            Self::ToRegistry(message, fields) => message.check().and(fields.check()),
-            Self::FromRegistry(message, fields) => message.check().and(fields.check()),
-            Self::Proxied(message, fields) => message.check().and(fields.check()),
-            Self::Objects(message, fields) => message.check().and(fields.check()),
-            Self::Pass(pass, fields) => {
-                at_most("signature", pass.signature.len(), 64).and(fields.check())
-            }
-            Self::Dismissal(message, fields) => message.0.check().and(fields.check()),
-            Self::Revoked(all, fields) => {
-                at_most("list", all.len(), MAX_REVOKED).and(fields.check())
-            }
-            Self::Admin(message, fields) => message.check().and(fields.check()),
-            Self::Audit(audit, fields) => audit.check().and(fields.check()),
-            Self::Disputed(all, fields) => {
-                at_most("list", all.len(), MAX_AUDITED).and(fields.check())
-            }
-            Self::Signal(signal, fields) => signal.check().and(fields.check()),
-            Self::Call(_) | Self::Pulse(_) | Self::HandOff(_) => Ok(()),
+            Self::Worlds(all) => check_rooms(all.iter()),
+            Self::SightLimited(limit) => numbers(is_radius((*limit).into())),
+            Self::Pulse(_) | Self::HandOff(_) | Self::Receipt(_) => Ok(()),
         }
     }
 }
@@ -107,9 +131,35 @@ fn check_self_description(name: &str, addresses: usize) -> Result<(), WireError>
     at_most("list of addresses", addresses, MAX_LOCAL_ADDRS)
 }
 
-impl Fields {
+impl Greeting {
     fn check(&self) -> Result<(), WireError> {
-        at_most("list of fields", self.0.len(), MAX_FIELDS)
+        check_self_description(&self.name, self.local.len())?;
+        self.pass.iter().try_for_each(Pass::check).and(self.status.check())
+    }
+}
+
+impl Pass {
+    fn check(&self) -> Result<(), WireError> {
+        at_most("signature", self.signature.len(), 64)
+    }
+}
+
+impl Door {
+    fn check(&self) -> Result<(), WireError> {
+        at_most("name", self.name.len(), MAX_NAME)
+    }
+}
+
+impl Relay {
+    /// Leaves room for the wrapping that shards add.
+    fn check(&self) -> Result<(), WireError> {
+        at_most("relayed message", self.payload.len(), MAX_MESSAGE / 2)
+    }
+}
+
+impl Line {
+    pub(super) fn check(&self) -> Result<(), WireError> {
+        at_most("line", self.data.len(), MAX_LINE).and(clock(self.sent_at))
     }
 }
 
@@ -148,14 +198,15 @@ impl Audience {
 impl Data {
     fn check(&self) -> Result<(), WireError> {
         match self {
-            Self::State { data, .. } | Self::Cast(data) => {
-                at_most("data", data.len(), MAX_UNRELIABLE)
+            Self::State { data, .. } => at_most("data", data.len(), MAX_UNRELIABLE),
+            Self::Unreliable { sent_at, data, .. } => {
+                at_most("data", data.len(), MAX_UNRELIABLE).and(clock(*sent_at))
             }
-            Self::Reliable { to, data, .. } => {
-                if let Addressed::Published(audience) = to {
-                    audience.check()?;
+            Self::Reliable { to, sent_at, data, .. } => {
+                if let Addressed::Published(audience, height) = to {
+                    audience.check().and(numbers(height.is_none_or(is_coordinate)))?;
                 }
-                at_most("data", data.len(), MAX_RELIABLE)
+                at_most("data", data.len(), MAX_RELIABLE).and(clock(*sent_at))
             }
             Self::StateAck(_) | Self::Goodbye | Self::ReliableAck(_) => Ok(()),
         }

@@ -22,8 +22,15 @@ pub enum Data {
     },
     /// Acknowledges this version of the state.
     StateAck(u32),
-    /// An unreliable cast.
-    Cast(Bytes),
+    /// An unreliable message.
+    Unreliable {
+        /// Whether it is for the receiver alone, and not a cast.
+        is_direct: bool,
+        /// The world's clock in microseconds when the game sent it.
+        sent_at: u64,
+        /// The message.
+        data: Bytes,
+    },
     /// A reliable message.
     Reliable {
         /// Counts the sender's reliable messages to anyone, so it only grows.
@@ -34,6 +41,8 @@ pub enum Data {
         session: u32,
         /// How it was addressed.
         to: Addressed,
+        /// The world's clock in microseconds when the game sent it.
+        sent_at: u64,
         /// The message.
         data: Bytes,
     },
@@ -50,6 +59,8 @@ pub enum Addressed {
     Direct,
     /// To all who see the sender.
     Cast,
-    /// To an area or a group.
-    Published(Audience),
+    /// To an area or a group. An area with a height is a sphere.
+    Published(Audience, Option<f64>),
+    /// To the owner of objects, or from it: an [`ObjectMail`](super::objects::ObjectMail).
+    Objects,
 }

@@ -51,7 +51,7 @@ pub struct Receipt {
     pub outcome: LineOutcome,
 }
 
-/// Each line gets one of the first three. A taken one may get the others later.
+/// Each line gets one of the first three. A taken one may get the last later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LineOutcome {
     /// It is on its way to every member.
@@ -62,6 +62,4 @@ pub enum LineOutcome {
     Refused,
     /// This member stayed away. One with none stands for all further ones.
     Missed(Option<PeerId>),
-    /// Some members, or their shards, do not understand lines.
-    Unread,
 }

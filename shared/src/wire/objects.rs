@@ -1,22 +1,22 @@
-//! What an object's owner and its viewers say to each other, all by datagram.
+//! What an object's owner and its viewers say to each other.
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    MAX_UNRELIABLE, WireError,
+    WireError,
     check::{at_most, numbers},
 };
 use crate::{
     appearance::Appearance,
     motion::{Course, Mover},
-    object::{Grant, ObjectId, State},
+    object::{Grant, ObjectId, State, Traits},
 };
 
 /// The most items in a packet, or acknowledgements in one reply.
 pub const MAX_PACKET_ITEMS: usize = 128;
 
-/// One datagram about objects.
+/// One message about objects. It is a datagram, unless a large description makes it too long.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Exchange {
     /// From an owner: what has changed. An empty one says that nothing has.
@@ -25,10 +25,6 @@ pub enum Exchange {
     Watch(Vec<u32>, Mover),
     /// From a viewer: it has forgotten this stream, which must begin again.
     Reset(u32),
-    /// To an owner: a message for one of its objects.
-    Letter(Letter),
-    /// From an owner: the letters for this object have arrived, up to this one.
-    LetterAck(ObjectId, u64),
 }
 
 /// Part of one owner's stream to one viewer.
@@ -57,8 +53,8 @@ pub enum Item {
     Motion(Course, u8, Option<Appearance>),
     /// No more will be said of it here. It is out of range, or another's.
     Drop,
-    /// It was despawned.
-    Remove,
+    /// It was despawned, in this state.
+    Remove(Box<State>),
 }
 
 /// An object, for a viewer.
@@ -66,27 +62,21 @@ pub enum Item {
 pub struct Description {
     /// That the sender owns it.
     pub grant: Grant,
-    /// Whether it outlives an empty area.
-    pub persistent: bool,
-    /// Whether it goes with its owner.
-    pub tied: bool,
+    /// What kind of object it is. The grant covers this too.
+    pub traits: Traits,
     /// Its state.
     pub state: State,
     /// Counts its teleports under this owner, and wraps.
     pub teleports: u8,
 }
 
-/// A message to an object.
+/// Messages to an object, and what became of them. Both go by the reliable channel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Letter {
-    /// The object.
-    pub object: ObjectId,
-    /// Grows with each of the sender's messages.
-    pub seq: u64,
-    /// The `seq` of the letter to deliver before this, or 0 if none is outstanding.
-    pub after: u64,
-    /// The message.
-    pub data: Bytes,
+pub enum ObjectMail {
+    /// A numbered batch for an object. It is delivered whole or not at all.
+    Messages(ObjectId, u64, Vec<Bytes>),
+    /// Whether that batch was delivered. If not, the receiver does not own the object, or is busy.
+    Receipt(ObjectId, u64, bool),
 }
 
 impl Exchange {
@@ -95,16 +85,16 @@ impl Exchange {
             Self::Packet(packet) => {
                 at_most("list", packet.items.len(), MAX_PACKET_ITEMS)?;
                 packet.items.iter().try_for_each(|(_, item)| match item {
-                    Item::Describe(description) => description.state.check(),
+                    Item::Describe(it) => it.traits.check().and(it.state.check()),
+                    Item::Remove(state) => state.check(),
                     Item::Motion(course, ..) => numbers(course.is_valid()),
-                    Item::Drop | Item::Remove => Ok(()),
+                    Item::Drop => Ok(()),
                 })
             }
             Self::Watch(acks, mover) => {
                 at_most("list", acks.len(), MAX_PACKET_ITEMS).and(numbers(mover.is_valid()))
             }
-            Self::Letter(letter) => at_most("data", letter.data.len(), MAX_UNRELIABLE),
-            Self::Reset(_) | Self::LetterAck(..) => Ok(()),
+            Self::Reset(_) => Ok(()),
         }
     }
 }

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Card, Relay, Sighting, Subscriptions, WireError,
-    check::{at_most, numbers},
+    Admin, Card, Line, Relay, Room, Sighting, Subscriptions, WireError,
+    check::{at_most, check_rooms, clock, numbers},
+    registry::Proxied,
 };
 use crate::{
     geometry::{Point, Rect, is_radius},
-    id::{PeerId, WorldId},
+    id::{PeerId, PlayerId, WorldId},
     motion::Interest,
     secret::Proof,
     transport::MAX_MESSAGE,
@@ -19,55 +20,51 @@ pub const MAX_ITEMS: usize = 768;
 /// The most sightings in one message.
 pub const MAX_SIGHTINGS: usize = 128;
 
-/// One message between shards. All are reliable, except a [`Self::Forward`] of a datagram.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ShardMessage {
-    /// The first message from each end, the dialler's first.
-    Hello(Option<Proof>),
-    /// Each second, and when the load changes.
-    Heartbeat(Heartbeat),
-    /// Where the sender's peers are, so that it can be told of those near them.
-    Patches {
-        /// Whether these add to the earlier ones, and why.
-        change: PatchChange,
-        /// The patches.
-        patches: Vec<Patch>,
-    },
-    /// Peers of the sender that are near the receiver's patches.
-    Border(Vec<Mirrored>),
-    /// Such peers that have left.
-    Gone(Vec<PeerId>),
-    /// Asks for a survey at each interval, for a while.
-    SurveyWanted,
-    /// Part of a survey.
-    Survey(Survey),
-    /// Ends a survey.
-    SurveyEnd {
-        /// Whether a connectivity check was asked for.
-        asked: bool,
-    },
-    /// Edges of a new MST that have an end on the receiver.
-    Tree {
-        /// The world that was built for.
-        world: WorldId,
-        /// The edges.
-        edges: Vec<TreeEdge>,
-    },
-    /// Peers that do not list their MST neighbour, each with that neighbour on the receiver.
-    Offers(Vec<(Mirrored, PeerId)>),
-    /// A peer's subscriptions, in place of any earlier ones.
-    Subscribed(Subscriber),
-    /// The sender no longer serves this subscriber.
-    Unsubscribed {
-        /// The peer.
-        peer: PeerId,
-        /// It was handed off, so its subscriptions stand until its new shard repeats them.
-        moved: bool,
-    },
-    /// Something for a peer that the receiver may serve.
-    Forward(Forward),
-    /// The sender serves this peer. It answers a `Forward` that was sent to all.
-    Serving(PeerId),
+messages! {
+    /// From one shard to another. All are reliable, but for the clock's and a `Forward` of a datagram.
+    pub enum ShardMessage {
+        /// The first message from each end, the dialler's first.
+        64 "shard" Hello(proof: Option<Proof>),
+        /// Each second, and when the load changes.
+        65 "shard" Heartbeat(load: Heartbeat),
+        /// Where the sender's peers are, so that it can be told of those near them.
+        66 "shard" Patches(change: PatchChange, patches: Vec<Patch>),
+        /// Peers of the sender that are near the receiver's patches.
+        67 "shard" Border(peers: Vec<Mirrored>),
+        /// Such peers that have left.
+        68 "shard" Gone(peers: Vec<PeerId>),
+        /// Asks for a survey at each interval, for a while.
+        69 "shard" SurveyWanted,
+        /// Part of a survey.
+        70 "shard" Survey(part: Survey),
+        /// Ends a survey, and says whether a connectivity check was asked for.
+        71 "shard" SurveyEnd(asked: bool),
+        /// The edges of a world's new MST that have an end on the receiver.
+        72 "shard" Tree(world: WorldId, edges: Vec<TreeEdge>),
+        /// Peers that do not list their MST neighbour, each with that neighbour on the receiver.
+        73 "shard" Offers(offers: Vec<(Mirrored, PeerId)>),
+        /// A peer's subscriptions, in place of any earlier ones.
+        74 "shard" Subscribed(subscriber: Subscriber),
+        /// The sender no longer serves this subscriber. If it has moved, its subscriptions stand
+        /// until its new shard repeats them.
+        75 "shard" Unsubscribed(peer: PeerId, moved: bool),
+        /// Something for a peer that the receiver may serve.
+        76 "shard" Forward(forward: Forward),
+        /// The sender serves this peer. It answers a `Forward` that was sent to all.
+        77 "shard" Serving(peer: PeerId),
+        /// Asks for the world's clock. The number comes back.
+        78 "clock_request" ClockRequest(asked: u32),
+        /// That number, and the microseconds since 1970.
+        79 "clock_reply" ClockReply(asked: u32, micros: u64),
+        /// A line that one of the sender's peers has published.
+        80 "line" Line(line: Box<Line>),
+        /// Between the registry and the peers of another shard.
+        81 "proxied" Proxied(message: Box<Proxied>),
+        /// Who may play.
+        82 "admin" Admin(message: Box<Admin>),
+        /// The distance and the teleports that the speed limit still allowed a peer as it left the sender.
+        83 "shard" Allowance(peer: PeerId, player: PlayerId, left: [f32; 2]),
+    }
 }
 
 /// A shard's load.
@@ -77,6 +74,8 @@ pub struct Heartbeat {
     pub peers: u32,
     /// How many of them are in each of its largest worlds.
     pub worlds: Vec<(WorldId, u32)>,
+    /// Its largest worlds that are listed or have a password.
+    pub rooms: Vec<(WorldId, Room)>,
     /// For the leader alone: the Z-order codes of the positions of all its peers, or of a sample.
     pub sample: Vec<u32>,
 }
@@ -180,8 +179,15 @@ impl ShardMessage {
         let items = |length| at_most("list", length, MAX_ITEMS);
         let sightings = |length| at_most("list of sightings", length, MAX_SIGHTINGS);
         match self {
-            Self::Heartbeat(beat) => items(beat.worlds.len().max(beat.sample.len())),
-            Self::Patches { patches, .. } => {
+            Self::Heartbeat(beat) => {
+                items(beat.worlds.len().max(beat.sample.len()))?;
+                check_rooms(beat.rooms.iter().map(|(_, room)| room))
+            }
+            Self::ClockReply(_, micros) => clock(*micros),
+            Self::Line(line) => line.check(),
+            Self::Proxied(message) => message.check(),
+            Self::Admin(message) => message.check(),
+            Self::Patches(_, patches) => {
                 items(patches.len()).and(numbers(patches.iter().all(Patch::is_valid)))
             }
             Self::Border(all) => {
@@ -195,7 +201,7 @@ impl ShardMessage {
                 items(survey.peers.len().max(survey.bridges.len()))?;
                 numbers(survey.peers.iter().all(|(_, position, _)| position.is_valid()))
             }
-            Self::Tree { edges, .. } => items(edges.len()),
+            Self::Tree(_, edges) => items(edges.len()),
             Self::Subscribed(peer) => peer.card.check().and(peer.subscriptions.check()),
             Self::Forward(forward) => match &forward.cargo {
                 Cargo::Call(card) => card.check(),
@@ -203,10 +209,14 @@ impl ShardMessage {
                     at_most("relayed message", payload.len(), MAX_MESSAGE / 2)
                 }
             },
+            Self::Allowance(.., left) => {
+                numbers(left.iter().all(|it| it.is_finite() && *it >= 0.0))
+            }
             Self::Hello(_)
             | Self::SurveyWanted
-            | Self::SurveyEnd { .. }
-            | Self::Unsubscribed { .. }
+            | Self::SurveyEnd(_)
+            | Self::Unsubscribed(..)
+            | Self::ClockRequest(_)
             | Self::Serving(_) => Ok(()),
         }
     }

@@ -1,19 +1,106 @@
 //! What peers and trackers say to each other.
 
 use std::{
-    net::{IpAddr, SocketAddr},
+    net::{IpAddr, Ipv4Addr},
     time::Duration,
 };
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Card, Status};
+use super::{
+    Audit, Card, Dismissal, Greeting, Kick, Line, Receipt, Sighting, Status,
+    registry::{FromRegistry, ToRegistry},
+};
 use crate::{
     geometry::Disc,
-    id::{GroupId, PeerId},
+    id::{GroupId, PeerId, PlayerId, WorldId},
+    pass::Pass,
     secret::Proof,
 };
+
+messages! {
+    /// From a peer to its shard.
+    pub enum ToTracker {
+        /// Reliable: the first message. It voids any earlier list and subscriptions.
+        16 "join" Join(join: Box<Join>),
+        /// Datagram.
+        17 "report" Report(report: Report),
+        /// Reliable.
+        18 "list_changes" ListChanges(changes: ListChanges),
+        /// Reliable: replaces the earlier subscriptions.
+        19 "subscriptions" Subscriptions(subscriptions: Subscriptions),
+        /// Reliable: asks who should get a publication.
+        20 "lookup" Lookup(lookup: Lookup),
+        /// Datagram: asks that this peer be sent `Called`, since dialling it fails.
+        21 "call" Call(peer: PeerId),
+        /// For another peer. It leaves as it came: by datagram or reliably.
+        22 "relay" Relay(relay: Relay),
+        /// Datagram: asks for the world's clock. The number comes back.
+        23 "clock_request" ClockRequest(asked: u32),
+        /// Reliable: for the members of a large group.
+        24 "line" Line(line: Box<Line>),
+        /// Reliable.
+        25 "to_registry" Registry(message: Box<ToRegistry>),
+        /// Datagram: where some neighbours have said that they are.
+        26 "audit" Audit(audit: Audit),
+        /// Reliable: asks whether this peer may enter a world.
+        27 "knock" Knock(door: Door),
+        /// Reliable: asks for the listed worlds.
+        28 "list_worlds" ListWorlds,
+        /// Reliable, from a referee.
+        29 "kick" Kick(kick: Kick),
+    }
+}
+
+messages! {
+    /// From a shard to a peer that it serves.
+    pub enum FromTracker {
+        /// Reliable: the answer to `Join`.
+        32 "welcome" Welcome(welcome: Box<Welcome>),
+        /// Reliable: why the peer is refused or removed, and the proof that a welcome would have held.
+        33 "dismissal" Dismissal(why: Dismissal, proof: Option<Proof>),
+        /// Datagram: the answer to a `Report`.
+        34 "pulse" Pulse(pulse: Pulse),
+        /// Datagram, or reliable behind `Welcome`: peers that it may soon see, or be seen by.
+        35 "introductions" Introductions(peers: Vec<Sighting>),
+        /// Reliable: list these, to keep the overlay in one piece.
+        36 "connect" Connect(peers: Vec<Sighting>),
+        /// Datagram: this peer cannot reach the receiver, who should dial it.
+        37 "called" Called(card: Card),
+        /// Reliable: an answer to `Lookup`.
+        38 "found" Found(found: Found),
+        /// Reliable: the shards to fall back on.
+        39 "shards" Shards(shards: Shards),
+        /// Reliable.
+        40 "hand_off" HandOff(order: HandOff),
+        /// From another peer.
+        41 "relay" Relay(relay: Relay),
+        /// Datagram: the number of a request, and the microseconds since 1970.
+        42 "clock_reply" ClockReply(asked: u32, micros: u64),
+        /// Reliable: a publication to a large group.
+        43 "line" Line(line: Box<Line>),
+        /// Reliable.
+        44 "receipt" Receipt(receipt: Receipt),
+        /// Reliable.
+        45 "from_registry" Registry(message: Box<FromRegistry>),
+        /// Reliable: the peer's new pass, and the shards whose passes count.
+        46 "pass" Pass(pass: Box<Pass>, signers: Vec<PeerId>),
+        /// Reliable: sessions that have been removed, and are to be dropped.
+        47 "revoked" Revoked(sessions: Vec<(PeerId, u32)>),
+        /// Datagram: those of an `Audit` that have told the tracker another place.
+        48 "disputed" Disputed(peers: Vec<PeerId>),
+        /// Reliable: the answer to a `Knock`, with the reason if it is no.
+        49 "door" Door(refusal: Option<String>),
+        /// Reliable: the answer to `ListWorlds`.
+        50 "worlds" Worlds(worlds: Vec<Room>),
+        /// Reliable: somebody is within the peer's sight, but is seen only from this far.
+        51 "sight_limited" SightLimited(limit: f32),
+    }
+}
+
+/// The most worlds in a listing.
+pub const MAX_ROOMS: usize = 256;
 
 /// A peer reports at least this often.
 pub const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -116,8 +203,72 @@ pub struct Relay {
     pub payload: Bytes,
 }
 
-/// A peer is admitted.
+/// How a peer names the world that it wants.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Door {
+    /// The world's name.
+    pub name: String,
+    /// The digest of its password, if it has one.
+    pub password: Option<[u8; 16]>,
+    /// Whether this peer wants it listed.
+    pub is_listed: bool,
+}
+
+impl Door {
+    /// The password is part of the world's id, so nobody without it can ever be in that world.
+    pub fn world(&self) -> WorldId {
+        match self.password {
+            Some(password) => WorldId::locked(&self.name, password),
+            None => WorldId::named(&self.name),
+        }
+    }
+}
+
+/// A world that is listed or has a password.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Room {
+    /// Its name.
+    pub name: String,
+    /// How many peers are in it.
+    pub peers: u32,
+    /// Whether it has a password.
+    pub has_password: bool,
+    /// Whether any of them wants it listed.
+    pub is_listed: bool,
+}
+
+/// A peer asks to be admitted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Join {
+    /// Who and where it is.
+    pub greeting: Greeting,
+    /// The name behind the greeting's world, unless that is too long to send.
+    pub door: Option<Door>,
+    /// Its ticket, if it has one.
+    pub ticket: Option<String>,
+    /// Whether other peers must learn no address of it.
+    pub is_hidden: bool,
+    /// The milliseconds since it last heard a tracker, if it ever has.
+    pub away_ms: Option<u64>,
+    /// Its last session and world, if it has changed world.
+    pub came_from: Option<(u32, WorldId)>,
+}
+
+impl From<Greeting> for Join {
+    fn from(greeting: Greeting) -> Self {
+        Self {
+            greeting,
+            door: None,
+            ticket: None,
+            is_hidden: false,
+            away_ms: None,
+            came_from: None,
+        }
+    }
+}
+
+/// A peer is admitted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Welcome {
     /// That the tracker holds the secret, if there is one.
     pub proof: Option<Proof>,
@@ -125,8 +276,24 @@ pub struct Welcome {
     pub strategy: String,
     /// The peers in this world, on all shards.
     pub population: u32,
-    /// Where the tracker sees the peer.
-    pub observed: SocketAddr,
+    /// The world's clock, in microseconds since 1970.
+    pub clock: u64,
+    /// The player that its ticket names, if it needs one.
+    pub player: Option<PlayerId>,
+    /// Whether it is a referee.
+    pub is_referee: bool,
+    /// The operator's bound on how far players see, in place of the default.
+    pub max_sight: Option<f32>,
+    /// The bytes a second that the tracker relays for one peer.
+    pub relay_rate: u32,
+    /// The tracker's IPv4 address, for a peer that joined it over IPv6.
+    pub ipv4: Option<Ipv4Addr>,
+    /// Whether a link between peers needs a pass; none if the tracker gives no passes.
+    pub demands_passes: Option<bool>,
+    /// Whether the tracker wants audits of the peer's neighbours.
+    pub wants_audits: bool,
+    /// Whether any subscriptions of the peer ceased to count while it was away.
+    pub has_lapsed: bool,
 }
 
 /// Shows that the tracker is alive.

@@ -37,7 +37,7 @@ async fn a_wrong_key_is_named_and_its_holder_learns_nothing() {
 
 #[tokio::test]
 async fn another_version_is_named() {
-    let (a, b) = (Probe::on(socket().speaking(2)), Probe::on(socket()));
+    let (a, b) = (Probe::on(socket().speaking(1)), Probe::on(socket()));
     a.dial(b.0.local_addr(), None);
     assert_eq!(a.closed().await, Cause::Version);
     assert!(b.has_heard_nothing());

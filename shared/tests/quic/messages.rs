@@ -99,7 +99,7 @@ async fn a_plain_quinn_endpoint_sees_the_documented_bytes() {
     let end = ours.connected().await;
     let handshake = connection.handshake_data().unwrap();
     let handshake = handshake.downcast::<quinn::crypto::rustls::HandshakeData>().unwrap();
-    assert_eq!(handshake.protocol.unwrap(), b"neighbourcast/1");
+    assert_eq!(handshake.protocol.unwrap(), b"neighbourcast/2");
     let mut binding = [0; 32];
     connection
         .export_keying_material(&mut binding, b"EXPORTER-neighbourcast-binding", b"")

@@ -27,6 +27,8 @@ pub(crate) struct ObjectView {
     /// Those that it simulates, with their epochs.
     pub owned: Vec<(ObjectId, u64, Shift)>,
     pub won: Vec<ObjectId>,
+    /// The limit that has kept one of its objects from being spawned.
+    pub refusal: Option<neighbourcast_node::ObjectRefusal>,
 }
 
 /// One object as it truly is: where its latest owner has it, or had it last.
@@ -237,7 +239,7 @@ mod tests {
                 Drawn { course: Course::default(), appearance: Default::default(), delay: 0.0 };
             let (shown, owned) =
                 ([(ids[0], drawn)].into_iter().collect(), vec![(ids[0], 7, Shift::default())]);
-            (body, ObjectView { shown, owned, won: vec![ids[1]] })
+            (body, ObjectView { refusal: None, shown, owned, won: vec![ids[1]] })
         };
         let mut oracle = ObjectOracle::new(level, false, Space::Flat);
         oracle.judge(0.0, &[view(0), view(1)], |id| (id == ids[1]).then_some(None));

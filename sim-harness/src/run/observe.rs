@@ -122,11 +122,16 @@ impl<'a> Observer<'a> {
         let Self { oracle, objects, recorder, film, sample } = self;
         if let Some(objects) = objects {
             let views: Vec<_> = looks.into_iter().flat_map(|look| look.objects).collect();
+            if let Some(limit) = views.iter().find_map(|view| view.1.refusal) {
+                return Err(RunError::refused(format!(
+                    "not all objects could be spawned: {limit}"
+                )));
+            }
             let recorded = |id| {
                 state
                     .cluster
-                    .record(id)
-                    .map(|it| (!it.is_removed).then_some(it.state.course.position))
+                    .stored(id)
+                    .map(|it| (!it.is_removed()).then_some(it.state.course.position))
             };
             objects.judge(to_seconds(now), &views, recorded);
         }
@@ -154,7 +159,7 @@ impl<'a> Observer<'a> {
         state: &RunState<'_, impl Stage>,
         outcome: &mut Outcome,
     ) -> Result<(), RunError> {
-        let exists = |id| state.cluster.record(id).is_some_and(|record| !record.is_removed);
+        let exists = |id| state.cluster.stored(id).is_some_and(|entry| !entry.is_removed());
         outcome.objects = self.objects.map(|it| it.conclude(to_seconds(state.now), exists));
         outcome.replay = self.film.map(Film::finish);
         self.oracle.conclude(outcome);

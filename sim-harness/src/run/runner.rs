@@ -19,10 +19,11 @@ use super::{
     units::{to_micros, to_seconds},
 };
 use crate::{
-    Movement, Outcome, RunError, Scenario, Transport,
+    Movement, Outcome, RunError, Scenario, TradeFigures, Transport,
     net::{micros, mix, queue::Queue},
     oracle::{ObjectOracle, SAMPLE_RATE},
     stage::{Cluster, Counters, Level, Pace, Stage},
+    trade::Audit,
 };
 
 /// The microseconds between the meter's readings, and the span in which each sample falls.
@@ -51,6 +52,8 @@ pub(super) struct Runner<'a, S> {
     faults: Faults,
     cues: Queue<Cue>,
     lateness: u64,
+    /// None without traders.
+    audit: Option<Audit>,
     /// The tracks that spawn the objects between them: the first to join that can.
     spawners: Vec<u32>,
     progress: Option<&'a (dyn Fn(f64) + Sync)>,
@@ -93,7 +96,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         }
         let record = options.record.map(|record| record as &mut dyn std::io::Write);
         let level = (!movement.objects.is_empty()).then(|| Level::new(&movement.objects));
-        let able = (0..).zip(&movement.tracks).filter(|&(index, _)| !system.is_released(index));
+        let able = (0..).zip(&movement.tracks);
         let first = able.clone().map(|(_, track)| track.joins).fold(f64::INFINITY, f64::min);
         let spawners = able.filter(|(_, track)| track.joins == first).map(|it| it.0).collect();
         let is_central = matches!(system, System::Rival { .. });
@@ -118,6 +121,7 @@ impl<'a, S: Stage> Runner<'a, S> {
             },
             cues,
             lateness: 0,
+            audit: (scenario.traders > 0.0 && !is_central).then(Audit::default),
             spawners,
             progress: options.progress,
             stop: options.stop,
@@ -150,12 +154,26 @@ impl<'a, S: Stage> Runner<'a, S> {
         }
         self.state.stage.check()?;
         self.meter.read(&mut self.state);
+        self.count_coins();
         self.progress.inspect(|progress| progress(1.0));
         let is_real = self.state.scenario.transport == Transport::Quic;
         let lateness_max = is_real.then_some(to_seconds(self.lateness));
         let mut outcome = self.meter.conclude(&mut self.state, &self.observer.oracle.counts);
         self.observer.conclude(&self.state, &mut outcome)?;
-        Ok(Outcome { lateness_max, ..outcome })
+        let trade = self.audit.map(|audit| TradeFigures {
+            trades: outcome.counters.remove(Counters::TRADES).unwrap_or(0),
+            coins_lost: audit.coins_lost(),
+            coins_duplicated: audit.coins_duplicated(),
+        });
+        Ok(Outcome { lateness_max, trade, ..outcome })
+    }
+
+    fn count_coins(&mut self) {
+        let Some(audit) = &mut self.audit else { return };
+        for &index in &self.state.live {
+            self.state.stage.with(self.state.node(index), |core, _| core.answer_to(audit));
+        }
+        audit.count(&self.state.cluster.store);
     }
 
     fn join(&mut self, index: u32) -> Result<(), RunError> {
@@ -167,7 +185,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         let pace = scenario
             .frame_rate
             .map_or(Pace::Steps(step), |rate| Pace::Frames(to_micros(1.0 / rate), seed));
-        let level = self.state.level.as_ref().filter(|_| !system.is_released(index));
+        let level = self.state.level.as_ref();
         let share =
             |turn| (turn..self.state.movement.objects.len()).step_by(self.spawners.len()).collect();
         let spawns = self.spawners.binary_search(&index).map(share).unwrap_or_default();
@@ -175,10 +193,15 @@ impl<'a, S: Stage> Runner<'a, S> {
             let place = track.position_3d(elapsed.as_secs_f64());
             let first_step =
                 scenario.lock_step.then(|| Duration::from_micros(step - micros(elapsed) % step));
-            let arrival = Arrival { index, id, seed, at: place, first_step };
+            let arrival = Arrival { id, seed, at: place, first_step };
             let mut player = system.player(now, arrival, trackers, track)?;
             if let Some(level) = level {
                 player = player.keeping(level, track.sight, spawns);
+            }
+            // This spreads the share evenly over the tracks.
+            let traders_below = |index: u32| (f64::from(index) * scenario.traders).ceil();
+            if traders_below(index + 1) > traders_below(index) {
+                player = player.trading(mix(seed), track.sight);
             }
             Ok(player.following(&track.legs, now, micros(elapsed), pace))
         })?;
@@ -226,6 +249,7 @@ impl<'a, S: Stage> Runner<'a, S> {
         self.cues.push(at + offset, Cue::Sample);
         if (at - start).is_multiple_of(1_000_000) {
             self.meter.read(&mut self.state);
+            self.count_coins();
             if let Some(gauges) = &mut self.gauges {
                 let (links, tasks) = self.state.stage.links_and_tasks();
                 gauges(Gauges {

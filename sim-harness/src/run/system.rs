@@ -15,7 +15,7 @@ use neighbourcast_shared::{
     spec::{SpecError, StrategySpec},
     time::Time,
     tuning::PRECISION_SHARE,
-    wire::{Capabilities, KINDS},
+    wire::kind_name,
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
 
@@ -34,7 +34,6 @@ pub(super) enum System {
         peer: Box<Settings>,
         shard: Box<ShardConfig>,
         shards: usize,
-        released: f64,
     },
     Rival {
         design: Box<dyn Design>,
@@ -48,7 +47,6 @@ pub(super) enum System {
 /// One player as it starts.
 pub(super) struct Arrival {
     /// Its place among the tracks.
-    pub index: u32,
     pub id: PeerId,
     pub seed: u64,
     pub at: Vec3,
@@ -95,7 +93,7 @@ impl System {
             audits: scenario.speed_limit.is_some(),
             ..defaults
         };
-        let &Scenario { sight, presence, budget, shards, released, .. } = scenario;
+        let &Scenario { sight, presence, budget, shards, .. } = scenario;
         let peer = Settings {
             sight,
             presence,
@@ -107,19 +105,11 @@ impl System {
             ..Settings::default()
         };
         peer.check().map_err(RunError::refused)?;
-        Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards, released })
+        Ok(Self::Neighbourcast { peer: Box::new(peer), shard: Box::new(shard), shards })
     }
 
     pub fn trackers(&self) -> usize {
         if let Self::Neighbourcast { shards, .. } = self { *shards } else { 1 }
-    }
-
-    /// Whether the peer of this track has only the first release's capabilities.
-    pub fn is_released(&self, index: u32) -> bool {
-        let Self::Neighbourcast { released, .. } = self else { return false };
-        // This spreads the share evenly over the tracks.
-        let count_below = |index: u32| (f64::from(index) * released).floor();
-        count_below(index + 1) > count_below(index)
     }
 
     /// A rival's operator simulates the `objects`, given with the seconds since the run began.
@@ -147,23 +137,15 @@ impl System {
     pub fn player(
         &self,
         now: Time,
-        Arrival { index, id, seed, at, first_step }: Arrival,
+        Arrival { id, seed, at, first_step }: Arrival,
         trackers: Vec<TrackerAddr>,
         &Track { sight, presence, .. }: &Track,
     ) -> Result<Core, RunError> {
         match *self {
             Self::Neighbourcast { ref peer, .. } => {
-                let capabilities =
-                    if self.is_released(index) { Capabilities::NONE } else { Capabilities::ALL };
                 let at = Position::from(at);
-                let settings = Settings {
-                    at,
-                    sight,
-                    presence,
-                    capabilities,
-                    first_step,
-                    ..Settings::clone(peer)
-                };
+                let settings =
+                    Settings { at, sight, presence, first_step, ..Settings::clone(peer) };
                 let peer = Peer::new(now, &Quic, id, seed, trackers, Vec::new(), settings);
                 Ok(Role::Peer(Box::new(peer.map_err(RunError::refused)?)).into())
             }
@@ -180,10 +162,12 @@ impl System {
     /// The name of the messages that start with this byte.
     pub fn kind_name(&self, first_byte: u8) -> &'static str {
         let name = match (self, first_byte.checked_sub(FIRST_OWN_KIND)) {
-            (Self::Rival { design, .. }, Some(own)) => design.kinds().get(usize::from(own)),
-            _ => KINDS.get(usize::from(first_byte)),
+            (Self::Rival { design, .. }, Some(own)) => {
+                design.kinds().get(usize::from(own)).copied()
+            }
+            _ => kind_name(first_byte),
         };
-        name.unwrap_or(&"other")
+        name.unwrap_or("other")
     }
 }
 

@@ -50,10 +50,10 @@ pub struct Scenario {
     pub step_rate: f64,
     /// The bytes a second that a peer allows itself to send.
     pub budget: Option<u32>,
-    /// The share of peers that have only the first release's capabilities.
-    pub released: f64,
     /// How many shared objects there are. Half wander, or in predator-prey all are the prey.
     pub objects: usize,
+    /// The share of peers that move coins between objects and records.
+    pub traders: f64,
     /// How peers move, unless there is a trace.
     pub mobility: Mobility,
     /// The side of the square world.
@@ -222,8 +222,8 @@ impl Default for Scenario {
             lock_step: false,
             step_rate: 10.0,
             budget: None,
-            released: 0.0,
             objects: 0,
+            traders: 0.0,
             mobility: Mobility::Waypoint,
             world: 1000.0,
             height: None,

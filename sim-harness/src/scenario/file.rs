@@ -35,9 +35,6 @@ const BUILT_IN: [(&str, &str); 10] = built_in!(
     "original"
 );
 
-/// Keys that the first release refuses, and so are written only where they differ from the default.
-const LATER_KEYS: [&str; 4] = ["space", "lock-step", "released", "objects"];
-
 impl Scenario {
     /// The names of the built-in scenarios.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
@@ -86,11 +83,6 @@ impl Scenario {
         let (mut file, mut heading) = (format!("format = {FORMAT}\n"), "");
         for parameter in PARAMETERS.iter().filter(|parameter| parameter.matters_to(self)) {
             let Some(text) = parameter.get(self) else { continue };
-            if LATER_KEYS.contains(&parameter.key)
-                && parameter.get(&Self::default()).as_ref() == Some(&text)
-            {
-                continue;
-            }
             if std::mem::replace(&mut heading, parameter.heading) != parameter.heading {
                 file += &format!("\n# {heading}\n");
             }
@@ -150,6 +142,10 @@ fn apply(
             version if version == FORMAT => Ok(()),
             other => Err(format!("this version reads scenario format {FORMAT}, not `{other}`")),
         };
+    }
+    // A stored file may have this share of peers of an earlier protocol, which no longer exist.
+    if key == "released" {
+        return Ok(());
     }
     let parameter = parameter::find(key).map_err(|error| error.to_string())?;
     if seen.contains(&parameter.key) {

@@ -65,10 +65,10 @@ parameters! {
     "lock-step" "true|false" lock_step, ANY, "All peers step at the same instants";
     "step-rate" "HZ" step_rate, (1.0, 100.0), "Steps a second";
     "budget" "BYTES_PER_S" budget, (8000.0, BYTE_RATE.1), "What a peer allows itself to upload";
-    "released" "FRACTION" released, SHARE,
-        "The share of peers that have only the capabilities of the first release";
     "objects" "N" objects, (0.0, MAX_PEERS as f64),
         "Shared objects, of which half wander; in predator-prey they are the prey, and every peer hunts";
+    "traders" "FRACTION" traders, SHARE,
+        "The share of peers that move coins between objects and records; the baselines have none";
     | "Movement":
     "mobility" "MODEL" mobility, ANY,
         "waypoint, erratic, horseshoe, crowd, predator-prey, bounce, hotspots, character or still";

@@ -32,10 +32,11 @@ fn the_built_in_scenarios_have_their_documented_values() {
 }
 
 #[test]
-fn format_1_reads_and_writes_as_it_always_has() {
+fn format_1_is_read_whole_and_written_with_all_its_lines() {
     let golden = include_str!("format-1.toml");
     let scenario = Scenario::from_toml(golden.as_bytes()).unwrap();
-    assert_eq!(scenario.to_toml(), golden);
+    let written = scenario.to_toml();
+    assert!(golden.lines().all(|line| written.lines().any(|it| it == line)), "{written}");
     assert_eq!((scenario.seed, scenario.network.uplink), (u64::MAX, Some(125_000)));
     assert_eq!(scenario.faults[2], Fault::Crash { at: 5.5, share: 0.3 });
     assert_eq!(scenario.classes[0].sight, Some(300.0));

@@ -10,7 +10,7 @@ use neighbourcast_shared::{
     time::Time,
     wire::ShardCard,
 };
-use neighbourcast_tracker::core::{Member, MemoryStore, Record, Shard, StoreRequest, ZoneMap};
+use neighbourcast_tracker::core::{Entry, Member, MemoryStore, Shard, StoreRequest, ZoneMap};
 
 use super::{core::Core, counters::Counters, interface::Stage};
 use crate::{
@@ -39,7 +39,9 @@ pub(crate) struct Cluster {
     /// In order of joining. The first leads.
     members: Vec<usize>,
     pub map: Option<ZoneMap>,
-    store: MemoryStore,
+    pub store: MemoryStore,
+    /// The share of requests that the store fails.
+    pub store_failures: f64,
     /// Counts changes of members and map.
     revision: u64,
     luck: u64,
@@ -67,6 +69,7 @@ impl Cluster {
             members: Vec::new(),
             map: None,
             store: MemoryStore::default(),
+            store_failures: 0.0,
             revision: 0,
             luck: seed,
             retired: Counters::default(),
@@ -139,23 +142,27 @@ impl Cluster {
     }
 
     /// What the store holds of one object in the default world.
-    pub fn record(&self, id: ObjectId) -> Option<&Record> {
-        self.store.records.get(&(WorldId::named(""), id))
-    }
-
-    pub fn records(&self) -> impl Iterator<Item = (ObjectId, &Record)> {
-        self.store.records.iter().map(|(&(_, id), record)| (id, record))
+    pub fn stored(&self, id: ObjectId) -> Option<Entry> {
+        self.store.object(WorldId::named(""), id)
     }
 
     fn serve_store(&mut self, shard: &mut Shard, now: Time) {
-        match shard.take_store_request() {
-            Some(StoreRequest::Open { least_term, seed }) => {
-                shard.store_opened(now, Some(self.store.open(least_term, seed)))
+        let Some(request) = shard.take_store_request() else { return };
+        self.luck = mix(self.luck);
+        let fails = ((self.luck >> 11) as f64) < self.store_failures * (1u64 << 53) as f64;
+        match request {
+            StoreRequest::Open { least_term, secrets } => {
+                let contents = self.store.open(least_term, secrets);
+                shard.store_opened(now, Some(contents).filter(|_| !fails));
             }
-            Some(StoreRequest::Write { term, changes }) => {
-                shard.store_written(now, self.store.write(term, changes))
+            StoreRequest::Exchange { term, mut batches, reads } => {
+                // A store that fails may have written any number of the batches.
+                if fails {
+                    batches.truncate(self.luck as usize % (batches.len() + 1));
+                }
+                let rows = self.store.exchange(term, batches, reads);
+                shard.store_exchanged(now, rows.filter(|_| !fails));
             }
-            None => {}
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use neighbourcast_node::core::Peer;
 use neighbourcast_shared::{
+    geometry::Point,
     id::PeerId,
     time::Time,
     transport::{Feedback, Input, Output, Protocol},
@@ -19,6 +20,7 @@ use crate::{
     Leg,
     design::{Move, Operator, Player, Shown},
     oracle::ObjectView,
+    trade::{Audit, Trader},
 };
 
 /// What runs on a host.
@@ -26,6 +28,8 @@ pub struct Core {
     role: Role,
     game: Option<Game>,
     keeper: Option<Box<Keeper>>,
+    /// With how far it sees.
+    trader: Option<(Box<Trader>, f64)>,
 }
 
 pub(crate) enum Role {
@@ -61,6 +65,9 @@ impl Protocol for Core {
     fn handle_timeout(&mut self, now: Time) {
         if let Some(to) = self.game.as_mut().and_then(|game| game.frame(now)) {
             self.steer(now, to);
+            if let (Role::Peer(peer), Some((trader, sight))) = (&mut self.role, &mut self.trader) {
+                trader.act(peer, now, Point::new(to.at.x, to.at.y), *sight);
+            }
         }
         if let (Role::Peer(peer), Some(game), Some(keeper)) =
             (&mut self.role, &self.game, &mut self.keeper)
@@ -104,7 +111,7 @@ pub(crate) fn steer(peer: &mut Peer, now: Time, to: Move) {
 
 impl From<Role> for Core {
     fn from(role: Role) -> Self {
-        Self { role, game: None, keeper: None }
+        Self { role, game: None, keeper: None, trader: None }
     }
 }
 
@@ -122,6 +129,17 @@ impl Core {
         Self { keeper: Some(Keeper::new(level.clone(), sight, spawns)), ..self }
     }
 
+    /// This player, as a trader.
+    pub(crate) fn trading(self, seed: u64, sight: f64) -> Self {
+        Self { trader: Some((Box::new(Trader::new(seed)), sight)), ..self }
+    }
+
+    pub(crate) fn answer_to(&self, audit: &mut Audit) {
+        if let (Role::Peer(peer), Some((trader, _))) = (&self.role, &self.trader) {
+            audit.interview(peer.player(), trader);
+        }
+    }
+
     /// The peer, if that is what this is.
     pub fn peer(&mut self) -> Option<&mut Peer> {
         if let Role::Peer(peer) = &mut self.role { Some(peer) } else { None }
@@ -136,9 +154,12 @@ impl Core {
     #[inline]
     fn read_events(&mut self, now: Time) {
         if let (Role::Peer(peer), Some(game)) = (&mut self.role, &self.game) {
-            match &mut self.keeper {
-                Some(keeper) => keeper.read_events(peer, now, game),
-                None => peer.discard_events(),
+            if self.keeper.is_none() && self.trader.is_none() {
+                return peer.discard_events();
+            }
+            while let Some(event) = peer.poll_event() {
+                self.keeper.iter_mut().for_each(|keeper| keeper.hear(peer, now, game, &event));
+                self.trader.iter_mut().for_each(|(trader, _)| trader.hear(&event));
             }
         }
     }
@@ -176,7 +197,11 @@ impl Core {
     /// What it has of objects; none if it takes no part in them.
     pub(crate) fn look_at_objects(&mut self, now: Time) -> Option<ObjectView> {
         let keeper = self.keeper.as_ref()?;
-        let mut view = ObjectView { won: keeper.won.clone(), ..ObjectView::default() };
+        let mut view = ObjectView {
+            won: keeper.won.clone(),
+            refusal: keeper.refusal,
+            ..ObjectView::default()
+        };
         match &mut self.role {
             Role::Peer(peer) => peer.survey_objects(now, |id, epoch, is_mine, drawn| {
                 view.shown.insert(id, drawn);
@@ -208,7 +233,11 @@ impl Core {
 
     pub(crate) fn add_counters(&self, counters: &mut Counters) {
         match &self.role {
-            Role::Peer(_) => {}
+            Role::Peer(_) => {
+                self.trader
+                    .iter()
+                    .for_each(|(it, _)| counters.add(Counters::TRADES, it.deals_won()));
+            }
             Role::Shard(shard) => {
                 let stats = shard.stats();
                 counters.add(Counters::MST_BUILDS, stats.mst_builds);

@@ -7,6 +7,7 @@ pub(crate) struct Counters(BTreeMap<&'static str, u64>);
 
 impl Counters {
     pub const MST_BUILDS: &str = "mst_builds";
+    pub const TRADES: &str = "trades";
     pub const HANDOFFS: &str = "handoffs";
 
     pub fn add(&mut self, name: &'static str, count: u64) {

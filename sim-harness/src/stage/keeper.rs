@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use neighbourcast_node::{Event, Spawn, Update, core::Peer};
+use neighbourcast_node::{Event, ObjectRefusal, Spawn, Update, core::Peer};
 use neighbourcast_shared::{geometry::Vec3, object::ObjectId, table::Table, time::Time};
 
 use super::game::Game;
@@ -51,6 +51,8 @@ pub(crate) struct Keeper {
     catches_past: usize,
     /// The objects whose take it has won.
     pub won: Vec<ObjectId>,
+    /// The limit that has kept one of its objects from being spawned.
+    pub refusal: Option<ObjectRefusal>,
     /// When an object is next to be moved.
     pub deadline: Time,
 }
@@ -65,6 +67,7 @@ impl Keeper {
             owned,
             catches_past: 0,
             won,
+            refusal: None,
             deadline: Time::NEVER,
         })
     }
@@ -100,16 +103,23 @@ impl Keeper {
             self.owned.values().map(|(game, _)| game.deadline()).min().unwrap_or(Time::NEVER);
     }
 
-    pub fn read_events(&mut self, peer: &mut Peer, now: Time, player: &Game) {
-        while let Some(event) = peer.poll_event() {
-            match event {
-                Event::Owner { object, is_mine: true, .. } => self.adopt(peer, now, player, object),
-                Event::Owner { object, .. } | Event::ObjectLeft { object, .. } => {
-                    _ = self.owned.swap_remove(&object)
-                }
-                Event::Taken { object, result: Ok(_), .. } => self.won.push(object),
-                _ => {}
+    pub fn hear(&mut self, peer: &mut Peer, now: Time, player: &Game, event: &Event) {
+        match *event {
+            Event::Owner { object, is_mine: true, .. } => self.adopt(peer, now, player, object),
+            Event::Owner { object, .. } | Event::ObjectLeft { object, .. } => {
+                _ = self.owned.swap_remove(&object)
             }
+            Event::Taken { object, result: Ok(_), .. } => self.won.push(object),
+            Event::Spawned {
+                result:
+                    Err(
+                        limit @ (ObjectRefusal::AreaFull
+                        | ObjectRefusal::WorldFull
+                        | ObjectRefusal::Quota),
+                    ),
+                ..
+            } => self.refusal = Some(limit),
+            _ => {}
         }
     }
 

@@ -142,6 +142,15 @@ fn fixed() -> Vec<Metric> {
         Special Plain objects_duplicated "Duplicated" "objects"
             "The objects that had two owners in one epoch, or two winners of a take."
             |o, _| Some(o.objects?.objects_duplicated as f64);
+        Special Plain coins_lost "Coins lost" "coins"
+            "The traders' coins that vanished from the trackers' store."
+            |o, _| Some(o.trade?.coins_lost as f64);
+        Special Plain coins_duplicated "Coins doubled" "coins"
+            "The coins in the trackers' store that came from nowhere."
+            |o, _| Some(o.trade?.coins_duplicated as f64);
+        Detail Plain trades "Trades" "transactions"
+            "The traders' transactions that were made."
+            |o, _| Some(o.trade?.trades as f64);
         Detail Plain objects_taken "Taken" "objects"
             "The objects whose take a peer won."
             |o, _| Some(o.objects?.objects_taken as f64);

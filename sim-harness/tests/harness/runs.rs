@@ -120,3 +120,13 @@ fn basic_misses_the_ends_of_the_horseshoe() {
     assert_eq!(missed, [(0, 11), (11, 0)]);
     assert_eq!((outcome.series[0].errors, outcome.mst_builds), (0, 0));
 }
+
+#[test]
+fn traders_keep_every_coin_through_an_outage_and_crashes() {
+    let run = outcome(
+        "classic peers=20 world=300 duration=20 traders=0.5 loss=0.02 churn=0.05 fault=tracker-down@5..8",
+    );
+    let trade = run.trade.unwrap();
+    assert!(trade.trades > 30, "{trade:?}");
+    assert_eq!((trade.coins_lost, trade.coins_duplicated), (0, 0));
+}

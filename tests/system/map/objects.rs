@@ -87,3 +87,25 @@ fn only_a_world_that_the_map_has_no_room_for_is_said_to_be_left_out() {
     ));
     assert_eq!(page.eval(&text_is("peers", "–")), true);
 }
+
+#[test]
+fn a_click_on_an_object_shows_its_history_to_a_holder_of_the_token() {
+    let office = Office::new();
+    let tracker = Tracker::start(&[
+        "--http=0",
+        "--admin-token-file",
+        &office.write("token", "correct horse battery staple"),
+    ]);
+    let mut node = Node::join(&tracker, (500.0, 500.0), &[]);
+    node.send(json!({"cmd": "spawn", "x": 580, "y": 500, "persistent": true}));
+    let Some(mut page) = open(&tracker, "") else { return };
+    page.wait_for(&text_is("objects", "1"));
+    let at = drawn_at(&mut page, (580.0, 500.0));
+    for kind in ["mousePressed", "mouseReleased"] {
+        mouse(&mut page, kind, at, json!({"button": "left", "clickCount": 1}));
+    }
+    page.wait_for(&text_has("object-words", "admin token"));
+    type_in(&mut page, "object-token", "correct horse battery staple");
+    page.eval("document.getElementById('object-access').requestSubmit()");
+    page.wait_for(&text_has("object-history", node.seen("joined")[0]["player"].as_str().unwrap()));
+}

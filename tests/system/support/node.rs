@@ -62,18 +62,24 @@ impl Node {
     /// The next event of this kind, after the last that was expected.
     #[track_caller]
     pub fn expect(&mut self, kind: &str) -> Value {
+        self.expect_where(|event| event["event"] == kind)
+    }
+
+    /// The same for the next event of which `holds`.
+    #[track_caller]
+    pub fn expect_where(&mut self, holds: impl Fn(&Value) -> bool) -> Value {
         let start = now();
         loop {
             while let Some(event) = self.events.get(self.passed) {
                 self.passed += 1;
-                if event["event"] == kind {
+                if holds(event) {
                     return event.clone();
                 }
             }
             let Some(line) = self.process.line_within(PATIENCE.saturating_sub(start.elapsed()))
             else {
                 let last = &self.events[self.events.len().saturating_sub(10)..];
-                panic!("no {kind} after {}\n{}", json!(last), self.process.stderr());
+                panic!("the event did not come after {}\n{}", json!(last), self.process.stderr());
             };
             self.events.push(serde_json::from_str(&line).unwrap());
         }

@@ -53,7 +53,11 @@ fn each_line(
 impl Process {
     pub fn spawn(mut command: Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap();
+        // Under load, Wine now and then fails to start a process with this "internal error".
+        let mut child = within(PATIENCE, || match command.spawn() {
+            Err(error) if error.raw_os_error() == Some(1359) => Err(error.to_string()),
+            spawned => Ok(spawned.unwrap()),
+        });
         let (sender, lines) = channel();
         let (log, reading) = (Arc::<Mutex<String>>::default(), Arc::<Mutex<()>>::default());
         let (kept, gate) = (log.clone(), reading.clone());

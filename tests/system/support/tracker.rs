@@ -21,7 +21,12 @@ impl Tracker {
     }
 
     pub fn start_at(addr: &str, flags: &[&str]) -> Self {
-        Self::spawn(neighbourcast(&[&["tracker", "--json", "--listen", addr], flags].concat()))
+        let mut command =
+            neighbourcast(&[&["tracker", "--json", "--listen", addr], flags].concat());
+        // Otherwise one on a fixed port would use the data folder of whoever runs the tests.
+        let is_store = |flag: &&str| flag.starts_with("--data") || flag.starts_with("--etcd");
+        command.args((!flags.iter().any(is_store)).then_some("--no-data"));
+        Self::spawn(command)
     }
 
     /// Runs a whole `tracker --json` command, and waits until it listens.

@@ -14,7 +14,7 @@ use neighbourcast_shared::{
     motion::{Course, Interest, Mover},
     time::Time,
     transport::{Input, LinkId},
-    wire::{Greeting, Message, Status},
+    wire::{Greeting, Status, ToTracker},
 };
 
 /// The numbers on the command line, or else `defaults`.
@@ -45,15 +45,19 @@ pub fn status(now: Time, seq: u16, course: Course) -> Status {
     Status { seq, clock: now.wire_clock(), mover: Mover::new(course, interest), teleports: 0 }
 }
 
-pub fn join(now: Time, course: Course) -> Message {
-    Message::Join(Box::new(Greeting {
-        world: WorldId::named(""),
-        proof: None,
-        session: 0x1234_5678,
-        name: "a townsman".into(),
-        local: vec![([192, 168, 1, 2], 5000).into()],
-        status: status(now, 0, course),
-    }))
+pub fn join(now: Time, course: Course) -> ToTracker {
+    ToTracker::Join(Box::new(
+        Greeting {
+            world: WorldId::named(""),
+            proof: None,
+            session: 0x1234_5678,
+            name: "a townsman".into(),
+            local: vec![([192, 168, 1, 2], 5000).into()],
+            status: status(now, 0, course),
+            pass: None,
+        }
+        .into(),
+    ))
 }
 
 pub fn wall_seconds() -> f64 {

@@ -87,6 +87,7 @@ pub fn describe((peer, shard): &(Online, PeerId)) -> Value {
     let world_id = peer.holder.world.to_string();
     json!({
         "id": peer.holder.peer.to_string(),
+        "player": peer.player.to_string(),
         "name": peer.name,
         "subject": peer.subject,
         "world": peer.world_name.as_ref().unwrap_or(&world_id),

@@ -1,6 +1,7 @@
 //! The admin API under `/api/v1/`: who is online, kicks, bans and draining.
 
 mod actions;
+mod belongings;
 mod listing;
 mod routes;
 

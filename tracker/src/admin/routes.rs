@@ -11,6 +11,7 @@ use axum::{
     routing::{get, post},
 };
 use neighbourcast_shared::{
+    id::{PlayerId, WorldId},
     quic::system_time,
     wire::{MAX_REASON, MAX_SUBJECT, Who},
 };
@@ -19,7 +20,7 @@ use tracing::info;
 
 use super::{
     actions::{self, Terms},
-    listing,
+    belongings, listing,
 };
 use crate::{core::Bans, server::Shards};
 
@@ -83,7 +84,8 @@ pub fn routes<S>(shards: &Arc<Shards>) -> Router<S> {
         .route("/peers", get(peers))
         .route("/bans", get(bans))
         .route("/drain", get(drain).post(drain).delete(drain))
-        .route("/{kind}/{name}/{action}", post(act))
+        .route("/backup", get(backup))
+        .route("/{kind}/{name}/{action}", post(act).get(read).delete(read))
         .fallback(async |_: Operator, _: State<Weak<Shards>>| no_route())
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .with_state(Arc::downgrade(shards))
@@ -125,12 +127,77 @@ async fn drain(Operator(shards): Operator, method: Method) -> Response {
     reply(json!({"draining": shards.is_draining(), "peers": shards.peers()}))
 }
 
+async fn backup(Operator(shards): Operator) -> Result<Response, Refusal> {
+    Ok(([(header::CONTENT_TYPE, "application/jsonl")], belongings::backup(&shards).await?)
+        .into_response())
+}
+
+/// The one value of a query.
+fn query(uri: &Uri) -> Option<(&str, String)> {
+    let (key, value) = uri.query()?.split_once('=')?;
+    Some((key, percent_encoding::percent_decode_str(value).decode_utf8_lossy().into()))
+}
+
+/// A player, by its id or by its tickets' subject.
+fn player(shards: &Shards, kind: &str, name: &str) -> Result<PlayerId, Refusal> {
+    match kind {
+        "players" => name.parse().map_err(|_| bad("a player is 32 hexadecimal digits")),
+        "subjects" => Ok(shards.drivers[0].with(|shard, _| shard.player_of(name))),
+        _ => Err(no_route()),
+    }
+}
+
+async fn read(
+    Operator(shards): Operator,
+    path: Result<Path<(String, String, String)>, PathRejection>,
+    method: Method,
+    uri: Uri,
+) -> Result<Response, Refusal> {
+    let Path((kind, name, what)) = path.map_err(bad)?;
+    let answer = match (method, &*what) {
+        (Method::GET, "history") if kind == "objects" => {
+            let world = match query(&uri) {
+                None => None,
+                Some(("world", name)) => Some(WorldId::named(&name)),
+                Some(("world_id", digits)) => Some(digits.parse().map_err(bad)?),
+                Some(_) => return Err(bad("the only queries are world=NAME and world_id=ID")),
+            };
+            belongings::history(
+                &shards,
+                world,
+                name.parse().map_err(|_| bad("an object is 32 hexadecimal digits"))?,
+            )
+        }
+        (Method::GET, "records") => {
+            belongings::records(&shards, player(&shards, &kind, &name)?).await
+        }
+        (Method::DELETE, "records") => {
+            belongings::erase(&shards, player(&shards, &kind, &name)?).await
+        }
+        (_, "kick" | "ban" | "unban" | "revert") => {
+            Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "use POST".into()))
+        }
+        _ => Err(no_route()),
+    };
+    answer.map(reply)
+}
+
 async fn act(
     Operator(shards): Operator,
     path: Result<Path<(String, String, String)>, PathRejection>,
+    uri: Uri,
     body: Bytes,
 ) -> Result<Response, Refusal> {
     let Path((kind, name, action)) = path.map_err(bad)?;
+    if action == "revert" {
+        let seconds = query(&uri).filter(|it| it.0 == "seconds").and_then(|it| it.1.parse().ok());
+        let seconds = seconds
+            .filter(|it: &f64| *it > 0.0)
+            .ok_or(bad("say how far back, as in ?seconds=600"))?;
+        return belongings::revert(&shards, player(&shards, &kind, &name)?, seconds)
+            .await
+            .map(reply);
+    }
     let who = match kind.as_str() {
         "peers" => Who::Key(name.parse().map_err(|_| {
             Refusal(

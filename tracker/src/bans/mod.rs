@@ -3,7 +3,8 @@
 //! The shards hold the bans, and tell each other of changes at once. The steward stores them.
 
 mod file;
+mod in_database;
 mod in_etcd;
 mod record;
 
-pub(crate) use self::{file::BanFile, in_etcd::BanKeys};
+pub(crate) use self::{file::BanFile, in_database::BanRows, in_etcd::BanKeys};

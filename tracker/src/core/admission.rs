@@ -4,27 +4,26 @@ use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use neighbourcast_shared::{
     id::PeerId,
-    motion::Estimate,
+    id::PlayerId,
+    motion::{Estimate, Vision},
     remote_clock::RemoteClock,
     secret::Proof,
     transport::{Cause, CloseCode, DIAL_TIMEOUT, LinkId},
-    wire::{
-        Capabilities, Card, Greeting, HIDDEN, Message, PAGE, REPORT_PATIENCE, Welcome,
-        is_placeholder,
-    },
+    wire::shard::ShardMessage,
+    wire::{Address, Card, FromTracker, Greeting, Join, REPORT_PATIENCE, Welcome},
 };
 use tracing::debug;
 
 use super::{
     border::Border,
+    context::Context,
     introduce::{News, introduce},
     limits::PeerLimits,
     logbook::Visit,
     operator,
     parts::Parts,
     peer_info::{PeerInfo, rtt_seconds},
-    roster::{Connection, Resident},
-    speed::Odometer,
+    roster::{Connection, Resident, Roster},
     standing::Standing,
 };
 use crate::tuning::{JOIN_COST, MAX_PENDING, SWEEP_PEERS, SWEEP_TICKS};
@@ -57,7 +56,6 @@ pub fn refuse(shard: &mut Parts, Connection { link, id, addr, .. }: Connection, 
         _ => ("other", "it joined again on its link, and is no longer admitted"),
     };
     shard.cx.note_refusal(Visit::of(id, addr), reason, why);
-    shard.access.held.swap_remove(&link);
     shard.pending.swap_remove(&link);
     match shard.roster.by_link.get(&link) {
         Some(&id) => dismiss(shard, id, code),
@@ -69,12 +67,12 @@ pub fn refuse(shard: &mut Parts, Connection { link, id, addr, .. }: Connection, 
 pub fn join(
     shard: &mut Parts,
     connection: Connection,
-    greeting: Greeting,
+    join: Join,
     proof: Option<Proof>,
     mut standing: Standing,
 ) {
-    let Connection { link, id, addr, rtt, binding, is_hidden, .. } = connection;
-    let Greeting { world, session, name, local, status, .. } = greeting;
+    let Connection { link, id, addr, rtt, binding, .. } = connection;
+    let Greeting { world, session, name, local, status, .. } = join.greeting;
     let (config, residents) = (&shard.cx.config, &shard.roster.residents);
     if residents.len() >= config.max_peers && !residents.contains_key(&id) {
         return refuse(shard, connection, CloseCode::Full);
@@ -83,7 +81,6 @@ pub fn join(
     let is_known = shard.roster.info(id).is_some_and(|known| known.card.session == session);
     debug!(peer = %id.short(), %addr, is_known, "admitting a peer");
     let mut limits = PeerLimits::new(config);
-    standing.odometer = Odometer::new(config).map(Box::new);
     if let Some(mut earlier) = release(shard, id, Parting::Lost) {
         limits = earlier.limits;
         if is_known {
@@ -95,15 +92,38 @@ pub fn join(
             false => shard.access.replace(&mut shard.cx, &earlier),
         }
     }
+    if standing.odometer.is_none() && !standing.is_referee {
+        let player = standing.player.unwrap_or_else(|| PlayerId::of_key(id));
+        standing.odometer = shard.allowances.odometer(&shard.cx.config, player);
+    }
+    // Until its subscriptions come, publications pass it by, unless lookups are being held back.
+    let has_lapsed = shard.subscribers.current(id).is_none() && join.away_ms.is_some();
     let earlier = shard.subscribers.current(id).filter(|it| it.card.session != session).cloned();
     if let Some(member) = &earlier {
         let since = shard.subscribers.away_since(id).unwrap_or(shard.cx.now);
         shard.lines().on_lapsed(member, since);
     }
-    let Parts { cx, roster, cluster, heartbeats, border, connectivity, subscribers, .. } = shard;
-    let placeholder = is_hidden.then_some(HIDDEN).or(link.is_page().then_some(PAGE));
-    let (shown, local) = placeholder.map_or((addr, local), |shown| (shown, Vec::new()));
-    let (now, card) = (cx.now, Card { id, session, addr: shown, local, name });
+    let Parts {
+        cx,
+        roster,
+        cluster,
+        heartbeats,
+        border,
+        connectivity,
+        subscribers,
+        access,
+        clock,
+        ..
+    } = shard;
+    let now = cx.now;
+    let (shown, local) = match () {
+        () if join.is_hidden => (Address::Hidden, Vec::new()),
+        () if link.is_page() => (Address::Page, Vec::new()),
+        () => (addr.into(), local),
+    };
+    let Standing { player, is_referee, .. } = standing;
+    let card = Card { id, session, addr: shown, local, name, ticket_player: player, is_referee };
+    cx.has_taken_over |= join.away_ms.is_some();
     limits.messages.charge(now, JOIN_COST);
     let estimate = Estimate { mover: status.mover, dated: now, heard: now };
     let mut peer = Box::new(Resident {
@@ -123,10 +143,9 @@ pub fn join(
         watchers: Vec::new(),
         outside_since: None,
         shards_version: 0,
-        capabilities: Capabilities::NONE,
-        away_since: None,
+        away_since: join.away_ms.map(|away| now - Duration::from_millis(away)),
     });
-    peer.observe(now, status);
+    peer.observe(cx, status);
     if !peer.keeps_speed_limit(cx, status.mover.course) {
         roster.admit(peer);
         return operator::expel_for_speed(shard, id);
@@ -144,13 +163,27 @@ pub fn join(
         proof,
         strategy: cx.config.strategy.clone(),
         population: heartbeats.population(roster, world),
-        observed: addr,
+        clock: clock.micros(now),
+        player,
+        is_referee,
+        max_sight: cx.config.max_sight,
+        relay_rate: cx.config.relay_rate.min(cx.config.total_relay_rate),
+        ipv4: cx.config.ipv4,
+        demands_passes: cx
+            .config
+            .gives_passes()
+            .then_some(!cx.config.credentials.issuers.is_empty()),
+        wants_audits: cx.config.audits,
+        has_lapsed: has_lapsed && !cx.awaits_subscribers(),
     };
-    cx.out.reliable(link, &Message::Welcome(Box::new(welcome)));
+    cx.out.reliable(link, &FromTracker::Welcome(Box::new(welcome)));
+    access.renew_pass(cx, cluster, clock.at(now), &mut roster.residents[&id]);
+    access.tell_of_removals(cx, &roster.residents[&id]);
     cluster.tell_of_shards(cx, &mut roster.residents[&id]);
     introduce(cx, roster, id, if is_known { News::Rejoined } else { News::Joined });
     border.mirror(cx, cluster, &mut roster.residents[&id]);
     connectivity.ask(now);
+    shard.proxy().on_report(id);
 }
 
 pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration) {
@@ -159,7 +192,7 @@ pub fn on_path(shard: &mut Parts, link: LinkId, addr: SocketAddr, rtt: Duration)
         let peer = &mut roster.residents[id];
         (peer.addr, peer.info.rtt) = (addr, rtt_seconds(rtt));
         let shown = &mut peer.info.card.addr;
-        if !is_placeholder(*shown) && std::mem::replace(shown, addr) != addr {
+        if shown.socket().is_some() && std::mem::replace(shown, addr.into()) != addr.into() {
             subscribers.readdress(cx, cluster, &peer.info);
         }
     } else if let Some(connection) = pending.get_mut(&link) {
@@ -220,8 +253,13 @@ enum Parting {
 
 /// Takes a resident out of every table.
 fn release(shard: &mut Parts, id: PeerId, parting: Parting) -> Option<Box<Resident>> {
-    let Parts { cx, roster, cluster, connectivity, subscribers, handoffs, .. } = shard;
-    let peer = roster.remove(id)?;
+    let Parts { cx, roster, cluster, connectivity, subscribers, handoffs, allowances, .. } = shard;
+    let mut peer = roster.remove(id)?;
+    if let Some(odometer) = &mut peer.standing.odometer {
+        let (player, left) = (peer.info.card.player(), odometer.left(cx.now));
+        allowances.note(cx.now, player, left);
+        cluster.queue_for_all(cx, ShardMessage::Allowance(id, player, left));
+    }
     cx.stats.links -= peer.list.len() as u64;
     handoffs.take(id);
     subscribers.release(cx, cluster, id, parting != Parting::Left);
@@ -230,6 +268,20 @@ fn release(shard: &mut Parts, id: PeerId, parting: Parting) -> Option<Box<Reside
         connectivity.ask(cx.now);
     }
     Some(peer)
+}
+
+/// Tells a resident if its sight is so long that another of its world is not seen from as far.
+fn tell_of_sight_limit(cx: &mut Context, roster: &mut Roster, id: PeerId) {
+    let peer = &mut roster.residents[&id];
+    let interest = peer.info.estimate.mover.interest;
+    let bound = roster.worlds[&peer.info.world].sight_bound.get_or_insert(f32::MAX);
+    if interest.vision != Vision::Unseen {
+        *bound = bound.min(interest.seen_within());
+    }
+    let is_cut = interest.vision == Vision::Bounded && interest.sight > *bound;
+    if is_cut && std::mem::replace(&mut peer.standing.cut_sight, interest.sight) != interest.sight {
+        cx.out.reliable(peer.link, &FromTracker::SightLimited(*bound));
+    }
 }
 
 /// Housekeeping for the connections that have yet to join, and for the next few residents.
@@ -254,6 +306,7 @@ pub fn sweep(shard: &mut Parts, may_expire: bool) {
             continue;
         }
         access.renew_pass(cx, cluster, clock.at(now), &mut roster.residents[&id]);
+        tell_of_sight_limit(cx, roster, id);
         if cluster.version > 0 {
             cluster.tell_of_shards(cx, &mut roster.residents[&id]);
             handoffs.consider(cx, cluster, roster, &planning.map, id);

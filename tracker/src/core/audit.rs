@@ -3,7 +3,7 @@
 use neighbourcast_shared::{
     id::{PeerId, WorldId},
     motion::Course,
-    wire::{Admin, Audit, Fields, Message},
+    wire::{Admin, Audit, FromTracker},
 };
 
 use super::{
@@ -51,7 +51,7 @@ pub fn on_passed_on(
 
 pub fn on_disputed(Parts { cx, roster, .. }: &mut Parts, witness: PeerId, disputed: Vec<PeerId>) {
     if let Some(peer) = roster.residents.get(&witness).filter(|_| !disputed.is_empty()) {
-        cx.out.datagram(peer.link, &Message::Disputed(disputed, Fields::default()));
+        cx.out.datagram(peer.link, &FromTracker::Disputed(disputed));
     }
 }
 

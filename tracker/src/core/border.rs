@@ -69,11 +69,11 @@ impl Border {
         let patches: Vec<Patch> = patches.into_values().collect();
         let (is_owed, mut change) = (std::mem::take(&mut self.is_owed), PatchChange::Replace);
         if std::mem::replace(&mut self.has_advertised, count > 0) && count == 0 {
-            cluster.send_all(cx, ShardMessage::Patches { change, patches: Vec::new() });
+            cluster.send_all(cx, ShardMessage::Patches(change, Vec::new()));
         }
         for patches in patches.chunks(MAX_ITEMS).map(<[_]>::to_vec) {
             let kind = if is_owed { PatchChange::Urgent } else { change };
-            cluster.send_all(cx, ShardMessage::Patches { change: kind, patches });
+            cluster.send_all(cx, ShardMessage::Patches(kind, patches));
             change = PatchChange::Continue;
         }
     }
@@ -84,7 +84,7 @@ impl Border {
             return;
         }
         for patches in std::mem::take(&mut self.urgent).chunks(MAX_ITEMS).map(<[_]>::to_vec) {
-            cluster.send_all(cx, ShardMessage::Patches { change: PatchChange::Urgent, patches });
+            cluster.send_all(cx, ShardMessage::Patches(PatchChange::Urgent, patches));
         }
         for id in cluster.ids() {
             let sibling = &mut cluster.siblings[&id];

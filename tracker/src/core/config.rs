@@ -25,6 +25,10 @@ pub struct ShardConfig {
     pub max_speed: Option<f64>,
     /// The steps beyond that speed that a peer may make in a minute. Default: 6.
     pub teleports_a_minute: u32,
+    /// How far players see at most, in place of the bound that follows what they see. Default: none.
+    pub max_sight: Option<f32>,
+    /// The peers that are referees, besides those whose tickets say so.
+    pub referees: Vec<PeerId>,
     /// Whether peers check their neighbours' places against the tracker's. Default: no.
     pub audits: bool,
     /// Whether peers' comings and goings are logged at the info level. Default: no.
@@ -82,6 +86,8 @@ impl Default for ShardConfig {
             credentials: Credentials::default(),
             max_speed: None,
             teleports_a_minute: TELEPORTS_A_MINUTE,
+            max_sight: None,
+            referees: Vec::new(),
             audits: false,
             logs_peers: false,
             step: Duration::from_millis(100),

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     time::Time,
     transport::{CloseCode, LinkId, Output},
     tuning::REJOIN_SETTLING,
-    wire::{Capabilities, Fields, Message},
+    wire::Wire,
 };
 
 use super::{
@@ -33,20 +33,6 @@ impl Context {
     pub fn awaits_subscribers(&self) -> bool {
         self.has_taken_over && self.now < self.started + REJOIN_SETTLING
     }
-
-    pub fn announce_capabilities(&mut self, link: LinkId) {
-        let relay_rate = self.config.relay_rate.min(self.config.total_relay_rate);
-        let fields = Fields::default().with(Fields::RELAY_RATE, &relay_rate);
-        let mut fields =
-            self.config.ipv4.iter().fold(fields, |all, ip| all.with(Fields::TRACKER_IPV4, ip));
-        if self.config.gives_passes() {
-            fields = fields.with(Fields::PASSES, &!self.config.credentials.issuers.is_empty());
-        }
-        if self.config.audits {
-            fields = fields.with(Fields::AUDITS, &());
-        }
-        self.out.reliable(link, &Message::Capabilities(Capabilities::ALL, fields));
-    }
 }
 
 /// What the driver has yet to do.
@@ -62,11 +48,11 @@ impl Outbox {
         self.0.pop_front()
     }
 
-    pub fn datagram(&mut self, link: LinkId, message: &Message) {
+    pub fn datagram(&mut self, link: LinkId, message: &impl Wire) {
         self.push(Output::Datagram(link, message.encode()));
     }
 
-    pub fn reliable(&mut self, link: LinkId, message: &Message) {
+    pub fn reliable(&mut self, link: LinkId, message: &impl Wire) {
         self.push(Output::Message(link, message.encode()));
     }
 

@@ -4,7 +4,7 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    wire::{HandOff, Message},
+    wire::{FromTracker, HandOff},
 };
 
 use super::{
@@ -82,7 +82,7 @@ impl Handoffs {
             owner.promised += 1;
             self.0.insert(id, (to, now));
             let order = HandOff { epoch: map.epoch(), shard: owner.member.card };
-            cx.out.reliable(peer.link, &Message::HandOff(order));
+            cx.out.reliable(peer.link, &FromTracker::HandOff(order));
         }
     }
 }

@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::Course,
     tuning::LINK_LEAD,
-    wire::{MAX_CARDS, MAX_LIST, Message, Sighting, datagram_batches},
+    wire::{FromTracker, MAX_CARDS, MAX_LIST, Sighting, datagram_batches},
 };
 
 use super::{
@@ -39,7 +39,11 @@ impl News<'_> {
     pub fn of(known: &PeerInfo, course: &Course) -> Self {
         let was = known.estimate.mover;
         let change = was.interest.space.project(was.course.velocity - course.velocity).length();
-        if change > TURN * was.interest.reach(was.interest) { Self::Turned } else { Self::Moved }
+        if change > TURN * f64::from(was.interest.sight + was.interest.presence) {
+            Self::Turned
+        } else {
+            Self::Moved
+        }
     }
 }
 
@@ -86,7 +90,7 @@ pub fn introduce(cx: &mut Context, roster: &mut Roster, id: PeerId, news: News) 
     if matches!(news, News::Joined | News::Rejoined) {
         for batch in sightings.chunks(MAX_CARDS) {
             let link = roster.residents[&id].link;
-            cx.out.reliable(link, &Message::Introductions(batch.to_vec()));
+            cx.out.reliable(link, &FromTracker::Introductions(batch.to_vec()));
         }
     } else {
         send(cx, roster, id, sightings);
@@ -208,6 +212,6 @@ fn send(
     sightings: impl IntoIterator<Item = Sighting>,
 ) {
     for batch in datagram_batches(sightings) {
-        cx.out.datagram(roster.residents[&id].link, &Message::Introductions(batch));
+        cx.out.datagram(roster.residents[&id].link, &FromTracker::Introductions(batch));
     }
 }

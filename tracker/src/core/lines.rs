@@ -12,8 +12,8 @@ use neighbourcast_shared::{
     transport::Output,
     tuning::RELAY_OVERHEAD,
     wire::{
-        Author, Capabilities, Fields, LINE_LIFE, Line, LineOutcome, MAX_AUDIENCE, MAX_GROUP,
-        Message, Receipt, shard::Subscriber,
+        Author, FromTracker, LINE_LIFE, Line, LineOutcome, MAX_AUDIENCE, MAX_GROUP, Receipt, Wire,
+        shard::{ShardMessage, Subscriber},
     },
 };
 
@@ -42,8 +42,8 @@ fn weight(line: &Line) -> usize {
     line.data.len() + LINE_OVERHEAD
 }
 
-fn message(line: &Line) -> Message {
-    Message::Line(Box::new(line.clone()), Fields::default())
+fn message(line: &Line) -> FromTracker {
+    FromTracker::Line(Box::new(line.clone()))
 }
 
 impl Log {
@@ -75,7 +75,7 @@ impl Log {
     fn missed_by(&mut self, member: &Subscriber, since: Time) -> impl Iterator<Item = &mut Kept> {
         let first = self.kept.partition_point(|it| it.at + CATCH_UP_MARGIN < since);
         self.kept.range_mut(first..).filter(|Kept { line, .. }| {
-            line.author.world == member.world
+            line.group.home(line.author.world) == line.group.home(member.world)
                 && line.author.peer != member.card.id
                 && member.subscriptions.groups.contains(&line.group)
         })
@@ -102,20 +102,10 @@ impl Lines<'_> {
             return self.cx.stats.limited += 1;
         }
         // A repeat goes round too, since the shard that first took it may have died halfway.
-        let mut is_missed = false;
-        for sibling in self.cluster.siblings.values() {
-            let Some(link) = sibling.ready_link() else { continue };
-            if sibling.capabilities.has(Capabilities::LINES) {
-                self.cx.out.reliable(link, &message(&line));
-            } else {
-                let mut members = self.subscribers.members(line.author.world, line.group);
-                is_missed |= members.any(|it| self.subscribers.is_served_by(it, sibling.member.id));
-            }
+        for shard in self.cluster.ids() {
+            self.cluster.send(self.cx, shard, ShardMessage::Line(Box::new(line.clone())));
         }
-        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Unread };
-        if !self.deliver(line, true) || is_missed {
-            self.pass_on(missed);
-        }
+        self.deliver(line, true);
     }
 
     /// Charges for a copy to each member, and to no fewer than a direct publication could reach.
@@ -140,17 +130,8 @@ impl Lines<'_> {
         LineOutcome::Taken
     }
 
-    /// Takes a line from another shard.
-    pub fn on_passed_on(&mut self, shard: PeerId, line: Line) {
-        let missed = Receipt { author: line.author, id: line.id, outcome: LineOutcome::Unread };
-        let link = self.cluster.siblings[&shard].ready_link();
-        if let (false, Some(link)) = (self.deliver(line, false), link) {
-            self.cx.out.reliable(link, &Message::Receipt(missed, Fields::default()));
-        }
-    }
-
-    /// Sends a new line to the members that this shard serves. Says whether all of them can read it.
-    fn deliver(&mut self, line: Line, is_ours: bool) -> bool {
+    /// Sends a new line to the members that this shard serves. It `is_ours` if its author gave it to us.
+    pub fn deliver(&mut self, line: Line, is_ours: bool) {
         if self.log.has(&line) {
             // An author that has moved here repeats it, and it must precede its next in a catch-up.
             let mut kept = self.log.kept.iter_mut().rev().filter(|_| is_ours);
@@ -159,29 +140,26 @@ impl Lines<'_> {
             {
                 kept.is_ours = true;
             }
-            return true;
+            return;
         }
-        let (bytes, mut is_understood) = (message(&line).encode(), true);
+        let bytes = message(&line).encode();
         let members = self.subscribers.members(line.author.world, line.group);
         let others = members.filter(|&member| member != line.author.peer);
         for member in others.filter_map(|member| self.roster.residents.get(&member)) {
-            if !member.capabilities.has(Capabilities::LINES) {
-                is_understood = false;
-            } else if member.away_since.is_none() {
+            if member.away_since.is_none() {
                 self.cx.stats.relayed += 1;
                 self.cx.stats.relayed_bytes += line.data.len() as u64;
                 self.cx.out.push(Output::Message(member.link, bytes.clone()));
             }
         }
         self.log.push(Kept { line, at: self.cx.now, is_ours, misses: 0 });
-        is_understood
     }
 
     /// Gives a receipt to the line's author, if this shard serves it.
     pub fn pass_on(&mut self, receipt: Receipt) {
         let author = self.roster.residents.get(&receipt.author.peer);
         if let Some(author) = author.filter(|it| it.info.card.session == receipt.author.session) {
-            self.cx.out.reliable(author.link, &Message::Receipt(receipt, Fields::default()));
+            self.cx.out.reliable(author.link, &FromTracker::Receipt(receipt));
         }
     }
 
@@ -200,11 +178,11 @@ impl Lines<'_> {
         }
     }
 
-    /// Another shard has said that it understands lines, on a link that may have been down.
+    /// A link to another shard has opened, and may have been down.
     pub fn catch_up_shard(&mut self, shard: PeerId) {
         let Some(link) = self.cluster.siblings[&shard].ready_link() else { return };
         for Kept { line, .. } in self.log.kept.iter().filter(|it| it.is_ours) {
-            self.cx.out.reliable(link, &message(line));
+            self.cx.out.reliable(link, &ShardMessage::Line(Box::new(line.clone())));
         }
     }
 

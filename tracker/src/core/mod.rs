@@ -20,7 +20,6 @@ mod introduce;
 mod limits;
 mod lines;
 mod logbook;
-mod objects;
 mod observe;
 mod operator;
 mod parts;
@@ -28,10 +27,12 @@ mod patch;
 mod pause;
 mod peer_info;
 mod planning;
+mod registry;
 mod relay;
+mod rooms;
 mod roster;
 mod shard;
-mod shard_objects;
+mod shard_registry;
 mod speed;
 mod standing;
 mod subscribers;
@@ -42,11 +43,14 @@ pub use self::{
     config::{Member, ShardConfig},
     connectivity::minimum_spanning_tree,
     logbook::{REFUSALS, REMOVALS},
-    objects::{MemoryStore, Record, RequestId, StoreContents, StoreRequest, Tenure},
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
     planning::StaleMap,
+    registry::{
+        Deed, Entry, Happening, Life, MemoryStore, Secrets, StoreContents, StoreRequest,
+        StoredRecord, Tenure, layout,
+    },
     shard::Shard,
-    shard_objects::{ObjectSnapshot, WorldObjects},
+    shard_registry::{Mark, ObjectSnapshot, WorldObjects},
 };
 pub use crate::{
     tuning::MAX_SHARDS,

@@ -15,10 +15,12 @@ use super::{
     handoff::Handoffs,
     limits::TotalLimits,
     lines::{Lines, Log},
-    objects::{Keeper, Proxy, ProxyState},
+    operator,
     planning::Planning,
+    registry::{Keeper, Proxy, ProxyState, Secrets},
     relay::{Forwarder, Routes},
     roster::{Connection, Roster},
+    speed::Allowances,
     subscribers::Subscribers,
 };
 use crate::zones::ZoneMap;
@@ -39,6 +41,7 @@ pub struct Parts {
     pub routes: Routes,
     pub planning: Planning,
     pub handoffs: Handoffs,
+    pub allowances: Allowances,
     pub clock: WorldClock,
     pub keeper: Keeper,
     pub proxied: ProxyState,
@@ -75,8 +78,15 @@ impl Parts {
             routes: Routes::default(),
             planning: Planning::new(now, map),
             handoffs: Handoffs::default(),
+            allowances: Allowances::default(),
             clock: WorldClock::new(now, now - Time::EARLIEST),
-            keeper: Keeper::new(now, std::array::from_fn(|at| <[u8; 16]>::from(id)[at % 16])),
+            keeper: Keeper::new(
+                now,
+                Secrets {
+                    seed: std::array::from_fn(|at| <[u8; 16]>::from(id)[at % 16]),
+                    salt: [0; 32],
+                },
+            ),
             proxied: ProxyState::default(),
         }
     }
@@ -105,8 +115,9 @@ impl Parts {
 
     /// Tells the parts of links to other shards that have opened or ended.
     pub fn follow_links(&mut self) {
-        let Self { cx, cluster, roster, border, connectivity, subscribers, planning, .. } = self;
-        while !cluster.changes.is_empty() {
+        while !self.cluster.changes.is_empty() {
+            let Self { cx, cluster, roster, border, connectivity, subscribers, planning, .. } =
+                self;
             match cluster.changes.remove(0) {
                 LinkChange::Opened(shard) => {
                     Heartbeats::send(cx, cluster, roster, &planning.map, &[shard]);
@@ -114,13 +125,15 @@ impl Parts {
                     for subscriber in subscribers.of_shard(cx.id) {
                         cluster.queue(cx, shard, ShardMessage::Subscribed(subscriber.clone()));
                     }
+                    self.lines().catch_up_shard(shard);
+                    operator::on_linked(self, shard);
                 }
                 LinkChange::Lost(shard) => {
                     border.forget_shard(shard);
                     connectivity.forget_shard(shard);
                     connectivity.ask(cx.now);
                     subscribers.doubt(cx.now, shard);
-                    self.keeper.registry.iter_mut().for_each(|it| it.on_shard_lost(shard));
+                    self.keeper.registry_mut().into_iter().for_each(|it| it.on_shard_lost(shard));
                 }
             }
         }

@@ -31,7 +31,7 @@ impl Cover {
         let Mover { course, interest, .. } = peer.at(now);
         let speed = course.speed().min(MAX_COORDINATE / 2.0);
         let travel = PATCH_TRAVEL * speed * ADVERTISE.as_secs_f64();
-        let margin = travel + PATCH_MARGIN * interest.reach(interest);
+        let margin = travel + PATCH_MARGIN * f64::from(interest.sight + interest.presence);
         Self { at: course.ground(), margin, speed, interest }
     }
 

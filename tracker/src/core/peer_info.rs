@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use neighbourcast_shared::{
     id::WorldId,
-    motion::{Estimate, Mover, Space},
+    motion::{Estimate, Mover},
     time::Time,
     tuning::{LINK_LEAD, TURN_DELAY},
     wire::{Card, REPORT_INTERVAL, REPORT_PATIENCE, Sighting, shard::Mirrored},
@@ -39,8 +39,6 @@ impl PeerInfo {
     /// What another shard said of a peer, `delay` ago.
     pub fn of_mirrored(peer: Mirrored, now: Time, delay: Duration) -> Self {
         let Mirrored { world, sighting: Sighting { card, mover, age_ms }, rtt_ms } = peer;
-        // If its sight is a disc, its own shard introduces it to those above and below.
-        let mover = mover.in_space(Space::ThreeD);
         let heard = now - Duration::from_millis(age_ms.into());
         let rtt = rtt_seconds(Duration::from_millis(rtt_ms.into()));
         Self { card, world, estimate: Estimate { mover, dated: now - delay, heard }, rtt }
@@ -72,7 +70,7 @@ impl PeerInfo {
 
     /// This peer as `receiver` may be told of it; none if it is stale or has no address of use there.
     pub fn sighting_for(&self, now: Time, receiver: &Self) -> Option<Sighting> {
-        let card = self.card.for_receiver(receiver.card.addr.ip())?;
+        let card = self.card.for_receiver(receiver.card.addr)?;
         (!self.is_stale(now)).then(|| self.sighting(now, card))
     }
 

@@ -4,10 +4,10 @@ use neighbourcast_shared::{
     id::PeerId,
     table::Table,
     time::Time,
-    transport::MAX_DATAGRAM,
+    transport::{MAX_DATAGRAM, Output},
     tuning::RELAY_OVERHEAD,
     wire::{
-        Message, Relay, encoded_len,
+        FromTracker, Relay, Wire, encoded_len, is_signal,
         shard::{Cargo, Forward, ShardMessage},
     },
 };
@@ -56,7 +56,7 @@ impl Forwarder<'_> {
             (self.cx.now, &mut self.roster.residents[&id], relay.payload.len());
         let cost = (length + RELAY_OVERHEAD) as f64;
         // Pages must be able to link even where nothing is relayed.
-        let is_signal = peer.link.is_page() && Message::is_signal(&relay.payload);
+        let is_signal = peer.link.is_page() && is_signal(&relay.payload);
         let (own, total) = match is_signal {
             true => (&mut peer.limits.signals_sent, &mut self.cx.limits.signals),
             false => (&mut peer.limits.relay_sent, &mut self.cx.limits.relay),
@@ -107,12 +107,11 @@ impl Forwarder<'_> {
 
     fn forward_to(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
         let Some(link) = self.cluster.siblings[&shard].ready_link() else { return };
-        let message = Message::Shard(Box::new(ShardMessage::Forward(forward)));
-        if reliable || encoded_len(&message) > MAX_DATAGRAM {
-            self.cx.out.reliable(link, &message);
-        } else {
-            self.cx.out.datagram(link, &message);
-        }
+        let bytes = ShardMessage::Forward(forward).encode();
+        self.cx.out.push(match reliable || bytes.len() > MAX_DATAGRAM {
+            true => Output::Message(link, bytes),
+            false => Output::Datagram(link, bytes),
+        });
     }
 
     pub fn on_forward(&mut self, shard: PeerId, forward: Forward, reliable: bool) {
@@ -129,24 +128,24 @@ impl Forwarder<'_> {
 
     fn deliver(&mut self, Forward { world, to, cargo, .. }: Forward, reliable: bool) {
         let peer = &mut self.roster.residents[&to];
-        let is_signal = matches!(&cargo, Cargo::Relay(it) if Message::is_signal(&it.payload));
+        let is_signal = matches!(&cargo, Cargo::Relay(it) if is_signal(&it.payload));
         let message = match cargo {
             _ if peer.info.world != world => None,
-            Cargo::Call(card) => card.for_receiver(peer.info.card.addr.ip()).map(Message::Called),
+            Cargo::Call(card) => card.for_receiver(peer.info.card.addr).map(FromTracker::Called),
             Cargo::Relay(_) if is_signal && !peer.link.is_page() => None,
-            Cargo::Relay(relay) => Some(Message::Relay(relay)),
+            Cargo::Relay(relay) => Some(FromTracker::Relay(relay)),
         };
-        let Some(message) = message else { return };
-        let length = encoded_len(&message);
+        let Some(bytes) = message.as_ref().map(Wire::encode) else { return };
+        let length = bytes.len();
         let limits = &mut peer.limits;
         let allowance =
             if is_signal { &mut limits.signals_received } else { &mut limits.relay_received };
         if !allowance.take(self.cx.now, (length + RELAY_OVERHEAD) as f64) {
             self.cx.stats.limited += 1;
         } else if reliable {
-            self.cx.out.reliable(peer.link, &message);
+            self.cx.out.push(Output::Message(peer.link, bytes));
         } else if length <= MAX_DATAGRAM {
-            self.cx.out.datagram(peer.link, &message);
+            self.cx.out.push(Output::Datagram(peer.link, bytes));
         } else {
             self.cx.stats.dropped += 1;
         }

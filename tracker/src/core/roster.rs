@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Binding, LinkId},
-    wire::{Capabilities, HIDDEN, ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
+    wire::{Address, ListChanges, MAX_LIST, Status, shard::MAX_ITEMS},
 };
 
 use super::{
@@ -29,8 +29,6 @@ pub struct Connection {
     pub rtt: Duration,
     pub binding: Binding,
     pub since: Time,
-    /// Whether it has asked that other peers learn no address of it.
-    pub is_hidden: bool,
 }
 
 /// A peer that this shard serves.
@@ -58,7 +56,6 @@ pub struct Resident {
     pub outside_since: Option<Time>,
     /// The version of the cluster's membership that it was last told of.
     pub shards_version: u32,
-    pub capabilities: Capabilities,
     /// When it last heard a tracker, until it has been sent the lines that it missed.
     pub away_since: Option<Time>,
 }
@@ -69,7 +66,7 @@ impl Resident {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.info.card.addr == HIDDEN
+        self.info.card.addr == Address::Hidden
     }
 
     /// Takes a course that it has given, and says whether it has kept to the speed limit.
@@ -103,9 +100,11 @@ impl Resident {
     }
 
     /// Takes a status that arrived `now` as the latest.
-    pub fn observe(&mut self, now: Time, status: Status) {
+    pub fn observe(&mut self, cx: &Context, status: Status) {
+        let now = cx.now;
         let dated = self.clock.observe(now, status.clock).plus_secs(-self.info.rtt / 2.0);
-        let mover = status.mover.in_space(self.info.estimate.mover.interest.space);
+        let mut mover = status.mover;
+        mover.interest = mover.interest.vetted(self.info.card.is_referee, cx.config.max_sight);
         (self.info.estimate, self.status) = (Estimate { mover, dated, heard: now }, status);
     }
 }
@@ -123,6 +122,12 @@ pub struct Visitor {
 pub struct World {
     pub residents: u32,
     pub last_build: Option<Time>,
+    /// The least distance from which any of them is seen by all who want to.
+    pub sight_bound: Option<f32>,
+    /// Its name and whether it has a password, if it has one or has been listed.
+    pub room: Option<(String, bool)>,
+    /// How many want it listed.
+    pub listers: u32,
 }
 
 /// No peer is both a resident and a visitor, and the grid holds both kinds.
@@ -148,7 +153,13 @@ impl Roster {
         let id = peer.info.card.id;
         self.visitors.swap_remove(&id);
         self.by_link.insert(peer.link, id);
-        self.worlds.entry(peer.info.world).or_default().residents += 1;
+        let world = self.worlds.entry(peer.info.world).or_default();
+        let Standing { world_name, has_password, is_listed, .. } = &peer.standing;
+        world.residents += 1;
+        world.listers += u32::from(*is_listed);
+        if *has_password || *is_listed {
+            world.room = world_name.clone().map(|name| (name, *has_password));
+        }
         place(&mut self.grid, &peer.info);
         self.residents.insert(id, peer);
     }
@@ -159,6 +170,7 @@ impl Roster {
         self.grid.remove(id);
         let world = &mut self.worlds[&peer.info.world];
         world.residents -= 1;
+        world.listers -= u32::from(peer.standing.is_listed);
         if world.residents == 0 {
             self.worlds.swap_remove(&peer.info.world);
         }

@@ -7,14 +7,14 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
-    wire::{Capabilities, REPORT_PATIENCE},
+    wire::{REPORT_PATIENCE, shard::ShardMessage},
     world_clock::WorldClock,
 };
 
 use super::{
     admission,
     config::{Member, ShardConfig},
-    dispatch, gate,
+    dispatch,
     observe::{PeerSnapshot, Repair, ShardStats, Snapshot},
     operator,
     parts::Parts,
@@ -22,7 +22,7 @@ use super::{
     roster::Connection,
 };
 use crate::{
-    tuning::{PAUSE, TICK},
+    tuning::{CLOCK_JUMP, PAUSE, TICK},
     zones::ZoneMap,
 };
 
@@ -59,6 +59,20 @@ impl Shard {
     /// Sets the world's clock, as the time since 1970. In a cluster every shard follows the leader's.
     pub fn set_clock(&mut self, now: Time, time: Duration) {
         self.parts.clock = WorldClock::new(now, time);
+    }
+
+    /// Follows the machine's clock if that has been set, or has run on through a suspend.
+    ///
+    /// A shard that has another for its leader follows that one's instead.
+    pub fn follow_clock(&mut self, now: Time, time: Duration) {
+        let Parts { cx, cluster, clock, .. } = &self.parts;
+        if cluster.acting_leader(cx) == cx.id && clock.at(now).abs_diff(time) > CLOCK_JUMP {
+            tracing::info!(
+                "the machine's clock has jumped by {} s",
+                clock.at(now).abs_diff(time).as_secs()
+            );
+            self.set_clock(now, time);
+        }
     }
 
     /// Closes every link as a clean stop, so that peers turn to another shard at once.
@@ -138,7 +152,7 @@ impl Shard {
         self.parts.repairs.recent(now)
     }
 
-    /// The names that peers have given for this shard's busiest worlds.
+    /// The names that peers have given for this shard's busiest worlds, and for those with objects.
     pub fn world_names(&self, most: usize) -> Vec<(WorldId, String)> {
         let mut worlds = Table::<WorldId, (usize, Option<&String>)>::default();
         for peer in self.parts.roster.residents.values() {
@@ -149,7 +163,9 @@ impl Shard {
         worlds.sort_by_key(|_, (peers, _)| Reverse(*peers));
         let named =
             worlds.into_iter().filter_map(|(world, (_, name))| Some((world, name?.clone())));
-        named.take(most).collect()
+        let stored = self.parts.keeper.registry().into_iter().flat_map(|it| it.worlds.values());
+        let stored = stored.filter_map(|world| Some((world.id, world.name.clone()?.0)));
+        named.chain(stored).collect::<Table<_, _>>().into_iter().take(most).collect()
     }
 
     /// Copies out every peer served, and the latest repairs.
@@ -187,7 +203,7 @@ impl Shard {
 
     fn tick(&mut self, now: Time) {
         let parts = &mut self.parts;
-        gate::tick(parts);
+        parts.access.close_due(&mut parts.cx);
         operator::announce(parts);
         parts.cx.sum_up_log();
         admission::sweep(parts, now > self.patient_until);
@@ -205,12 +221,14 @@ impl Shard {
         }
         parts.border.tick(cx, cluster, roster);
         parts.handoffs.expire(now);
+        parts.allowances.expire(now);
         planning.tick(cx, cluster, roster);
         parts.connectivity.tick(cx, cluster, roster);
-        if let Some(link) = cluster.link_to(cluster.acting_leader(cx), Capabilities::WORLD_CLOCK)
-            && let Some(request) = parts.clock.request(now, true)
+        if let Some(link) =
+            cluster.siblings.get(&cluster.acting_leader(cx)).and_then(|it| it.ready_link())
+            && let Some(asked) = parts.clock.request(now, true)
         {
-            cx.out.datagram(link, &request);
+            cx.out.datagram(link, &ShardMessage::ClockRequest(asked));
         }
     }
 }
@@ -227,7 +245,7 @@ impl Protocol for Shard {
             Input::Connected { link, id, addr, rtt, binding } => {
                 admission::on_connected(
                     parts,
-                    Connection { link, id, addr, rtt, binding, since: now, is_hidden: false },
+                    Connection { link, id, addr, rtt, binding, since: now },
                 );
             }
             Input::Datagram(link, bytes) => dispatch::on_bytes(parts, link, &bytes, false),

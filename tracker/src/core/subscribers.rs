@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     table::{Set, Table},
     time::Time,
     wire::{
-        Audience, Found, Lookup, LookupRefusal, MAX_AUDIENCE, Message, Subscriptions,
+        Audience, Found, FromTracker, Lookup, LookupRefusal, MAX_AUDIENCE, Subscriptions,
         shard::{ShardMessage, Subscriber},
     },
 };
@@ -58,12 +58,8 @@ impl Subscribers {
         self.lapsing.get(&(peer, shard)).map(|&until| until - SUBSCRIPTION_LINGER)
     }
 
-    pub fn is_served_by(&self, peer: PeerId, shard: PeerId) -> bool {
-        self.served_by(peer, shard).is_some()
-    }
-
     pub fn members(&self, world: WorldId, group: GroupId) -> impl ExactSizeIterator<Item = PeerId> {
-        self.groups.get(&(world, group)).map(Set::iter).unwrap_or_default().copied()
+        self.groups.get(&(group.home(world), group)).map(Set::iter).unwrap_or_default().copied()
     }
 
     pub fn current(&self, peer: PeerId) -> Option<&Subscriber> {
@@ -119,7 +115,8 @@ impl Subscribers {
         let mut entries = self.entries.swap_remove(&peer).unwrap_or_default();
         if let Some(Entry { subscriber: old, .. }) = entries.last() {
             (0..old.subscriptions.areas.len()).for_each(|i| self.areas.remove((peer, i as u8)));
-            for key in old.subscriptions.groups.iter().map(|&group| (old.world, group)) {
+            for key in old.subscriptions.groups.iter().map(|&group| (group.home(old.world), group))
+            {
                 let members = self.groups.entry(key).or_default();
                 members.swap_remove(&peer);
                 if members.is_empty() {
@@ -134,7 +131,7 @@ impl Subscribers {
             self.areas.put((peer, index as u8), new.world, area.centre, span);
         }
         for &group in &new.subscriptions.groups {
-            self.groups.entry((new.world, group)).or_default().insert(peer);
+            self.groups.entry((group.home(new.world), group)).or_default().insert(peer);
         }
         entries.shrink_to_fit();
         self.entries.insert(peer, entries);
@@ -187,7 +184,7 @@ impl Subscribers {
     pub fn release(&mut self, cx: &mut Context, cluster: &mut Cluster, peer: PeerId, moved: bool) {
         if self.served_by(peer, cx.id).is_some() {
             self.withdraw(cx.now, peer, cx.id, moved);
-            cluster.queue_for_all(cx, ShardMessage::Unsubscribed { peer, moved });
+            cluster.queue_for_all(cx, ShardMessage::Unsubscribed(peer, moved));
         }
     }
 
@@ -200,10 +197,12 @@ impl Subscribers {
             && cx.limits.lookup_work.available(now) > 0.0
         {
             let (mut found, work) = self.find(peer.info.world, audience);
+            // A party's members in other worlds must not be dialled from this one.
+            found.retain(|&it| self.current(it).is_some_and(|it| it.world == peer.info.world));
             found.swap_remove(&id);
             peer.limits.cards.charge(now, (found.len() + work / WORK_PER_CARD) as f64);
             cx.limits.lookup_work.charge(now, (work + WORK_PER_RESULT * found.len()) as f64);
-            let receiver = peer.info.card.addr.ip();
+            let receiver = peer.info.card.addr;
             let card = |&other| self.current(other)?.card.for_receiver(receiver);
             subscribers = match found.len() {
                 ..=MAX_AUDIENCE => Ok(found.iter().filter_map(card).collect()),
@@ -211,6 +210,6 @@ impl Subscribers {
             };
         }
         *(if subscribers.is_ok() { &mut cx.stats.lookups } else { &mut cx.stats.limited }) += 1;
-        cx.out.reliable(peer.link, &Message::Found(Found { ticket, subscribers }));
+        cx.out.reliable(peer.link, &FromTracker::Found(Found { ticket, subscribers }));
     }
 }

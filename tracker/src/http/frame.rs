@@ -89,8 +89,8 @@ struct WorldRow {
 /// Id, name, world, shard, x, y, velocity and sight.
 type PeerRow = (String, String, usize, usize, f64, f64, f32, f32, f32);
 
-/// World, x, y, velocity, whether it has an owner, and that one's index into `peers` if it is shown.
-type ObjectRow = (usize, f64, f64, f32, f32, bool, Option<usize>);
+/// World, x, y, velocity, whether it has an owner, that one's index into `peers` if it is shown, and its id.
+type ObjectRow = (usize, f64, f64, f32, f32, bool, Option<usize>, String);
 
 #[derive(Serialize)]
 struct Totals {
@@ -198,9 +198,18 @@ fn object_rows(
     let listed =
         listed.filter_map(|(world, _, objects)| Some((worlds.get_index_of(world)?, objects)));
     let rows = listed.flat_map(|(world, objects)| {
-        objects.iter().map(move |&ObjectSnapshot { position: at, velocity, owner }| {
+        objects.iter().map(move |&ObjectSnapshot { id, position: at, velocity, owner, .. }| {
             let index = owner.and_then(|owner| shown.get_index_of(&owner));
-            (world, at.x, at.y, velocity.x as f32, velocity.y as f32, owner.is_some(), index)
+            (
+                world,
+                at.x,
+                at.y,
+                velocity.x as f32,
+                velocity.y as f32,
+                owner.is_some(),
+                index,
+                id.to_string(),
+            )
         })
     });
     rows.take(MAX_OBJECTS).collect()

@@ -144,8 +144,9 @@ fn register_process(registry: &mut Registry, shards: &Shards, start_time: Durati
     let counts =
         shards.running().filter_map(|(_, driver)| driver.with(|shard, _| shard.object_counts()));
     let objects = counts.map(|worlds| worlds.iter().map(|world| world.1 as u64).sum()).max();
-    let store_up =
-        shards.store.as_ref().filter(|_| leads).map(|store| u64::from(!store.is_failing()));
+    let store_up = Some(&shards.store)
+        .filter(|it| leads && it.is_durable())
+        .map(|store| u64::from(!store.is_failing()));
     let count = |number: usize| Some(number as u64);
     for (name, help, value) in [
         ("start_time_seconds", "When this tracker started, since 1970", Some(start_time.as_secs())),

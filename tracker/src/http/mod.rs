@@ -60,7 +60,7 @@ const HTML: &str = "text/html; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The name, type and content of each file under `/map/`.
-const FILES: [(&str, &str, &str); 21] = [
+const FILES: [(&str, &str, &str); 22] = [
     ("icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("access.js", SCRIPT, include_str!("page/access.js")),
@@ -69,6 +69,7 @@ const FILES: [(&str, &str, &str); 21] = [
     ("dom.js", SCRIPT, include_str!("page/dom.js")),
     ("feed.js", SCRIPT, include_str!("page/feed.js")),
     ("ground.js", SCRIPT, include_str!("page/ground.js")),
+    ("history.js", SCRIPT, include_str!("page/history.js")),
     ("join.js", SCRIPT, include_str!("page/join.js")),
     ("links.js", SCRIPT, include_str!("page/links.js")),
     ("main.js", SCRIPT, include_str!("page/main.js")),
@@ -259,7 +260,7 @@ async fn serve_health(State(site): State<Arc<Site>>) -> (StatusCode, String) {
     if shards.is_draining() {
         return (StatusCode::OK, "draining\n".into());
     }
-    let is_failing = shards.store.as_ref().is_some_and(|store| store.is_failing());
+    let is_failing = shards.store.is_failing();
     let fault = shards.etcd_fault().or(is_failing.then_some("objects cannot be stored"));
     (StatusCode::OK, fault.map_or("ok\n".into(), |fault| format!("degraded: {fault}\n")))
 }

@@ -7,6 +7,7 @@ use std::{
 
 use neighbourcast_shared::{
     geometry::{Rect, is_coordinate},
+    id::PeerId,
     secret::Secret,
     spec::{Services, StrategySpec},
     wire::is_diallable,
@@ -30,7 +31,7 @@ pub struct Config {
     pub advertise: Option<IpAddr>,
     /// Where the cluster's other trackers reach this machine, if not where peers do.
     pub cluster_ip: Option<IpAddr>,
-    /// Where the key is kept; the file is made if it is missing. Without one each start has a new key.
+    /// Where the key is kept; the file is made if it is missing. By default it is in the data folder.
     pub key_file: Option<PathBuf>,
     /// What peers must hold to be admitted. Without one, or any in `credentials`, anybody may join.
     pub secret: Option<Secret>,
@@ -67,9 +68,17 @@ pub struct Config {
     pub total_relay_rate: u32,
     /// Where to find the rest of a cluster. Without it this process stands alone.
     pub etcd: Option<Etcd>,
-    /// The directory that keeps objects and bans across restarts; it is made if it is missing. A cluster keeps
-    /// them in etcd instead. With neither, bans and parked objects are lost when the tracker stops.
+    /// The directory that keeps objects, records, bans and the key across restarts, in place of the
+    /// [default one](Self::data_folder). It is made if it is missing. A cluster uses etcd instead.
     pub data: Option<PathBuf>,
+    /// Whether to keep nothing across restarts, unless `data`, `database` or `etcd` says where.
+    pub no_data: bool,
+    /// The URL of a PostgreSQL database, which then keeps the objects, records and bans.
+    pub database: Option<String>,
+    /// The peers that are referees, besides those whose tickets have `"role":"referee"`.
+    pub referees: Vec<PeerId>,
+    /// How far any player sees at most. By default a thing is seen from ten times its own sight, or 1,000 units.
+    pub max_sight: Option<f64>,
     /// The TCP address of the live map, `/metrics` and `/healthz`, where pages can join too. It is off by default.
     pub http: Option<SocketAddr>,
     /// Whether to announce the tracker on the local network by multicast DNS.
@@ -115,6 +124,10 @@ impl Default for Config {
             total_relay_rate: shard.total_relay_rate,
             etcd: None,
             data: None,
+            no_data: false,
+            database: None,
+            referees: Vec::new(),
+            max_sight: None,
             http: None,
             announce: false,
             play_http: None,
@@ -137,6 +150,30 @@ impl Config {
     pub fn public_map(mut self, is_public: bool) -> Self {
         self.public_map = is_public;
         self
+    }
+
+    /// Where this tracker keeps its files, if anywhere.
+    ///
+    /// That is `data`, or else for a lone tracker on a fixed port `PROGRAM/tracker-PORT` in the user's
+    /// data folder, where `PROGRAM` is the name of the running program.
+    pub fn data_folder(&self) -> Option<PathBuf> {
+        self.data.clone().filter(|_| self.etcd.is_none()).or_else(|| {
+            let program = std::env::current_exe().ok()?;
+            self.default_folder(&program.file_stem()?.to_string_lossy())
+        })
+    }
+
+    /// The default folder of a program with this name.
+    #[doc(hidden)]
+    pub fn default_folder(&self, program: &str) -> Option<PathBuf> {
+        let port = Some(self.listen.port())
+            .filter(|&it| it != 0 && !self.no_data && self.etcd.is_none())?;
+        Some(
+            directories::BaseDirs::new()?
+                .data_local_dir()
+                .join(program)
+                .join(format!("tracker-{port}")),
+        )
     }
 
     pub(super) fn check(&self) -> Result<(), StartError> {
@@ -169,6 +206,9 @@ impl Config {
         if self.max_speed.is_some_and(|speed| !(is_coordinate(speed) && speed > 0.0)) {
             return refuse("the greatest speed must be finite, and more than 0".into());
         }
+        if self.max_sight.is_some_and(|sight| !(is_coordinate(sight) && sight > 0.0)) {
+            return refuse("the greatest sight must be finite, and more than 0".into());
+        }
         if let Some(web) = &self.web {
             if let Err(error) = web.read_dir() {
                 return refuse(format!("cannot serve the directory {}: {error}", web.display()));
@@ -198,6 +238,8 @@ impl Config {
             services: spec.and_then(|it| Services::of_built_in(it.name())).unwrap_or(self.services),
             credentials: self.all_credentials(),
             max_speed: self.max_speed,
+            max_sight: self.max_sight.map(|it| it as f32),
+            referees: self.referees.clone(),
             teleports_a_minute: self.teleports_a_minute,
             audits: self.check_places || self.max_speed.is_some(),
             logs_peers: self.log_peers,
@@ -218,7 +260,9 @@ impl Config {
                 "a cluster keeps its objects and bans in etcd, so the data directory is not used"
             );
         }
-        self.etcd.clone().map(Location::Etcd).or(self.data.clone().map(Location::Directory))
+        let shared =
+            self.database.clone().map(Location::Database).or(self.etcd.clone().map(Location::Etcd));
+        shared.or(self.data_folder().map(Location::Directory))
     }
 
     pub(super) fn terms(&self) -> Terms {

@@ -25,8 +25,8 @@ pub(crate) use self::{
     shards::{Cluster, Shards},
 };
 use crate::{
-    bans::{BanFile, BanKeys},
-    core::{Credentials, Shard, ShardConfig},
+    bans::{BanFile, BanKeys, BanRows},
+    core::{Credentials, REFUSALS, Secrets, Shard, ShardConfig},
     etcd::{Format, Process, Session, ShardAddress},
     http,
     store::Service,
@@ -78,8 +78,14 @@ impl Tracker {
     /// Opens the ports and, with etcd, joins the cluster. Peers can join once this returns.
     pub async fn start(config: Config) -> Result<Self, StartError> {
         config.check()?;
-        let identity = match &config.key_file {
-            Some(file) => Identity::load_or_create(file).map_err(invalid)?,
+        let folder = config.data_folder();
+        if let Some(folder) = &folder {
+            let unusable =
+                |error| invalid(format!("cannot keep data in {}: {error}", folder.display()));
+            std::fs::create_dir_all(folder).map_err(unusable)?;
+        }
+        let identity = match config.key_file.clone().or(folder.map(|it| it.join("tracker.key"))) {
+            Some(file) => Identity::load_or_create(&file).map_err(invalid)?,
             None => Identity::generate(),
         };
         Self::start_with(config, &identity, |_, socket| socket).await
@@ -94,14 +100,24 @@ impl Tracker {
     ) -> Result<Self, StartError> {
         config.check()?;
         let origins = http::Origins::new(&config.origins).map_err(invalid)?;
-        let store = match config.store() {
-            Some(location) => Some(Service::open(location).await?),
-            None => None,
-        };
-        let ban_file = config.data.as_deref().filter(|_| config.etcd.is_none()).map(BanFile::new);
-        let bans = ban_file.as_ref().map_or(Ok(Vec::new()), BanFile::read).map_err(invalid)?;
         let sockets = ports::bind(config.listen, identity, config.shards, config.max_peers);
         let (ids, sockets): (Vec<_>, Vec<_>) = sockets.map_err(failed)?.into_iter().unzip();
+        let store = Service::open(config.store()).await?;
+        let secrets = match store.secrets().await {
+            // Joining the cluster names the cause better.
+            Err(_) if config.etcd.is_some() && config.database.is_none() => None,
+            secrets if config.database.is_some() => Some(secrets.map_err(failed)?),
+            secrets => Some(secrets.map_err(invalid)?),
+        };
+        let ban_file =
+            config.data_folder().filter(|_| config.etcd.is_none() && config.database.is_none());
+        let ban_file = ban_file.as_deref().map(BanFile::new);
+        let mut bans = ban_file.as_ref().map_or(Ok(Vec::new()), BanFile::read).map_err(invalid)?;
+        let ban_rows = match config.database {
+            Some(_) => Some(BanRows::read(store.clone()).await.map_err(failed)?),
+            None => None,
+        };
+        bans.extend(ban_rows.iter().flat_map(BanRows::bans));
         let bound = sockets[0].local_addr();
         let addr =
             SocketAddr::new(config.advertise.unwrap_or(ports::outward_ip(bound)), bound.port());
@@ -110,24 +126,19 @@ impl Tracker {
             adapt(index, socket).drive(|now| {
                 let mut shard = Shard::new(now, ids[index], ShardConfig { ipv4, ..config.shard() });
                 shard.set_clock(now, system_time());
-                shard.set_seed(random());
+                shard.set_secrets(secrets.unwrap_or(Secrets { seed: random(), salt: random() }));
                 shard.set_pass_key(now, ports::identity_of(identity, index).pass_key());
                 shard.merge_bans(now, &bans, false);
-                if store.is_some() {
-                    shard.use_store();
-                }
+                shard.use_store();
                 shard
             })
         });
         let shards = Arc::new(Shards::new(ids.clone(), drivers.collect(), store.clone()));
         shards.set_credentials(&config.all_credentials());
         let mut storing = JoinSet::new();
-        for (store, driver) in
-            store.iter().flat_map(|it| std::iter::repeat(it).zip(&shards.drivers))
-        {
+        for driver in &shards.drivers {
             storing.spawn(store.clone().serve(driver.clone()));
         }
-
         let session = config.etcd.as_ref().map(|etcd| {
             let own = Process {
                 format: Format,
@@ -162,8 +173,13 @@ impl Tracker {
             session.own().http = http.as_ref().map(http::Server::addr);
         }
         let session = session.zip(config.etcd.as_ref().map(|etcd| BanKeys::new(&etcd.prefix)));
-        let steward = Steward::start(shards.clone(), session, ban_file).await?;
-        if let Some(store) = store.filter(|_| config.etcd.is_none()) {
+        let steward = Steward::start(shards.clone(), session, ban_file, ban_rows).await?;
+        if secrets.is_none()
+            && let Ok(secrets) = store.secrets().await
+        {
+            shards.running().for_each(|(_, it)| it.with(|shard, _| shard.set_secrets(secrets)));
+        }
+        if config.etcd.is_none() {
             store.first_opened().await.map_err(invalid)?;
         }
         let announcement = config.announce.then(|| mdns::announce(identity.id(), bound));
@@ -200,6 +216,16 @@ impl Tracker {
         self.shards.peers()
     }
 
+    /// How many joins have been refused for their tickets. A rise may mean that an issuer has a new key.
+    pub fn tickets_refused(&self) -> u64 {
+        let index =
+            REFUSALS.iter().position(|&it| it == "ticket").expect("it is one of the reasons");
+        self.shards
+            .running()
+            .map(|(_, it)| it.with(|shard, _| shard.stats().refusals_by_reason[index]))
+            .sum()
+    }
+
     /// Replaces all secrets and keys, [`Config::secret`] included. Those who are playing play on.
     pub fn set_credentials(&self, credentials: &Credentials) {
         self.shards.set_credentials(credentials);
@@ -221,6 +247,8 @@ impl Tracker {
         for http in self.http.into_iter().chain(self.play_http) {
             http.stop().await;
         }
+        // Where objects have moved to is otherwise written only now and then.
+        _ = self.shards.stored().await;
         let mut stops = JoinSet::new();
         for driver in self.shards.drivers.clone() {
             driver.with(|shard, now| shard.stop(now));
@@ -228,9 +256,7 @@ impl Tracker {
         }
         stops.join_all().await;
         self.storing.join_all().await;
-        if let Some(store) = &self.shards.store {
-            store.close().await;
-        }
+        self.shards.store.close().await;
     }
 
     /// Each shard's driver, in the order of their ports. Abort one to crash that shard alone.

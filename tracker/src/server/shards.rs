@@ -19,12 +19,15 @@ use crate::{
 pub(crate) struct Shards {
     pub ids: Vec<PeerId>,
     pub drivers: Vec<Driver<Shard>>,
-    pub store: Option<Service>,
+    pub store: Service,
     cluster: Mutex<Cluster>,
     etcd_fault: Mutex<Option<&'static str>>,
     admin_token: Mutex<Option<Secret>>,
     unstored_bans: Mutex<Option<BTreeMap<Who, Ban>>>,
 }
+
+/// How often the store is looked at for a write that is awaited, and how far apart.
+const STORE_POLLS: (u32, std::time::Duration) = (600, std::time::Duration::from_millis(5));
 
 /// The cluster as this process knows it.
 #[derive(Clone)]
@@ -44,17 +47,13 @@ impl Cluster {
 }
 
 impl Shards {
-    pub(super) fn new(
-        ids: Vec<PeerId>,
-        drivers: Vec<Driver<Shard>>,
-        store: Option<Service>,
-    ) -> Self {
+    pub(super) fn new(ids: Vec<PeerId>, drivers: Vec<Driver<Shard>>, store: Service) -> Self {
         let map = drivers[0].with(|shard, _| shard.map().clone());
         Self {
             ids,
             drivers,
             admin_token: Mutex::default(),
-            unstored_bans: Mutex::new(store.is_some().then(BTreeMap::new)),
+            unstored_bans: Mutex::new(store.is_durable().then(BTreeMap::new)),
             store,
             cluster: Mutex::new(Cluster::new(map)),
             etcd_fault: Mutex::default(),
@@ -117,6 +116,24 @@ impl Shards {
                 .for_each(|all| all.retain(|_, ban| !changed.contains(ban)));
         }
         Ok(())
+    }
+
+    /// The shard that has the registry, if it is one of these.
+    pub fn registrar(&self) -> Option<&Driver<Shard>> {
+        self.running().map(|(_, driver)| driver).find(|it| it.with(|shard, _| shard.has_registry()))
+    }
+
+    /// Waits until all that the registry has done so far is stored. None if that cannot be confirmed.
+    pub async fn stored(&self) -> Option<()> {
+        let driver = self.registrar()?;
+        let mark = driver.with(|shard, now| shard.mark(now))?;
+        for _ in 0..STORE_POLLS.0 {
+            if driver.with(|shard, _| shard.has_stored(mark))? {
+                return Some(());
+            }
+            tokio::time::sleep(STORE_POLLS.1).await;
+        }
+        None
     }
 
     /// The shards that have not stopped.

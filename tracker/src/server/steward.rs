@@ -11,13 +11,13 @@ use std::{
     time::Duration,
 };
 
-use neighbourcast_shared::{id::PeerId, wire::ShardCard};
+use neighbourcast_shared::{id::PeerId, quic::system_time, wire::ShardCard};
 use tokio::sync::oneshot;
 use tracing::{info, warn};
 
 use super::{Shards, StartError, failed, invalid, other_maps};
 use crate::{
-    bans::{BanFile, BanKeys},
+    bans::{BanFile, BanKeys, BanRows},
     core::Member,
     etcd::{EtcdError, Process, Session, ShardAddress},
 };
@@ -37,6 +37,7 @@ impl Steward {
         shards: Arc<Shards>,
         session: Option<(Session, BanKeys)>,
         file: Option<BanFile>,
+        mut rows: Option<BanRows>,
     ) -> Result<Self, StartError> {
         let (alive, dropped) = mpsc::channel();
         let ((ready, joined), (end, ended)) = (oneshot::channel(), oneshot::channel());
@@ -52,6 +53,11 @@ impl Steward {
                     let stored = file
                         .iter()
                         .try_for_each(|it| shards.store_bans(|_| it.write(&shards.bans())));
+                    let stored =
+                        stored
+                            .and(rows.iter_mut().try_for_each(|it| {
+                                shards.store_bans(|_| it.write(&shards.bans()))
+                            }));
                     if let (None, Err(cause)) =
                         (std::mem::replace(&mut fault, stored.clone().err()), stored)
                     {
@@ -70,6 +76,8 @@ impl Steward {
             while has_joined && wait(PAUSE.1) {
                 let served = serve_cluster(&shards, &mut session);
                 let served = served.and_then(|()| bans.sync(&mut session, &shards));
+                // A database that fails is reported by the leader, and is tried again next round.
+                _ = rows.iter_mut().try_for_each(|it| it.write(&shards.bans()));
                 note_contact(&shards, served.and_then(|()| session.check_writes()));
             }
             session.leave();
@@ -91,7 +99,14 @@ impl Steward {
     }
 }
 
+fn follow_clock(shards: &Shards) {
+    shards
+        .running()
+        .for_each(|(_, it)| it.with(|shard, now| shard.follow_clock(now, system_time())));
+}
+
 fn serve_alone(shards: &Shards) {
+    follow_clock(shards);
     shards.set_members(shards.as_members());
     if let Some(map) = shards.take_proposal() {
         shards.set_map(&map);
@@ -99,6 +114,7 @@ fn serve_alone(shards: &Shards) {
 }
 
 fn serve_cluster(shards: &Shards, session: &mut Session) -> Result<(), EtcdError> {
+    follow_clock(shards);
     let own = shards.as_members();
     session.own().shards = own.iter().map(ShardAddress::from).collect();
     session.sync()?;

@@ -1,34 +1,59 @@
-//! Persistent objects as JSON Lines, for backups, for moving between stores, and for making levels.
+//! Persistent objects and records as JSON Lines, for backups, for moving between stores, and for making levels.
 
 use std::io::{self, Write};
 
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use bytes::Bytes;
 use neighbourcast_shared::{
     appearance::{Facing, MAX_POSE, Pose},
-    geometry::Vec3,
-    id::{PeerId, WorldId},
+    geometry::{Vec3, is_radius},
+    id::{PlayerId, WorldId},
     motion::Course,
-    object::{Holder, MAX_OBJECT_DATA, MAX_OBJECT_KEY, MAX_WORLD_OBJECTS, ObjectId, State, Traits},
+    object::{
+        Access, MAX_EDITORS, MAX_OBJECT_DATA, MAX_OBJECT_KEY, MAX_WORLD_OBJECTS, ObjectId, State,
+        Traits,
+    },
+    record::{MAX_RECORD_NAME, Scope},
     table::Table,
-    text::printable,
+    text::{decode_strictly, printable},
     wire::registry::MAX_RESPAWN_MS,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
-use super::Row;
-use crate::core::{Record, RequestId};
+use crate::core::{
+    Entry, Life, StoredRecord,
+    layout::{Key, RecordOwner, Section},
+};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
+
+/// What one line holds.
+#[derive(Debug)]
+pub enum Item {
+    Object(WorldId, ObjectId, Box<Entry>),
+    Record(RecordOwner, String, StoredRecord),
+    /// What ticket holders' ids were made with.
+    Salt([u8; 32]),
+}
+
+/// Spreadsheets and Python write a whole number as `600000.0`.
+fn whole<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    let Some(number) = Option::<f64>::deserialize(from)? else { return Ok(None) };
+    match number.fract() == 0.0 && (0.0..=9e15).contains(&number) {
+        true => Ok(Some(number as u64)),
+        false => Err(D::Error::custom(format!("{number} is not a whole number from 0 to 9e15"))),
+    }
+}
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// One object, or in `origin` how it was spawned. A field with its default is left out.
+/// One item, or in `origin` how an object was spawned. A field with its default is left out.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Line {
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "whole")]
     format: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
     world: Option<String>,
@@ -38,9 +63,16 @@ struct Line {
     object: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     key: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    record: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    player: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
     x: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
     y: Option<f64>,
-    z: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    z: Option<f64>,
     #[serde(skip_serializing_if = "is_default")]
     facing: Option<[f64; 4]>,
     #[serde(skip_serializing_if = "is_default")]
@@ -51,57 +83,98 @@ struct Line {
     base64: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     taken: bool,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "whole")]
     respawn_ms: Option<u64>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "whole")]
     respawns_at_ms: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
     origin: Option<Box<Line>>,
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "whole")]
+    version: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    creator: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    access: Access,
+    #[serde(skip_serializing_if = "is_default")]
+    editors: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    sight: f32,
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "whole")]
+    made_ms: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    by_player: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    player_salt: Option<String>,
 }
 
 fn unless(is_valid: bool, cause: impl Into<String>) -> Result<(), String> {
     if is_valid { Ok(()) } else { Err(cause.into()) }
 }
 
+fn player(field: &str, id: &str) -> Result<PlayerId, String> {
+    id.parse().map_err(|_| format!("a player in \"{field}\" must be 32 hexadecimal digits"))
+}
+
 impl Line {
-    fn of_state(State { course, appearance, data, .. }: &State) -> Self {
-        let (at, text) = (course.position, str::from_utf8(data).ok());
+    fn of_data(data: &[u8]) -> Self {
+        let text = str::from_utf8(data).ok();
         Self {
-            x: Some(at.x),
-            y: Some(at.y),
-            z: at.z,
-            facing: (!is_default(&appearance.facing)).then(|| appearance.facing.quaternion()),
-            pose: appearance.pose.to_string(),
             data: text.filter(|text| !text.is_empty()).map(Into::into),
             base64: text.is_none().then(|| BASE64.encode(data)),
             ..Self::default()
         }
     }
 
-    fn of((world, id, record): Row) -> Self {
+    fn of_state(State { course, appearance, data, .. }: &State) -> Self {
         Self {
-            format: Some(FORMAT),
-            world_id: Some(world.to_string()),
-            object: Some(id.to_string()),
-            key: record.traits.key,
-            taken: record.is_removed,
-            respawn_ms: record.traits.respawn_ms,
-            respawns_at_ms: record.due,
-            origin: record.origin.map(|origin| Box::new(Self::of_state(&origin))),
-            ..Self::of_state(&record.state)
+            x: Some(course.position.x),
+            y: Some(course.position.y),
+            z: Some(course.position.z),
+            facing: (!is_default(&appearance.facing)).then(|| appearance.facing.quaternion()),
+            pose: appearance.pose.to_string(),
+            ..Self::of_data(data)
         }
     }
 
-    fn state(&self) -> Result<State, String> {
-        let (x, y) = self.x.zip(self.y).ok_or("\"x\" and \"y\" are needed")?;
-        let mut state =
-            State { course: Course::new(Vec3::new(x, y, self.z), Vec3::ZERO), ..State::default() };
-        unless(state.course.is_valid(), "a coordinate is larger than 1e15")?;
-        state.appearance.facing = (self.facing.map_or(Some(Facing::default()), Facing::new))
-            .ok_or("\"facing\" must not be all zeros")?;
-        state.appearance.pose = Pose::new(&self.pose)
-            .ok_or_else(|| format!("\"pose\" is longer than {MAX_POSE} bytes"))?;
-        state.data = match (&self.data, &self.base64) {
+    fn of(item: Item) -> Self {
+        let line = match item {
+            Item::Object(world, id, entry) => Self {
+                world_id: Some(world.to_string()),
+                object: Some(id.to_string()),
+                taken: entry.is_removed(),
+                respawn_ms: entry.traits.respawn_ms,
+                respawns_at_ms: entry.due,
+                origin: entry.origin.map(|origin| Box::new(Self::of_state(&origin))),
+                version: Some(entry.state.version).filter(|&it| it > 0),
+                creator: entry.traits.creator.map(|it| it.to_string()),
+                access: entry.traits.access,
+                editors: entry.traits.editors.iter().map(ToString::to_string).collect(),
+                sight: entry.traits.sight,
+                made_ms: Some(entry.made_ms).filter(|&it| it > 0),
+                by_player: entry.is_players,
+                key: entry.traits.key,
+                ..Self::of_state(&entry.state)
+            },
+            Item::Record(owner, name, record) => {
+                let line = Self {
+                    record: Some(name),
+                    version: Some(record.version),
+                    ..Self::of_data(&record.data)
+                };
+                match owner {
+                    RecordOwner::Player(player) => {
+                        Self { player: Some(player.to_string()), ..line }
+                    }
+                    RecordOwner::World(world) => Self { world_id: Some(world.to_string()), ..line },
+                }
+            }
+            Item::Salt(salt) => Self { player_salt: Some(BASE64.encode(salt)), ..Self::default() },
+        };
+        Self { format: Some(FORMAT), ..line }
+    }
+
+    fn data(&self) -> Result<Bytes, String> {
+        let data: Bytes = match (&self.data, &self.base64) {
             (text, None) => text.clone().unwrap_or_default().into(),
             (None, Some(text)) => {
                 BASE64.decode(text).map_err(|_| "\"base64\" is not Base64")?.into()
@@ -109,9 +182,25 @@ impl Line {
             _ => return Err("give either \"data\" or \"base64\"".into()),
         };
         unless(
-            state.data.len() <= MAX_OBJECT_DATA,
+            data.len() <= MAX_OBJECT_DATA,
             format!("the data is longer than {MAX_OBJECT_DATA} bytes"),
         )?;
+        Ok(data)
+    }
+
+    fn state(&self) -> Result<State, String> {
+        let (x, y) = self.x.zip(self.y).ok_or("\"x\" and \"y\" are needed")?;
+        let mut state = State {
+            course: Course::new(Vec3::new(x, y, self.z.unwrap_or(0.0)), Vec3::ZERO),
+            ..State::default()
+        };
+        unless(state.course.is_valid(), "a coordinate is larger than 1e15")?;
+        state.appearance.facing = (self.facing.map_or(Some(Facing::default()), Facing::new))
+            .ok_or("\"facing\" must not be all zeros")?;
+        state.appearance.pose = Pose::new(&self.pose)
+            .ok_or_else(|| format!("\"pose\" is longer than {MAX_POSE} bytes"))?;
+        state.data = self.data()?;
+        state.version = self.version.unwrap_or(0);
         Ok(state)
     }
 
@@ -119,10 +208,7 @@ impl Line {
         match (&self.world, &self.world_id) {
             (name, None) => Ok(WorldId::named(name.as_deref().unwrap_or_default())),
             (None, Some(digits)) => {
-                let number = u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 16);
-                Ok(WorldId(
-                    number.ok_or("\"world_id\" must be 16 hexadecimal digits")?.to_be_bytes(),
-                ))
+                Ok(digits.parse().map_err(|_| "\"world_id\" must be 16 hexadecimal digits")?)
             }
             _ => Err("give either \"world\" or \"world_id\"".into()),
         }
@@ -144,7 +230,35 @@ impl Line {
         Ok(id)
     }
 
-    fn row(self) -> Result<Row, String> {
+    fn item(self) -> Result<Item, String> {
+        if let Some(salt) = &self.player_salt {
+            let salt = BASE64.decode(salt).ok().and_then(|it| it.try_into().ok());
+            return salt.map(Item::Salt).ok_or("\"player_salt\" is not 32 bytes in Base64".into());
+        }
+        let Some(name) = self.record.clone() else { return self.object() };
+        unless(
+            name.len() <= MAX_RECORD_NAME,
+            format!("\"record\" is longer than {MAX_RECORD_NAME} bytes"),
+        )?;
+        let owner = match (Scope::of(&name).map(|(scope, _)| scope), &self.player) {
+            (Some(Scope::Player), Some(id)) => RecordOwner::Player(player("player", id)?),
+            (Some(Scope::World), None) => RecordOwner::World(self.world()?),
+            _ => {
+                return Err(
+                    "\"record\" must start with world/, or with player/ and have a \"player\""
+                        .into(),
+                );
+            }
+        };
+        let record = StoredRecord {
+            version: self.version.unwrap_or(1).max(1),
+            data: self.data()?,
+            payer: None,
+        };
+        Ok(Item::Record(owner, name, record))
+    }
+
+    fn object(self) -> Result<Item, String> {
         let (world, id, state) = (self.world()?, self.id()?, self.state()?);
         let Self { key, taken, respawn_ms, respawns_at_ms, origin, .. } = self;
         unless(
@@ -157,33 +271,49 @@ impl Line {
             "only an object with a key can be taken, or respawn",
         )?;
         let origin = origin.map_or(Ok(state.clone()), |origin| origin.state())?;
-        let nobody = RequestId { holder: Holder::new(PeerId::from([0; 16]), 0), number: 0 };
-        let record = Record {
-            traits: Traits { key, persistent: true, tied: false, respawn_ms },
+        unless(
+            self.editors.len() <= MAX_EDITORS,
+            format!("there are more than {MAX_EDITORS} \"editors\""),
+        )?;
+        unless(is_radius(self.sight.into()), "\"sight\" must be from 0 to 1e15")?;
+        let traits = Traits {
+            key,
+            persistent: true,
+            tied: false,
+            respawn_ms,
+            creator: self.creator.map(|id| player("creator", &id)).transpose()?,
+            access: self.access,
+            editors: self
+                .editors
+                .iter()
+                .map(|id| player("editors", id))
+                .collect::<Result<_, _>>()?,
+            sight: self.sight,
+        };
+        let entry = Entry {
+            traits,
             state,
             origin: respawn_ms.map(|_| Box::new(origin)),
-            is_removed: taken,
-            won_by: taken.then_some(nobody),
+            life: if taken { Life::Taken } else { Life::Present },
+            made_ms: self.made_ms.unwrap_or(0),
+            is_players: self.by_player,
             due: respawn_ms.filter(|_| taken).map(|_| respawns_at_ms.unwrap_or(0)),
-            ..Record::default()
+            ..Entry::default()
         };
-        Ok((world, id, record))
+        Ok(Item::Object(world, id, Box::new(entry)))
     }
 }
 
-/// Writes the persistent objects, with those that stay taken, and gives how many there were.
-pub fn write(rows: Vec<Row>, out: impl Write) -> io::Result<usize> {
-    let is_kept = |(.., it): &Row| it.traits.persistent && (!it.is_removed || it.stays_taken());
-    let (mut out, mut count) = (io::BufWriter::new(out), 0);
-    for row in rows.into_iter().filter(is_kept) {
-        serde_json::to_writer(&mut out, &Line::of(row))?;
-        out.write_all(b"\n")?;
-        count += 1;
-    }
-    out.flush().map(|()| count)
+pub fn write(item: Item, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, &Line::of(item))?;
+    out.write_all(b"\n")
 }
 
-fn parse(text: &str) -> Result<Row, String> {
+fn parse(text: &str) -> Result<Item, String> {
+    unless(
+        !text.starts_with('['),
+        "this is a JSON array; each line must be one object, with no brackets or commas around it",
+    )?;
     let explain = |error: serde_json::Error| {
         printable(&error.to_string().replace(" at line 1 column", " at column"))
     };
@@ -191,40 +321,48 @@ fn parse(text: &str) -> Result<Row, String> {
     // A later format may have fields that this one does not, and must be refused by name.
     let declared = || serde_json::from_str::<serde_json::Value>(text).ok()?["format"].as_u64();
     match line.as_ref().map_or_else(|_| declared(), |line| line.format) {
-        None | Some(FORMAT) => line.map_err(explain)?.row(),
+        None | Some(1..=FORMAT) => line.map_err(explain)?.item(),
         Some(format) => {
-            Err(format!("it has format {format}, and this version reads format {FORMAT}"))
+            Err(format!("it has format {format}, and this version reads formats 1 to {FORMAT}"))
         }
     }
 }
 
-pub fn read(file: &[u8]) -> Result<Vec<Row>, String> {
-    let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(file);
-    let (mut rows, mut worlds) = (Vec::new(), Table::<WorldId, Table<ObjectId, usize>>::default());
-    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
-    for (line, number) in lines
-        .map(|(it, number)| (it.trim().trim_matches(['\u{feff}', '\x1a']), number))
-        .filter(|it| !it.0.is_empty())
-    {
+pub fn read(file: &[u8]) -> Result<Vec<Item>, String> {
+    let text = decode_strictly(file)
+        .filter(|it| !it.contains('\0'))
+        .ok_or("this is not text in UTF-8; save it as that")?;
+    let mut items = Vec::new();
+    let mut first_lines = Table::<Key, usize>::default();
+    let mut counts = Table::<WorldId, usize>::default();
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|it| it.trim().trim_matches(['\u{feff}', '\x1a']));
+    for (line, number) in lines.zip(1..).filter(|it| !it.0.is_empty()) {
         let mut take = || {
-            unless(
-                !(line.contains('\0') || has_bad_bytes && line.contains('\u{fffd}')),
-                "this is not text in UTF-8; save it as that",
-            )?;
-            let row = parse(line)?;
-            let world = worlds.entry(row.0).or_default();
-            if let Some(first) = world.insert(row.1, number) {
-                return Err(format!("line {first} has the same object"));
-            }
-            rows.push(row);
-            if world.len() > MAX_WORLD_OBJECTS {
-                return Err(format!("a world can hold at most {MAX_WORLD_OBJECTS} objects"));
-            }
-            Ok(())
+            let item = parse(line)?;
+            let (what, key) = match &item {
+                Item::Object(world, id, _) => {
+                    let count = counts.entry(*world).or_default();
+                    *count += 1;
+                    unless(
+                        *count <= MAX_WORLD_OBJECTS,
+                        format!("a world can hold at most {MAX_WORLD_OBJECTS} objects"),
+                    )?;
+                    ("object", Key::object(Section::Objects, *world, *id))
+                }
+                Item::Record(owner, name, _) => ("record", Key::record(*owner, name)),
+                Item::Salt(_) => ("field", Key(Section::Usage, Vec::new())),
+            };
+            items.push(item);
+            first_lines
+                .insert(key, number)
+                .map_or(Ok(()), |first| Err(format!("line {first} has the same {what}")))
         };
         take().map_err(|cause: String| format!("line {number}: {cause}"))?;
     }
-    Ok(rows)
+    Ok(items)
 }
 
 #[cfg(test)]
@@ -235,7 +373,7 @@ mod tests {
 
     fn exported(file: &[u8]) -> String {
         let mut out = Vec::new();
-        write(read(file).unwrap(), &mut out).unwrap();
+        read(file).unwrap().into_iter().for_each(|item| write(item, &mut out).unwrap());
         String::from_utf8(out).unwrap()
     }
 
@@ -246,15 +384,19 @@ mod tests {
         for file in
             [GOLDEN.as_bytes(), marked.as_bytes(), &wide, GOLDEN.replace('\n', "\r").as_bytes()]
         {
-            assert_eq!(exported(file), GOLDEN);
+            assert_eq!(exported(file), GOLDEN.replace(r#""format":1"#, r#""format":2"#));
         }
+        let rights_and_records = include_str!("format-2.jsonl");
+        assert_eq!(exported(rights_and_records.as_bytes()), rights_and_records);
     }
 
     #[test]
     fn a_line_written_by_hand_needs_only_a_key_and_a_place() {
-        let rows = read(br#"{"world":"w","key":"door","x":1,"y":2}"#).unwrap();
-        assert_eq!((rows[0].0, rows[0].1), (WorldId::named("w"), ObjectId::of_key("door")));
-        assert!(rows[0].2.traits.persistent);
+        let rows =
+            read(br#"{"world":"w","key":"door","x":1,"y":2,"respawn_ms":600000.0}"#).unwrap();
+        let Item::Object(world, id, entry) = &rows[0] else { panic!("{rows:?}") };
+        assert_eq!((*world, *id), (WorldId::named("w"), ObjectId::of_key("door")));
+        assert!(entry.traits.persistent && entry.traits.respawn_ms == Some(600_000));
     }
 
     #[test]
@@ -262,13 +404,19 @@ mod tests {
         let good = r#"{"key":"a","x":1,"y":2}"#;
         for (bad, cause) in [
             (good.into(), "line 1 has the same object"),
-            (r#"{"format":2,"colour":1}"#.into(), "it has format 2"),
+            (r#"{"format":3,"colour":1}"#.into(), "it has format 3"),
+            (format!("[{good}]"), "a JSON array"),
+            (r#"{"key":"b","x":1,"y":2,"respawn_ms":0.5}"#.into(), "not a whole number"),
+            (r#"{"record":"player/purse"}"#.into(), "have a \"player\""),
             (r#"{"key":"b","x":1}"#.into(), "\"x\" and \"y\""),
             (r#"{"key":"b","x":1,"y":1e99}"#.into(), "larger than 1e15"),
             (r#"{"x":1,"y":2}"#.into(), "\"key\" or \"object\""),
             (r#"{"key":"b","x":1,"y":2,"dta":""}"#.into(), "unknown field `dta`"),
             (r#"{"key":"b","x":1,"y""#.into(), "EOF while parsing"),
-            (format!(r#"{{"key":"b","x":1,"y":2,"data":"{}"}}"#, "d".repeat(769)), "768 bytes"),
+            (
+                format!(r#"{{"key":"b","x":1,"y":2,"data":"{}"}}"#, "d".repeat(16_385)),
+                "16384 bytes",
+            ),
         ] {
             let error = read(format!("{good}\n{bad}").as_bytes()).unwrap_err();
             assert!(error.starts_with("line 2: ") && error.contains(cause), "{error}");

@@ -2,14 +2,18 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bytes::Bytes;
 use neighbourcast_shared::quic::Driver;
 use tokio::{sync::watch, task::spawn_blocking};
 use tracing::{info, warn};
 
-use super::{Location, Store};
+use super::{Location, Store, disk::Disk, transfer};
 use crate::{
     StartError,
-    core::{Shard, StoreContents, StoreRequest},
+    core::{
+        Secrets, Shard, StoreRequest,
+        layout::{Key, Row, Section},
+    },
 };
 
 /// How the last job ended; none before the first.
@@ -20,14 +24,62 @@ pub(crate) struct Service {
     /// None once the tracker has stopped.
     store: Arc<Mutex<Option<Box<dyn Store>>>>,
     health: watch::Sender<Health>,
+    is_durable: bool,
 }
 
 impl Service {
-    pub async fn open(location: Location) -> Result<Self, StartError> {
-        let opened = spawn_blocking(move || location.open()).await;
+    /// With no location, the store is in memory.
+    pub async fn open(location: Option<Location>) -> Result<Self, StartError> {
+        let is_durable = location.is_some();
+        let opened = spawn_blocking(move || {
+            location.map_or(Ok(Box::new(Disk::in_memory()) as _), |it| it.open())
+        })
+        .await;
         let store =
             opened.map_err(|_| StartError::Invalid("the store of objects is damaged".into()))??;
-        Ok(Self { store: Arc::new(Mutex::new(Some(store))), health: watch::Sender::new(None) })
+        Ok(Self {
+            store: Arc::new(Mutex::new(Some(store))),
+            health: watch::Sender::new(None),
+            is_durable,
+        })
+    }
+
+    /// Whether it outlives the process.
+    pub fn is_durable(&self) -> bool {
+        self.is_durable
+    }
+
+    pub async fn secrets(&self) -> Result<Secrets, String> {
+        self.run(|store| store.secrets()).await
+    }
+
+    /// The rows whose keys start as this one does.
+    pub async fn rows(&self, prefix: Key) -> Result<Vec<(Key, Bytes)>, String> {
+        self.run(move |store| {
+            let mut rows = Vec::new();
+            store.scan(prefix.0, &prefix.1, &mut |key, value| {
+                rows.push((Key(prefix.0, key.into()), Bytes::copy_from_slice(value)));
+                Ok(())
+            })?;
+            Ok(rows)
+        })
+        .await
+    }
+
+    /// An export. This tracker writes nothing meanwhile, so the leader's is of one instant.
+    pub async fn export(&self) -> Result<Vec<u8>, String> {
+        self.run(|store| {
+            let mut file = Vec::new();
+            transfer::export(store, &mut file)?.map_err(|error| error.to_string())?;
+            Ok(file)
+        })
+        .await
+    }
+
+    /// Writes rows that any tracker may, such as bans. It blocks.
+    pub fn write_unfenced(&self, rows: Vec<Row>) -> Result<(), String> {
+        let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        store.as_deref_mut().ok_or("the tracker has stopped")?.write(None, vec![rows])
     }
 
     /// Waits until the leader has read the store, or has failed to.
@@ -56,7 +108,7 @@ impl Service {
 
     async fn run<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut dyn Store) -> Result<T, String> + Send + 'static,
+        job: impl FnOnce(&mut (dyn Store + 'static)) -> Result<T, String> + Send + 'static,
     ) -> Result<T, String> {
         let store = self.store.clone();
         let locked = move || {
@@ -83,19 +135,24 @@ impl Service {
     pub async fn serve(self, shard: Driver<Shard>) {
         while let Some(request) = shard.until(|shard, _| shard.take_store_request()).await {
             self.note(match request {
-                StoreRequest::Open { least_term, seed } => {
+                StoreRequest::Open { least_term, secrets } => {
                     let opened = self.run(move |store| {
-                        let (term, seed) = store.begin_term(least_term, seed)?;
-                        Ok(StoreContents { term, seed, records: store.read()? })
+                        let mut contents = store.begin_term(least_term, secrets, None)?;
+                        store.load(&Section::IN_MEMORY, &mut contents).map(|()| contents)
                     });
                     let opened = opened.await;
                     let outcome = opened.as_ref().map(drop).map_err(String::clone);
                     shard.with(|shard, now| shard.store_opened(now, opened.ok()));
                     outcome
                 }
-                StoreRequest::Write { term, changes } => {
-                    let outcome = self.run(move |store| store.write(term, &changes)).await;
-                    shard.with(|shard, now| shard.store_written(now, outcome.is_ok()));
+                StoreRequest::Exchange { term, batches, reads } => {
+                    let rows = self.run(move |store| {
+                        store.write(Some(term), batches)?;
+                        if reads.is_empty() { Ok(Vec::new()) } else { store.read(reads) }
+                    });
+                    let rows = rows.await;
+                    let outcome = rows.as_ref().map(drop).map_err(String::clone);
+                    shard.with(|shard, now| shard.store_exchanged(now, rows.ok()));
                     outcome
                 }
             });

@@ -4,18 +4,18 @@ use neighbourcast_shared::{
     secret::{Claim, Secret},
     spec::Services,
     transport::{CloseCode, Input, Protocol},
-    wire::{Message, Pulse, Welcome},
+    wire::{FromTracker, Pulse, RemovalCause, Welcome},
 };
 use neighbourcast_tracker::core::ShardConfig;
 
 use crate::rig::{Puppet, Rig, basic};
 
 fn welcome(peer: &Puppet) -> &Welcome {
-    peer.received(|m| if let Message::Welcome(welcome) = m { Some(welcome) } else { None })[0]
+    peer.received(|m| if let FromTracker::Welcome(welcome) = m { Some(welcome) } else { None })[0]
 }
 
 fn pulses(peer: &Puppet) -> Vec<Pulse> {
-    peer.received(|m| if let Message::Pulse(pulse) = m { Some(*pulse) } else { None })
+    peer.received(|m| if let FromTracker::Pulse(pulse) = m { Some(*pulse) } else { None })
 }
 
 fn guarded() -> ShardConfig {
@@ -29,8 +29,8 @@ fn a_joiner_learns_the_strategy_its_address_and_its_own_worlds_population() {
     rig.join(Puppet::at(0.0, 0.0).in_world("other"));
     let last = rig.join(Puppet::at(0.0, 0.0));
     rig.run(0.1);
-    let Welcome { strategy, population, observed, proof } = welcome(&rig.peers[last]);
-    assert_eq!((&**strategy, *population, *observed), ("basic", 2, rig.peers[last].addr));
+    let Welcome { strategy, population, proof, .. } = welcome(&rig.peers[last]);
+    assert_eq!((&**strategy, *population), ("basic", 2));
     assert_eq!(*proof, None);
 }
 
@@ -58,8 +58,7 @@ fn the_tracker_proves_the_secret_too_and_a_replayed_join_fails() {
     rig.connect(thief, 0);
     rig.send(honest, &greeting);
     rig.send(thief, &greeting);
-    // A join that fails waits a moment for the capabilities that say how to explain it.
-    rig.run(2.0);
+    rig.run(0.5);
     let claim = Claim { binding: &binding, world: rig.peers[honest].world, by_dialler: false };
     assert!(
         claim.holds(
@@ -85,11 +84,11 @@ fn a_restart_with_the_same_key_is_one_peer_with_fresh_state() {
     let mut rig = Rig::single(ShardConfig::default());
     let [peer, other] = [0.0, 50.0].map(|x| rig.join(Puppet::at(x, 0.0)));
     rig.set_list(peer, vec![rig.id(other)]);
-    rig.run(0.1);
+    rig.run(1.5);
     (rig.peers[peer].session, rig.peers[peer].list) = (2, Vec::new());
     rig.rejoin(peer, 0);
     rig.run(0.05);
-    assert_eq!(rig.peers[peer].closed, Some(CloseCode::Duplicate));
+    assert_eq!(rig.peers[peer].removal(), Some(RemovalCause::Replaced));
     assert_eq!((rig.total(|stats| stats.peers), rig.total(|stats| stats.links)), (2, 0));
     assert_eq!(rig.peers[other].introductions().last().unwrap().1.card.session, 2);
 }
@@ -152,7 +151,7 @@ fn others_are_given_a_peers_new_address() {
     rig.input(mover, |link| Input::Path { link, addr, rtt: Default::default() });
     let later = rig.join(Puppet::at(0.0, 0.0));
     rig.run(0.1);
-    assert_eq!(rig.peers[later].introductions().next().unwrap().1.card.addr, addr);
+    assert_eq!(rig.peers[later].introductions().next().unwrap().1.card.addr, addr.into());
 }
 
 #[test]

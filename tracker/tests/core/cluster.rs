@@ -3,7 +3,7 @@
 use neighbourcast_shared::{
     secret::Secret,
     transport::CloseCode,
-    wire::{Message, ShardCard, shard::ShardMessage},
+    wire::{FromTracker, ShardCard, shard::ShardMessage},
 };
 use neighbourcast_tracker::core::{Shard, ShardConfig, Zoning};
 
@@ -23,11 +23,10 @@ fn a_shard_needs_both_membership_and_the_secret() {
 #[test]
 fn a_peer_cannot_speak_as_a_shard() {
     let mut rig = Rig::cluster(2, basic());
-    let as_shard = |message| Message::Shard(Box::new(message));
     let [stranger, resident] = [rig.add(Puppet::at(0.0, 0.0)), rig.join(Puppet::at(0.0, 0.0))];
     rig.connect(stranger, 0);
-    rig.send(stranger, &as_shard(ShardMessage::Hello(None)));
-    rig.send(resident, &as_shard(ShardMessage::SurveyWanted));
+    rig.send(stranger, &ShardMessage::Hello(None));
+    rig.send(resident, &ShardMessage::SurveyWanted);
     rig.run(0.1);
     assert_eq!(rig.peers[stranger].closed, Some(CloseCode::WrongWorld));
     assert_eq!(rig.total(|stats| stats.dropped), 1);
@@ -44,9 +43,9 @@ fn peers_learn_the_whole_population_and_the_shards_to_fall_back_on() {
     rig.run(0.5);
     let peer = &rig.peers[0];
     let populations =
-        peer.received(|m| if let Message::Pulse(p) = m { Some(p.population) } else { None });
+        peer.received(|m| if let FromTracker::Pulse(p) = m { Some(p.population) } else { None });
     let lists =
-        peer.received(|m| if let Message::Shards(all) = m { Some(&all.cards) } else { None });
+        peer.received(|m| if let FromTracker::Shards(all) = m { Some(&all.cards) } else { None });
     let ports = |cards: &Vec<ShardCard>| cards.iter().map(|card| card.port - 4000).sum::<u16>();
     assert_eq!((populations, lists.into_iter().map(ports).collect()), (vec![6], vec![1 + 2, 1]));
 }

@@ -2,7 +2,7 @@
 
 use neighbourcast_shared::{
     transport::CloseCode,
-    wire::{ListChanges, Message},
+    wire::{ListChanges, ToTracker},
 };
 use neighbourcast_tracker::core::{ShardConfig, minimum_spanning_tree};
 use rand::{Rng, SeedableRng};
@@ -104,7 +104,7 @@ fn requests_within_a_step_share_a_build_and_one_peer_cannot_ask_without_limit() 
     for (config, askers, expected) in [(basic(), 20, 95..=102), (quick, 1, 100..=125)] {
         let mut rig = Rig::single(config);
         (0..20).for_each(|index| _ = rig.join(Puppet::at(200.0 * f64::from(index), 0.0)));
-        let request = Message::ListChanges(ListChanges { check: true, ..Default::default() });
+        let request = ToTracker::ListChanges(ListChanges { check: true, ..Default::default() });
         for _ in 0..1000 {
             (0..askers).for_each(|peer| rig.send(peer, &request));
             rig.run(0.01);

@@ -3,7 +3,7 @@
 use neighbourcast_shared::{
     transport::CloseCode,
     tuning::{LINK_LEAD, LINK_RATIO},
-    wire::{Message, Report},
+    wire::{Report, ToTracker, Wire},
 };
 use neighbourcast_tracker::core::ShardConfig;
 use rand::{Rng, SeedableRng};
@@ -56,7 +56,7 @@ fn a_sudden_turn_a_teleport_or_a_wider_sight_is_answered_at_once() {
     let changes: [(f64, Change); 3] = [
         (900.0, |rig| rig.turn(1, -2000.0, 0.0)),
         (9e3, |rig| rig.teleport(1, 50.0, 0.0)),
-        (9e3, |rig| {
+        (900.0, |rig| {
             rig.peers[1].interest.sight = 1e4;
             rig.report(1, false);
         }),
@@ -127,7 +127,7 @@ fn a_late_report_does_not_move_a_peer_back() {
     let mut rig = pair(1, Puppet::at(0.0, 0.0), Puppet::at(50.0, 0.0));
     let status = rig.peers[1].status(rig.now);
     rig.teleport(1, 9e3, 0.0);
-    rig.send_datagram(1, Message::Report(Report { status, answer: false }).encode());
+    rig.send_datagram(1, ToTracker::Report(Report { status, answer: false }).encode());
     rig.run(0.05);
     assert_eq!(rig.shards[0].snapshot(rig.now).peers[1].position.x, 9e3);
 }

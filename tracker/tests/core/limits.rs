@@ -6,7 +6,7 @@ use bytes::Bytes;
 use neighbourcast_shared::{
     id::PeerId,
     transport::{CloseCode, Input},
-    wire::{ListChanges, MAX_LIST, Message, Pulse, Report},
+    wire::{FromTracker, ListChanges, MAX_LIST, Pulse, RemovalCause, Report, ToTracker, Wire},
 };
 use neighbourcast_tracker::core::ShardConfig;
 use rand::{Rng, SeedableRng};
@@ -22,11 +22,11 @@ fn bad_messages_are_dropped_and_counted_and_a_stream_of_them_expels() {
     status.mover.course.position.x = f64::NAN;
     let bad = [
         Bytes::new(),
-        Bytes::from_static(&[6, 1, 2]),
-        Bytes::from_static(&[200]),
-        Bytes::from(vec![7; 70_000]),
-        Message::Report(Report { status, answer: true }).encode(),
-        Message::Pulse(Pulse { population: 1, build_age_ms: None }).encode(),
+        Bytes::from_static(&[17, 1, 2]),
+        Bytes::from_static(&[16]),
+        Bytes::from(vec![16; 70_000]),
+        ToTracker::Report(Report { status, answer: true }).encode(),
+        FromTracker::Pulse(Pulse { population: 1, build_age_ms: None }).encode(),
     ];
     bad.iter().for_each(|bytes| rig.input(peer, |link| Input::Message(link, bytes.clone())));
     rig.run(0.1);
@@ -34,7 +34,7 @@ fn bad_messages_are_dropped_and_counted_and_a_stream_of_them_expels() {
     assert_eq!(rig.shards[0].snapshot(rig.now).peers[0].position.x, 3.0);
     (0..40).for_each(|_| rig.send_datagram(peer, bad[1].clone()));
     rig.run(0.1);
-    assert_eq!((rig.loads(), rig.peers[peer].closed), (vec![0], Some(CloseCode::Abuse)));
+    assert_eq!((rig.loads(), rig.peers[peer].removal()), (vec![0], Some(RemovalCause::Expelled)));
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn whoever_opens_with_anything_but_a_join_is_closed() {
     let mut rig = Rig::single(basic());
     let peer = rig.add(Puppet::at(0.0, 0.0));
     rig.connect(peer, 0);
-    rig.send(peer, &Message::Call(rig.id(peer)));
+    rig.send(peer, &ToTracker::Call(rig.id(peer)));
     rig.run(0.1);
     assert_eq!(rig.peers[peer].closed, Some(CloseCode::Abuse));
 }
@@ -58,7 +58,7 @@ fn reports_past_the_rate_get_no_answer_and_a_flood_expels() {
     assert!((350..=362).contains(&rig.peers[peer].inbox.len()));
     (0..5000).for_each(|_| rig.report(peer, true));
     rig.run(0.1);
-    assert_eq!(rig.peers[peer].closed, Some(CloseCode::Abuse));
+    assert_eq!(rig.peers[peer].removal(), Some(RemovalCause::Expelled));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_list_stops_growing_at_its_limit() {
     for batch in 0..5 {
         let added =
             (0..1000_u32).map(|n| PeerId::of_key(&(batch * 1000 + n).to_le_bytes())).collect();
-        rig.send(peer, &Message::ListChanges(ListChanges { added, ..Default::default() }));
+        rig.send(peer, &ToTracker::ListChanges(ListChanges { added, ..Default::default() }));
     }
     rig.run(0.1);
     assert_eq!(rig.total(|stats| stats.links), MAX_LIST as u64);
@@ -142,7 +142,7 @@ fn mutated_messages_never_panic_a_cluster() {
         let status = rig.peers[peer].status(rig.now);
         let mut bytes = match rng.random_range(0..4) {
             0 => rig.peers[peer].greeting(rig.now, &[0; 32]).encode().to_vec(),
-            _ => Message::Report(Report { status, answer: true }).encode().to_vec(),
+            _ => ToTracker::Report(Report { status, answer: true }).encode().to_vec(),
         };
         for _ in 0..rng.random_range(1..4) {
             let index = rng.random_range(0..bytes.len());

@@ -4,7 +4,7 @@ use neighbourcast_shared::{
     geometry::Point,
     motion::Course,
     transport::CloseCode,
-    wire::{Message, Report},
+    wire::{Report, ToTracker, Wire},
 };
 use neighbourcast_tracker::core::ShardConfig;
 
@@ -32,7 +32,7 @@ fn a_report_that_waited_introduces_nobody_and_a_fresh_one_does() {
     rig.halted.push(0);
     let visitor = &mut rig.peers[1];
     (visitor.course, visitor.is_silent) = (Course::new(Point::new(50.0, 0.0), Point::ZERO), true);
-    let old = Message::Report(Report { status: visitor.status(rig.now), answer: false });
+    let old = ToTracker::Report(Report { status: visitor.status(rig.now), answer: false });
     rig.run(10.0);
     rig.halted.clear();
     rig.report(0, false);

@@ -4,7 +4,9 @@ use neighbourcast_shared::{
     geometry::Disc,
     id::{GroupId, PeerId},
     transport::CloseCode,
-    wire::{Audience, Found, Lookup, LookupRefusal, MAX_AUDIENCE, Message, Subscriptions},
+    wire::{
+        Audience, Found, FromTracker, Lookup, LookupRefusal, MAX_AUDIENCE, Subscriptions, ToTracker,
+    },
 };
 use neighbourcast_tracker::core::{ShardConfig, Zoning};
 use rand::{Rng, SeedableRng};
@@ -13,12 +15,12 @@ use rand_chacha::ChaCha8Rng;
 use crate::rig::{Puppet, Rig, basic};
 
 fn answers(peer: &Puppet) -> Vec<&Found> {
-    peer.received(|m| if let Message::Found(found) = m { Some(found) } else { None })
+    peer.received(|m| if let FromTracker::Found(found) = m { Some(found) } else { None })
 }
 
 fn look_up(rig: &mut Rig, asker: usize, audience: Audience) -> Result<Vec<PeerId>, LookupRefusal> {
     rig.peers[asker].inbox.clear();
-    rig.send(asker, &Message::Lookup(Lookup { ticket: 9, audience }));
+    rig.send(asker, &ToTracker::Lookup(Lookup { ticket: 9, audience }));
     rig.run(0.02);
     let [Found { ticket: 9, subscribers }] = answers(&rig.peers[asker])[..] else { panic!() };
     let mut ids: Vec<_> = subscribers.clone()?.iter().map(|card| card.id).collect();
@@ -113,8 +115,9 @@ fn the_largest_audience_is_given_and_one_more_is_refused() {
 fn lookups_past_the_rate_are_each_answered_as_busy() {
     let mut rig = Rig::single(basic());
     let asker = rig.join(Puppet::at(0.0, 0.0));
-    (0..1000)
-        .for_each(|ticket| rig.send(asker, &Message::Lookup(Lookup { ticket, audience: guild() })));
+    (0..1000).for_each(|ticket| {
+        rig.send(asker, &ToTracker::Lookup(Lookup { ticket, audience: guild() }))
+    });
     rig.run(0.1);
     let answers = answers(&rig.peers[asker]);
     let busy = answers.iter().filter(|found| found.subscribers == Err(LookupRefusal::Busy));

@@ -3,18 +3,18 @@
 use bytes::Bytes;
 use neighbourcast_shared::{
     transport::{CloseCode, MAX_DATAGRAM},
-    wire::{Message, Relay},
+    wire::{FromTracker, Relay, ToTracker, Wire},
 };
 use neighbourcast_tracker::core::ShardConfig;
 
 use crate::rig::{Puppet, Rig, basic};
 
 fn relayed(peer: &Puppet) -> Vec<Relay> {
-    peer.received(|m| if let Message::Relay(relay) = m { Some(relay.clone()) } else { None })
+    peer.received(|m| if let FromTracker::Relay(relay) = m { Some(relay.clone()) } else { None })
 }
 
-fn relay(rig: &Rig, to: usize, length: usize) -> Message {
-    Message::Relay(Relay { peer: rig.id(to), session: 1, payload: Bytes::from(vec![1; length]) })
+fn relay(rig: &Rig, to: usize, length: usize) -> ToTracker {
+    ToTracker::Relay(Relay { peer: rig.id(to), session: 1, payload: Bytes::from(vec![1; length]) })
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn calls_and_relays_name_their_true_sender_and_stay_in_its_world() {
             ["", "other"].map(|w| rig.join(Puppet::at(0.0, 0.0).in_world(w).on(shards - 1)));
         let lengths = [10, MAX_DATAGRAM - 21, 32 * 1024];
         for to in [alien, near] {
-            rig.send_datagram(sender, Message::Call(rig.id(to)).encode());
+            rig.send_datagram(sender, ToTracker::Call(rig.id(to)).encode());
             rig.send_datagram(sender, relay(&rig, to, lengths[0]).encode());
             rig.send_datagram(sender, relay(&rig, to, lengths[1]).encode());
             rig.send(sender, &relay(&rig, to, lengths[2]));
@@ -35,9 +35,10 @@ fn calls_and_relays_name_their_true_sender_and_stay_in_its_world() {
         let got =
             relayed(&rig.peers[near]).into_iter().map(|relay| (relay.peer, relay.payload.len()));
         assert_eq!(got.collect::<Vec<_>>(), lengths.map(|length| (rig.id(sender), length)));
-        let called =
-            |m: &Message| if let Message::Called(card) = m { Some(card.addr) } else { None };
-        assert_eq!(rig.peers[near].received(called), [rig.peers[sender].addr]);
+        let called = |m: &FromTracker| {
+            if let FromTracker::Called(card) = m { Some(card.addr) } else { None }
+        };
+        assert_eq!(rig.peers[near].received(called), [rig.peers[sender].addr.into()]);
         assert!(
             rig.peers[alien].received(called).is_empty() && relayed(&rig.peers[alien]).is_empty()
         );

@@ -1,6 +1,6 @@
 //! Splits, merges, hand-offs and balance.
 
-use neighbourcast_shared::{geometry::Point, transport::CloseCode, wire::Message};
+use neighbourcast_shared::{geometry::Point, transport::CloseCode, wire::FromTracker};
 use neighbourcast_tracker::core::{ShardConfig, Zoning};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -100,7 +100,7 @@ fn a_peer_that_ignores_its_order_is_still_served_and_is_ordered_again() {
         rig.run(1.0);
     }
     let orders =
-        rig.peers[peer].received(|m| if let Message::HandOff(o) = m { Some(*o) } else { None });
+        rig.peers[peer].received(|m| if let FromTracker::HandOff(o) = m { Some(*o) } else { None });
     let orders: Vec<_> = orders.iter().map(|order| (order.epoch, Some(order.shard.id))).collect();
     assert_eq!(orders, [(rig.map.epoch(), owner); 2]);
     assert_eq!(rig.loads()[wrong], 1);

@@ -55,7 +55,7 @@ fn a_removed_player_is_told_why_and_loses_its_connection() {
 fn what_cannot_be_sent_is_a_message_and_no_panic() {
     let (_tracker, mut games) = pair();
     let ada = &mut games[0];
-    let heavy = ada.spawn(Share::new().data([0; 2000]));
+    let heavy = ada.spawn(Share::new().data([0; 20_000]));
     ada.transform(ada.player).scale = Vec3::ZERO;
     (0..3).for_each(|_| ada.app.update());
     assert!(matches!(ada.log(), [SyncFailed { entity, .. }] if *entity == heavy));

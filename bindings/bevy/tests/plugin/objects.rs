@@ -56,3 +56,22 @@ fn a_key_is_one_object_which_one_player_wins_and_whose_entities_wait_for_its_ret
         ada.has::<SharedObject>(first) && bob.has::<SharedObject>(second)
     });
 }
+
+#[test]
+fn only_its_creator_moves_a_protected_objects_coins_into_a_record() {
+    let (_tracker, mut games) = pair();
+    games[0].spawn(Share::key("safe").data("9").access(Access::Creator));
+    until(&mut games, |games| games.iter_mut().all(|it| it.all::<With<SharedObject>>().len() == 1));
+    for game in &games {
+        let changes = [
+            Change::object(ObjectId::of_key("safe")).data("0"),
+            Change::record("player/purse").data("9"),
+        ];
+        game.connection().transact(Transaction::new(changes)).unwrap();
+    }
+    until(&mut games, |games| games.iter().all(|it| it.log::<Transacted>().len() == 1));
+    games.iter().for_each(|it| it.connection().get("player/purse").unwrap());
+    until(&mut games, |games| games.iter().all(|it| it.log::<RecordRead>().len() == 1));
+    let purses = games.each_ref().map(|it| it.log::<RecordRead>()[0].result.clone().unwrap().data);
+    assert_eq!(purses, [Some("9".into()), None]);
+}

@@ -49,7 +49,7 @@ impl Drop for Program {
 
 /// Runs the `neighbourcast` command from the `PATH`, and gives the tracker's `KEY@HOST:PORT`.
 pub fn tracker(listen: &str) -> (Program, String) {
-    let arguments = ["tracker", "--log", "off", "--listen", listen];
+    let arguments = ["tracker", "--log", "off", "--no-data", "--listen", listen];
     let program = Program::start(Command::new("neighbourcast").args(arguments));
     let address = program.find(|line| line.split(' ').find(|it| it.contains('@')).map(Into::into));
     (program, address)
@@ -79,6 +79,8 @@ impl Game {
         app.add_plugins((MinimalPlugins, TransformPlugin, NeighbourcastPlugin));
         let kept = [keep::<Joined>, keep::<JoinFailed>, keep::<PlayerRemoved>, keep::<Received>];
         let more = [keep::<Taken>, keep::<SyncFailed>, keep::<StateChanged>, keep::<NodeEvent>];
+        keep::<Transacted>(&mut app);
+        keep::<RecordRead>(&mut app);
         kept.into_iter().chain(more).for_each(|keep| keep(&mut app));
         let player = app.world_mut().spawn(LocalPlayer).id();
         let mut game = Self { app, player };

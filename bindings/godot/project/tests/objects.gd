@@ -40,3 +40,40 @@ func test_a_host_keeps_persistent_objects_between_games():
 	ada.join()
 	await until(func(): return ada.get_object(id))
 	same(ada.get_object(id).get_data().get_string_from_utf8(), "door")
+
+
+func test_a_game_reads_its_own_write_at_once():
+	var ada = await joined({"host": true})
+	var id = ada.spawn(Vector2.ONE, {"data": "0"})
+	for count in range(1, 4):
+		var held = int(ada.get_object(id).get_data().get_string_from_utf8())
+		ada.update(id, {"data": str(held + 1)})
+	same(ada.get_object(id).get_data().get_string_from_utf8(), "3")
+	ada.despawn(id)
+	same(ada.get_object(id), null)
+
+
+func test_a_transaction_needs_the_right_and_its_record_follows_to_another_world():
+	var both = await pair()
+	var id = both[0].spawn(Vector2.ONE, {"data": "9", "access": "creator"})
+	await until(func(): return both[1].get_object(id))
+	var safe = both[1].get_object(id)
+	same([safe.get_access(), safe.get_player()], ["creator", both[0].get_player()])
+	var changes = [
+		{"object": id, "if_version": safe.get_version(), "data": "0"},
+		{"record": "player/purse", "data": "8"},
+		{"spawn": Vector2.ZERO, "data": "1"},
+	]
+	var answers = [record(both[0].transacted), record(both[1].transacted)]
+	both[1].transact(changes)
+	same((await next(answers[1]))[1], "denied")
+	var made = both[0].transact(changes)
+	same((await next(answers[0])).slice(0, 2), [made, ""])
+	same(both[0].get_object(id).get_data().get_string_from_utf8(), "0")
+
+	var entries = record(both[0].world_entered)
+	both[0].enter_world("vault", Vector2.ZERO)
+	same(await next(entries), ["vault", ""])
+	var records = record(both[0].record_received)
+	both[0].get_record("player/purse")
+	same((await next(records)).slice(0, 2), ["player/purse", "8".to_utf8_buffer()])

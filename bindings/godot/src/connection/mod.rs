@@ -58,9 +58,13 @@ pub struct Neighbourcast {
     #[export]
     #[init(val = true)]
     host_announce: bool,
-    /// A folder, such as `user://world`, in which it keeps persistent objects between games.
+    /// A folder, such as `user://world`, in which it keeps persistent objects and records. If it is
+    /// empty, that is `user://tracker-PORT`, and with port 0 nothing is kept.
     #[export]
     host_data: GString,
+    /// Whether the hosted tracker keeps nothing between games.
+    #[export]
+    host_no_data: bool,
 
     /// What the tracker and all of its players share, to keep strangers out.
     #[export_group(name = "Admission")]
@@ -75,6 +79,9 @@ pub struct Neighbourcast {
     /// Whether all traffic is relayed, so that no other player learns an address of ours.
     #[export]
     hide_address: bool,
+    /// Whether others see this game even if the tracker makes it a referee.
+    #[export]
+    seen_as_referee: bool,
 
     /// The UDP port for all traffic, or `IP:PORT`. Port 0 is any free one.
     #[export_group(name = "Network")]
@@ -97,6 +104,7 @@ pub struct Neighbourcast {
 
     pub(crate) session: Option<Session>,
     pub(crate) has_joined: bool,
+    pub(crate) is_referee: bool,
     pub(crate) in_sight: Sight,
     /// Where the player was last put, and so where it joins.
     pub(crate) place: Position,
@@ -209,6 +217,26 @@ impl Neighbourcast {
     /// A message arrived for an object that we own.
     #[signal]
     fn object_message_received(object_id: GString, from: GString, data: PackedByteArray);
+    /// A change to a persistent object was accepted, and is not known to be stored.
+    #[signal]
+    fn object_unsaved(object_id: GString);
+    /// A record was read or has changed. `details` has `version`, which is 0 for a missing record,
+    /// `player` if one was named, and `refusal`.
+    #[signal]
+    fn record_received(record: GString, data: PackedByteArray, details: VarDictionary);
+    /// The answer to `transact()` or `put()`. The refusal is empty if it was made, and the id is -1
+    /// if an earlier session made it. `details` has its `tag`, and the ids that it `spawned`.
+    #[signal]
+    fn transacted(transaction_id: i64, refusal: GString, details: VarDictionary);
+    /// The answer to `enter_world()`. With a refusal, the player stays where it was.
+    #[signal]
+    fn world_entered(world: GString, refusal: GString);
+    /// The answer to `list_worlds()`. Each has `world`, `peers` and `has_password`.
+    #[signal]
+    fn worlds_listed(worlds: Array<VarDictionary>, refusal: GString);
+    /// The sight is longer than a player may use. Some things are seen only within `limit`.
+    #[signal]
+    fn sight_limited(limit: f64);
 
     /// Begins to join, with the settings as they are now. `joined` or `join_failed` follows.
     #[func]

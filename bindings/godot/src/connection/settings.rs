@@ -20,7 +20,11 @@ impl Neighbourcast {
         let mut config = TrackerConfig::default();
         config.listen = values::address("host_listen", &self.host_listen)?;
         config.announce = self.host_announce;
-        config.data = values::path(&self.host_data);
+        config.no_data = self.host_no_data;
+        let port = Some(config.listen.port()).filter(|&port| port != 0);
+        let usual =
+            port.and_then(|port| values::path(&values::text(format!("user://tracker-{port}"))));
+        config.data = values::path(&self.host_data).or(usual).filter(|_| !self.host_no_data);
         config.secret = given(&self.secret).map(|it| Secret::new(it.as_bytes()));
         Ok(config)
     }
@@ -31,7 +35,7 @@ impl Neighbourcast {
         let budget = u32::try_from(self.budget)
             .map_err(|_| Fault::invalid("budget must be 0, or from 8,000 to 4,294,967,295"))?;
         let space = if self.height_counts { Space::ThreeD } else { Space::Flat };
-        let Self { place, sight, presence, precision, hide_address, .. } = *self;
+        let Self { place, sight, presence, precision, hide_address, seen_as_referee, .. } = *self;
         let [trackers, name, world] =
             [&self.tracker, &self.player_name, &self.world].map(GString::to_string);
         let (secret, ticket) = (given(&self.secret), given(&self.ticket));
@@ -52,7 +56,7 @@ impl Neighbourcast {
             }
             let config = config.name(name).world(world).at(place).sight(sight).presence(presence);
             let config = config.up(Up::Y).space(space).hide_address(hide_address);
-            config.listen(listen).join_timeout(timeout)
+            config.seen_as_referee(seen_as_referee).listen(listen).join_timeout(timeout)
         }))
     }
 }

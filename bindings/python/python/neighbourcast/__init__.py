@@ -4,6 +4,7 @@
 """
 
 from ._native import LIMITS, Node, __version__
+from .changes import Change, NewObject
 from .errors import Error, JoinError, ObjectError, RunError, SendError
 from .events import (
     Claimed,
@@ -20,23 +21,31 @@ from .events import (
     ObjectMessage,
     Overloaded,
     Owner,
+    Record,
     Refusal,
     Released,
     Removed,
     Route,
     SendFailed,
+    SightLimited,
     Spawned,
     State,
     Taken,
     TrackerBack,
     TrackerLost,
+    Transacted,
+    Unsaved,
+    WorldEntered,
+    Worlds,
 )
 from .harness import compare, sim
-from .values import Area, Interpolated, Neighbour, Object, Quaternion, Stats, Vector
+from .values import Access, Area, Interpolated, Neighbour, Object, Quaternion, Stats, Vector, World
 
 __all__ = [
     "LIMITS",
+    "Access",
     "Area",
+    "Change",
     "Claimed",
     "Entered",
     "Error",
@@ -49,6 +58,7 @@ __all__ = [
     "Message",
     "Moved",
     "Neighbour",
+    "NewObject",
     "Node",
     "Object",
     "ObjectChanged",
@@ -59,6 +69,7 @@ __all__ = [
     "Overloaded",
     "Owner",
     "Quaternion",
+    "Record",
     "Refusal",
     "Released",
     "Removed",
@@ -66,13 +77,19 @@ __all__ = [
     "RunError",
     "SendError",
     "SendFailed",
+    "SightLimited",
     "Spawned",
     "State",
     "Stats",
     "Taken",
     "TrackerBack",
     "TrackerLost",
+    "Transacted",
+    "Unsaved",
     "Vector",
+    "World",
+    "WorldEntered",
+    "Worlds",
     "__version__",
     "compare",
     "sim",

@@ -3,12 +3,23 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from .values import Area, Neighbour, Object
+from .values import Area, Neighbour, Object, Vector, World
 
 # The fields of each class are in the order in which src/events.rs gives them.
 
 Refusal: TypeAlias = Literal[
-    "gone", "contested", "locked", "too_far", "peer_full", "area_full", "world_full", "no_tracker"
+    "gone",
+    "contested",
+    "locked",
+    "too_far",
+    "peer_full",
+    "area_full",
+    "world_full",
+    "no_tracker",
+    "denied",
+    "changed",
+    "quota",
+    "unanswered",
 ]
 
 
@@ -31,6 +42,8 @@ class Joined(Event):
     """The tracker admitted this node. It comes once."""
 
     id: str
+    player: str
+    is_referee: bool
 
 
 @dataclass(frozen=True)
@@ -139,11 +152,13 @@ class ObjectChanged(Event):
 
 
 @dataclass(frozen=True)
-class ObjectLeft(Event):
-    """An object left the view: out_of_sight, removed or silent."""
+class ObjectLeft(_WithData):
+    """An object left the view, in this last state: out_of_sight, removed or silent."""
 
     object_id: str
     reason: str
+    position: Vector
+    data: bytes
 
 
 @dataclass(frozen=True)
@@ -157,7 +172,7 @@ class Owner(Event):
 
 @dataclass(frozen=True)
 class Spawned(Event):
-    """The answer to `spawn`. A key that exists already counts as spawned."""
+    """The answer to `spawn`. A key that is in the world already counts as spawned."""
 
     object_id: str
     refusal: Refusal | None
@@ -197,3 +212,55 @@ class ObjectMessage(_WithData):
     object_id: str
     sender: str
     data: bytes
+
+
+@dataclass(frozen=True)
+class Unsaved(Event):
+    """A change to a persistent object was accepted, and is not known to be stored."""
+
+    object_id: str
+
+
+@dataclass(frozen=True)
+class Record(Event):
+    """The answer to `get` or `watch`, or a watched record's change. A missing one has no data."""
+
+    name: str
+    version: int
+    data: bytes | None
+    player: str | None
+    refusal: Refusal | None
+
+
+@dataclass(frozen=True)
+class Transacted(Event):
+    """The answer to `transact` or `put`. One that an earlier session made has no `id`."""
+
+    id: int | None
+    won: bool
+    refusal: Refusal | None
+    spawned: tuple[str, ...]
+    tag: str | None
+
+
+@dataclass(frozen=True)
+class WorldEntered(Event):
+    """The answer to `enter_world`. With a refusal, the node stays where it was."""
+
+    world: str
+    refusal: Refusal | None
+
+
+@dataclass(frozen=True)
+class Worlds(Event):
+    """The answer to `worlds`: the listed ones, the fullest first."""
+
+    worlds: list[World]
+    refusal: Refusal | None
+
+
+@dataclass(frozen=True)
+class SightLimited(Event):
+    """This node's sight is longer than it may use. It sees some things only within `limit`."""
+
+    limit: float

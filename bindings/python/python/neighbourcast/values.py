@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 # The fields of each class are in the order in which src/values.rs gives them.
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
+Access: TypeAlias = Literal["anyone", "creator", "referee"]
 
 
 class Vector(NamedTuple):
@@ -59,6 +60,8 @@ class Neighbour:
     relayed: bool
     """Whether its traffic passes through the tracker."""
     state: bytes | None
+    player: str
+    """The player behind it, which is the same each time that it joins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +81,20 @@ class Object:
     persistent: bool
     tied: bool
     locked: bool
+    version: int
+    """Rises with each change of its data or its lock."""
+    creator: str | None
+    access: Access
+    editors: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class World:
+    """A listed world."""
+
+    name: str
+    peers: int
+    has_password: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 use std::{str::FromStr, time::Duration};
 
 use js_sys::{Array, Object, Reflect};
-use neighbourcast_node::{Disc, Position, SendOptions, Sphere, Velocity};
+use neighbourcast_node::{Access, Disc, PlayerId, Position, SendOptions, Sphere, Velocity};
 use wasm_bindgen::prelude::*;
 
 use crate::errors::{Error, Result};
@@ -39,6 +39,15 @@ pub const VELOCITY: Kind<Velocity> =
     Kind(PLACE.0, |it| place(it).map(|Position { x, y, z }| Velocity { x, y, z }));
 pub const QUATERNION: Kind<[f64; 4]> =
     Kind("four numbers: x, y, z and w", |it| numbers_of(it)?.try_into().ok());
+pub const ACCESS: Kind<Access> =
+    Kind("anyone, creator or referee", |it| it.as_string()?.parse().ok());
+pub const PLAYER: Kind<PlayerId> = Kind("a player's id", |it| it.as_string()?.parse().ok());
+pub const PLAYERS: Kind<Vec<PlayerId>> = Kind("an array of players' ids", |it| {
+    it.dyn_ref::<Array>()?.iter().map(|it| PLAYER.1(&it)).collect()
+});
+pub const VERSION: Kind<u64> = Kind("a whole number of 0 or more", |it| {
+    it.as_f64().filter(|&it| it as u64 as f64 == it).map(|it| it as u64)
+});
 const PRIORITY: Kind<i8> = Kind("a whole number from -128 to 127", |it| {
     it.as_f64().filter(|&it| f64::from(it as i8) == it).map(|it| it as i8)
 });

@@ -46,7 +46,7 @@ extern "C" {
     fn close(this: &Network, id: u32);
 }
 
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "tracker",
     "name",
     "world",
@@ -60,6 +60,7 @@ const OPTIONS: [&str; 15] = [
     "secret",
     "ticket",
     "hideAddress",
+    "seenAsReferee",
     "iceServers",
     "joinTimeout",
 ];
@@ -192,6 +193,7 @@ fn settings(options: &Options) -> Result<Settings> {
         secret: options.get("secret", DATA)?.map(|secret| Secret::new(&secret)),
         ticket: options.get("ticket", TEXT)?,
         is_hidden: options.get("hideAddress", BOOLEAN)?.unwrap_or(false),
+        is_seen_as_referee: options.get("seenAsReferee", BOOLEAN)?.unwrap_or(false),
         ..usual
     })
 }

@@ -7,5 +7,6 @@ mod driver;
 mod errors;
 mod object_calls;
 mod perception;
+mod record_calls;
 mod records;
 mod rows;

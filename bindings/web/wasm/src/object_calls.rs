@@ -12,9 +12,35 @@ use crate::{
     rows,
 };
 
-const SPAWN: [&str; 9] =
-    ["at", "data", "velocity", "facing", "key", "persistent", "tied", "locked", "respawn"];
+const SPAWN: [&str; 11] = [
+    "at",
+    "data",
+    "velocity",
+    "facing",
+    "key",
+    "persistent",
+    "tied",
+    "locked",
+    "respawn",
+    "access",
+    "editors",
+];
 const UPDATE: [&str; 7] = ["at", "teleport", "velocity", "facing", "pose", "data", "locked"];
+
+pub fn spawn(options: &JsValue) -> Result<Spawn> {
+    let options = Options::of(options, &SPAWN)?;
+    let spawn = Spawn::at(options.required("at", PLACE)?);
+    let spawn = options.apply(spawn, "data", DATA, Spawn::data)?;
+    let spawn = options.apply(spawn, "velocity", VELOCITY, Spawn::velocity)?;
+    let spawn = options.apply(spawn, "facing", QUATERNION, Spawn::facing)?;
+    let spawn = options.apply(spawn, "key", TEXT, Spawn::key)?;
+    let spawn = options.apply(spawn, "persistent", BOOLEAN, Spawn::persistent)?;
+    let spawn = options.apply(spawn, "tied", BOOLEAN, Spawn::tied)?;
+    let spawn = options.apply(spawn, "locked", BOOLEAN, Spawn::locked)?;
+    let spawn = options.apply(spawn, "respawn", SECONDS, Spawn::respawn)?;
+    let spawn = options.apply(spawn, "access", ACCESS, Spawn::access)?;
+    options.apply(spawn, "editors", PLAYERS, Spawn::editors)
+}
 
 #[wasm_bindgen]
 impl Core {
@@ -29,17 +55,7 @@ impl Core {
     }
 
     pub fn spawn(&mut self, options: &JsValue) -> Result<String> {
-        let options = Options::of(options, &SPAWN)?;
-        let spawn = Spawn::at(options.required("at", PLACE)?);
-        let spawn = options.apply(spawn, "data", DATA, Spawn::data)?;
-        let spawn = options.apply(spawn, "velocity", VELOCITY, Spawn::velocity)?;
-        let spawn = options.apply(spawn, "facing", QUATERNION, Spawn::facing)?;
-        let spawn = options.apply(spawn, "key", TEXT, Spawn::key)?;
-        let spawn = options.apply(spawn, "persistent", BOOLEAN, Spawn::persistent)?;
-        let spawn = options.apply(spawn, "tied", BOOLEAN, Spawn::tied)?;
-        let spawn = options.apply(spawn, "locked", BOOLEAN, Spawn::locked)?;
-        let spawn = options.apply(spawn, "respawn", SECONDS, Spawn::respawn)?;
-        Ok(self.page.peer.spawn(now(), spawn)?.to_string())
+        Ok(self.page.peer.spawn(now(), spawn(options)?)?.to_string())
     }
 
     pub fn update(&mut self, object: &JsValue, changes: &JsValue) -> Result<()> {
@@ -59,8 +75,10 @@ impl Core {
         Ok(self.page.peer.despawn(now(), id(object)?)?)
     }
 
-    pub fn claim(&mut self, object: &JsValue) -> Result<()> {
-        Ok(self.page.peer.claim(now(), id(object)?)?)
+    pub fn claim(&mut self, object: &JsValue, options: &JsValue) -> Result<()> {
+        let is_forced = Options::of(options, &["force"])?.get("force", BOOLEAN)? == Some(true);
+        let (peer, object) = (&mut self.page.peer, id(object)?);
+        Ok(if is_forced { peer.force_claim(now(), object) } else { peer.claim(now(), object) }?)
     }
 
     pub fn take(&mut self, object: &JsValue) -> Result<()> {

@@ -33,10 +33,10 @@ fn text(value: &dyn Display) -> JsValue {
     value.to_string().into()
 }
 
-/// The answer to a request about an object.
-fn answer(object: &dyn Display, refusal: Option<ObjectRefusal>) -> JsValue {
+/// The answer to a request, which `src/requests.ts` knows by its subject.
+fn answer(subject: &dyn Display, refusal: Option<ObjectRefusal>) -> JsValue {
     let refusal = refusal.map(|it| record! { reason: it.as_str(), message: text(&it) });
-    record! { id: text(object), refusal: refusal }
+    record! { id: text(subject), refusal: refusal }
 }
 
 fn addressing(via: &Via) -> JsValue {
@@ -84,9 +84,13 @@ pub fn event(event: &Event) -> Option<(&'static str, JsValue)> {
         }
         Event::ObjectEntered(it) => ("object_entered", object(it)),
         Event::ObjectChanged(it) => ("object_changed", object(it)),
-        Event::ObjectLeft { object, reason, .. } => {
-            ("object_left", record! { id: text(object), reason: reason.as_str() })
-        }
+        Event::ObjectLeft { object, reason, position: at, data, .. } => (
+            "object_left",
+            with_payload(
+                record! { id: text(object), reason: reason.as_str(), x: at.x, y: at.y, z: at.z },
+                data,
+            ),
+        ),
         Event::Owner { object, owner, is_mine, .. } => {
             ("owner", record! { id: text(object), owner: text(owner), mine: *is_mine })
         }
@@ -100,6 +104,44 @@ pub fn event(event: &Event) -> Option<(&'static str, JsValue)> {
             let data = result.as_deref().map_or(JsValue::UNDEFINED, payload);
             ("taken", assign(answer(object, result.as_ref().err().copied()), &[("payload", data)]))
         }
+        Event::Unsaved { object, .. } => ("unsaved", record! { id: text(object) }),
+        Event::Record { name, player, result, .. } => {
+            let player = player.map(|it| it.to_string());
+            let value = result.as_ref().ok().map(|it| {
+                let record = record! { record: name, player: player.clone(), version: it.version as f64, data: JsValue::NULL, bytes: JsValue::NULL };
+                it.data.iter().fold(record, |record, data| with_payload(record, data))
+            });
+            let answer = answer(
+                &format!("{}:{name}", player.unwrap_or_default()),
+                result.as_ref().err().copied(),
+            );
+            ("record_read", assign(answer, &[("value", value.into())]))
+        }
+        Event::Transacted { id, tag, result, .. } => {
+            let spawned = Array::from_iter(result.iter().flatten().map(|it| text(it)));
+            let answer = answer(
+                &id.map(|it| it.to_string()).unwrap_or_default(),
+                result.as_ref().err().copied(),
+            );
+            (
+                "transacted",
+                assign(answer, &[("value", record! { spawned: spawned, tag: tag.clone() })]),
+            )
+        }
+        Event::WorldEntered { result, .. } => ("world_entered", answer(&"", result.err())),
+        Event::Worlds { result, .. } => {
+            let listed = result.iter().flatten().map(
+                |it| record! { world: &it.world, peers: it.peers, hasPassword: it.has_password },
+            );
+            (
+                "worlds",
+                assign(
+                    answer(&"", result.as_ref().err().copied()),
+                    &[("value", Array::from_iter(listed).into())],
+                ),
+            )
+        }
+        Event::SightLimited { limit, .. } => ("sight_limited", record! { limit: *limit }),
         _ => return None,
     })
 }

@@ -75,6 +75,7 @@ pub fn neighbours(all: &[Neighbour]) -> Array {
         if let Some(state) = &it.state {
             rows.payload(state);
         }
+        rows.id(it.player);
     }
     read_neighbours(&rows.numbers, &rows.words, &rows.bytes)
 }
@@ -86,6 +87,10 @@ pub fn objects(all: &[Object]) -> Array {
         rows.id(it.id).word(&it.pose).numbers(&[it.teleports.into()]);
         rows.numbers(&[it.is_mine, it.persistent, it.tied, it.locked].map(f64::from));
         rows.id(it.owner).payload(&it.data);
+        rows.numbers(&[it.version as f64, it.creator.is_some().into()]);
+        it.creator.iter().for_each(|creator| _ = rows.id(creator));
+        rows.word(it.access.as_str()).numbers(&[it.editors.len() as f64]);
+        it.editors.iter().for_each(|editor| _ = rows.id(editor));
     }
     read_objects(&rows.numbers, &rows.words, &rows.bytes)
 }

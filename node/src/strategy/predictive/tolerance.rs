@@ -29,7 +29,7 @@ impl Tolerance {
     /// `share` is of the distance between the two. `beyond` is how far they are from needing a link.
     #[inline]
     pub fn new(overlay: &Overlay, me: &Mover, them: &Mover, share: f64, beyond: f64) -> Self {
-        let (apart, reach) = (me.distance(them), them.interest.reach(me.interest));
+        let (apart, reach) = (me.distance(them), them.interest.reach(me.interest).max(0.0));
         let precision = overlay.precision(reach);
         let (near, far) = (precision.max(share * apart), FAR_TOLERANCE * beyond);
         let slope = share + if beyond > 0.0 { FAR_TOLERANCE } else { 0.0 };

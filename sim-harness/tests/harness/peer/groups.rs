@@ -1,7 +1,6 @@
 //! Large groups, and the promise of a publication while trackers and members come and go.
 
 use neighbourcast_node::{Event, PeerId, SendFailure, Target, core::Settings};
-use neighbourcast_shared::wire::Capabilities;
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
     world::World,
@@ -10,10 +9,10 @@ use neighbourcast_sim_harness::{
 use super::{at, inbox};
 
 /// A member that sees nobody. Those with the next numbers stand beside it on a grid.
-fn member(world: &mut World, number: usize, capabilities: Capabilities) -> Node {
+fn member(world: &mut World, number: usize) -> Node {
     let place =
         at((number % 70) as f64 * 14.0, (number * 37 % 71) as f64 * 14.0 + number as f64 * 1e-3);
-    let node = world.add(Settings { sight: 0.01, capabilities, ..place });
+    let node = world.add(Settings { sight: 0.01, ..place });
     world.peer(node, |peer, now| peer.join_group(now, "all")).unwrap();
     node
 }
@@ -22,7 +21,7 @@ fn group(size: usize, shards: usize) -> (World, Vec<Node>) {
     let mut config = World::config("predictive");
     config.zone_capacity = 20;
     let mut world = World::new(1, Conditions::with_latency(20), config, shards);
-    let members = (0..size).map(|number| member(&mut world, number, Capabilities::ALL)).collect();
+    let members = (0..size).map(|number| member(&mut world, number)).collect();
     world.run_for(4.0);
     (world, members)
 }
@@ -101,7 +100,7 @@ fn a_newcomer_to_a_restarted_tracker_reaches_the_members_that_have_yet_to_return
     world.net.pause(members[1]);
     world.restart(Node(0));
     world.run_for(1.5);
-    let newcomer = member(&mut world, 12, Capabilities::ALL);
+    let newcomer = member(&mut world, 12);
     say(&mut world, newcomer, "hello");
     world.run_for(0.5);
     world.net.resume(members[1]);
@@ -125,28 +124,26 @@ fn the_author_hears_of_a_member_that_stays_away() {
 }
 
 #[test]
-fn what_cannot_reach_all_of_a_large_group_is_reported() {
+fn a_line_too_long_for_a_large_group_is_reported() {
     let (mut world, members) = group(260, 1);
     let too_many = [(None, SendFailure::TooManySubscribers)];
     say(&mut world, members[0], &"x".repeat(1025));
     world.run_for(1.0);
     assert_eq!(failures(&mut world, members[0]), too_many);
 
-    member(&mut world, 260, Capabilities::NONE);
-    world.run_for(1.0);
     say(&mut world, members[0], "short");
     world.run_for(1.0);
-    assert_eq!(failures(&mut world, members[0]), too_many);
+    assert_eq!(failures(&mut world, members[0]), []);
     assert_eq!(inbox(&mut world, members[1]), ["short"]);
 }
 
 #[test]
-fn a_group_that_shrinks_keeps_its_order_and_reaches_the_first_release_again() {
+fn a_group_that_shrinks_keeps_its_order_and_takes_long_lines_again() {
     let (mut world, members) = group(260, 1);
     say(&mut world, members[0], "first");
     world.run_for(0.1);
     members[5..].iter().for_each(|&it| world.leave(it));
-    let released = member(&mut world, 260, Capabilities::NONE);
+    let newcomer = member(&mut world, 260);
     world.run_for(0.5);
     say(&mut world, members[0], &"x".repeat(2000));
     say(&mut world, members[0], "last");
@@ -154,7 +151,7 @@ fn a_group_that_shrinks_keeps_its_order_and_reaches_the_first_release_again() {
     let lengths =
         |world: &mut World, node| inbox(world, node).iter().map(String::len).collect::<Vec<_>>();
     assert_eq!(lengths(&mut world, members[1]), [5, 2000, 4]);
-    assert_eq!(lengths(&mut world, released), [2000, 4]);
+    assert_eq!(lengths(&mut world, newcomer), [2000, 4]);
 }
 
 #[test]
@@ -169,4 +166,17 @@ fn a_line_is_repeated_however_long_the_tracker_was_away() {
     world.restart(Node(0));
     world.run_for(6.0);
     assert_eq!([1, 2].map(|it| inbox(&mut world, members[it])), [["late"]; 2]);
+}
+
+#[test]
+fn a_member_that_returns_too_late_to_catch_up_is_told_and_no_other() {
+    for (away, is_told) in [(6.0, false), (40.0, true)] {
+        let (mut world, members) = group(12, 1);
+        world.net.pause(members[1]);
+        world.run_for(away);
+        world.net.resume(members[1]);
+        world.run_for(10.0);
+        let told = [0, 1].map(|it| world.events(members[it]).contains(&Event::Lagged));
+        assert_eq!(told, [false, is_told], "after {away} s");
+    }
 }

@@ -5,7 +5,7 @@ use neighbourcast_shared::{
     id::PeerId,
     motion::{Course, Interest, Mover},
     transport::{LinkId, Output},
-    wire::{Card, Forwarded, Message, Sighting, Signals, Status, StatusMessage},
+    wire::{Card, Forwarded, PeerMessage, Sighting, Status, StatusMessage, ToTracker, Wire},
 };
 use neighbourcast_sim_harness::{net::Node, world::World};
 
@@ -17,7 +17,7 @@ const SIGHT: Interest = Interest::new(100.0, 0.0);
 pub(super) fn liar(world: &mut World, victim: Node) -> (Node, LinkId) {
     let liar = world.add_at(10.0, 10.0);
     world.run_for(3.0);
-    let links = overhear(world, move |sent, _| {
+    let links = overhear(world, move |sent, _: PeerMessage| {
         (sent.from == liar && sent.to == victim).then_some(sent.link)
     });
     world.run_for(2.0);
@@ -33,7 +33,7 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
         let (a, b) = pair(&mut world);
         let (liar, link) = liar(&mut world, a);
         let of_b = overhear(&mut world, move |sent, message| match message {
-            Message::Report(report) if sent.from == b => Some(report.status),
+            ToTracker::Report(report) if sent.from == b => Some(report.status),
             _ => None,
         });
         let sessions = overhear_session(strategy);
@@ -48,17 +48,11 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
                 ..real
             };
             let session = if round % 2 == 0 { sessions } else { round.into() };
-            let card = Card {
-                id: world.id(b),
-                session,
-                addr: world.net.addr(liar),
-                local: vec![],
-                name: "forged".into(),
-            };
+            let card = Card::new(world.id(b), session, world.net.addr(liar));
             let hint = Sighting { card: card.clone(), mover: Mover::new(course, SIGHT), age_ms: 0 };
             for message in [
-                Message::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
-                Message::Hints(vec![hint]),
+                PeerMessage::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
+                PeerMessage::Hints(vec![hint]),
             ] {
                 world.net.emit(liar, Output::Datagram(link, message.encode()));
             }
@@ -75,7 +69,7 @@ fn a_forwarded_status_never_overrides_a_direct_one() {
 fn overhear_session(strategy: &str) -> u32 {
     let mut twin = World::simple(strategy, 20);
     let sessions = overhear(&mut twin, |sent, message| match message {
-        Message::Join(greeting) => Some((sent.from, greeting.session)),
+        ToTracker::Join(join) => Some((sent.from, join.greeting.session)),
         _ => None,
     });
     let (_, b) = pair(&mut twin);
@@ -98,22 +92,16 @@ fn hints_cannot_make_a_peer_flood_an_address_with_dials() {
         let mut most_links = 0;
         for n in 0..5000_u32 {
             let id = PeerId::of_key(&n.to_be_bytes());
-            let card = Card {
-                id,
-                session: n,
-                addr: world.net.addr(silent),
-                local: vec![],
-                name: String::new(),
-            };
+            let card = Card::new(id, n, world.net.addr(silent));
             let course = Course::new(Point::new(5.0, f64::from(n % 50)), Point::ZERO);
             let status = Status { mover: Mover::new(course, SIGHT), ..Status::default() };
             let message = match strategy {
-                "predictive" => Message::Hints(vec![Sighting {
+                "predictive" => PeerMessage::Hints(vec![Sighting {
                     card,
                     mover: Mover::new(course, SIGHT),
                     age_ms: 0,
                 }]),
-                _ => Message::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
+                _ => PeerMessage::Forwarded(Forwarded { status, card, hops: 0, age_ms: 0 }),
             };
             world.net.emit(liar, Output::Datagram(link, message.encode()));
             world.run_for(0.002);
@@ -136,13 +124,11 @@ fn garbage_is_counted_and_its_sender_cut_off() {
     let (a, b) = pair(&mut world);
     let (liar, link) = liar(&mut world, a);
     let course = Course::new(Point::new(f64::NAN, 0.0), Point::ZERO);
-    let not_finite = Message::Status(StatusMessage {
+    let not_finite = PeerMessage::Status(StatusMessage {
         status: Status { mover: Mover::new(course, SIGHT), ..Status::default() },
-        hops: 0,
-        signals: Signals::NONE,
-        next: 0,
+        ..StatusMessage::default()
     });
-    for bytes in [not_finite.encode(), [0, 1, 2][..].into(), Message::Call(world.id(a)).encode()] {
+    for bytes in [not_finite.encode(), [0, 1, 2][..].into(), [3, 200][..].into()] {
         world.net.emit(liar, Output::Datagram(link, bytes));
     }
     world.run_for(0.1);

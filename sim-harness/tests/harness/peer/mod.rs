@@ -1,15 +1,17 @@
 //! The peer core, with a tracker, on the virtual network.
 
+mod belongings;
 mod data;
 mod decisions;
+mod griefers;
 mod groups;
-mod growth;
 mod hostile;
 mod load;
 mod motion;
 mod objects;
 mod publishing;
 mod routes;
+mod rules;
 mod space;
 mod strangers;
 mod strategy_api;
@@ -19,7 +21,7 @@ mod view;
 use std::sync::{Arc, Mutex};
 
 use neighbourcast_node::{Event, Neighbour, Position, core::Settings};
-use neighbourcast_shared::wire::Message;
+use neighbourcast_shared::wire::Wire;
 use neighbourcast_sim_harness::{
     net::{Conditions, Node, Sent},
     world::World,
@@ -71,17 +73,24 @@ fn inbox(world: &mut World, node: Node) -> Vec<String> {
     world.events(node).into_iter().filter_map(text).collect()
 }
 
-/// Collects what `pick` makes of each message sent from now on.
-fn overhear<T: Send + 'static>(
+/// Collects what `pick` makes of each packet that is sent from now on.
+fn tap<T: Send + 'static>(
     world: &mut World,
-    pick: impl Fn(&Sent, Message) -> Option<T> + Send + 'static,
+    pick: impl Fn(&Sent) -> Option<T> + Send + 'static,
 ) -> Arc<Mutex<Vec<T>>> {
     let heard = Arc::new(Mutex::new(Vec::new()));
     let log = heard.clone();
     world.net.set_tap(Some(Box::new(move |sent| {
-        let picked = Message::decode(&sent.bytes).ok().and_then(|message| pick(sent, message));
-        log.lock().unwrap().extend(picked);
+        log.lock().unwrap().extend(pick(sent));
         true
     })));
     heard
+}
+
+/// Collects what `pick` makes of each message of its type that is sent from now on.
+fn overhear<M: Wire, T: Send + 'static>(
+    world: &mut World,
+    pick: impl Fn(&Sent, M) -> Option<T> + Send + 'static,
+) -> Arc<Mutex<Vec<T>>> {
+    tap(world, move |sent| pick(sent, M::decode(&sent.bytes).ok()?))
 }

@@ -5,7 +5,7 @@ use std::{f64::consts::PI, time::Duration};
 use neighbourcast_node::{Event, Neighbour, core::Settings};
 use neighbourcast_shared::{
     geometry::Vec3,
-    wire::{Capabilities, Data, Message},
+    wire::{Data, PeerMessage},
 };
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
@@ -24,30 +24,18 @@ struct Duel {
 }
 
 impl Duel {
-    fn new(start: Vec3, capabilities: [Capabilities; 2]) -> Self {
+    fn of(start: Vec3) -> Self {
         let conditions =
             Conditions { jitter: Duration::from_millis(5), ..Conditions::with_latency(40) };
         let mut world = World::new(1, conditions, World::config("predictive"), 1);
-        let [viewer, player] = [(Vec3::ZERO, capabilities[0]), (start, capabilities[1])].map(
-            |(place, capabilities)| {
-                let (at, precision) = (place.into(), Some(0.05));
-                world.add(Settings {
-                    at,
-                    sight: 300.0,
-                    precision,
-                    capabilities,
-                    ..Settings::default()
-                })
-            },
-        );
+        let [viewer, player] = [Vec3::ZERO, start].map(|place| {
+            let (at, precision) = (place.into(), Some(0.05));
+            world.add(Settings { at, sight: 300.0, precision, ..Settings::default() })
+        });
         world.set_steering(player, false);
         world.run_for(8.0);
         world.events(viewer);
         Self { world, viewer, player }
-    }
-
-    fn of(start: Vec3) -> Self {
-        Self::new(start, [Capabilities::ALL; 2])
     }
 
     /// Moves the player along `path`, and gives each frame's time with what the viewer had then.
@@ -162,8 +150,8 @@ fn facing_and_pose_arrive_without_acknowledgements_and_cost_less_far_off() {
     let counts = [3.0, 280.0].map(|distance| {
         let mut duel = Duel::of(Vec3::new(distance, 0.0, 0.0));
         let sent = overhear(&mut duel.world, |_, message| match message {
-            Message::Motion(..) | Message::Brief(..) => Some(true),
-            Message::Data(_) | Message::Stamped(..) => Some(false),
+            PeerMessage::Status(_) => Some(true),
+            PeerMessage::Data(_) => Some(false),
             _ => None,
         });
         for frame in 0..=180 {
@@ -186,17 +174,6 @@ fn facing_and_pose_arrive_without_acknowledgements_and_cost_less_far_off() {
 }
 
 #[test]
-fn released_peers_and_new_ones_see_each_other_move() {
-    let (old, new) = (Capabilities::NONE, Capabilities::ALL);
-    for capabilities in [[old, new], [new, old]] {
-        let mut duel = Duel::new(circle(0.0), capabilities);
-        duel.world.peer(duel.player, |peer, now| peer.set_pose(now, "run")).unwrap();
-        let (t, peer) = duel.play(2.0, circle).pop().unwrap();
-        assert!(circle(t).distance(peer.position.into()) < 0.3 && peer.pose.is_empty(), "{peer:?}");
-    }
-}
-
-#[test]
 fn an_unchanged_state_is_not_sent_and_the_last_of_two_does_not_wait() {
     let mut world = World::simple("predictive", 10);
     let slow = |x| Settings { step: Duration::from_secs(1), ..at(x, 0.0) };
@@ -211,8 +188,9 @@ fn an_unchanged_state_is_not_sent_and_the_last_of_two_does_not_wait() {
         assert_eq!(only_neighbour(&mut world, b).state, Some(state.into()));
     }
     world.run_for(2.0);
-    let sent =
-        overhear(&mut world, |_, it| matches!(it, Message::Data(Data::State { .. })).then_some(()));
+    let sent = overhear(&mut world, |_, it| {
+        matches!(it, PeerMessage::Data(Data::State { .. })).then_some(())
+    });
     for _ in 0..100 {
         world.peer(a, |peer, now| peer.set_state(now, b"state 6")).unwrap();
         world.run_for(FRAME);
@@ -245,7 +223,7 @@ fn a_blind_walker_tells_the_tracker_no_more_than_a_sighted_one() {
         let walker = world.add(Settings { sight, ..Settings::default() });
         world.walk(walker, 5.0, 0.0);
         world.run_for(0.5);
-        let sent = overhear(&mut world, move |sent, _| (sent.from == walker).then_some(()));
+        let sent = super::tap(&mut world, move |sent| (sent.from == walker).then_some(()));
         world.run_for(6.0);
         sent.lock().unwrap().len()
     });

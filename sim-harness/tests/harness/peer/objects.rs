@@ -7,7 +7,7 @@ use neighbourcast_node::{
     Update, core::Settings, limits,
 };
 use neighbourcast_shared::wire::{
-    Capabilities, Message,
+    PeerMessage, Wire, kind_name,
     objects::{Exchange, Item},
 };
 use neighbourcast_sim_harness::{
@@ -15,34 +15,34 @@ use neighbourcast_sim_harness::{
     world::World,
 };
 
-use super::{STRATEGIES, at, lossy, overhear, pair};
+use super::{STRATEGIES, at, lossy, overhear, pair, tap};
 
-fn calm() -> World {
+pub(super) fn calm() -> World {
     World::simple("predictive", 30)
 }
 
-fn spawn(world: &mut World, node: Node, spawn: Spawn) -> ObjectId {
+pub(super) fn spawn(world: &mut World, node: Node, spawn: Spawn) -> ObjectId {
     world.peer(node, |peer, now| peer.spawn(now, spawn)).unwrap()
 }
 
-fn update(world: &mut World, node: Node, id: ObjectId, update: Update) {
+pub(super) fn update(world: &mut World, node: Node, id: ObjectId, update: Update) {
     world.peer(node, |peer, now| peer.update(now, id, update)).unwrap()
 }
 
-fn object(world: &mut World, node: Node, id: ObjectId) -> Option<Object> {
+pub(super) fn object(world: &mut World, node: Node, id: ObjectId) -> Option<Object> {
     world.peer(node, |peer, now| peer.object(now, id))
 }
 
-fn count(world: &mut World, node: Node) -> usize {
+pub(super) fn count(world: &mut World, node: Node) -> usize {
     world.peer(node, |peer, now| peer.objects(now, 0.0).len())
 }
 
-fn owns(world: &mut World, node: Node, id: ObjectId) -> bool {
+pub(super) fn owns(world: &mut World, node: Node, id: ObjectId) -> bool {
     object(world, node, id).is_some_and(|it| it.is_mine)
 }
 
 /// What `node` has heard of objects, in words.
-fn story(world: &mut World, node: Node) -> Vec<String> {
+pub(super) fn story(world: &mut World, node: Node) -> Vec<String> {
     let outcome = |what, refusal: Option<ObjectRefusal>| {
         format!("{what} {}", refusal.map_or("ok", |it| it.as_str()))
     };
@@ -61,7 +61,7 @@ fn story(world: &mut World, node: Node) -> Vec<String> {
 }
 
 /// Two peers, and an object of the first that both see.
-fn pair_with(world: &mut World, object: Spawn) -> (Node, Node, ObjectId) {
+pub(super) fn pair_with(world: &mut World, object: Spawn) -> (Node, Node, ObjectId) {
     let (a, b) = pair(world);
     let id = spawn(world, a, object);
     world.run_for(2.0);
@@ -72,7 +72,7 @@ fn pair_with(world: &mut World, object: Spawn) -> (Node, Node, ObjectId) {
     (a, b, id)
 }
 
-fn door() -> Spawn {
+pub(super) fn door() -> Spawn {
     Spawn::at((20.0, 0.0)).key("door").persistent(true).data("shut")
 }
 
@@ -130,21 +130,18 @@ fn objects_share_packets_and_cost_almost_nothing_at_rest() {
         .collect();
     world.run_for(5.0);
     assert_eq!(count(&mut world, b), 200);
-    let about_objects = |message: &Message| {
-        matches!(
-            message,
-            Message::Objects(..) | Message::ToRegistry(..) | Message::FromRegistry(..)
-        )
-    };
-    let sizes = overhear(&mut world, move |sent, message| {
-        about_objects(&message).then_some(sent.bytes.len())
+    let sizes = tap(&mut world, |sent| {
+        let kind = kind_name(sent.bytes[0]);
+        matches!(kind, Some("objects" | "to_registry" | "from_registry"))
+            .then_some(sent.bytes.len())
     });
     world.run_for(30.0);
     let at_rest: usize = sizes.lock().unwrap().drain(..).sum();
     assert!(at_rest <= 30 * 15, "{at_rest} bytes in 30 s");
     ids.iter().for_each(|&id| update(&mut world, a, id, Update::new().velocity((1.0, 0.0))));
-    let sizes =
-        overhear(&mut world, |_, message| matches!(message, Message::Objects(..)).then_some(()));
+    let sizes = overhear(&mut world, |_, message| {
+        matches!(message, PeerMessage::Objects(..)).then_some(())
+    });
     world.run_for(0.2);
     assert!((1..=8).contains(&sizes.lock().unwrap().len()), "{sizes:?}");
     assert_eq!(object(&mut world, b, ids[199]).unwrap().velocity.x, 1.0);
@@ -190,7 +187,10 @@ fn a_lock_holds_until_the_object_is_released() {
     world.run_for(0.5);
     world.peer(a, |peer, now| peer.release(now, id)).unwrap();
     world.run_for(0.5);
-    assert_eq!(story(&mut world, b), ["changed shut", "claimed locked", "taken locked", "mine"]);
+    assert_eq!(
+        story(&mut world, b),
+        ["changed shut", "claimed locked", "taken locked", "changed shut", "mine"]
+    );
     assert_eq!(story(&mut world, a), ["theirs", "released ok"]);
     assert!(!object(&mut world, a, id).unwrap().locked);
 }
@@ -198,8 +198,9 @@ fn a_lock_holds_until_the_object_is_released() {
 #[test]
 fn a_viewer_carries_on_when_the_owner_leaves_dies_or_walks_away() {
     type Ending = fn(&mut World, Node);
+    // After a teleport, the owner has a moment to bring the object along.
     let endings: [(Ending, f64); 3] =
-        [(World::leave, 0.2), (World::crash, 4.2), (|world, a| world.teleport(a, 900.0, 0.0), 0.2)];
+        [(World::leave, 0.2), (World::crash, 4.2), (|world, a| world.teleport(a, 900.0, 0.0), 2.0)];
     for (end, limit) in endings {
         let mut world = calm();
         let (a, b, id) = pair_with(&mut world, Spawn::at((20.0, 0.0)));
@@ -285,9 +286,10 @@ fn without_a_tracker_owners_carry_on_and_a_take_fails_for_good() {
     world.run_for(12.0);
     update(&mut world, a, id, Update::new().data("open"));
     world.run_for(1.0);
-    assert_eq!(story(&mut world, b), ["taken no_tracker", "changed open"]);
+    assert_eq!(story(&mut world, b), ["changed open"]);
     world.net.resume(Node(0));
     world.run_for(10.0);
+    assert!(story(&mut world, b).contains(&"taken no_tracker".into()));
     assert_eq!([a, b].map(|it| count(&mut world, it)), [1, 1]);
 }
 
@@ -313,15 +315,15 @@ fn a_description_with_anothers_grant_is_ignored() {
     let c = world.add_at(30.0, 10.0);
     let own = spawn(&mut world, c, Spawn::at((30.0, 0.0)).data("forged"));
     world.net.set_tap(Some(Box::new(move |sent| {
-        if let Ok(Message::Objects(Exchange::Packet(mut packet), fields)) =
-            Message::decode(&sent.bytes)
+        if let Ok(PeerMessage::Objects(Exchange::Packet(mut packet))) =
+            PeerMessage::decode(&sent.bytes)
         {
             for (_, item) in packet.items.iter_mut().filter(|_| sent.from == c) {
                 if let Item::Describe(it) = item {
                     (it.grant.object, it.grant.epoch) = (id, u64::MAX);
                 }
             }
-            sent.bytes = Message::Objects(Exchange::Packet(packet), fields).encode();
+            sent.bytes = PeerMessage::Objects(Exchange::Packet(packet)).encode();
         }
         true
     })));
@@ -349,31 +351,36 @@ fn messages_reach_whoever_owns_the_object_in_order() {
     world.run_for(9.0);
     assert_eq!(inbox(&mut world, a), Vec::from_iter(0..40));
     world.crash(a);
-    send(&mut world, 40);
-    world.run_for(9.0);
-    assert_eq!(inbox(&mut world, b), [40]);
+    // The dead owner may have acted on it, so it must not reach the next.
+    let doubtful = send(&mut world, 40);
+    world.run_for(12.0);
+    assert!(
+        world
+            .events(c)
+            .iter()
+            .any(|it| matches!(it, Event::SendFailed { id, .. } if *id == doubtful))
+    );
+    send(&mut world, 41);
+    world.run_for(5.0);
+    assert_eq!(inbox(&mut world, b), [41]);
     world.peer(b, |peer, now| peer.despawn(now, id)).unwrap();
-    let lost = send(&mut world, 41);
+    let lost = send(&mut world, 42);
     world.run_for(3.0);
     assert!(world.events(c).iter().any(|it| matches!(it, Event::SendFailed { id, reason: SendFailure::ReceiverLeft, .. } if *id == lost)));
 }
 
 #[test]
-fn ownership_spreads_over_those_who_can_afford_it_and_skips_released_peers() {
+fn ownership_spreads_over_those_who_can_afford_it() {
     let mut world = calm();
     let [a, b] = [0.0, 10.0].map(|x| world.add_at(x, 0.0));
     let poor = world.add(Settings { budget: Some(8000), ..at(5.0, 5.0) });
-    let released = world.add(Settings { capabilities: Capabilities::NONE, ..at(5.0, 0.0) });
     let ids: Vec<_> =
         (0..300).map(|n| spawn(&mut world, a, Spawn::at((f64::from(n) / 30.0, 0.0)))).collect();
     world.run_for(30.0);
-    let owned = [a, b, poor, released]
-        .map(|peer| ids.iter().filter(|&&id| owns(&mut world, peer, id)).count());
-    assert!(
-        owned[1] >= 90 && owned[2] <= 16 && owned[3] == 0 && owned.iter().sum::<usize>() == 300,
-        "{owned:?}"
-    );
-    assert_eq!([a, b, poor, released].map(|peer| count(&mut world, peer)), [300, 300, 300, 0]);
+    let owned =
+        [a, b, poor].map(|peer| ids.iter().filter(|&&id| owns(&mut world, peer, id)).count());
+    assert!(owned[1] >= 90 && owned[2] <= 16 && owned.iter().sum::<usize>() == 300, "{owned:?}");
+    assert_eq!([a, b, poor].map(|peer| count(&mut world, peer)), [300; 3]);
 }
 
 #[test]
@@ -385,7 +392,7 @@ fn limits_are_refused_by_name() {
     };
     assert!(
         refusal(&mut world, door().data([0; limits::MAX_OBJECT_DATA + 1]))
-            .contains("the limit is 768")
+            .contains("the limit is 16384")
     );
     assert!(
         refusal(&mut world, door().key("k".repeat(limits::MAX_OBJECT_KEY + 1)))
@@ -398,12 +405,12 @@ fn limits_are_refused_by_name() {
     assert!(refusal(&mut world, Spawn::at((0.0, 0.0))).contains("own at most 1024"));
     world.run_for(5.0);
     world.events(b);
-    spawn(&mut world, b, door());
+    spawn(&mut world, b, Spawn::at((900.0, 0.0)).key("far").locked(true));
     world.peer(b, |peer, now| peer.take(now, ObjectId::of_key("nothing"))).unwrap();
     world.run_for(0.2);
     assert_eq!(
         (story(&mut world, b), count(&mut world, b)),
-        (vec!["spawned area_full".into(), "taken gone".into()], 1024)
+        (vec!["spawned too_far".into(), "taken gone".into()], 1024)
     );
 }
 

@@ -3,7 +3,10 @@
 use std::sync::mpsc;
 
 use neighbourcast_node::Event;
-use neighbourcast_shared::{transport::Output, wire::Message};
+use neighbourcast_shared::{
+    transport::Output,
+    wire::{FromTracker, Wire},
+};
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
     world::World,
@@ -72,7 +75,7 @@ fn what_was_relayed_before_a_restart_is_not_taken_for_the_new_session() {
     world.run_for(10.0);
     let (held, late) = mpsc::channel();
     world.net.set_tap(Some(Box::new(move |sent| {
-        let is_relayed = matches!(Message::decode(&sent.bytes), Ok(Message::Relay(_)));
+        let is_relayed = matches!(FromTracker::decode(&sent.bytes), Ok(FromTracker::Relay(_)));
         !(is_relayed && sent.to == a && held.send((sent.link, sent.bytes.clone())).is_ok())
     })));
     world.peer(b, |peer, now| peer.set_state(now, b"old")).unwrap();
@@ -185,7 +188,7 @@ fn a_link_that_routers_have_forgotten_is_soon_replaced() {
     let mut world = World::simple("predictive", 20);
     let (a, b) = pair(&mut world);
     world.add_at(500.0, 0.0);
-    let links = super::overhear(&mut world, move |sent, _| {
+    let links = super::tap(&mut world, move |sent| {
         [(a, b), (b, a)].contains(&(sent.from, sent.to)).then_some((sent.from, sent.link))
     });
     world.teleport(b, 1000.0, 0.0);

@@ -1,7 +1,6 @@
 //! Worlds in which height counts, or is another axis.
 
 use neighbourcast_node::{Delivery, Position, Space, Sphere, Target, Up, core::Settings};
-use neighbourcast_shared::wire::Capabilities;
 use neighbourcast_sim_harness::{net::Node, world::World};
 
 use super::{STRATEGIES, inbox, only_neighbour};
@@ -25,13 +24,11 @@ fn height_counts_for_sight_only_in_3d() {
 
 #[test]
 fn a_flat_peer_sees_those_above_it_that_do_not_see_it() {
-    for capabilities in [Capabilities::ALL, Capabilities::NONE] {
-        let mut world = World::simple("predictive", 20);
-        let flat = world.add(Settings { capabilities, ..Settings::default() });
-        let sky = add(&mut world, Space::ThreeD, Up::Z, (5.0, 0.0, 900.0));
-        world.run_for(10.0);
-        assert_eq!((world.view(flat), world.view(sky)), (vec![sky], vec![]));
-    }
+    let mut world = World::simple("predictive", 20);
+    let flat = world.add(Settings::default());
+    let sky = add(&mut world, Space::ThreeD, Up::Z, (5.0, 0.0, 900.0));
+    world.run_for(10.0);
+    assert_eq!((world.view(flat), world.view(sky)), (vec![sky], vec![]));
 }
 
 #[test]

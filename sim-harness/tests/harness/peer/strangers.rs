@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     geometry::{Point, Vec3},
     motion::Course,
     transport::Output,
-    wire::{Audit, Capabilities, Fields, MAX_AUDITED, Message, to_bytes},
+    wire::{Audit, FromTracker, MAX_AUDITED, PeerMessage, ToTracker, Wire, to_bytes},
 };
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
@@ -42,10 +42,10 @@ fn no_message_to_another_peer_holds_a_hidden_peers_address() {
         let config = ShardConfig { zones: Zoning::Static, ..World::config(strategy) };
         let mut world = World::new(1, Conditions::with_latency(20), config, 4);
         let hidden = world.add(Settings { is_hidden: true, ..at(490.0, 490.0) });
-        let released = Settings { capabilities: Capabilities::NONE, ..at(480.0, 520.0) };
-        let others = [at(520.0, 480.0), at(470.0, 470.0), at(530.0, 530.0), released]
+        let others = [at(520.0, 480.0), at(470.0, 470.0), at(530.0, 530.0), at(480.0, 520.0)]
             .map(|it| world.add(it));
-        let [secret, public] = [hidden, others[0]].map(|it| to_bytes(&world.net.addr(it).ip()));
+        let address = |it| to_bytes(&world.net.addr(it).ip());
+        let (secret, public) = (address(hidden), others.map(address));
         let leaks = Arc::new(Mutex::new([0, 0]));
         let found = leaks.clone();
         world.net.set_tap(Some(Box::new(move |sent| {
@@ -53,7 +53,7 @@ fn no_message_to_another_peer_holds_a_hidden_peers_address() {
             let mut found = found.lock().unwrap();
             let to_other = others.contains(&sent.to);
             found[0] += usize::from(to_other && (sent.from == hidden || holds(&secret)));
-            found[1] += usize::from(to_other && holds(&public));
+            found[1] += usize::from(to_other && public.iter().any(|it| holds(it)));
             true
         })));
         world.run_for(8.0);
@@ -125,15 +125,36 @@ fn a_peer_may_keep_to_the_limit_and_teleport_but_not_keep_moving_faster() {
 }
 
 #[test]
+fn neither_a_hand_off_nor_a_restart_renews_the_allowance() {
+    for restarts in [false, true] {
+        let mut world = limited(10.0, 4, 1);
+        let hopper = world.add_at(100.0, 100.0);
+        let is_removed = (0..60).any(|turn| {
+            // Three jumps within a zone, and then one to another shard's.
+            let x = if restarts || turn / 4 % 2 == 0 { 100.0 } else { 700.0 };
+            world.teleport(hopper, x + 200.0 * f64::from(turn % 2), 100.0);
+            world.run_for(1.5);
+            let is_removed = removal(&mut world, hopper) == Some(RemovalCause::TooFast);
+            if restarts && turn % 4 == 3 {
+                world.restart(hopper);
+                world.run_for(0.5);
+            }
+            is_removed
+        });
+        assert!(is_removed, "with restarts: {restarts}");
+    }
+}
+
+#[test]
 fn an_expelled_peer_stays_out_for_a_minute_on_every_shard() {
     let mut world = limited(10.0, 4, 1);
     let (a, b) = pair(&mut world);
     let links = super::overhear(&mut world, move |sent, it| {
-        (sent.from == b && matches!(it, Message::Report(_))).then_some(sent.link)
+        (sent.from == b && matches!(it, ToTracker::Report(_))).then_some(sent.link)
     });
     world.run_for(2.0);
     let link = *links.lock().unwrap().last().unwrap();
-    (0..100).for_each(|_| world.net.emit(b, Output::Datagram(link, [0, 1][..].into())));
+    (0..100).for_each(|_| world.net.emit(b, Output::Datagram(link, [17, 1][..].into())));
     world.run_for(1.0);
     assert_eq!((removal(&mut world, b), world.view(a)), (Some(RemovalCause::Expelled), vec![]));
     world.restart(b);
@@ -142,15 +163,16 @@ fn an_expelled_peer_stays_out_for_a_minute_on_every_shard() {
 }
 
 /// Moves the place in each of a peer's reports and joins.
-fn misreport(message: Message, by: Vec3) -> Message {
+fn misreport(message: ToTracker, by: Vec3) -> ToTracker {
     match message {
-        Message::Report(mut it) => {
+        ToTracker::Report(mut it) => {
             it.status.mover.course.position = it.status.mover.course.position + by;
-            Message::Report(it)
+            ToTracker::Report(it)
         }
-        Message::Join(mut it) => {
-            it.status.mover.course.position = it.status.mover.course.position + by;
-            Message::Join(it)
+        ToTracker::Join(mut it) => {
+            let course = &mut it.greeting.status.mover.course;
+            course.position = course.position + by;
+            ToTracker::Join(it)
         }
         other => other,
     }
@@ -163,7 +185,8 @@ fn a_peer_that_gives_the_tracker_another_place_is_dropped_by_its_neighbours() {
         let mut world = limited(10.0, shards, 1);
         let (a, liar) = pair(&mut world);
         world.net.set_tap(Some(Box::new(move |sent| {
-            if let Some(message) = Message::decode(&sent.bytes).ok().filter(|_| sent.from == liar) {
+            if let Some(message) = ToTracker::decode(&sent.bytes).ok().filter(|_| sent.from == liar)
+            {
                 sent.bytes = misreport(message, Vec3::new(by, by, 0.0)).encode();
             }
             true
@@ -192,22 +215,23 @@ fn with_a_tenth_of_the_peers_misbehaving_the_honest_see_each_other_and_stay() {
         let queued = extra.clone();
         let ids = Vec::from_iter(honest.iter().map(|&it| world.id(it)));
         world.net.set_tap(Some(Box::new(move |sent| {
-            let Ok(message) = Message::decode(&sent.bytes) else { return true };
             let far = Course::new(Point::new(9e3, 9e3), Point::ZERO);
-            let lie = match message {
-                message if two_faced.contains(&sent.from) => {
-                    misreport(message, Vec3::new(150.0, 0.0, 0.0))
+            let is_status = matches!(PeerMessage::decode(&sent.bytes), Ok(PeerMessage::Status(_)));
+            sent.bytes = match ToTracker::decode(&sent.bytes) {
+                Ok(message) if two_faced.contains(&sent.from) => {
+                    misreport(message, Vec3::new(150.0, 0.0, 0.0)).encode()
                 }
-                Message::Audit(Audit { mut seen, .. }, _) if slanderers.contains(&sent.from) => {
+                Ok(ToTracker::Audit(Audit { mut seen, .. })) if slanderers.contains(&sent.from) => {
                     seen.iter_mut().for_each(|it| it.2 = far);
                     let dropped = seen.first().map(|it| it.0);
-                    Message::Audit(Audit { sight: 0.0, seen, dropped }, Fields::default())
+                    ToTracker::Audit(Audit { sight: 0.0, seen, dropped }).encode()
                 }
                 // They pass themselves off as the tracker.
-                Message::Brief(..)
-                    if misleaders.contains(&sent.from) && sent.at.subsec_millis() % 2 == 0 =>
+                _ if is_status
+                    && misleaders.contains(&sent.from)
+                    && sent.at.subsec_millis() % 2 == 0 =>
                 {
-                    Message::Disputed(ids[..MAX_AUDITED].into(), Fields::default())
+                    FromTracker::Disputed(ids[..MAX_AUDITED].into()).encode()
                 }
                 _ if flooders.contains(&sent.from) && !sent.reliable => {
                     queued.lock().unwrap().push((sent.from, sent.link, sent.bytes.clone()));
@@ -215,7 +239,6 @@ fn with_a_tenth_of_the_peers_misbehaving_the_honest_see_each_other_and_stay() {
                 }
                 _ => return true,
             };
-            sent.bytes = lie.encode();
             true
         })));
 

@@ -5,7 +5,6 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use neighbourcast_node::{
     LeftReason, Overlay, PeerId, Strategies, Strategy, core::Settings, strategy::PerPeer,
 };
-use neighbourcast_shared::wire::Capabilities;
 use neighbourcast_sim_harness::{net::Node, world::World};
 
 use super::at;
@@ -41,24 +40,20 @@ impl Strategy for Counter {
     }
 }
 
-fn counter(
-    world: &mut World,
-    x: f64,
-    capabilities: Capabilities,
-) -> (Node, Receiver<Result<u8, LeftReason>>) {
+fn counter(world: &mut World, x: f64) -> (Node, Receiver<Result<u8, LeftReason>>) {
     let (heard, log) = mpsc::channel();
     let strategies = Strategies::default().with("basic", move |_| {
         Ok(Box::new(Counter { sent: PerPeer::default(), heard: heard.clone() }))
     });
-    (world.add(Settings { strategies, capabilities, ..at(x, 0.0) }), log)
+    (world.add(Settings { strategies, ..at(x, 0.0) }), log)
 }
 
 #[test]
 fn its_messages_pass_by_any_route_and_its_state_for_a_peer_ends_with_the_session() {
     for relayed in [false, true] {
         let mut world = World::simple("basic", 20);
-        let (a, at_a) = counter(&mut world, 0.0, Capabilities::ALL);
-        let (b, at_b) = counter(&mut world, 50.0, Capabilities::ALL);
+        let (a, at_a) = counter(&mut world, 0.0);
+        let (b, at_b) = counter(&mut world, 50.0);
         world.net.paths().set_cut(a, b, relayed);
         world.run_for(10.0);
         world.leave(b);
@@ -68,15 +63,4 @@ fn its_messages_pass_by_any_route_and_its_state_for_a_peer_ends_with_the_session
         world.run_for(10.0);
         assert_eq!(Vec::from_iter(at_b.try_iter().flatten()), [0, 1, 2, 0, 1, 2], "{relayed}");
     }
-}
-
-#[test]
-fn a_released_peer_is_sent_no_messages() {
-    let mut world = World::simple("basic", 20);
-    let (a, at_a) = counter(&mut world, 0.0, Capabilities::ALL);
-    let (b, _) = counter(&mut world, 50.0, Capabilities::NONE);
-    world.run_for(10.0);
-    assert_eq!((world.view(a), at_a.try_iter().count()), (vec![b], 0));
-    // The announcement itself, which goes out only if the new peer dialled.
-    assert!(world.peer(b, |peer, _| peer.stats().malformed) <= 1);
 }

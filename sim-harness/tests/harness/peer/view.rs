@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use neighbourcast_node::{Delivery, Event, Neighbour, Position, core::Settings};
-use neighbourcast_shared::{transport::Output, wire::Message};
+use neighbourcast_shared::{
+    transport::Output,
+    wire::{FromTracker, PeerMessage, Wire},
+};
 use neighbourcast_sim_harness::{net::Node, world::World};
 
-use super::{STRATEGIES, at, comings_and_goings, inbox, lossy, only_neighbour, overhear, pair};
+use super::{STRATEGIES, at, comings_and_goings, inbox, lossy, only_neighbour, pair, tap};
 
 #[test]
 fn wavering_about_the_edge_of_sight_gives_one_entered_and_no_left() {
@@ -67,10 +70,10 @@ fn a_late_status_does_not_revive_a_peer_that_left() {
         let c = world.add_at(20.0, 20.0);
         world.walk(b, 0.0, 2.0);
         let gone = world.id(b);
-        let late = overhear(&mut world, move |sent, message| {
-            let of_b = match message {
-                Message::Forwarded(forwarded) => forwarded.card.id == gone,
-                Message::Introductions(sightings) => sightings.iter().any(|it| it.card.id == gone),
+        let late = tap(&mut world, move |sent| {
+            let of_b = match (PeerMessage::decode(&sent.bytes), FromTracker::decode(&sent.bytes)) {
+                (Ok(PeerMessage::Forwarded(forwarded)), _) => forwarded.card.id == gone,
+                (_, Ok(FromTracker::Introductions(all))) => all.iter().any(|it| it.card.id == gone),
                 _ => false,
             };
             (of_b && sent.to == c).then(|| (sent.from, sent.link, sent.bytes.clone()))
@@ -174,7 +177,7 @@ fn a_process_paused_for_thirty_seconds_recovers_without_a_burst() {
         let (a, b) = pair(&mut world);
         world.net.pause(b);
         world.run_for(30.0);
-        let sent = overhear(&mut world, move |sent, _| (sent.from == b).then_some(()));
+        let sent = tap(&mut world, move |sent| (sent.from == b).then_some(()));
         world.net.resume(b);
         world.run_for(0.5);
         assert!(sent.lock().unwrap().len() <= 25, "{strategy}: {sent:?}");

@@ -6,7 +6,10 @@ use std::{
 };
 
 use neighbourcast_node::Neighbour;
-use neighbourcast_shared::{id::PeerId, wire::Message};
+use neighbourcast_shared::{
+    id::PeerId,
+    wire::{PeerMessage, ToTracker, Wire},
+};
 use neighbourcast_sim_harness::net::{Node, Tap};
 use rand::Rng;
 
@@ -26,13 +29,12 @@ impl Storm {
     /// Keeps [`Storm::statuses`].
     pub fn status_counter(&self) -> Tap {
         let statuses = self.statuses.clone();
-        let is_status = |message| matches!(message, Ok(Message::Status(_) | Message::Brief(..)));
+        let is_status =
+            |bytes: &[u8]| matches!(PeerMessage::decode(bytes), Ok(PeerMessage::Status(_)));
         Box::new(move |sent| {
-            let to = match Message::decode(&sent.bytes) {
-                Ok(Message::Relay(relay)) if is_status(Message::decode(&relay.payload)) => {
-                    relay.peer
-                }
-                message if is_status(message.clone()) => sent.to_id,
+            let to = match ToTracker::decode(&sent.bytes) {
+                Ok(ToTracker::Relay(relay)) if is_status(&relay.payload) => relay.peer,
+                _ if is_status(&sent.bytes) => sent.to_id,
                 _ => return true,
             };
             statuses.lock().unwrap().insert((sent.from, to), sent.at.as_secs_f64());
@@ -63,6 +65,7 @@ impl Storm {
     fn stop_faults(&mut self) -> Verdict {
         self.tell(|_| "Calm".into());
         self.world.net.paths().heal();
+        self.world.fail_store(0.0);
         self.world.net.set_conditions(self.climate.calm);
         (0..self.world.net.hosts() as u32).for_each(|host| self.world.net.resume(Node(host)));
         // A shard may stay dead, unless it is one that some peer was told of at its start.

@@ -105,7 +105,8 @@ impl Climate {
         if !self.mixed {
             return (self.sight, 0.0);
         }
-        (self.sight * pick(rng, &[0.25, 1.0, 1.0, 3.0]), self.sight * pick(rng, &[0.0, 0.0, 1.5]))
+        // No sight is ten times another, where the tracker would bound it.
+        (self.sight * pick(rng, &[0.32, 1.0, 1.0, 3.0]), self.sight * pick(rng, &[0.0, 0.0, 1.5]))
     }
 
     pub fn settings(&self, rng: &mut impl Rng) -> Settings {

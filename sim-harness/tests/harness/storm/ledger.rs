@@ -6,7 +6,7 @@ use neighbourcast_node::{Event, MessageId};
 use neighbourcast_sim_harness::net::Node;
 use neighbourcast_tracker::core::ZoneMap;
 
-use super::{Storm, Verdict};
+use super::{Kind, Storm, Verdict};
 
 /// An unreliable cast that is only there to load the network.
 pub const NOISE: [u8; 300] = [0xff; 300];
@@ -141,6 +141,9 @@ impl Storm {
             }
         }
         self.audit_objects()?;
+        if self.kind == Kind::Trade {
+            self.audit_coins()?;
+        }
         self.sabotage.inspect(|sabotage| sabotage.meddle(&mut self.world));
         for shard in self.world.shards() {
             if !self.world.is_running(shard) {
@@ -172,6 +175,7 @@ impl Storm {
         if !matches!(event, Event::Moved(_) | Event::ObjectChanged(_)) {
             self.tell(|storm| format!("    {peer:?}: {}", storm.describe(&event)));
         }
+        self.take_trade_event(peer, &event);
         self.take_object_event(peer, &event)?;
         let (world, account) = (&self.world, self.ledger.of(peer));
         let in_turn = match &event {

@@ -10,10 +10,11 @@ mod ledger;
 mod loads;
 mod objects;
 mod sabotage;
+mod trade;
 
-use std::{env, ops::Range, panic};
+use std::{env, fmt::Debug, ops::Range, panic};
 
-use neighbourcast_shared::wire::Message;
+use neighbourcast_shared::wire::{FromTracker, PeerMessage, ToTracker, Wire, shard::ShardMessage};
 use neighbourcast_sim_harness::{
     net::{Conditions, Tap},
     world::World,
@@ -29,12 +30,14 @@ use self::{
     loads::{Load, MUSTER},
     objects::Inventory,
     sabotage::Sabotage,
+    trade::Market,
 };
 
 const SEEDS: Range<u64> = 0..300;
 /// Storms beyond those that each hold a rare trouble: a crashed run's late join, a hidden peer that
 /// has gone, a jump of the clock, a lock that crosses a hand-over, or a path that grows longer.
 const RARE_SEEDS: [u64; 10] = [441, 1498, 2954, 3005, 4708, 6477, 8607, 8933, 10770, 13759];
+const TRADE_SEEDS: Range<u64> = 0..100;
 /// Storms under load are larger, so there are fewer: three for each load.
 const LOADED_SEEDS: Range<u64> = 0..21;
 /// In these, all shards restart while a publisher is being handed off.
@@ -50,6 +53,7 @@ type Verdict = Result<(), String>;
 enum Kind {
     Plain,
     Objects,
+    Trade,
     Loaded,
 }
 
@@ -59,6 +63,8 @@ struct Storm {
     world: World,
     ledger: Ledger,
     inventory: Inventory,
+    market: Market,
+    kind: Kind,
     statuses: Statuses,
     sabotage: Option<Sabotage>,
     verbose: bool,
@@ -73,9 +79,19 @@ impl Storm {
         }
         let conditions = Conditions { uplink: climate.uplink, ..climate.calm };
         let world = World::new(seed, conditions, climate.shard.clone(), climate.shards);
-        let (ledger, inventory, statuses) = Default::default();
-        let mut storm =
-            Self { rng, climate, world, ledger, inventory, statuses, sabotage, verbose };
+        let (ledger, inventory, market, statuses) = Default::default();
+        let mut storm = Self {
+            rng,
+            climate,
+            world,
+            ledger,
+            inventory,
+            market,
+            kind,
+            statuses,
+            sabotage,
+            verbose,
+        };
         storm.tell(|storm| format!("{:#?}", storm.climate));
         let taps = [
             sabotage.map(|sabotage| sabotage.tap(&storm.climate)),
@@ -96,6 +112,9 @@ impl Storm {
             }
             while kind == Kind::Objects && storm.rng.random_bool(0.5) {
                 storm.handle_an_object();
+            }
+            if kind == Kind::Trade {
+                storm.trade();
             }
             storm.round(storm.climate.load)?;
         }
@@ -118,13 +137,21 @@ impl Storm {
     }
 }
 
+fn in_words<M: Wire + Debug>(bytes: &[u8]) -> Option<String> {
+    M::decode(bytes).ok().map(|message| format!("{message:?}"))
+}
+
 fn eavesdropper() -> Option<Tap> {
     let hosts = env::var("NEIGHBOURCAST_STORM_HOSTS").ok()?;
     let hosts: Vec<u32> = hosts.split(',').map(|host| host.parse().expect("a number")).collect();
     Some(Box::new(move |sent| {
         let (at, from, to) = (sent.at.as_secs_f64(), sent.from.0, sent.to.0);
         if hosts.contains(&from) && hosts.contains(&to) {
-            let message = format!("{:?}", Message::decode(&sent.bytes).expect("a valid message"));
+            let message = in_words::<PeerMessage>(&sent.bytes)
+                .or_else(|| in_words::<ToTracker>(&sent.bytes))
+                .or_else(|| in_words::<FromTracker>(&sent.bytes))
+                .or_else(|| in_words::<ShardMessage>(&sent.bytes))
+                .expect("a valid message");
             println!("{at:7.3}         {from} > {to} on {:x}: {message:.400}", sent.link.0);
         }
         true
@@ -135,6 +162,7 @@ fn seeds(kind: Kind) -> Vec<u64> {
     let Ok(text) = env::var("NEIGHBOURCAST_STORMS") else {
         return match kind {
             Kind::Loaded => LOADED_SEEDS.chain(RARE_LOADED_SEEDS).collect(),
+            Kind::Trade => TRADE_SEEDS.collect(),
             _ => SEEDS.chain(RARE_SEEDS).collect(),
         };
     };
@@ -153,6 +181,11 @@ fn every_storm_is_weathered() {
 #[test]
 fn every_storm_with_objects_is_weathered() {
     weather(Kind::Objects, "every_storm_with");
+}
+
+#[test]
+fn every_storm_of_traders_is_weathered() {
+    weather(Kind::Trade, "every_storm_of");
 }
 
 #[test]

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use neighbourcast_node::{Event, Object, ObjectId, ObjectRefusal, Spawn, Update};
-use neighbourcast_shared::geometry::Point;
+use neighbourcast_node::{Event, Object, ObjectError, ObjectId, ObjectRefusal, Spawn, Update};
+use neighbourcast_shared::{geometry::Point, id::WorldId};
 use neighbourcast_sim_harness::net::Node;
 use rand::{Rng, seq::IteratorRandom};
 
-use super::{Storm, Verdict, climate::pick};
+use super::{Kind, Storm, Verdict, climate::pick};
 
 /// One run of one peer.
 type Life = (Node, u32);
@@ -161,7 +161,9 @@ impl Storm {
                 return self.world.peer(peer, |core, now| core.despawn(now, id)).map(|()| id).ok();
             }
         };
-        self.world.peer(peer, |core, now| core.update(now, id, update)).unwrap();
+        // Its data is held while another peer's request is being decided.
+        let updated = self.world.peer(peer, |core, now| core.update(now, id, update));
+        assert!(matches!(updated, Ok(()) | Err(ObjectError::Full)), "{updated:?}");
         Some(id)
     }
 
@@ -175,6 +177,12 @@ impl Storm {
     }
 
     pub fn take_object_event(&mut self, peer: Node, event: &Event) -> Verdict {
+        // The traders' requests are their own.
+        if self.kind == Kind::Trade
+            && matches!(event, Event::Claimed { .. } | Event::Released { .. })
+        {
+            return Ok(());
+        }
         let (life, all) = (self.life(peer), &mut self.inventory);
         let mut answered = |deed, id| {
             let asked = all.asked.get_mut(&(life, deed, id)).and_then(VecDeque::pop_front);
@@ -203,11 +211,22 @@ impl Storm {
                 true
             }
             Event::Taken { object, ref result, .. } => {
-                answered(Deed::Take, object)?;
+                // A player is told of what an earlier run of it won, unless that is known to have heard.
+                let won_earlier = |it: Life| it.0 == peer && it != life;
+                let is_owed = result.is_ok()
+                    && (all.open_takes.iter().any(|it| it.1 == object && won_earlier(it.0))
+                        || all.takers.get(&object).is_some_and(|&it| won_earlier(it)));
+                if let Err(unasked) = answered(Deed::Take, object)
+                    && !is_owed
+                {
+                    return Err(unasked);
+                }
                 let open = all.open_takes.iter().position(|&it| it == (life, object));
-                open.filter(|_| *result != Err(ObjectRefusal::NoTracker))
+                open.filter(|_| *result != Err(ObjectRefusal::Unanswered))
                     .map(|at| all.open_takes.swap_remove(at));
-                if result.is_ok() && all.takers.insert(object, life).is_some() {
+                if result.is_ok()
+                    && all.takers.insert(object, life).is_some_and(|it| !won_earlier(it))
+                {
                     return Err(format!("a take of {object} has two winners"));
                 }
                 true
@@ -232,20 +251,18 @@ impl Storm {
                 }
             }
         }
-        match self
-            .world
-            .records()
-            .find(|(id, it)| !it.is_removed && self.inventory.takers.contains_key(id))
-        {
-            Some((id, _)) => Err(format!("{id} is back from the dead in the store")),
+        match self.inventory.takers.keys().find(|&&id| {
+            self.world.store().object(WorldId::named(""), id).is_some_and(|it| !it.is_removed())
+        }) {
+            Some(id) => Err(format!("{id} is back from the dead in the store")),
             None => Ok(()),
         }
     }
 
     pub fn check_objects_in_calm(&mut self, peers: &[Node]) -> Verdict {
         let lives: Vec<Life> = peers.iter().map(|&peer| self.life(peer)).collect();
-        let live = self.world.records().filter(|(_, record)| !record.is_removed);
-        let records: BTreeMap<_, _> = live.map(|(id, record)| (id, record.clone())).collect();
+        let stored = self.world.store().contents().objects.into_values().flatten();
+        let records: BTreeMap<_, _> = stored.filter(|(_, entry)| !entry.is_removed()).collect();
         let all = &self.inventory;
         if let Some((request, _)) =
             all.asked.iter().find(|(key, asked)| lives.contains(&key.0) && !asked.is_empty())
@@ -298,6 +315,17 @@ impl Storm {
                 let wrong = match shown.get(id) {
                     None if reaches <= 1.0 && !may_be_orphan => "does not show",
                     Some(it) if reaches > 1.201 && !it.is_mine => "shows a ghost:",
+                    // The tracker shows one that is too far from everybody to be given to any.
+                    Some(it)
+                        if owner.is_none()
+                            && reaches > 1.0
+                            && self
+                                .world
+                                .shards()
+                                .any(|shard| self.world.id(shard) == it.owner) =>
+                    {
+                        continue;
+                    }
                     Some(it) if Some(it.owner) != owner || original.is_none() => {
                         "has the wrong owner for"
                     }

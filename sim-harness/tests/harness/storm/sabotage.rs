@@ -1,12 +1,10 @@
 //! Ways to break the protocol from outside the cores, to show that the checks can fail.
 
 use neighbourcast_node::Event;
-use neighbourcast_shared::{
-    motion::Interest,
-    wire::{
-        Data, Message,
-        registry::{Fate, FromRegistry, Petition, Request},
-    },
+use neighbourcast_shared::geometry::Point;
+use neighbourcast_shared::wire::{
+    Data, FromTracker, PeerMessage, ToTracker, Wire,
+    registry::{Body, Change, Fate, FromRegistry, Reply, Request},
 };
 use neighbourcast_sim_harness::{
     net::{Node, Sent, Tap},
@@ -40,11 +38,23 @@ pub enum Sabotage {
     NoRemovals,
     /// The tracker takes a line for a large group, and passes it to nobody.
     LostLines,
+    /// Transactions lose the versions that they demand.
+    NoVersions,
+    /// An owner hands an object over with the data that it was spawned with.
+    StaleHandOvers,
+}
+
+/// Lets `edit` change a message of its type, and say whether it is still sent.
+fn rewrite<M: Wire>(sent: &mut Sent, edit: impl FnOnce(&mut M) -> bool) -> bool {
+    let Ok(mut message) = M::decode(&sent.bytes) else { return true };
+    let is_sent = edit(&mut message);
+    sent.bytes = message.encode();
+    is_sent
 }
 
 impl Sabotage {
     /// Each, with what the check that catches it says.
-    pub const ALL: [(Self, &str); 11] = [
+    pub const ALL: [(Self, &str); 13] = [
         (Self::NoRepairs, "the overlay is in pieces"),
         (Self::NoIntroductions, "does not show"),
         (Self::RenumberedResends, "a repeat or out of order"),
@@ -56,6 +66,8 @@ impl Sabotage {
         (Self::UnrecordedSpawns, "is lost"),
         (Self::NoRemovals, "back from the dead"),
         (Self::LostLines, "is lost unreported"),
+        (Self::NoVersions, "coins"),
+        (Self::StaleHandOvers, "coins"),
     ];
 
     pub fn kind(self) -> Kind {
@@ -64,59 +76,77 @@ impl Sabotage {
                 Kind::Objects
             }
             Self::LostLines => Kind::Loaded,
+            Self::NoVersions | Self::StaleHandOvers => Kind::Trade,
             _ => Kind::Plain,
         }
     }
 
     pub fn tap(self, climate: &Climate) -> Tap {
         let (middle, mut serial) = (climate.shard.world.centre(), 0);
-        let interest = Interest::new(climate.sight as f32, 0.0);
-        let shards = climate.shards;
         Box::new(move |sent: &mut Sent| {
-            let mut message = Message::decode(&sent.bytes).unwrap();
             serial += 1;
-            if let (Self::WrongPositions, Message::Brief(brief, _)) = (self, &message) {
-                message = Message::Status(brief.expand(interest));
-            }
-            match (self, &mut message) {
-                (Self::NoRepairs, Message::Connect(_))
-                | (Self::NoIntroductions, Message::Introductions(_) | Message::Hints(_)) => {
-                    return false;
-                }
-                (Self::LostLines, Message::Line(..)) => return sent.from.index() >= shards,
-                (Self::RenumberedResends, Message::Data(Data::ReliableAck(_))) => {
-                    return serial % 2 == 0;
-                }
-                (
-                    Self::RenumberedResends,
-                    Message::Stamped(Data::Reliable { seq, after, .. }, ..),
-                ) => {
-                    (*seq, *after) = (serial, 0);
-                }
-                (Self::WrongPositions, Message::Status(update)) => {
-                    let course = &mut update.status.mover.course;
-                    course.position = (middle + (course.ground() - middle) * 0.3).into();
-                }
-                (_, Message::FromRegistry(told, _)) => match (self, &mut **told) {
-                    (Self::NoLosers, FromRegistry::Answer(_, outcome @ Err(_))) => {
-                        *outcome = Ok(Default::default())
-                    }
-                    (Self::OneEpoch, FromRegistry::Granted(it)) => it.grant.epoch = u64::MAX / 2,
-                    (Self::NoRemovals, FromRegistry::Ended(.., Fate::Removed)) => return false,
-                    _ => {}
-                },
-                (Self::UnrecordedSpawns, Message::ToRegistry(asked, _)) => {
-                    if let Petition::Request(_, request) = &mut asked.body
-                        && let Request::Spawn(id, _) = *request
-                    {
-                        *request = Request::Despawn(id);
-                    }
-                }
-                _ => {}
-            }
-            sent.bytes = message.encode();
-            true
+            rewrite(sent, |message| self.between_peers(message, middle, serial))
+                && rewrite(sent, |message| self.towards_tracker(message))
+                && rewrite(sent, |message| self.by_tracker(message))
         })
+    }
+
+    fn between_peers(self, message: &mut PeerMessage, middle: Point, serial: u64) -> bool {
+        match (self, message) {
+            (Self::NoIntroductions, PeerMessage::Hints(_)) => return false,
+            (Self::RenumberedResends, PeerMessage::Data(Data::ReliableAck(_))) => {
+                return serial.is_multiple_of(2);
+            }
+            (Self::RenumberedResends, PeerMessage::Data(Data::Reliable { seq, after, .. })) => {
+                *seq = serial as _;
+                *after = 0;
+            }
+            (Self::WrongPositions, PeerMessage::Status(update)) => {
+                let course = &mut update.status.mover.course;
+                course.position = (middle + (course.ground() - middle) * 0.3).into();
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn towards_tracker(self, message: &mut ToTracker) -> bool {
+        let ToTracker::Registry(asked) = message else { return true };
+        match (self, &mut asked.body) {
+            (Self::UnrecordedSpawns, Body::Request { request, .. }) => {
+                if let Request::Spawn(new) = request {
+                    *request = Request::Despawn(new.id, Box::default());
+                }
+            }
+            (Self::NoVersions, Body::Change(change)) => match &mut **change {
+                Change::Record(_, if_version, _) | Change::Object { if_version, .. } => {
+                    *if_version = None
+                }
+                Change::Spawn(_) => {}
+            },
+            (Self::StaleHandOvers, Body::Yield(answer)) => answer.state.data = "100".into(),
+            _ => {}
+        }
+        true
+    }
+
+    fn by_tracker(self, message: &mut FromTracker) -> bool {
+        match (self, message) {
+            (Self::NoRepairs, FromTracker::Connect(_))
+            | (Self::NoIntroductions, FromTracker::Introductions(_))
+            | (Self::LostLines, FromTracker::Line(_)) => return false,
+            (_, FromTracker::Registry(told)) => match (self, &mut **told) {
+                (
+                    Self::NoLosers | Self::UnrecordedSpawns,
+                    FromRegistry::Answer(_, outcome @ Err(_)),
+                ) => *outcome = Ok(Reply::Done),
+                (Self::OneEpoch, FromRegistry::Granted(it)) => it.grant.epoch = u64::MAX / 2,
+                (Self::NoRemovals, FromRegistry::Ended(.., Fate::Removed(_))) => return false,
+                _ => {}
+            },
+            _ => {}
+        }
+        true
     }
 
     pub fn hides(self, event: &Event) -> bool {

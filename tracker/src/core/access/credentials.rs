@@ -16,6 +16,10 @@ pub struct Credentials {
     pub cluster_secrets: Vec<Secret>,
     /// A peer must have a ticket that one of these has signed, if there are any.
     pub issuers: Vec<IssuerKey>,
+    /// What a ticket's `aud` must name. Without it, a ticket must have no `aud`.
+    pub ticket_audience: Option<String>,
+    /// What a ticket's `iss` must be, if anything.
+    pub ticket_issuer: Option<String>,
     /// The bearer token of the admin API, which is off without one.
     pub admin_token: Option<Secret>,
 }

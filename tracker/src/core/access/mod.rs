@@ -3,12 +3,14 @@
 mod bans;
 mod bars;
 mod credentials;
+mod issuer;
 mod state;
 mod ticket;
 
 pub use self::{
     bans::Bans,
     credentials::Credentials,
+    issuer::IssuerKey,
     state::{Access, Page},
-    ticket::{Claims, IssuerKey},
+    ticket::Claims,
 };

@@ -1,4 +1,4 @@
-//! A shard's record of who is kept out, and of the links that it is about to admit or to close.
+//! A shard's record of who is kept out, and of the links that it is about to close.
 
 use std::time::Duration;
 
@@ -9,9 +9,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{CloseCode, LinkId},
-    wire::{
-        Capabilities, Dismissal, Fields, Greeting, MAX_REVOKED, Message, Online, RemovalCause, Who,
-    },
+    wire::{Dismissal, FromTracker, MAX_REVOKED, Online, RemovalCause, Who},
 };
 
 use super::{Bans, bars::Bars};
@@ -33,8 +31,6 @@ pub struct Access {
     expelled: Bars<Who>,
     /// Removals that the residents have yet to be told of.
     pub unannounced: Vec<Holder>,
-    /// Joins that wait for the peer's credentials, and until when. Their links are still pending.
-    pub held: Table<LinkId, (Greeting, Time)>,
     /// Links whose last message is on its way, and when to close them.
     closing: Table<LinkId, Time>,
     /// The answers so far to our questions to other shards, each with the shard that was asked.
@@ -92,12 +88,10 @@ impl Access {
         let (card, why) = (&loser.info.card, Dismissal { cause: RemovalCause::Replaced, reason });
         cx.note_removal(loser, &why);
         self.replaced.insert((card.id, card.session), cx.now + REJOIN_LIFE, why.clone());
-        match loser.capabilities.has(Capabilities::ADMISSION) {
-            true => self.dismiss(cx, loser.link, why, None),
-            false => cx.out.close(loser.link, CloseCode::Duplicate),
-        }
+        self.dismiss(cx, loser.link, why, None);
     }
 
+    /// Tells a peer why it must go. A close at once could overtake that.
     pub fn dismiss(
         &mut self,
         cx: &mut Context,
@@ -105,12 +99,7 @@ impl Access {
         why: Dismissal,
         proof: Option<Proof>,
     ) {
-        self.close_after(cx, link, &Message::Dismissal(Box::new((why, proof)), Fields::default()));
-    }
-
-    /// Sends a last message. A close at once could overtake it.
-    pub fn close_after(&mut self, cx: &mut Context, link: LinkId, message: &Message) {
-        cx.out.reliable(link, message);
+        cx.out.reliable(link, &FromTracker::Dismissal(why, proof));
         if self.closing.len() < MAX_PENDING {
             self.closing.insert(link, cx.now + LAST_WORDS);
         } else {
@@ -133,8 +122,8 @@ impl Access {
         let in_its_world = lately.filter(|holder| holder.world == peer.info.world);
         let sessions = in_its_world.take(MAX_REVOKED).map(|it| (it.peer, it.session));
         let sessions = Vec::from_iter(sessions);
-        if !sessions.is_empty() && peer.capabilities.has(Capabilities::ADMISSION) {
-            cx.out.reliable(peer.link, &Message::Revoked(sessions, Fields::default()));
+        if !sessions.is_empty() {
+            cx.out.reliable(peer.link, &FromTracker::Revoked(sessions));
         }
     }
 
@@ -148,15 +137,12 @@ impl Access {
     ) {
         let is_current = |(at, version)| cx.now < at + RENEWAL && version == cluster.version;
         let Some(key) = self.key.as_ref().filter(|_| cx.config.gives_passes()) else { return };
-        if peer.standing.pass.is_some_and(is_current)
-            || !peer.capabilities.has(Capabilities::ADMISSION)
-        {
+        if peer.standing.pass.is_some_and(is_current) {
             return;
         }
         peer.standing.pass = Some((cx.now, cluster.version));
-        let pass = key.sign(peer.holder(), time, peer.standing.ticket);
+        let pass = key.sign(peer.holder(), time, peer.standing.ticket, peer.standing.player);
         let signers = Vec::from_iter(cluster.ids().into_iter().chain([cx.id]));
-        let fields = Fields::default().with(Fields::SIGNERS, &signers);
-        cx.out.reliable(peer.link, &Message::Pass(Box::new(pass), fields));
+        cx.out.reliable(peer.link, &FromTracker::Pass(Box::new(pass), signers));
     }
 }

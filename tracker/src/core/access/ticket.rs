@@ -1,30 +1,20 @@
-//! Tickets: JSON Web Tokens that a game's login service signs with Ed25519.
+//! Tickets: JSON Web Tokens that a game's login service signs with EdDSA, ES256 or RS256.
 //!
-//! The `jsonwebtoken` crate no longer works on ring, and reads the machine's clock, which a core may not.
+//! The `jsonwebtoken` crate does not work on ring, and reads the machine's clock, which a core may not.
 
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use neighbourcast_shared::{
     id::WorldId,
-    wire::{MAX_SUBJECT, MAX_TICKET},
+    wire::{Door, MAX_SUBJECT, MAX_TICKET},
 };
-use ring::signature::{ED25519, UnparsedPublicKey};
 use serde_json::Value;
+
+use super::{Credentials, issuer::Algorithm};
 
 /// Seconds by which an issuer's clock may be ahead of ours.
 const CLOCK_SKEW: f64 = 60.0;
-
-/// The public key of a service that signs tickets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IssuerKey([u8; 32]);
-
-impl IssuerKey {
-    /// The Ed25519 public key with these bytes.
-    pub fn new(bytes: [u8; 32]) -> Self {
-        Self(bytes)
-    }
-}
 
 /// Why a ticket does not admit. A player reads it after "refused this node".
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -33,7 +23,7 @@ pub enum TicketError {
     Malformed,
     #[error("its ticket is unsigned")]
     Unsigned,
-    #[error("its ticket is not signed with EdDSA")]
+    #[error("its ticket is not signed with EdDSA, ES256 or RS256")]
     Algorithm,
     #[error("its ticket is not signed by an issuer that the tracker trusts")]
     Foreign,
@@ -45,51 +35,71 @@ pub enum TicketError {
     Early(u64),
     #[error("its ticket is for another world")]
     OtherWorld,
+    #[error("its ticket's `aud` names another service")]
+    OtherAudience,
+    #[error("its ticket's `iss` names another issuer")]
+    OtherIssuer,
 }
 
 /// What a ticket says.
 #[derive(Debug, PartialEq)]
 pub struct Claims {
     pub subject: String,
+    pub is_referee: bool,
+    /// The only world that it admits to.
+    pub world: Option<String>,
     expires: f64,
     starts: Option<f64>,
-    world: Option<WorldId>,
+    audiences: Option<Vec<String>>,
+    issuer: Option<String>,
 }
 
 impl Claims {
-    /// The claims of a ticket that admits to `world` at `time` since 1970.
+    /// The claims of a ticket that holds at `time` since 1970.
     pub fn verify(
         ticket: &str,
-        issuers: &[IssuerKey],
-        world: WorldId,
+        trusted: &Credentials,
         time: Duration,
     ) -> Result<Self, TicketError> {
         let [header, _, signature] = parts(ticket)?;
         let header = object(header)?;
-        match header["alg"].as_str() {
+        let algorithm = match header["alg"].as_str() {
             Some("none") => return Err(TicketError::Unsigned),
             _ if signature.is_empty() => return Err(TicketError::Unsigned),
             // No extension is understood here, so one that is critical must fail (RFC 7515, 4.1.11).
-            Some("EdDSA" | "Ed25519") if header.get("crit").is_none() => {}
-            _ => return Err(TicketError::Algorithm),
-        }
+            name => name.and_then(Algorithm::named).filter(|_| header.get("crit").is_none()),
+        };
+        let algorithm = algorithm.ok_or(TicketError::Algorithm)?;
         let (signed, signature) =
             (&ticket.as_bytes()[..ticket.len() - signature.len() - 1], decode(signature)?);
-        let has_signed = |IssuerKey(key): &IssuerKey| {
-            UnparsedPublicKey::new(&ED25519, key).verify(signed, &signature).is_ok()
-        };
-        if !issuers.iter().any(has_signed) {
+        if !trusted.issuers.iter().any(|key| key.has_signed(algorithm, signed, &signature)) {
             return Err(TicketError::Foreign);
         }
         let (claims, now) = (Self::read(ticket)?, time.as_secs_f64());
+        // A ticket that names an audience is for nobody else (RFC 7519, 4.1.3).
+        let is_for_us = match (&claims.audiences, &trusted.ticket_audience) {
+            (Some(named), Some(ours)) => named.contains(ours),
+            (named, ours) => named.is_none() && ours.is_none(),
+        };
         match claims.starts {
+            _ if !is_for_us => Err(TicketError::OtherAudience),
+            _ if trusted.ticket_issuer.is_some() && claims.issuer != trusted.ticket_issuer => {
+                Err(TicketError::OtherIssuer)
+            }
             _ if now >= claims.expires => Err(TicketError::Expired((now - claims.expires) as u64)),
             Some(start) if start > now + CLOCK_SKEW => {
                 Err(TicketError::Early((start - now) as u64))
             }
-            _ if claims.world.is_some_and(|its| its != world) => Err(TicketError::OtherWorld),
             _ => Ok(claims),
         }
+    }
+
+    /// These claims, if they admit to a world. One with a password is known by the name on its `door`.
+    pub fn for_world(self, world: WorldId, door: Option<&Door>) -> Result<Self, TicketError> {
+        let is_its = |name: &String| {
+            WorldId::named(name) == world || door.is_some_and(|it| it.name == *name)
+        };
+        if self.world.as_ref().is_none_or(is_its) { Ok(self) } else { Err(TicketError::OtherWorld) }
     }
 
     /// The claims of a ticket that has been verified before.
@@ -100,12 +110,18 @@ impl Claims {
         let subject = claims["sub"].as_str().filter(|it| (1..=MAX_SUBJECT).contains(&it.len()));
         let starts = optional("nbf").map(|it| it.as_f64().ok_or(TicketError::Claim("nbf", TIME)));
         let world = optional("world")
-            .map(|it| it.as_str().map(WorldId::named).ok_or(TicketError::Claim("world", "text")));
+            .map(|it| it.as_str().map(String::from).ok_or(TicketError::Claim("world", "text")));
+        let texts = |all: &[Value]| all.iter().filter_map(|it| Some(it.as_str()?.into())).collect();
+        let audiences = optional("aud")
+            .map(|it| texts(it.as_array().map_or(std::slice::from_ref(it), |all| all)));
         Ok(Self {
             subject: subject.ok_or(TicketError::Claim("sub", "text of 1 to 255 bytes"))?.into(),
             expires: claims["exp"].as_f64().ok_or(TicketError::Claim("exp", TIME))?,
             starts: starts.transpose()?,
             world: world.transpose()?,
+            is_referee: claims["role"] == "referee",
+            audiences,
+            issuer: claims["iss"].as_str().map(String::from),
         })
     }
 }
@@ -134,7 +150,12 @@ fn object(part: &str) -> Result<Value, TicketError> {
 mod tests {
     use ring::signature::{Ed25519KeyPair, KeyPair};
 
-    use super::{TicketError::*, *};
+    use super::{
+        super::IssuerKey,
+        BASE64_URL_SAFE_NO_PAD, Claims, Credentials, Duration, Engine,
+        TicketError::{self, *},
+        WorldId,
+    };
 
     const HEADER: &str = r#"{"alg":"EdDSA"}"#;
 
@@ -148,10 +169,29 @@ mod tests {
     }
 
     fn judge(ticket: &str) -> Result<String, TicketError> {
-        let issuers =
-            [1, 2].map(|it| IssuerKey(pair(it).public_key().as_ref().try_into().unwrap()));
-        Claims::verify(ticket, &issuers, WorldId::named("moon"), Duration::from_secs(1000))
-            .map(|claims| claims.subject)
+        judge_by(ticket, Credentials::default())
+    }
+
+    fn judge_by(ticket: &str, mut trusted: Credentials) -> Result<String, TicketError> {
+        trusted.issuers = [1, 2]
+            .map(|it| IssuerKey::new(pair(it).public_key().as_ref().try_into().unwrap()))
+            .into();
+        let claims = Claims::verify(ticket, &trusted, Duration::from_secs(1000))?;
+        claims.for_world(WorldId::named("moon"), None).map(|claims| claims.subject)
+    }
+
+    #[test]
+    fn a_ticket_for_another_service_or_from_another_issuer_is_refused() {
+        let with = |more: &str| sign(1, HEADER, &format!(r#"{{"sub":"a","exp":9e9{more}}}"#));
+        assert_eq!(judge(&with(r#","aud":"billing""#)), Err(OtherAudience));
+        let (ticket_audience, ticket_issuer) = (Some("game".into()), Some("login".into()));
+        let strict = Credentials { ticket_audience, ticket_issuer, ..Credentials::default() };
+        let judge = |more| judge_by(&with(more), strict.clone());
+        assert!(judge(r#","aud":"game","iss":"login""#).is_ok());
+        assert!(judge(r#","aud":["forum","game"],"iss":"login""#).is_ok());
+        assert_eq!(judge(r#","aud":["forum"],"iss":"login""#), Err(OtherAudience));
+        assert_eq!(judge(r#","iss":"login""#), Err(OtherAudience));
+        assert_eq!(judge(r#","aud":"game","iss":"other""#), Err(OtherIssuer));
     }
 
     #[test]

@@ -6,12 +6,13 @@ use neighbourcast_shared::{
     id::{PeerId, WorldId},
     table::Table,
     time::Time,
+    wire::MAX_ROOMS,
     wire::shard::{Heartbeat, MAX_ITEMS, ShardMessage},
 };
 
 use super::members::Cluster;
 use crate::{
-    core::{context::Context, roster::Roster},
+    core::{context::Context, rooms, roster::Roster},
     tuning::{HEARTBEAT, LOAD_CHANGE},
     zones::ZoneMap,
 };
@@ -66,11 +67,13 @@ impl Heartbeats {
         let mut worlds: Vec<_> = roster.worlds.iter().map(|(&id, it)| (id, it.residents)).collect();
         worlds.sort_by_key(|&(_, residents)| Reverse(residents));
         worlds.truncate(MAX_ITEMS);
+        let mut rooms = rooms::own(roster);
+        rooms.truncate(MAX_ROOMS);
         let peers = roster.residents.len() as u32;
         for &id in to {
             let leads = cluster.leader == Some(id);
             let sample = if leads { roster.sample(cx.now, map) } else { Vec::new() };
-            let beat = Heartbeat { peers, worlds: worlds.clone(), sample };
+            let beat = Heartbeat { peers, worlds: worlds.clone(), rooms: rooms.clone(), sample };
             cluster.send(cx, id, ShardMessage::Heartbeat(beat));
         }
     }

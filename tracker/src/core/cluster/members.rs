@@ -7,11 +7,11 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Cause, CloseCode, LinkId, Output},
-    wire::{Capabilities, Message, Shards, shard::ShardMessage},
+    wire::{FromTracker, Shards, Wire, shard::ShardMessage},
 };
 use tracing::debug;
 
-use super::sibling::{LinkState, Sibling, encode, proves, say_hello};
+use super::sibling::{LinkState, Sibling, proves, say_hello};
 use crate::{
     core::{
         config::Member,
@@ -62,11 +62,6 @@ impl Cluster {
         self.siblings.values().filter(move |sibling| sibling.is_alive(now))
     }
 
-    /// The link to another shard, if it is ready and that shard understands what is `needed`.
-    pub fn link_to(&self, id: PeerId, needed: Capabilities) -> Option<LinkId> {
-        self.siblings.get(&id).filter(|sibling| sibling.capabilities.has(needed))?.ready_link()
-    }
-
     /// The leader, or the least id while no leader answers.
     pub fn acting_leader(&self, cx: &Context) -> PeerId {
         let leader = self.leader.filter(|&id| id == cx.id || self.is_alive(cx.now, id));
@@ -113,7 +108,7 @@ impl Cluster {
             (!other.is_alive(cx.now) || other.is_draining, *turn)
         });
         let cards = others.iter().take(FALLBACKS).map(|other| other.member.card).collect();
-        cx.out.reliable(peer.link, &Message::Shards(Shards { cards }));
+        cx.out.reliable(peer.link, &FromTracker::Shards(Shards { cards }));
     }
 
     /// Dials the shards that are ours to dial, and gives up silent links.
@@ -234,7 +229,7 @@ impl Cluster {
 
     /// Sends at once to every shard that answers.
     pub fn send_all(&self, cx: &mut Context, message: ShardMessage) {
-        let bytes = encode(message);
+        let bytes = message.encode();
         for link in self.alive(cx.now).filter_map(Sibling::ready_link) {
             cx.out.push(Output::Message(link, bytes.clone()));
         }
@@ -242,11 +237,11 @@ impl Cluster {
 
     /// Sends in order with other bulk messages, as the pace allows.
     pub fn queue(&mut self, cx: &mut Context, id: PeerId, message: ShardMessage) {
-        self.queue_bytes(cx, id, encode(message));
+        self.queue_bytes(cx, id, message.encode());
     }
 
     pub fn queue_for_all(&mut self, cx: &mut Context, message: ShardMessage) {
-        let bytes = encode(message);
+        let bytes = message.encode();
         self.ids().into_iter().for_each(|id| self.queue_bytes(cx, id, bytes.clone()));
     }
 

@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     time::Time,
     transport::{Binding, LinkId, Output},
     wire::{
-        Capabilities, Message,
+        Wire,
         shard::{Heartbeat, ShardMessage},
     },
 };
@@ -34,7 +34,6 @@ pub struct Sibling {
     pub(super) link: LinkState,
     pub heard: Time,
     pub rtt: Duration,
-    pub capabilities: Capabilities,
     pub is_draining: bool,
     /// Whether the log last said that it answers.
     pub(super) was_alive: Option<bool>,
@@ -58,7 +57,6 @@ impl Sibling {
             link: LinkState::Down { retry_at },
             heard: now,
             rtt: Duration::ZERO,
-            capabilities: Capabilities::NONE,
             is_draining: false,
             was_alive: None,
             load: Heartbeat::default(),
@@ -91,7 +89,7 @@ impl Sibling {
     /// Sends at once, if there is a link.
     pub fn send(&self, cx: &mut Context, message: ShardMessage) {
         if let Some(link) = self.ready_link() {
-            cx.out.push(Output::Message(link, encode(message)));
+            cx.out.push(Output::Message(link, message.encode()));
         }
     }
 
@@ -116,18 +114,13 @@ impl Sibling {
     }
 }
 
-pub(super) fn encode(message: ShardMessage) -> Bytes {
-    Message::Shard(Box::new(message)).encode()
-}
-
 fn claim(binding: &Binding, by_dialler: bool) -> Claim<'_> {
     Claim { binding, world: WorldId(*b"<shards>"), by_dialler }
 }
 
 pub(super) fn say_hello(cx: &mut Context, link: LinkId, binding: &Binding) {
     let proof = claim(binding, link.is_dialled()).prove(cx.config.shard_secrets().first());
-    cx.out.push(Output::Message(link, encode(ShardMessage::Hello(proof))));
-    cx.announce_capabilities(link);
+    cx.out.push(Output::Message(link, ShardMessage::Hello(proof).encode()));
 }
 
 /// Whether the other end of `link` has proved that it holds one of our secrets.

@@ -211,5 +211,5 @@ fn submit(cx: &mut Context, cluster: &mut Cluster, to: PeerId, parts: Vec<Survey
             cluster.queue(cx, to, ShardMessage::Survey(Survey { world, peers, bridges }));
         }
     }
-    cluster.queue(cx, to, ShardMessage::SurveyEnd { asked });
+    cluster.queue(cx, to, ShardMessage::SurveyEnd(asked));
 }

@@ -7,7 +7,7 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     wire::{
-        MAX_CARDS, Message, Sighting,
+        FromTracker, MAX_CARDS, Sighting,
         shard::{MAX_ITEMS, MAX_SIGHTINGS, Mirrored, ShardMessage, TreeEdge},
     },
 };
@@ -52,7 +52,7 @@ impl Repairs {
                 if shard == cx.id {
                     self.on_tree(cx, roster, world, edges);
                 } else {
-                    cluster.queue(cx, shard, ShardMessage::Tree { world, edges });
+                    cluster.queue(cx, shard, ShardMessage::Tree(world, edges));
                 }
             }
         }
@@ -160,7 +160,7 @@ impl Orders {
     fn send(self, cx: &mut Context, roster: &Roster) {
         for (id, mut sightings) in self.0.into_iter().filter(|(_, all)| !all.is_empty()) {
             sightings.truncate(MAX_CARDS);
-            cx.out.reliable(roster.residents[&id].link, &Message::Connect(sightings));
+            cx.out.reliable(roster.residents[&id].link, &FromTracker::Connect(sightings));
         }
     }
 }

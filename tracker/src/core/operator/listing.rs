@@ -29,6 +29,7 @@ pub fn page(Parts { cx, roster, .. }: &Parts, only: Option<&Who>, after: Option<
     ids.sort_unstable();
     let peers = ids.iter().map(|id| &roster.residents[id]).map(|peer| Online {
         holder: peer.holder(),
+        player: peer.info.card.player(),
         name: peer.info.card.name.clone(),
         world_name: peer.standing.world_name.clone(),
         subject: peer.standing.subject.clone(),

@@ -5,12 +5,12 @@ mod removal;
 
 use neighbourcast_shared::{
     id::PeerId,
-    wire::{Admin, Ban, Capabilities, Fields, MAX_ENTRIES, Message},
+    wire::{Admin, Ban, MAX_ENTRIES, shard::ShardMessage},
 };
 
 pub use self::{
     listing::{ask, page},
-    removal::{announce, expel, expel_for_speed, on_visitor, remove},
+    removal::{announce, expel, expel_for_speed, kick, on_visitor, remove},
 };
 use super::{audit, cluster::Cluster, context::Context, parts::Parts};
 
@@ -21,6 +21,7 @@ pub fn on_admin(shard: &mut Parts, from: PeerId, message: Admin) {
         Admin::Barred(key, subject, why) => shard.access.bar(shard.cx.now, key, subject, &why),
         Admin::Audit(witness, world, it) => audit::on_passed_on(shard, from, witness, world, &it),
         Admin::Disputed(witness, peers) => audit::on_disputed(shard, witness, peers),
+        Admin::Kick(world, order) => kick(shard, world, order, false),
         Admin::Bans(bans) => merge_bans(shard, &bans, false),
         Admin::Draining(is_draining) => shard.cluster.siblings[&from].is_draining = is_draining,
         Admin::Ask { query, only, after } => {
@@ -35,7 +36,7 @@ pub fn on_admin(shard: &mut Parts, from: PeerId, message: Admin) {
     }
 }
 
-/// Follows another shard's `Capabilities` on a new link.
+/// Follows the opening of a link to another shard.
 pub fn on_linked(shard: &mut Parts, other: PeerId) {
     if shard.cluster.is_draining {
         tell(&mut shard.cx, &shard.cluster, other, Admin::Draining(true));
@@ -64,10 +65,12 @@ pub fn set_draining(shard: &mut Parts, is_draining: bool) {
     tell_all(&mut shard.cx, &shard.cluster, &Admin::Draining(is_draining));
 }
 
-/// Says whether that shard is linked, and understands.
+/// Says whether that shard is linked.
 pub fn tell(cx: &mut Context, cluster: &Cluster, shard: PeerId, message: Admin) -> bool {
-    let Some(link) = cluster.link_to(shard, Capabilities::ADMISSION) else { return false };
-    cx.out.reliable(link, &Message::Admin(Box::new(message), Fields::default()));
+    let Some(link) = cluster.siblings.get(&shard).and_then(|it| it.ready_link()) else {
+        return false;
+    };
+    cx.out.reliable(link, &ShardMessage::Admin(Box::new(message)));
     true
 }
 

@@ -1,16 +1,12 @@
 //! Taking a peer out of the world, and having its neighbours drop it.
 
 use neighbourcast_shared::{
-    id::PeerId,
+    id::{PeerId, WorldId},
     pass::Holder,
-    transport::CloseCode,
-    wire::{
-        Admin, Capabilities, Data, Dismissal, Fields, MAX_ENTRIES, MAX_REVOKED, Message, Relay,
-        RemovalCause,
-    },
+    wire::{Admin, Ban, Dismissal, FromTracker, Kick, MAX_ENTRIES, MAX_REVOKED, RemovalCause, Who},
 };
 
-use super::tell_all;
+use super::{merge_bans, tell_all};
 use crate::{
     core::{admission, parts::Parts, peer_info::PeerInfo},
     tuning::{EXPULSION, RIVALRY},
@@ -41,18 +37,46 @@ pub fn announce(Parts { cx, roster, access, .. }: &mut Parts) {
     for peer in roster.residents.values().take_while(|_| !removed.is_empty()) {
         let in_its_world = removed.iter().filter(|holder| holder.world == peer.info.world);
         let sessions = Vec::from_iter(in_its_world.map(|holder| (holder.peer, holder.session)));
-        if peer.capabilities.has(Capabilities::ADMISSION) {
-            for part in sessions.chunks(MAX_REVOKED) {
-                cx.out.reliable(peer.link, &Message::Revoked(part.into(), Fields::default()));
-            }
-            continue;
-        }
-        // The first release drops a peer only if it says goodbye, so we say it in that peer's name.
-        for (other, session) in sessions.into_iter().filter(|&(other, _)| peer.lists(other)) {
-            let payload = Message::Data(Data::Goodbye).encode();
-            cx.out.reliable(peer.link, &Message::Relay(Relay { peer: other, session, payload }));
+        for part in sessions.chunks(MAX_REVOKED) {
+            cx.out.reliable(peer.link, &FromTracker::Revoked(part.into()));
         }
     }
+}
+
+/// Follows a referee's order if its target is served here, in that referee's world. Otherwise it
+/// is passed on, if asked. One referee cannot remove another.
+pub fn kick(shard: &mut Parts, world: WorldId, order: Kick, tell_others: bool) {
+    let Some(peer) = shard.roster.residents.get(&order.peer) else {
+        if tell_others {
+            tell_all(&mut shard.cx, &shard.cluster, &Admin::Kick(world, order));
+        }
+        return;
+    };
+    if peer.info.world != world || peer.standing.is_referee {
+        return;
+    }
+    let Some(seconds) = order.ban else {
+        let reason =
+            if order.reason.is_empty() { "a referee removed it".into() } else { order.reason };
+        return remove(
+            shard,
+            vec![(peer.holder(), Dismissal { cause: RemovalCause::Kicked, reason })],
+            true,
+        );
+    };
+    let time = shard.clock.at(shard.cx.now);
+    let key = Who::Key(order.peer);
+    let subject = peer.standing.subject.clone().map(Who::Subject);
+    let ban = |target: Who, partner: Option<Who>| Ban {
+        target,
+        partner,
+        reason: order.reason.clone(),
+        changed: time.as_micros() as u64,
+        until: seconds.map(|it| time.as_secs().saturating_add(it)),
+        is_lifted: false,
+    };
+    let by_subject = subject.clone().map(|subject| ban(subject, Some(key.clone())));
+    merge_bans(shard, &Vec::from_iter(by_subject.into_iter().chain([ban(key, subject)])), true);
 }
 
 /// Removes a resident for what it has sent, which `what` names.
@@ -85,14 +109,7 @@ fn see_off(shard: &mut Parts, id: PeerId, why: Dismissal) {
     let Some(peer) = admission::take_out(shard, id) else { return };
     tracing::debug!(peer = %id.short(), reason = ?why.reason, "removing a peer");
     shard.cx.note_removal(&peer, &why);
-    match why.cause {
-        _ if peer.capabilities.has(Capabilities::ADMISSION) => {
-            shard.access.dismiss(&mut shard.cx, peer.link, why, None)
-        }
-        RemovalCause::Expelled => shard.cx.out.close(peer.link, CloseCode::Abuse),
-        // It is told why when it dials again.
-        _ => shard.cx.out.close(peer.link, CloseCode::Removed),
-    }
+    shard.access.dismiss(&mut shard.cx, peer.link, why, None);
 }
 
 /// Settles two copies with one key on different shards: the one with the lower session goes.

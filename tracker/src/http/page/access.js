@@ -10,11 +10,16 @@ let token = "";
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  // A header holds bytes, and the tracker compares them as UTF-8.
-  token = String.fromCharCode(...new TextEncoder().encode(field.value.trim()));
-  field.value = "";
+  takeToken(field);
   setText("access-words", "Checking the token…");
 });
+
+/** Moves the token out of a field. @param {HTMLInputElement} typed */
+export function takeToken(typed) {
+  // A header holds bytes, and the tracker compares them as UTF-8.
+  token = String.fromCharCode(...new TextEncoder().encode(typed.value.trim()));
+  typed.value = "";
+}
 
 /** @returns {Record<string, string>} */
 export function credentials() {

@@ -5,9 +5,11 @@ import { Camera, steer } from "./camera.js";
 import { showCard } from "./card.js";
 import { element } from "./dom.js";
 import { poll } from "./feed.js";
+import { showHistory } from "./history.js";
 import { Model } from "./model.js";
 import { takeNames } from "./names.js";
 import { showNotices } from "./notice.js";
+import { objectAt } from "./objects.js";
 import { Scene } from "./scene.js";
 import { Search } from "./search.js";
 import { Sidebar, showCounts } from "./sidebar.js";
@@ -57,6 +59,15 @@ function select(peer) {
 function pick(peer) {
   search.clear();
   select(peer);
+  void showHistory(null);
+}
+
+/** Picks the peer at a point of the screen, or else the object. @param {number} x @param {number} y */
+function pickAt(x, y) {
+  const peer = scene.peerAt(x, y);
+  pick(peer);
+  const id = peer === null && objects.checked ? objectAt(camera, model, clock(), { x, y }) : null;
+  if (id !== null) void showHistory({ id, world: model.world });
 }
 
 /** Shows what a search found. @param {Peer | null} peer */
@@ -116,7 +127,7 @@ function measure() {
 }
 
 steer(canvas, camera, {
-  click: (x, y) => pick(scene.peerAt(x, y)),
+  click: pickAt,
   hover: (at) => (pointer = at),
   pan: () => (follow.checked = false),
   fit,

@@ -31,7 +31,7 @@ import { zoneChanges } from "./zones.js";
  * @property {PeerRow[]} peers
  * @property {number[]} links Pairs of indices into `peers`.
  * @property {[a: number, b: number, age: number][]} repairs
- * @property {[world: number, x: number, y: number, vx: number, vy: number, isOwned: boolean, owner: number | null][]} objects
+ * @property {[world: number, x: number, y: number, vx: number, vy: number, isOwned: boolean, owner: number | null, id: string][]} objects
  * @property {{peers: number, links: number, worlds: number, mst_builds: number}} totals
  *
  * @typedef {import("./zones.js").ZoneChange} ZoneChange

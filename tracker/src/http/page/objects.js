@@ -4,6 +4,29 @@
 import { HORIZON } from "./model.js";
 import { QUIET, TEXT } from "./palette.js";
 
+/** How many pixels from an object a click still means it. */
+const REACH = 9;
+
+/**
+ * The id of the object that is drawn nearest to a point of the screen, if one is near.
+ *
+ * @param {import("./camera.js").Camera} camera
+ * @param {import("./model.js").Model} model
+ * @param {number} now
+ * @param {{x: number, y: number}} point
+ */
+export function objectAt(camera, { objects, takenAt }, now, point) {
+  const ahead = Math.min(now - takenAt, HORIZON);
+  /** @type {string | null} */
+  let found = null;
+  let nearest = REACH;
+  for (const [, x, y, vx, vy, , , id] of objects) {
+    const distance = Math.hypot(camera.toScreenX(x + vx * ahead) - point.x, camera.toScreenY(y + vy * ahead) - point.y);
+    if (distance < nearest) [found, nearest] = [id, distance];
+  }
+  return found;
+}
+
 /**
  * A diamond for each: solid if it has an owner, and hollow if it is parked. The selected peer's are joined to it.
  *

@@ -13,7 +13,10 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Cause, CloseCode, Input, LinkId, MAX_DATAGRAM, MAX_MESSAGE, Output, Protocol},
-    wire::{ListChanges, Message, REPORT_INTERVAL, Report, ShardCard, Subscriptions},
+    wire::{
+        FromTracker, ListChanges, REPORT_INTERVAL, Report, ShardCard, Subscriptions, ToTracker,
+        Wire,
+    },
 };
 use neighbourcast_tracker::core::{Member, Shard, ShardConfig, ShardStats, ZoneMap};
 
@@ -152,7 +155,7 @@ impl Rig {
         let greeting = self.peers[peer].greeting(self.now, &binding);
         self.send(peer, &greeting);
         let added = self.peers[peer].list.clone();
-        self.send(peer, &Message::ListChanges(ListChanges { added, ..Default::default() }));
+        self.send(peer, &ToTracker::ListChanges(ListChanges { added, ..Default::default() }));
         self.subscribe(peer, self.peers[peer].subscriptions.clone());
         self.peers[peer].next_report = self.now.plus_secs((peer % 100 + 1) as f64 / 100.0);
     }
@@ -162,7 +165,7 @@ impl Rig {
         self.to_shards.extend(link.map(|link| (shard, input(link))));
     }
 
-    pub fn send(&mut self, peer: usize, message: &Message) {
+    pub fn send(&mut self, peer: usize, message: &impl Wire) {
         self.input(peer, |link| Input::Message(link, message.encode()));
     }
 
@@ -178,7 +181,7 @@ impl Rig {
     pub fn report(&mut self, peer: usize, answer: bool) {
         let status = self.peers[peer].status(self.now);
         self.peers[peer].next_report = self.now + REPORT_INTERVAL;
-        self.send_datagram(peer, Message::Report(Report { status, answer }).encode());
+        self.send_datagram(peer, ToTracker::Report(Report { status, answer }).encode());
     }
 
     pub fn turn(&mut self, peer: usize, vx: f64, vy: f64) {
@@ -200,12 +203,12 @@ impl Rig {
         let mut removed = std::mem::replace(&mut self.peers[peer].list, added.clone());
         removed.retain(|other| !added.contains(other));
         let check = !removed.is_empty();
-        self.send(peer, &Message::ListChanges(ListChanges { added, removed, check }));
+        self.send(peer, &ToTracker::ListChanges(ListChanges { added, removed, check }));
     }
 
     pub fn subscribe(&mut self, peer: usize, subscriptions: Subscriptions) {
         self.peers[peer].subscriptions = subscriptions.clone();
-        self.send(peer, &Message::Subscriptions(subscriptions));
+        self.send(peer, &ToTracker::Subscriptions(subscriptions));
     }
 
     pub fn run(&mut self, seconds: f64) {
@@ -297,7 +300,7 @@ impl Rig {
         let puppet = &mut self.peers[peer];
         let (link, message) = match output {
             Output::Datagram(link, bytes) | Output::Message(link, bytes) => {
-                (link, Message::decode(&bytes).expect("a shard sends only valid messages"))
+                (link, FromTracker::decode(&bytes).expect("a shard sends only valid messages"))
             }
             Output::Close(link, code) => {
                 puppet.link.take_if(|own| *own == link);
@@ -306,12 +309,15 @@ impl Rig {
             _ => unreachable!(),
         };
         match &message {
-            Message::Introductions(all) | Message::Connect(all) if puppet.is_obedient => {
+            FromTracker::Introductions(all) | FromTracker::Connect(all) if puppet.is_obedient => {
                 let added: Vec<_> = all.iter().map(|sighting| sighting.card.id).collect();
                 puppet.list.extend(&added);
-                self.send(peer, &Message::ListChanges(ListChanges { added, ..Default::default() }));
+                self.send(
+                    peer,
+                    &ToTracker::ListChanges(ListChanges { added, ..Default::default() }),
+                );
             }
-            Message::HandOff(order) if !puppet.is_silent && puppet.link == Some(link) => {
+            FromTracker::HandOff(order) if !puppet.is_silent && puppet.link == Some(link) => {
                 self.rejoin(peer, usize::from(order.shard.port - 4000));
                 self.to_shards
                     .push_back((shard, Input::Closed(link, Cause::Remote(CloseCode::Moved))));

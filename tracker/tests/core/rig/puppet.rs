@@ -9,7 +9,7 @@ use neighbourcast_shared::{
     secret::{Claim, Secret},
     time::Time,
     transport::{Binding, CloseCode, LinkId},
-    wire::{Greeting, Message, Sighting, Status, Subscriptions},
+    wire::{FromTracker, Greeting, RemovalCause, Sighting, Status, Subscriptions, ToTracker},
 };
 
 pub struct Puppet {
@@ -30,7 +30,7 @@ pub struct Puppet {
     pub subscriptions: Subscriptions,
     pub link: Option<LinkId>,
     pub shard: usize,
-    pub inbox: Vec<(Time, Message)>,
+    pub inbox: Vec<(Time, FromTracker)>,
     pub closed: Option<CloseCode>,
     pub(super) next_report: Time,
     seq: u16,
@@ -107,22 +107,31 @@ impl Puppet {
         }
     }
 
-    pub fn greeting(&mut self, now: Time, binding: &Binding) -> Message {
+    pub fn greeting(&mut self, now: Time, binding: &Binding) -> ToTracker {
         let Self { world, session, .. } = *self;
         let proof = Claim { binding, world, by_dialler: true }.prove(self.secret.as_ref());
         let (name, local, status) = ("puppet".into(), Vec::new(), self.status(now));
-        Message::Join(Box::new(Greeting { world, proof, session, name, local, status }))
+        ToTracker::Join(Box::new(
+            Greeting { world, proof, session, name, local, status, pass: None }.into(),
+        ))
+    }
+
+    pub fn removal(&self) -> Option<RemovalCause> {
+        self.received(
+            |m| if let FromTracker::Dismissal(why, _) = m { Some(why.cause) } else { None },
+        )
+        .pop()
     }
 
     /// What `pick` makes of each message received.
-    pub fn received<'a, T>(&'a self, pick: impl Fn(&'a Message) -> Option<T>) -> Vec<T> {
+    pub fn received<'a, T>(&'a self, pick: impl Fn(&'a FromTracker) -> Option<T>) -> Vec<T> {
         self.inbox.iter().filter_map(|(_, message)| pick(message)).collect()
     }
 
     /// Every introduction received, and when.
     pub fn introductions(&self) -> impl Iterator<Item = (Time, &Sighting)> {
         self.inbox.iter().flat_map(|(time, message)| {
-            let all = if let Message::Introductions(all) = message { &all[..] } else { &[] };
+            let all = if let FromTracker::Introductions(all) = message { &all[..] } else { &[] };
             all.iter().map(|sighting| (*time, sighting))
         })
     }
@@ -136,7 +145,7 @@ impl Puppet {
     /// Whom it was told to list.
     pub fn connects(&self) -> Vec<PeerId> {
         let orders =
-            self.received(|m| if let Message::Connect(all) = m { Some(all) } else { None });
+            self.received(|m| if let FromTracker::Connect(all) = m { Some(all) } else { None });
         orders.into_iter().flatten().map(|sighting| sighting.card.id).collect()
     }
 }

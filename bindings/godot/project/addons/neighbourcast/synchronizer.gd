@@ -36,6 +36,8 @@ enum Role {
 @export var initial_data: String = ""
 ## The seconds after which a persistent object with a key is back once taken. 0 is never.
 @export_range(0.0, 3600.0, 0.1, "or_greater", "suffix:s") var respawn: float = 0.0
+## Who may own, change, take or remove the object.
+@export_enum("anyone", "creator", "referee") var access: String = "anyone"
 
 ## What the parent stands for. It is null for the local player, and for an object out of sight.
 var subject: NeighbourcastSubject
@@ -144,6 +146,7 @@ func _spawn() -> void:
 		"data": initial_data,
 		"persistent": role == Role.PERSISTENT_OBJECT,
 		"tied": role == Role.TIED_OBJECT,
+		"access": access,
 	}
 	if not key.is_empty():
 		fields["key"] = key
@@ -159,7 +162,8 @@ func _spawn() -> void:
 
 
 func _on_object_spawned(object_id: String, refusal: String) -> void:
-	if object_id == id and not refusal.is_empty():
+	# A key that has been taken is gone, and its node stays hidden.
+	if object_id == id and refusal not in ["", "gone"]:
 		push_warning("%s was not spawned: %s" % [get_parent().name, refusal])
 
 

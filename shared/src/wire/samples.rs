@@ -1,0 +1,289 @@
+//! One message of each kind, for the tests.
+
+use bytes::Bytes;
+
+use super::{objects::*, registry::*, shard::*, *};
+use crate::{
+    appearance::{Appearance, Facing, Pose},
+    geometry::{Disc, Rect},
+    id::{GroupId, PlayerId, WorldId},
+    motion::Mover,
+    object::{Access, ObjectId, ObjectRefusal, SessionId, Signer, State, Traits},
+    pass::{Holder, Pass},
+    record::{RecordName, Versioned},
+    secret::Proof,
+};
+
+/// A message's bytes, and how they fare when the enum of its link decodes and encodes them again.
+pub type Sample = (Bytes, fn(&[u8]) -> Result<Bytes, WireError>);
+
+fn encoded<T: Wire>(all: impl IntoIterator<Item = T>) -> impl Iterator<Item = Sample> {
+    all.into_iter()
+        .map(|it| -> Sample { (it.encode(), |bytes| T::decode(bytes).map(|it| it.encode())) })
+}
+
+/// Every kind, made from these parts.
+pub fn samples(status: Status, card: Card, data: Bytes) -> Vec<Sample> {
+    let mover @ Mover { course, interest } = status.mover;
+    let (id, world, proof) = (card.id, WorldId::named("w"), Some(Proof([9; 32])));
+    let player = PlayerId::of_key(id);
+    let sighting = Sighting { card: card.clone(), mover, age_ms: 250 };
+    let signature = Bytes::from_static(b"signed");
+    let pass = Pass {
+        issued: 9,
+        ticket: [2; 16],
+        player: Some(player),
+        signer: [3; 32],
+        signature: signature.clone(),
+    };
+    let greeting = Greeting {
+        world,
+        proof,
+        session: 7,
+        name: card.name.clone(),
+        local: card.local.clone(),
+        status,
+        pass: Some(pass.clone()),
+    };
+    let (area, group) = (Disc { centre: course.ground(), radius: 6.0 }, GroupId::named("g"));
+    let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
+    let relay = Relay { peer: id, session: 7, payload: data.clone() };
+    let author = Author { world, peer: id, session: 7 };
+    let line = Box::new(Line { author, id: 5, group, sent_at: 1 << 50, data: data.clone() });
+    let door = Door { name: "w".into(), password: Some([4; 16]), is_listed: true };
+    let room = Room { name: "w".into(), peers: 2, has_password: true, is_listed: true };
+    let kick = Kick { peer: id, reason: "rude".into(), ban: Some(Some(60)) };
+    let why = Dismissal { cause: RemovalCause::Banned, reason: "rude".into() };
+    let appearance = Appearance {
+        facing: Facing::new([0.0, 0.0, 1.0, 1.0]).unwrap(),
+        pose: Pose::new("run").unwrap(),
+    };
+
+    let (object, session) = (ObjectId::of_key("door"), SessionId::new(id, 7));
+    let traits = Traits {
+        creator: Some(player),
+        access: Access::Creator,
+        editors: vec![player],
+        sight: 100.0,
+        ..Traits::default()
+    };
+    let state = State { course, appearance, data: data.clone(), locked: true, version: 8 };
+    let signer = Signer::new(&[1; 32]);
+    let grant = signer.grant(world, session, object, 3, &traits);
+    let new = NewObject { id: object, traits: traits.clone(), state: state.clone(), is_held: true };
+    let record = RecordName { name: "player/purse".into(), player: Some(player) };
+    let request_id = RequestId { session, number: 4 };
+
+    let reliable = |to| {
+        PeerMessage::Data(Data::Reliable {
+            seq: 5,
+            after: 3,
+            session: 7,
+            to,
+            sent_at: 1 << 50,
+            data: data.clone(),
+        })
+    };
+    let description =
+        Description { grant, traits: traits.clone(), state: state.clone(), teleports: 1 };
+    let items = [
+        Item::Describe(Box::new(description)),
+        Item::Motion(course, 1, None),
+        Item::Drop,
+        Item::Remove(Box::new(state.clone())),
+    ];
+    let packet = Packet {
+        stream: 1,
+        seq: 2,
+        clock: 3,
+        continues: true,
+        wants_ack: true,
+        items: (0..).zip(items).collect(),
+    };
+    let offer =
+        signal::Step::Offer(signal::Description { sdp: "v=0".into(), key: [3; 32], signature });
+    let between_peers = [
+        PeerMessage::Status(StatusMessage {
+            status,
+            appearance,
+            hops: 1,
+            signals: Signals::ASK,
+            next: 10,
+        }),
+        PeerMessage::Status(StatusMessage { signals: Signals::WANT, ..StatusMessage::default() }),
+        PeerMessage::Forwarded(Forwarded { status, card: card.clone(), hops: 2, age_ms: 40 }),
+        PeerMessage::Hello(Box::new(greeting.clone())),
+        PeerMessage::Hints(vec![sighting.clone()]),
+        PeerMessage::Data(Data::State { version: 3, data: data.clone() }),
+        PeerMessage::Data(Data::StateAck(3)),
+        PeerMessage::Data(Data::Unreliable {
+            is_direct: true,
+            sent_at: 1 << 50,
+            data: data.clone(),
+        }),
+        reliable(Addressed::Direct),
+        reliable(Addressed::Published(Audience::Area(area), Some(course.position.z))),
+        PeerMessage::Data(Data::ReliableAck(5)),
+        PeerMessage::Data(Data::Goodbye),
+        PeerMessage::Strategy(data.clone()),
+        PeerMessage::Objects(Exchange::Packet(packet)),
+        PeerMessage::Objects(Exchange::Watch(vec![2], mover)),
+        PeerMessage::Pass(Box::new(pass.clone())),
+        PeerMessage::Signal(Box::new(signal::Signal { attempt: 7, step: offer })),
+    ];
+
+    let request = |request| Body::Request { number: 4, deadline: Some(1 << 40), request };
+    let to_registry = [
+        Body::Holding(vec![(object, 3)]),
+        Body::Attach(Box::new(Attach {
+            key: Some(signer.key()),
+            open: vec![4],
+            blocked: vec![id],
+            ..Attach::default()
+        })),
+        Body::Change(Box::new(Change::Record(record.clone(), Some(1), Effect::Set(data.clone())))),
+        Body::Change(Box::new(Change::Spawn(new.clone()))),
+        request(Request::Spawn(Box::new(new))),
+        request(Request::Claim { object, epoch: 3, force: true }),
+        request(Request::Despawn(object, Box::new(state.clone()))),
+        request(Request::Get(record.clone(), true)),
+        request(Request::Transact { changes: 2, tag: Some("t".into()) }),
+        Body::Read(vec![request_id]),
+        Body::Checkpoint(
+            vec![Checkpoint::Moved(object, course), Checkpoint::Whole(object, state.clone())],
+            9,
+        ),
+        Body::Yield(Box::new(Yield { object, epoch: 3, state: state.clone(), has_let_go: true })),
+        Body::Seen(6),
+    ];
+    let to_registry = to_registry.map(|body| ToRegistry { attachment: 1, body });
+    let to_tracker = [
+        ToTracker::Join(Box::new(Join {
+            door: Some(door.clone()),
+            ticket: Some("t".into()),
+            ..greeting.into()
+        })),
+        ToTracker::Report(Report { status, answer: true }),
+        ToTracker::ListChanges(ListChanges { added: vec![id], removed: vec![], check: true }),
+        ToTracker::Subscriptions(subscriptions.clone()),
+        ToTracker::Lookup(Lookup { ticket: 1, audience: Audience::Area(area) }),
+        ToTracker::Call(id),
+        ToTracker::Relay(relay.clone()),
+        ToTracker::ClockRequest(70_000),
+        ToTracker::Line(line.clone()),
+        ToTracker::Audit(Audit { sight: 100.0, seen: vec![(id, 7, course)], dropped: None }),
+        ToTracker::Knock(door),
+        ToTracker::ListWorlds,
+        ToTracker::Kick(kick.clone()),
+    ];
+
+    let shown =
+        Shown { object, epoch: 3, owner: None, traits: traits.clone(), state: state.clone() };
+    let from_registry = [
+        FromRegistry::Attached { attachment: 1, key: signer.key(), shown: 6 },
+        FromRegistry::Answer(4, Err(ObjectRefusal::Denied)),
+        FromRegistry::Owed(request_id, Reply::Taken(object, data.clone())),
+        FromRegistry::Granted(Box::new(Granted {
+            grant,
+            traits,
+            state: state.clone(),
+            state_epoch: 2,
+            age_ms: 5,
+        })),
+        FromRegistry::Recall(
+            object,
+            3,
+            Recall::HandOver { to: Some(session), unless_locked: true },
+        ),
+        FromRegistry::Ended(object, 4, Fate::Removed(Some(Box::new(state)))),
+        FromRegistry::Showing(Showing {
+            number: 7,
+            shown: vec![shown],
+            hidden: vec![object],
+            is_complete: true,
+        }),
+        FromRegistry::Viewers(vec![sighting.clone()]),
+        FromRegistry::Record(record, Versioned { version: 2, data: Some(data) }),
+    ];
+    let shard = ShardCard { id, host: None, port: 4001 };
+    let from_tracker = [
+        FromTracker::Welcome(Box::new(Welcome {
+            proof,
+            strategy: "basic".into(),
+            population: 12,
+            ..Welcome::default()
+        })),
+        FromTracker::Dismissal(why.clone(), proof),
+        FromTracker::Pulse(Pulse { population: 12, build_age_ms: Some(900) }),
+        FromTracker::Introductions(vec![sighting.clone()]),
+        FromTracker::Connect(vec![sighting.clone()]),
+        FromTracker::Called(card.clone()),
+        FromTracker::Found(Found { ticket: 1, subscribers: Ok(vec![card.clone()]) }),
+        FromTracker::Shards(Shards { cards: vec![shard] }),
+        FromTracker::HandOff(HandOff { epoch: 4, shard }),
+        FromTracker::Relay(relay.clone()),
+        FromTracker::ClockReply(70_000, 1 << 50),
+        FromTracker::Line(line.clone()),
+        FromTracker::Receipt(Receipt { author, id: 5, outcome: LineOutcome::Missed(Some(id)) }),
+        FromTracker::Pass(Box::new(pass), vec![id]),
+        FromTracker::Revoked(vec![(id, 7)]),
+        FromTracker::Disputed(vec![id]),
+        FromTracker::Door(None),
+        FromTracker::Worlds(vec![room.clone()]),
+        FromTracker::SightLimited(1000.0),
+    ];
+
+    let mirrored = Mirrored { world, sighting: sighting.clone(), rtt_ms: 30 };
+    let patch =
+        Patch { world, peers: 3, area: Rect::square(9.0), interest, speed: 2.0, rtt_ms: 30 };
+    let forward = |cargo| ShardMessage::Forward(Forward { world, to: id, searching: true, cargo });
+    let between_shards = [
+        ShardMessage::Hello(proof),
+        ShardMessage::Heartbeat(Heartbeat {
+            peers: 2,
+            worlds: vec![(world, 2)],
+            rooms: vec![(world, room)],
+            sample: vec![77],
+        }),
+        ShardMessage::Patches(PatchChange::Urgent, vec![patch]),
+        ShardMessage::Border(vec![mirrored.clone()]),
+        ShardMessage::Gone(vec![id]),
+        ShardMessage::SurveyWanted,
+        ShardMessage::Survey(Survey {
+            world,
+            peers: vec![(id, course.ground(), 1)],
+            bridges: vec![(1, id)],
+        }),
+        ShardMessage::SurveyEnd(true),
+        ShardMessage::Tree(world, vec![TreeEdge { near: id, far: id, far_shard: Some(id) }]),
+        ShardMessage::Offers(vec![(mirrored, id)]),
+        ShardMessage::Subscribed(Subscriber { world, card: card.clone(), subscriptions }),
+        ShardMessage::Unsubscribed(id, true),
+        ShardMessage::Allowance(id, player, [2.0, 3.0]),
+        forward(Cargo::Call(card)),
+        forward(Cargo::Relay(relay)),
+        ShardMessage::Serving(id),
+        ShardMessage::ClockRequest(70_000),
+        ShardMessage::ClockReply(70_000, 1 << 50),
+        ShardMessage::Line(line),
+        ShardMessage::Proxied(Box::new(Proxied::FromPeer(
+            world,
+            Box::new(sighting),
+            to_registry[0].clone(),
+        ))),
+        ShardMessage::Admin(Box::new(Admin::Removed(vec![(
+            Holder { peer: id, session: 7, world },
+            why,
+        )]))),
+        ShardMessage::Admin(Box::new(Admin::Kick(world, kick))),
+    ];
+    let to_tracker =
+        to_tracker.into_iter().chain(to_registry.map(|it| ToTracker::Registry(Box::new(it))));
+    let from_tracker =
+        from_tracker.into_iter().chain(from_registry.map(|it| FromTracker::Registry(Box::new(it))));
+    encoded(between_peers)
+        .chain(encoded(to_tracker))
+        .chain(encoded(from_tracker))
+        .chain(encoded(between_shards))
+        .collect()
+}
