@@ -110,7 +110,7 @@ fn act(
     let number = script.arbitrary::<u8>()?;
     let peer = Node(SHARDS + u32::from(number) % PEERS);
     let signed = |script: &mut Unstructured<'_>| script.arbitrary::<i8>().map(f64::from);
-    let (kind, _) = kinds().cycle().nth(number.into()).expect("there are kinds");
+    let (kind, _) = kinds().nth(usize::from(number) % kinds().count()).expect("there are kinds");
     let plan = |tampering| {
         plot.lock().unwrap().due.entry(usize::from(kind)).or_default().push_back(tampering)
     };

@@ -1,6 +1,6 @@
 """What happens to a node, as classes to use with `match` or `isinstance`. More may be added."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from .values import Area, Neighbour, Object, Vector, World
@@ -42,8 +42,9 @@ class Joined(Event):
     """The tracker admitted this node. It comes once."""
 
     id: str
-    player: str
-    is_referee: bool
+    # The id alone says which joining this is.
+    player: str = field(default="", compare=False)
+    is_referee: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
