@@ -7,6 +7,8 @@ mod fields;
 mod object_commands;
 #[path = "../../src/stdio/parse.rs"]
 mod parse;
+#[path = "../../src/stdio/record_commands.rs"]
+mod record_commands;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for line in input.split(|&byte| byte == b'\n') {

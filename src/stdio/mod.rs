@@ -6,6 +6,7 @@ mod objects;
 mod parse;
 mod perceive;
 mod pipes;
+mod record_commands;
 mod records;
 mod render;
 mod session;

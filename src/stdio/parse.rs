@@ -7,7 +7,7 @@ use neighbourcast_node::{
 };
 use serde_json::Value;
 
-use super::{fields::*, object_commands::ObjectCommand, records::RecordCommand};
+use super::{fields::*, object_commands::ObjectCommand, record_commands::RecordCommand};
 
 /// The most bytes in a line: room for the largest transaction in Base64.
 pub const MAX_LINE: usize = 512 * 1024;
