@@ -200,7 +200,12 @@ fn an_etcd_of_format_1_is_served_whole() {
     etcd.put("/neighbourcast.objects/header", lines[0]);
     let key =
         format!("/neighbourcast.objects/records/{}", lines[1].replace('/', "_").replace('+', "-"));
-    etcd.call("kv/put", json!({"key": BASE64_STANDARD.encode(key), "value": lines[2]})).unwrap();
+    // The golden row fills every field, even a deadline long past. A resting door has none.
+    let mut row = BASE64_STANDARD.decode(lines[2]).unwrap();
+    let deadline = row.windows(3).position(|bytes| bytes == [1, 10, 13]).unwrap();
+    row.splice(deadline..deadline + 2, [0]);
+    let [key, value] = [key.into_bytes(), row].map(|bytes| BASE64_STANDARD.encode(bytes));
+    etcd.call("kv/put", json!({"key": key, "value": value})).unwrap();
     let store = Store::Etcd(etcd);
     let before = store.export();
     assert_eq!((&before[0]["key"], &before[0]["data"]), (&json!("door"), &json!("open")));
