@@ -24,19 +24,24 @@ pub struct LinkGauge {
 struct Known {
     /// The round trip without a queue, in seconds.
     base: f64,
-    /// Whether that has been inferred from a queue on other links, and never seen on this one.
-    is_inferred: bool,
+    /// Whether it has been in use for a while with no queue in sight, so that this can be trusted.
+    is_seasoned: bool,
     first: Time,
     last: Time,
 }
 
-/// A delay that one link has shown, and that no link fit to judge has since denied.
+/// Which link has shown something, and when.
 #[derive(Clone, Copy, Debug)]
-struct Queue {
-    seconds: f64,
-    at: Time,
+struct Testimony {
     /// When that link had its first acknowledgement.
-    witness: Time,
+    first: Time,
+    at: Time,
+}
+
+impl Testimony {
+    fn is_recent(&self, now: Time) -> bool {
+        now.secs_since(self.at) < LONG_STREAK
+    }
 }
 
 /// Acknowledgements in a row, on any links, that all came late.
@@ -47,6 +52,8 @@ struct Streak {
     sent: Time,
     acks: u32,
     least: f64,
+    /// Whether the oldest link is among them.
+    has_witness: bool,
     /// When the first few were sent, and how long they waited.
     delayed: [Option<(Time, f64)>; 4],
     /// The first few links among them.
@@ -58,9 +65,10 @@ struct Streak {
 pub struct Gauge {
     streak: Option<Streak>,
     last_queueing: f64,
-    queue: Option<Queue>,
-    /// The oldest link that has lately been prompt: when it had its first acknowledgement, and when that was.
-    elder: Option<(Time, Time)>,
+    /// The oldest link, if it has shown a delay that no link fit to judge has since denied.
+    witness: Option<Testimony>,
+    /// The oldest link that has lately been prompt.
+    elder: Option<Testimony>,
     /// The mean difference between one prompt acknowledgement's delay and the next, which jitter makes.
     noise: f64,
     /// How many it has been averaged over.
@@ -78,84 +86,101 @@ impl Gauge {
     /// Takes what an acknowledgement has measured.
     pub fn on_ack(&mut self, now: Time, id: LinkId, link: &mut LinkGauge, sample: Sample) {
         let rtt = sample.rtt.as_secs_f64();
-        let Known { base, mut is_inferred, first, last } =
-            link.known.unwrap_or(Known { base: rtt, is_inferred: false, first: now, last: now });
-        let silence = now.secs_since(last).max(0.0);
-        let mut base = rtt.min(base + BASE_DRIFT * silence.min(1.0));
-        // A link that opens behind a queue must not take the queue for part of its path.
-        let is_young = |queue: &Queue| first > queue.witness && now.secs_since(first) < YOUNG_LINK;
-        if let Some(queue) = self.queue(now).filter(is_young) {
-            is_inferred |= rtt - queue.seconds < base;
-            base = base.min(rtt - queue.seconds).max(0.0);
-        } else if link.known.is_none() {
-            return link.known = Some(Known { base, is_inferred, first, last });
-        } else if is_inferred && self.was_empty(now, rtt, first) {
-            // A wrong guess would show a queue for good, and later links would inherit it.
-            base = rtt;
-            is_inferred = false;
+        let is_first = link.known.is_none();
+        let known = link.known.get_or_insert(Known {
+            base: rtt,
+            is_seasoned: false,
+            first: now,
+            last: now,
+        });
+        let silence = now.secs_since(std::mem::replace(&mut known.last, now)).max(0.0);
+        known.base = rtt.min(known.base + BASE_DRIFT * silence.min(1.0));
+        let is_behind_queue = self.witness(now).is_some_and(|witness| known.first > witness);
+        known.is_seasoned |= !is_behind_queue && now.secs_since(known.first) > YOUNG_LINK;
+        if !is_first {
+            self.note_loss(now, id, sample.is_loss && silence < STALE_ACK);
         }
-        link.known = Some(Known { base, is_inferred, first, last: now });
-        // What was lost in an outage says nothing of the present, nor does one link's bad luck.
-        let is_widespread =
-            sample.is_loss && silence < STALE_ACK && self.last_lossy.replace(id) != Some(id);
+        let queueing = rtt - known.base;
+        let (least, most) = QUEUE_THRESHOLD;
+        if queueing >= (least + QUEUE_THRESHOLD_NOISES * self.noise).min(most) {
+            self.on_late(now, (id, known.first), sample.sent, queueing);
+        } else if is_behind_queue && !known.is_seasoned {
+            // It may take the queue for part of its path, so it can only second what an elder has shown.
+            if self.streak.as_ref().is_some_and(|it| it.has_witness) {
+                self.lengthen_streak(now, id);
+            }
+        } else if !is_first {
+            self.on_prompt(now, known.first, sample.sent, queueing);
+        }
+    }
+
+    /// What was lost in an outage says nothing of the present, nor does one link's bad luck.
+    fn note_loss(&mut self, now: Time, link: LinkId, is_loss: bool) {
+        let is_widespread = is_loss && self.last_lossy.replace(link) != Some(link);
         self.loss += (f64::from(u8::from(is_widespread)) - self.loss) / ACKS_AVERAGED;
         if self.loss > CONGESTED_LOSS {
             self.found =
                 Some((now, Congestion { queueing: 0.0, loss: self.loss, delayed: [None; 4] }));
             self.loss /= 2.0;
         }
-        self.on_delay(now, (id, first), sample.sent, rtt - base);
     }
 
-    /// Whether a link that is older than `first` has been prompt within the last `rtt` seconds.
-    fn was_empty(&self, now: Time, rtt: f64, first: Time) -> bool {
-        self.elder.is_some_and(|(elder, at)| elder < first && now.secs_since(at) < rtt)
+    /// When the link that has lately shown a queue had its first acknowledgement.
+    fn witness(&self, now: Time) -> Option<Time> {
+        Some(self.witness.filter(|it| it.is_recent(now))?.first)
     }
 
-    fn queue(&self, now: Time) -> Option<Queue> {
-        self.queue.filter(|queue| now.secs_since(queue.at) < LONG_STREAK)
+    fn is_eldest(&self, now: Time, first: Time) -> bool {
+        self.elder.is_none_or(|elder| first <= elder.first || !elder.is_recent(now))
     }
 
-    fn on_delay(&mut self, now: Time, (link, first): (LinkId, Time), sent: Time, queueing: f64) {
-        let (least, most) = QUEUE_THRESHOLD;
-        let is_prompt = queueing < (least + QUEUE_THRESHOLD_NOISES * self.noise).min(most);
+    fn on_prompt(&mut self, now: Time, first: Time, sent: Time, queueing: f64) {
         // An echo may have been held for long, and must not deny what later packets have shown.
-        let contrary =
-            if is_prompt { self.streak.as_ref().map(|it| it.sent) } else { self.prompt_sent };
-        if contrary.is_some_and(|later| sent < later) {
+        if self.streak.as_ref().is_some_and(|it| sent < it.sent) {
             return;
         }
-        let is_eldest =
-            self.elder.is_none_or(|(elder, at)| first <= elder || now.secs_since(at) > LONG_STREAK);
-        if is_prompt {
-            let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
-            self.acks = (self.acks + 1.0).min(ACKS_AVERAGED);
-            self.noise += (change - self.noise) / self.acks.max(ACKS_AVERAGED / 8.0);
-            self.elder = if is_eldest { Some((first, now)) } else { self.elder };
-            self.streak = None;
-            self.queue = None;
-            self.was_prompt = true;
-            self.prompt_sent = self.prompt_sent.max(Some(sent));
+        let change = (queueing - std::mem::replace(&mut self.last_queueing, queueing)).abs();
+        self.acks = (self.acks + 1.0).min(ACKS_AVERAGED);
+        self.noise += (change - self.noise) / self.acks.max(ACKS_AVERAGED / 8.0);
+        if self.is_eldest(now, first) {
+            self.elder = Some(Testimony { first, at: now });
+        }
+        self.streak = None;
+        self.witness = None;
+        self.was_prompt = true;
+        self.prompt_sent = self.prompt_sent.max(Some(sent));
+    }
+
+    fn on_late(&mut self, now: Time, (link, first): (LinkId, Time), sent: Time, queueing: f64) {
+        if Some(sent) < self.prompt_sent {
             return;
         }
-        if is_eldest && self.queue(now).is_none_or(|queue| first <= queue.witness) {
-            self.queue = Some(Queue { seconds: queueing, at: now, witness: first });
+        let is_witness =
+            self.is_eldest(now, first) && self.witness(now).is_none_or(|other| first <= other);
+        if is_witness {
+            self.witness = Some(Testimony { first, at: now });
         }
-        let fresh = || Streak {
+        let streak = self.streak.get_or_insert_with(|| Streak {
             since: now,
             sent,
             acks: 0,
             least: queueing,
+            has_witness: false,
             delayed: [None; 4],
             links: Vec::new(),
-        };
-        let streak = self.streak.get_or_insert_with(fresh);
+        });
         streak.sent = streak.sent.max(sent);
-        if let Some(free) = streak.delayed.get_mut(streak.acks as usize) {
+        streak.least = streak.least.min(queueing);
+        streak.has_witness |= is_witness;
+        if let Some(free) = streak.delayed.iter_mut().find(|it| it.is_none()) {
             *free = Some((sent, queueing));
         }
+        self.lengthen_streak(now, link);
+    }
+
+    fn lengthen_streak(&mut self, now: Time, link: LinkId) {
+        let Some(streak) = &mut self.streak else { return };
         streak.acks = streak.acks.saturating_add(1);
-        streak.least = streak.least.min(queueing);
         if streak.links.len() < CONGESTED_LINKS && !streak.links.contains(&link) {
             streak.links.push(link);
         }
@@ -255,6 +280,21 @@ mod tests {
             last_found = gauge.feedback(now, 0).congestion.map_or(last_found, |_| seconds);
         }
         assert!((1.5..6.0).contains(&last_found), "{last_found}");
+    }
+
+    #[test]
+    fn links_that_open_after_one_late_acknowledgement_second_it_once_and_measure_nothing() {
+        let mut gauge = Gauge::default();
+        let mut links = [LinkGauge::default(); 60];
+        let mut found = Vec::new();
+        for step in 0..100 {
+            let now = Time::START.plus_secs(step as f64 / 50.0);
+            let link = if step < 5 { 0 } else { step / 2 };
+            let rtt = if step == 4 { 0.15 } else { 0.08 };
+            gauge.on_ack(now, LinkId(link as u64), &mut links[link], sample(now, rtt, false));
+            found.extend(gauge.feedback(now, 0).congestion);
+        }
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.delayed.iter().flatten().count())), [1]);
     }
 
     #[test]

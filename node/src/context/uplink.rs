@@ -8,8 +8,8 @@ use neighbourcast_shared::{
 use super::sending::Sending;
 use crate::tuning::{
     BLIND_AFTER, BLIND_LOSS, CEILING_HOLD, CLEAR_FOR, CUT, CUT_SPACING, FOUND_SHARE,
-    LEAST_FOUND_RATE, LEAST_RATE, LIMIT_LIFE, OVERFLOW_LOSS, RATE_MEMORY, REFUND_TIME, REGROWTH,
-    REPEATED_CUT, SATURATED_HOLD, SATURATION, STEADY_DELAY_CHANGE, STEADY_DELAY_LOSS,
+    LEAST_FOUND_RATE, LEAST_RATE, LIMIT_LIFE, OVERFLOW_LOSS, RATE_MEMORY, REFUND_TIME, REGAINING,
+    REGROWTH, REPEATED_CUT, SATURATED_HOLD, SATURATION, STEADY_DELAY_CHANGE, STEADY_DELAY_LOSS,
     STEADY_DELAY_TIME,
 };
 
@@ -187,7 +187,14 @@ impl Uplink {
     /// The bytes a second to keep to.
     #[inline]
     pub fn limit(&self, now: Time) -> Option<f64> {
-        let cut = self.cut.and_then(|it| regrown(it.rate, now.secs_since(it.at)));
+        // The queue was often of handshakes that others began, and a deep cut is of no use once it has drained.
+        let regained = |cut: Cut| {
+            self.ceiling
+                .map_or(0.0, |it| (REGAINING * now.secs_since(cut.settled)).min(CUT) * it.rate)
+        };
+        let cut = self
+            .cut
+            .and_then(|it| Some(regrown(it.rate, now.secs_since(it.at))?.max(regained(it))));
         let ceiling = self.ceiling.and_then(Ceiling::limit);
         cut.into_iter().chain(ceiling).reduce(f64::min)
     }
