@@ -75,7 +75,7 @@ pub const REFERRALS: Bucket = Bucket::new(50.0, 250.0);
 // Dialling and relaying.
 
 /// How long one request for a route keeps an attempt going. It outlasts the wait for a relay.
-pub const ROUTE_DEMAND: Duration = Duration::from_secs(3);
+pub const ROUTE_DEMAND: Wait = Wait::new(4.0, 2.7);
 /// Seconds of silence, beyond a round trip, after which another address or the relay is preferred.
 pub const ROUTE_SUSPECT: f64 = 0.5;
 /// The same, after which we dial again.
@@ -277,6 +277,8 @@ pub const STEADY_DELAY_CHANGE: f64 = 0.06;
 pub const STEADY_DELAY_LOSS: f64 = 0.03;
 /// After t seconds a cut rate has grown by t/this + t³/this², so it is back in about four.
 pub const REGROWTH: f64 = 16.0;
+/// Where the uplink's limit is known, a cut that has shown its effect regains this share of it each second.
+pub const REGAINING: f64 = 0.7;
 /// Seconds without another cut after which the limit is lifted.
 pub const LIMIT_LIFE: f64 = 15.0;
 /// The share of loss from which a path counts as lossy: one packet among the last few dozen.

@@ -143,7 +143,7 @@ impl Overlay {
 
     /// Keeps up the route to a peer that the strategy may have no use for.
     pub(crate) fn keep_route(&mut self, id: PeerId) {
-        let renewal = self.cx.now + ROUTE_DEMAND / 2;
+        let renewal = self.cx.now.plus_secs(ROUTE_DEMAND.at(0.0) / 2.0);
         if self.peers.get(id).is_some_and(|it| it.route.needed_until < Some(renewal)) {
             self.connect(id);
         }

@@ -14,7 +14,6 @@ use crate::{
     context::{Channel, Context},
     error::InputError,
     event::LeftReason,
-    tuning::ROUTE_DEMAND,
 };
 
 /// Whether a greeting admits the other end of a link.
@@ -89,7 +88,7 @@ impl Overlay {
         if let Some(handle) =
             self.peers.find(id).filter(|&it| was_blocked && self.peers[it].seating.is_some())
         {
-            self.peers[handle].route.needed_until = Some(self.cx.now + ROUTE_DEMAND);
+            self.peers[handle].route.demand(self.cx.now);
             self.peers.wake(handle);
         }
         was_blocked

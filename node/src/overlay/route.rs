@@ -11,7 +11,7 @@ use neighbourcast_shared::{
 use crate::{
     context::{Channel, Class, Context},
     event::Event,
-    tuning::{REDIAL, ROUTE_SUSPECT, ROUTER_MEMORY},
+    tuning::{LONGEST_DIAL_RTT, REDIAL, ROUTE_DEMAND, ROUTE_SUSPECT, ROUTER_MEMORY},
 };
 
 #[derive(Debug)]
@@ -155,6 +155,12 @@ impl Route {
     #[inline]
     pub fn is_needed(&self, now: Time) -> bool {
         self.needed_until >= Some(now)
+    }
+
+    /// Has it kept up for the next few seconds.
+    #[inline]
+    pub fn demand(&mut self, now: Time) {
+        self.needed_until = Some(now.plus_secs(ROUTE_DEMAND.at(self.rtt.min(LONGEST_DIAL_RTT))));
     }
 
     /// Whether the attempt under way has made a dial.

@@ -22,7 +22,7 @@ use crate::{
     tuning::{
         DOUBTFUL_ROUTE_BROKEN, HINTED_DIALS, LONGEST_BACKOFF, LONGEST_DIAL_RTT, MAX_LINKS,
         OVERLOAD_BACKOFF, PAGE_RELAY_AFTER, REDIAL, RELAY_AFTER, RELAYED_REDIALS, ROUTE_BROKEN,
-        ROUTE_DEAD, ROUTE_DEMAND, SLOW_REDIAL, UNREACHABLE_AFTER,
+        ROUTE_DEAD, SLOW_REDIAL, UNREACHABLE_AFTER,
     },
 };
 
@@ -74,7 +74,7 @@ impl Router {
     /// Tries to have a working route to a peer for the next few seconds.
     #[inline]
     pub fn connect(&mut self, cx: &mut Context, peers: &mut Peers, handle: PeerHandle) {
-        peers[handle].route.needed_until = Some(cx.now + ROUTE_DEMAND);
+        peers[handle].route.demand(cx.now);
         peers.wake(handle);
         self.pursue(cx, peers, handle);
     }

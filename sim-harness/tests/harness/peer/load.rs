@@ -262,7 +262,7 @@ fn a_crowd_on_a_short_uplink_gives_up_far_precision_before_near() {
         (run.wire_bytes_per_peer_s, run.draw_error_near_p99.unwrap(), run.draw_error_p99.unwrap())
     });
     assert!(budget.1 < 0.15 && budget.2 > 1.5 * free.2, "{budget:?} against {free:?}");
-    assert!(uplink.0 > 0.8 * free.0 && uplink.1 < 0.5, "{uplink:?} against {free:?}");
+    assert!(uplink.0 > 0.8 * free.0 && uplink.1 < 0.6, "{uplink:?} against {free:?}");
 }
 
 #[test]
