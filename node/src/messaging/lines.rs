@@ -6,7 +6,7 @@ use neighbourcast_shared::{
     id::GroupId,
     table::Table,
     time::Time,
-    wire::{Author, Line, LineOutcome, Receipt, ToTracker},
+    wire::{Author, LINE_LIFE, Line, LineOutcome, Receipt, ToTracker},
 };
 
 use super::draft::Draft;
@@ -23,6 +23,8 @@ use crate::{
 pub(super) struct LinesOut {
     /// Those lately taken, and when. A tracker that died may not have passed them on.
     taken: VecDeque<(Line, Time)>,
+    /// When a line to each group was last taken, for as long as the shards keep it.
+    last_taken: Table<GroupId, Time>,
     waiting: VecDeque<Line>,
     is_under_way: bool,
     paused_until: Option<Time>,
@@ -39,6 +41,16 @@ impl LinesOut {
     pub fn holds(&self, now: Time, group: GroupId) -> bool {
         let just_taken = self.taken.iter().rev().take_while(|(_, at)| now - *at < LINE_PASSAGE);
         just_taken.map(|(line, _)| line).chain(&self.waiting).any(|line| line.group == group)
+    }
+
+    /// Whether a member that is away may yet be sent a line to this group, which a direct publication would overtake.
+    pub fn is_in_use(&self, group: GroupId) -> bool {
+        self.last_taken.contains_key(&group) || self.waiting.iter().any(|it| it.group == group)
+    }
+
+    /// A publication to this group has gone directly, so those after it may as well.
+    pub fn end_use(&mut self, group: GroupId) {
+        self.last_taken.swap_remove(&group);
     }
 
     pub fn push(&mut self, cx: &Context, group: GroupId, draft: Draft) {
@@ -69,7 +81,8 @@ impl LinesOut {
                 fail(None, SendFailure::TooManySubscribers);
             }
             LineOutcome::Taken => {
-                self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now)))
+                self.last_taken.extend(self.waiting.front().map(|it| (it.group, cx.now)));
+                self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now)));
             }
         }
         self.is_under_way = false;
@@ -85,6 +98,7 @@ impl LinesOut {
         {
             self.taken.pop_front();
         }
+        self.last_taken.retain(|_, at| now - *at <= LINE_LIFE);
         let Some(line) = self.waiting.front() else {
             return self.answered = None;
         };

@@ -100,7 +100,7 @@ impl Publications {
         while let Some(first) = self.waiting.front()
             && (first.receivers.is_some() || now - first.made > DELIVERY_TIMEOUT)
         {
-            let line_to = Self::line_to(first);
+            let line_to = self.line_to(first);
             // A change of way must not let a publication overtake those before it.
             let must_wait = match first.audience {
                 _ if line_to.is_some() => reliable.holds(first.audience),
@@ -136,11 +136,11 @@ impl Publications {
     }
 
     /// The group, if this publication is to go as a line.
-    fn line_to(publication: &Publication) -> Option<GroupId> {
+    fn line_to(&self, publication: &Publication) -> Option<GroupId> {
         let Audience::Group(group) = publication.audience else { return None };
         let is_large = matches!(publication.receivers, Some(Err(SendFailure::TooManySubscribers)));
         let fits = publication.draft.data.len() <= MAX_LINE;
-        (fits && is_large).then_some(group)
+        (fits && (is_large || self.lines.is_in_use(group))).then_some(group)
     }
 
     /// Queues a publication for each of its receivers, or reports why there are none.
@@ -158,6 +158,9 @@ impl Publications {
             Ok(cards) => cards,
             Err(reason) => return fail(overlay, None, reason),
         };
+        if let Audience::Group(group) = audience {
+            self.lines.end_use(group);
+        }
         let is_unlinked = |card: &&Card| overlay.contact(card.id).is_none_or(|it| !it.is_direct());
         let prefers_relay = draft.data.len() <= MAX_LINE
             && cards.iter().filter(is_unlinked).count() > DIALS_A_PUBLICATION
