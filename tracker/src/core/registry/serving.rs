@@ -3,13 +3,14 @@
 //! Those about one object or record are served in the order of their arrival. Others pass them.
 
 use neighbourcast_shared::{
-    object::ObjectRefusal,
+    object::{ObjectRefusal, SessionId},
     wire::encoded_len,
     wire::registry::{Change, FromRegistry, MAX_REQUESTS, Reply, Request, RequestId},
 };
 
 use super::{
     answers::Answer,
+    journal::Journal,
     queue::{Job, Subject, Unmet},
     term::Shared,
     tuning::{LONGEST_WAIT, MAX_WAITING_BYTES},
@@ -28,6 +29,9 @@ impl World {
         let changes = std::mem::take(&mut client.changes);
         let earlier = shared.answers.get(id).map(|it| Ok(it.reply.clone()));
         if let Some(answer) = earlier.or_else(|| client.refused.get(&id.number).copied().map(Err)) {
+            if let Ok(reply) = &answer {
+                self.repeat_removal(&mut shared.journal, id.session, reply);
+            }
             return self.tell(
                 &mut shared.journal,
                 id.session,
@@ -147,5 +151,14 @@ impl World {
         // A leader that has been deposed must answer nothing.
         journal.rows.confirm();
         self.tell(journal, id.session, FromRegistry::Answer(id.number, outcome));
+    }
+
+    /// Goes before the repeat of an answer. The taker never heard the object go, and an owner that is cut off may still show it.
+    pub fn repeat_removal(&self, journal: &mut Journal, to: SessionId, reply: &Reply) {
+        if let &Reply::Taken(object, _) = reply
+            && let Some(entry) = self.entries.get(&object).filter(|it| it.is_removed())
+        {
+            self.tell(journal, to, FromRegistry::Ended(object, entry.epoch, entry.fate()));
+        }
     }
 }

@@ -274,14 +274,7 @@ impl Registry {
             } else if answer.reply == Reply::Done {
                 answers.forget(journal, player, request);
             } else {
-                // This session never heard it go, and an owner that is cut off may still show it.
-                if let Reply::Taken(object, _) = answer.reply
-                    && let Some(entry) = self.worlds[&id].entries.get(&object)
-                    && entry.is_removed()
-                {
-                    let ended = FromRegistry::Ended(object, entry.epoch, entry.fate());
-                    self.worlds[&id].tell(journal, session, ended);
-                }
+                self.worlds[&id].repeat_removal(journal, session, &answer.reply);
                 self.worlds[&id].tell(
                     journal,
                     session,
