@@ -120,6 +120,12 @@ pub const CROWD_FORMS: usize = 96;
 pub const CROWD_SEARCH_SIGHTS: f64 = 2.0;
 /// It ends once fewer than this are within one sight of its centre.
 pub const CROWD_ENDS: usize = 48;
+/// But not within this long of forming, in which other shards send their peers.
+pub const CROWD_GATHERING: Duration = Duration::from_secs(4);
+/// A peer that is sent to a crowd's shard is introduced to nobody for this long, or all the members would dial it.
+pub const CROWD_PASSAGE: Duration = Duration::from_secs(3);
+/// Other shards send peers to a crowd only while it and its shard have room for so many more.
+pub const CROWD_SPARE_SEATS: usize = 64;
 /// A peer joins within so many sights of a crowd's edge, and leaves beyond so many.
 pub const CROWD_MARGINS: (f64, f64) = (1.0, 1.6);
 /// A member sees at least this share of what the crowd's founder did.
@@ -221,6 +227,8 @@ pub const LINE_RATES: f64 = 4.0;
 pub const LINE_OVERHEAD: usize = 80;
 /// Bytes of kept lines beyond which more must wait. Twice that fits a link's backlog.
 pub const MAX_LOG: usize = 1 << 20;
+/// For this long after a restart, a shard that is missing puts lookups off. Peers give up after 10 s.
+pub const MISSING_SHARD_PATIENCE: Duration = Duration::from_secs(4);
 /// Messages that each line sent to a returning member counts as, so that rejoining is no cheap flood.
 pub const CATCH_UP_COST: f64 = 0.05;
 /// The most members that an author is told by name to have missed one line.

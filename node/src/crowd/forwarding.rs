@@ -36,6 +36,7 @@ pub(super) struct Forwarding {
     viewers: Table<Seat, Viewer>,
     capacity: Capacity,
     weak_since: Option<Time>,
+    weak_until: Option<Time>,
 }
 
 impl Forwarding {
@@ -58,8 +59,13 @@ impl Forwarding {
         self.weak_since = is_slow.then(|| self.weak_since.unwrap_or(cx.now));
         let is_weak = self.weak_since.is_some_and(|since| cx.now - since >= WEAK_AFTER)
             || !cx.has_budget(WEAK_DEBT);
+        if is_weak {
+            self.weak_until = Some(cx.now + WEAK_MEMORY);
+        }
         self.capacity = match () {
-            () if is_weak || is_relayed || cx.me.is_hidden => Capacity::Lacking,
+            () if Some(cx.now) <= self.weak_until || is_relayed || cx.me.is_hidden => {
+                Capacity::Lacking
+            }
             () if self.viewers.len() >= VIEWERS_A_ROW.0 * seats.rows => Capacity::Full,
             () => Capacity::Spare,
         };

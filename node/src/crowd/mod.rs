@@ -5,10 +5,12 @@
 //! nearest, and those in focus, are left to the strategy as they would be anywhere.
 
 mod checks;
+mod corner;
 mod forwarding;
 mod grid;
 mod latest;
 mod nearest;
+mod nearness;
 mod row;
 mod schedule;
 mod seats;

@@ -30,7 +30,7 @@ impl Nearest {
         }
     }
 
-    /// The distance within which forwarded members are wanted at their full precision.
+    /// The distance within which forwarded members are to be told with more care.
     pub fn near_distance(&self) -> f64 {
         NEAR_RANGE * self.distance
     }

@@ -7,13 +7,13 @@ use neighbourcast_shared::{
     time::Time,
     wire::{
         Motion, PeerMessage,
-        crowd::{Bundle, Capacity, MAX_SNAPSHOT_BYTES, ObjectAlias, Seat, Snapshot},
-        packing::Pack,
+        crowd::{Bundle, Capacity, MAX_SNAPSHOT_BYTES, ObjectAlias, Packer, Seat, Snapshot},
     },
 };
 
 use super::{
-    latest::{Latest, placement},
+    corner::corner_since,
+    latest::{Latest, own_grain, placement},
     schedule::Schedule,
     seats::Seats,
     spending::Spending,
@@ -38,7 +38,7 @@ struct Subjects {
 struct Mate {
     schedule: Schedule,
     /// Our snapshot at its last turn, whether that was sent or not.
-    last_turn: Option<Snapshot>,
+    last_turn: Option<(Snapshot, Time)>,
     /// What it has been told of our objects.
     picture: Picture,
     subjects: Subjects,
@@ -140,7 +140,6 @@ impl Row {
         objects: Option<&Objects>,
     ) {
         let mover = cx.mover();
-        let precision = cx.own.precision_for(mover.interest.scale());
         let motion = Motion {
             course: mover.course,
             appearance: cx.own.appearance(cx.now),
@@ -154,7 +153,7 @@ impl Row {
             capacity,
             motion,
         };
-        let grain = Slack { distance: OWN_GRAIN.0 * precision, angle: OWN_GRAIN.1 };
+        let grain = own_grain(cx);
         self.steady.take_if(|(then, at)| !is_reckoned(then, cx.now.secs_since(*at), &exact, grain));
         self.steady.get_or_insert((exact, cx.now));
         let latest = |snapshot| Latest::new(snapshot, cx.now, mover.interest);
@@ -202,19 +201,22 @@ impl Row {
                 continue;
             };
             let mut snapshots = Vec::new();
-            let earlier = last_turn.replace(own.snapshot);
+            let earlier = last_turn.replace((own.snapshot, now));
             let silence = now.secs_since(schedule.sent);
             if !is_steady || silence >= STEADY_HEARTBEAT {
                 // After turns that were left out, the last of them says where the steady course ended.
                 let is_needed = !is_steady && (repeats || silence > 1.5 * period);
-                snapshots.extend(earlier.filter(|_| is_needed).into_iter().chain([own.snapshot]));
+                let corner = earlier.and_then(|it| corner_since(overlay.cx(), it, &own.snapshot));
+                let earlier = earlier.filter(|_| is_needed).map(|(it, _)| it);
+                snapshots.extend(earlier.into_iter().chain(corner).chain([own.snapshot]));
                 schedule.sent = now;
             }
             if !self.own.objects.is_empty()
                 && overlay.contact(member.id()).is_some_and(|it| it.is_open())
             {
                 let objects = picture.select(self.own.objects.values(), &turn);
-                object_bits += objects.iter().map(Pack::packed_bits).sum::<usize>();
+                let mut packer = Packer::new(seats.rows);
+                object_bits += objects.iter().map(|it| packer.add(it)).sum::<usize>();
                 snapshots.extend(objects);
             }
             if !snapshots.is_empty() {

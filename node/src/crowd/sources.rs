@@ -60,7 +60,7 @@ struct Source {
 pub(super) struct Sources {
     by_row: Vec<Source>,
     changes: Bucket,
-    /// The distance within which we want subjects at their full precision.
+    /// The distance within which we want subjects told with more care.
     near: f32,
 }
 

@@ -28,6 +28,8 @@ pub const LEAST_BUNDLE_RATE: f64 = 500.0;
 pub const WEAK_RATE: f64 = 22_000.0;
 /// …and has been so for this long, which outlasts the cut for one burst.
 pub const WEAK_AFTER: Duration = Duration::from_secs(1);
+/// It then counts as weak for this long, since a limit grows back whenever it is not put to the test.
+pub const WEAK_MEMORY: Duration = Duration::from_secs(20);
 /// It is weak at once if it is so many seconds of its upload in debt.
 pub const WEAK_DEBT: f64 = -0.3;
 /// A forwarder is full with so many viewers for each row, and refuses any beyond so many.
@@ -44,7 +46,7 @@ pub const SHORTEST_PERIOD: f64 = 0.09;
 /// The least time between two rounds of sending, which keeps timers few and bursts short.
 pub const ROUND_SPACING: Duration = Duration::from_millis(10);
 /// Bytes in a member's own snapshot.
-pub const SNAPSHOT_BYTES: f64 = 22.0;
+pub const SNAPSHOT_BYTES: f64 = 19.0;
 /// A bundle has room for at least so many bytes. Below that, bundles go less often instead.
 pub const LEAST_BUNDLE_BYTES: f64 = 80.0;
 /// A member keeps its course while it is within so many of its own grains of that…
@@ -60,7 +62,7 @@ pub const SNAPSHOT_HEARTBEAT: f64 = 3.0;
 /// A snapshot that is older than this is not forwarded, and its member's route is mended.
 pub const STALE_SNAPSHOT: f64 = 2.5;
 /// The wait for the repeat of a lost snapshot is this share of what the period has beyond the shortest.
-pub const REPEAT_SHARE: f64 = 0.5;
+pub const REPEAT_SHARE: f64 = 0.65;
 /// What a forwarded member's delay has beyond the waits for its turns and the network's delay.
 pub const DELAY_MARGIN: f64 = 0.025;
 
@@ -73,12 +75,18 @@ pub const FAR_TOLERANCE: f64 = 0.25;
 /// Radians by which a facing may be off: beside the viewer, and more at its reach.
 pub const FACING_TOLERANCE: (f64, f64) = (0.1, 2.0);
 /// A subject is near within this multiple of the distance of the nearest, since it may be among
-/// them by the time that it is drawn. It has the full precision, and each snapshot of it goes twice.
+/// them by the time that it is drawn…
 pub const NEAR_RANGE: f64 = 2.0;
-/// When not all fit, a near one counts as off by this share of the reach…
-pub const NEAR_URGENCY: f64 = 0.05;
-/// …and any other's error is divided by this, and by the root of its distance as a share of the reach.
+/// …and may then be off by this share of its distance.
+pub const NEAR_TOLERANCE: f64 = 0.0075;
+/// Within this share of that range, it has the full precision.
+pub const NEAREST_SHARE: f64 = 0.6;
+/// When not all fit, an error is divided by this, and by the root of the distance as a share of the reach…
 pub const FAR_DISCOUNT: f64 = 2.0;
+/// …which counts as no less than this.
+pub const LEAST_RANGE: f64 = 0.01;
+/// Beside the viewer it counts so many times more, and half as many at this share of the near range.
+pub const NEAR_WEIGHT: (f64, f64) = (15.0, 0.7);
 /// A facing or a pose counts as no more tolerances than this, so that places come first.
 pub const MOST_FOR_LOOKS: f64 = 2.0;
 /// A heartbeat counts as this share of the reach when it falls due, and soon as much more.
@@ -91,6 +99,14 @@ pub const INEXACT_REST_ERROR: f64 = 2.0;
 pub const TELEPORT_ERROR: f64 = 100.0;
 /// A forwarder rounds by this share of the tolerance.
 pub const GRAIN: f64 = 0.25;
+/// A member also tells of an instant between two turns, if the curve would miss it by so many of its own grains.
+pub const CORNER_GRAINS: f64 = 10.0;
+/// The instants that it tries, as shares of that time. A curve strays little near its ends.
+pub const CORNER_PROBES: [f64; 5] = [0.3, 0.4, 0.5, 0.6, 0.7];
+/// The velocity at a corner is the mean from so many seconds before it to as many after.
+pub const CORNER_ROUNDING: f64 = 0.02;
+/// A near subject's snapshot goes with those of so many periods before it, which allows for jitter.
+pub const LEAD_UP: f64 = 1.25;
 /// A member rounds its own snapshot by this share of its precision, and so many radians.
 pub const OWN_GRAIN: (f64, f64) = (0.15, 0.01);
 

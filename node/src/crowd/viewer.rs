@@ -9,13 +9,13 @@ use neighbourcast_shared::{
     time::Time,
     wire::{
         Motion,
-        crowd::{Capacity, ObjectAlias, Seat, Snapshot},
-        packing::Pack,
+        crowd::{Capacity, ObjectAlias, Packer, Seat, Snapshot},
     },
 };
 
 use super::{
     latest::{Latest, placement},
+    nearness::{Ring, weight},
     tuning::*,
 };
 
@@ -77,7 +77,7 @@ pub(super) struct Turn {
     pub viewer: Mover,
     /// The error allowed right beside the viewer.
     pub precision: f64,
-    /// The distance within which that holds for a subject.
+    /// The distance within which a subject is near.
     pub near: f64,
     pub own: Seat,
     pub rows: usize,
@@ -92,7 +92,7 @@ struct Due<'a> {
     urgency: f64,
     /// Whether the viewer is off by more than its tolerance. If not, this follows up a correction.
     is_correction: bool,
-    is_near: bool,
+    ring: Ring,
     tolerance: Slack,
 }
 
@@ -140,9 +140,9 @@ impl Picture {
             is_object && object_bytes > OBJECT_SHARE * turn.room
         }));
         let mut bits = 8.0 * turn.room;
+        let mut packer = Packer::new(turn.rows);
         let mut snapshots = Vec::with_capacity(due.len());
-        for Due { is_correction, is_near, tolerance, latest, .. } in due.into_iter().chain(surplus)
-        {
+        for Due { is_correction, ring, tolerance, latest, .. } in due.into_iter().chain(surplus) {
             let mut snapshot = latest.snapshot;
             let appearance = snapshot.motion.appearance;
             let told = self.told_of(&snapshot, turn.rows);
@@ -152,12 +152,20 @@ impl Picture {
             });
             snapshot.motion.keeps_pose = posed.is_some();
             snapshot.motion = snapshot.motion.rounded(tolerance.times(GRAIN));
-            let earlier = latest.earlier.filter(|_| is_near && told.is_some()).map(|it| {
+            let lead_up = told.filter(|_| ring != Ring::Far).map(|told| {
+                latest
+                    .lead_up(turn.period)
+                    .filter(move |&(_, dated)| ring == Ring::Nearest || dated > told.dated)
+            });
+            let first = snapshots.len();
+            snapshots.extend(lead_up.into_iter().flatten().map(|(it, _)| {
                 let motion = Motion { keeps_pose: true, ..it.motion };
                 Snapshot { motion: motion.rounded(tolerance.times(GRAIN)), ..it }
-            });
-            bits -= (snapshot.packed_bits() + earlier.map_or(0, |it| it.packed_bits())) as f64;
-            if bits < 0.0 && !snapshots.is_empty() {
+            }));
+            snapshots.push(snapshot);
+            bits -= snapshots[first..].iter().map(|it| packer.add(it)).sum::<usize>() as f64;
+            if bits < 0.0 && first > 0 {
+                snapshots.truncate(first);
                 break;
             }
             let told = Told {
@@ -165,7 +173,7 @@ impl Picture {
                 bundle: self.bundles.wrapping_add(1),
                 teleports: snapshot.teleports,
                 capacity: snapshot.capacity,
-                is_vital: is_near && is_correction,
+                is_vital: ring == Ring::Nearest && is_correction,
                 dated: latest.dated,
                 sent: turn.now,
                 placement: placement(&snapshot),
@@ -174,7 +182,6 @@ impl Picture {
                 parent: appearance.parent(),
             };
             self.remember(snapshot.object, told, turn.rows);
-            snapshots.extend(earlier.into_iter().chain([snapshot]));
         }
         snapshots
     }
@@ -211,8 +218,8 @@ impl Picture {
         let later = turn.viewer.after(ahead).distance(&subject.after(ahead));
         let distance = turn.viewer.distance(&subject).min(later);
         let reach = turn.viewer.interest.reach(latest.interest).max(f64::MIN_POSITIVE);
-        let is_near = distance <= turn.near;
-        let usual = if is_near { 0.0 } else { TOLERANCE * distance };
+        let ring = Ring::of(distance, turn.near);
+        let usual = ring.tolerance() * distance;
         let beyond = FAR_TOLERANCE * (distance - reach).max(0.0);
         let range = distance / reach;
         let tolerance = Slack {
@@ -229,10 +236,7 @@ impl Picture {
                         Receiver::Mate => STEADY_HEARTBEAT,
                         Receiver::Viewer => SNAPSHOT_HEARTBEAT,
                     };
-                let urgency = match is_near {
-                    true => NEAR_URGENCY + share,
-                    false => share / (FAR_DISCOUNT * range.sqrt()),
-                };
+                let urgency = share * weight(distance, turn.near, range);
                 (error.max(waited), urgency.max(HEARTBEAT_URGENCY * waited.powi(4)))
             }
             // Our viewers must hear at once that we can no longer serve them.
@@ -246,7 +250,7 @@ impl Picture {
             latest,
             urgency,
             is_correction,
-            is_near,
+            ring,
             tolerance,
         })
     }

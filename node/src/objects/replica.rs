@@ -100,8 +100,11 @@ impl Replica {
         jumped
     }
 
-    /// Works towards the delay that a forwarder needs, so that it has that when it next moves.
+    /// Keeps its course for as long as a forwarder may be silent, and works towards the delay that one needs.
     pub fn prepare_for_forwarding(&mut self, now: Time, delay: f64) {
+        if !std::mem::replace(&mut self.is_forwarded, true) {
+            self.teleports = None;
+        }
         self.playback.hurry_to(now, delay);
     }
 

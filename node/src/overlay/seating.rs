@@ -163,7 +163,9 @@ impl Overlay {
         let is_overtaken = held.is_some_and(|it| {
             it.source != Source::Tracker && it.estimate.heard + SAME_INSTANT > dated
         });
-        if is_gone || is_overtaken || peer.promised > Some(dated) {
+        // One that we no longer list stops sending statuses, whatever it has promised.
+        let speaks_for_itself = peer.listed.is_some() && peer.promised > Some(dated);
+        if is_gone || is_overtaken || speaks_for_itself {
             return;
         }
         let pose = held.and_then(|it| it.appearance).unwrap_or_default().pose;
@@ -233,10 +235,8 @@ impl Overlay {
     /// Whether a peer has our objects through the crowd that we are both in, and not from us.
     pub(crate) fn gets_objects_forwarded(&self, id: PeerId) -> bool {
         self.crowd.is_some()
-            && self
-                .peers
-                .get(id)
-                .is_some_and(|it| it.listed.is_none() && it.seating.is_some() && !it.is_vacated())
+            && self.seat_of_unlisted(id).is_some()
+            && !self.peers.get(id).is_some_and(PeerRecord::is_vacated)
     }
 
     /// The seconds within which a member's snapshots come.

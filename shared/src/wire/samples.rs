@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::{objects::*, registry::*, shard::*, *};
 use crate::{
     appearance::{Appearance, Facing, Pose},
-    geometry::{Disc, Rect},
+    geometry::{Disc, Rect, Vec3},
     id::{GroupId, PlayerId, WorldId},
     motion::Mover,
     object::{Access, ObjectId, ObjectRefusal, SessionId, Signer, State, Traits},
@@ -325,6 +325,13 @@ pub fn samples(status: Status, card: Card, data: Bytes) -> Vec<Sample> {
             has_belongings: true,
             next: 4,
             silent: vec![id],
+            crowds: vec![CrowdSite {
+                world,
+                centre: Vec3::new(3.0, 4.0, 0.0),
+                radius: 20.0,
+                sight: 100.0,
+                founded: 9,
+            }],
         }),
         ShardMessage::Patches(PatchChange::Urgent, vec![patch]),
         ShardMessage::Border(vec![mirrored.clone()]),

@@ -8,7 +8,7 @@ use super::{
     registry::Proxied,
 };
 use crate::{
-    geometry::{Point, Rect, is_radius},
+    geometry::{Point, Rect, Vec3, is_radius},
     id::{PeerId, PlayerId, ShortId, WorldId},
     motion::Interest,
     secret::{Offer, Proof},
@@ -17,6 +17,8 @@ use crate::{
 
 /// The most items in any list of one message, other than of sightings.
 pub const MAX_ITEMS: usize = 768;
+/// The most crowds in one heartbeat.
+pub const MAX_CROWD_SITES: usize = 64;
 /// The most sightings in one message.
 pub const MAX_SIGHTINGS: usize = 128;
 
@@ -91,6 +93,29 @@ pub struct Heartbeat {
     pub next: u8,
     /// From the leader alone: the members that it does not hear.
     pub silent: Vec<PeerId>,
+    /// Its crowds that have seats left.
+    pub crowds: Vec<CrowdSite>,
+}
+
+/// Where a crowd is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CrowdSite {
+    /// Its world.
+    pub world: WorldId,
+    /// The middle of its members.
+    pub centre: Vec3,
+    /// How far from that they mostly are. It is at most `sight`.
+    pub radius: f64,
+    /// That of its founder.
+    pub sight: f64,
+    /// When it formed, in microseconds of the world's clock. The oldest draws the members of others to its shard.
+    pub founded: u64,
+}
+
+impl CrowdSite {
+    fn is_valid(&self) -> bool {
+        self.centre.is_valid() && is_radius(self.radius) && is_radius(self.sight)
+    }
 }
 
 /// How patches relate to those sent before.
@@ -195,6 +220,8 @@ impl ShardMessage {
         match self {
             Self::Heartbeat(beat) => {
                 items(beat.worlds.len().max(beat.sample.len()).max(beat.silent.len()))?;
+                at_most("list", beat.crowds.len(), MAX_CROWD_SITES)?;
+                numbers(beat.crowds.iter().all(CrowdSite::is_valid))?;
                 check_rooms(beat.rooms.iter().map(|(_, room)| room))
             }
             Self::ClockReply(_, micros) => clock(*micros),

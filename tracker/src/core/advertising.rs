@@ -91,7 +91,7 @@ impl Advertiser {
             }
         };
         let mut patches = Table::<_, Patch>::default();
-        for peer in roster.peers_mut() {
+        for peer in roster.peers_mut().filter(|it| !it.is_on_way_to_crowd(now)) {
             let patch = self.renew_cover(now, peer);
             let level = peer.info.span().level();
             let cell = cell_of(patch.area.centre(), level + self.coarseness);

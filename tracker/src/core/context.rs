@@ -14,6 +14,7 @@ use super::{
     config::ShardConfig, guesses::Guesses, limits::TotalLimits, log_limits::LogLimits,
     observe::ShardStats, pause::Pause,
 };
+use crate::tuning::MISSING_SHARD_PATIENCE;
 
 pub struct Context {
     pub id: PeerId,
@@ -22,6 +23,8 @@ pub struct Context {
     pub started: Time,
     /// Whether a peer has come from another tracker, or from an earlier run of this one.
     pub has_taken_over: bool,
+    /// When it last lacked a link to another shard, and so that shard's subscribers, in its first seconds.
+    last_incomplete: Time,
     pub out: Outbox,
     pub stats: ShardStats,
     pub limits: TotalLimits,
@@ -39,6 +42,7 @@ impl Context {
             now,
             started: now,
             has_taken_over: false,
+            last_incomplete: now,
             out: Outbox::default(),
             stats: ShardStats::default(),
             guesses: Guesses::default(),
@@ -49,7 +53,15 @@ impl Context {
 
     /// Whether subscribers that were there before this shard started may still be on their way to it.
     pub fn awaits_subscribers(&self) -> bool {
-        self.has_taken_over && self.now < self.started + REJOIN_SETTLING
+        self.has_taken_over && self.now < self.last_incomplete + REJOIN_SETTLING
+    }
+
+    /// Prolongs that wait, since the missing shard may have restarted too.
+    pub fn note_missing_shard(&mut self) {
+        let is_settling = self.now < self.last_incomplete + REJOIN_SETTLING;
+        if is_settling && self.now < self.started + MISSING_SHARD_PATIENCE {
+            self.last_incomplete = self.now;
+        }
     }
 }
 

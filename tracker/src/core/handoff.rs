@@ -1,4 +1,4 @@
-//! Orders peers to the shard that owns their zone.
+//! Orders peers to the shard that owns their zone, or that serves their crowd.
 
 use neighbourcast_shared::{
     id::PeerId,
@@ -10,7 +10,7 @@ use neighbourcast_shared::{
 use super::{
     cluster::{Cluster, Sibling},
     context::Context,
-    roster::Roster,
+    roster::{LocalPeer, Roster},
 };
 use crate::{
     tuning::{
@@ -38,6 +38,7 @@ impl Handoffs {
         self.0.retain(|_, (_, given)| now < *given + HANDOFF_TIMEOUT);
     }
 
+    /// Orders a peer to the owner of its zone, if that is due.
     pub fn consider(
         &mut self,
         cx: &mut Context,
@@ -71,19 +72,37 @@ impl Handoffs {
         let imbalanced = |heavy, light| is_imbalanced(heavy, light, cx.config.zone_capacity);
         let is_due = match cx.config.zones {
             _ if is_draining => true,
+            _ if peer.seat.is_some() => false,
             Zoning::Static => has_left,
             // A move that upset the balance would be undone for its sake, and so on for ever.
             Zoning::Dynamic if has_left => !imbalanced(theirs + 1.0, staying - 1.0),
             Zoning::Dynamic => now >= peer.joined + LEAST_STAY && imbalanced(staying, theirs),
         };
-        let is_possible = self.0.len() < MAX_HANDOFFS && theirs < cx.config.max_peers as f64;
-        if is_due && is_possible && !self.0.contains_key(&id) && !peer.info.is_stale(now) {
-            let to = owner.member.id;
-            tracing::debug!(peer = %id.short(), to = %to.short(), has_left, "handing a peer off");
-            owner.promised += 1;
-            self.0.insert(id, (to, now));
-            let order = HandOff { epoch: map.epoch(), shard: owner.member.card };
+        if is_due {
+            self.order(cx, map, peer, owner);
+        }
+    }
+
+    /// Orders a peer to a shard, if there is room on the way and there. Says whether it did.
+    pub fn order(
+        &mut self,
+        cx: &mut Context,
+        map: &ZoneMap,
+        peer: &LocalPeer,
+        to: &mut Sibling,
+    ) -> bool {
+        let id = peer.info.card.id;
+        let is_possible = self.0.len() < MAX_HANDOFFS
+            && (to.load.peers.saturating_add(to.promised) as usize) < cx.config.max_peers
+            && !self.0.contains_key(&id)
+            && !peer.info.is_stale(cx.now);
+        if is_possible {
+            tracing::debug!(peer = %id.short(), to = %to.member.id.short(), "handing a peer off");
+            to.promised += 1;
+            self.0.insert(id, (to.member.id, cx.now));
+            let order = HandOff { epoch: map.epoch(), shard: to.member.card };
             cx.out.reliable(peer.link, &FromTracker::HandOff(order));
         }
+        is_possible
     }
 }

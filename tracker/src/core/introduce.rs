@@ -102,6 +102,9 @@ fn meetings(cx: &mut Context, roster: &Roster, id: PeerId, news: News) -> Vec<Me
     let now = cx.now;
     let Some(info) = roster.info(id).filter(|it| !it.is_stale(now)) else { return Vec::new() };
     let local = roster.get(id);
+    if local.is_some_and(|it| it.is_on_way_to_crowd(now)) {
+        return Vec::new();
+    }
     let mover = info.at(now);
     let span = info.span();
     let search = Search {
@@ -116,7 +119,7 @@ fn meetings(cx: &mut Context, roster: &Roster, id: PeerId, news: News) -> Vec<Me
         _ if other == id || !is_news_to_all && is_listed(other) => None,
         Some(peer) if roster.shares_crowd(peer, other) => None,
         Some(_) => roster.info(other),
-        None => roster.get(other).map(|peer| &peer.info),
+        None => roster.get(other).filter(|it| !it.is_on_way_to_crowd(now)).map(|it| &it.info),
     };
     let candidate = |other| candidate(other).filter(|info| !info.is_stale(now));
     let mut meetings = Vec::new();
@@ -182,6 +185,10 @@ fn tell(
         return None;
     }
     let peer = &roster[id];
+    // A whole crowd must not dial one who is on the way. If that fails, it will dial them at its own pace.
+    if peer.seat.is_some() && peer.sent_to_crowd.is_none() && roster.awaits_in_crowd(now, other) {
+        return None;
+    }
     let info = roster.info(other)?;
     let key = Told::key(other);
     let session = info.card.session as u16;

@@ -11,6 +11,7 @@ mod cluster;
 mod config;
 mod connectivity;
 mod context;
+mod crowd_site;
 mod crowds;
 pub mod grid;
 mod guesses;

@@ -15,15 +15,19 @@ use neighbourcast_shared::{
     table::Table,
     time::Time,
     transport::{Binding, LinkId},
-    wire::{Address, ListChanges, MAX_LIST, Status, crowd::Seat, shard::MAX_ITEMS},
+    wire::{
+        Address, ListChanges, MAX_LIST, Status,
+        crowd::Seat,
+        shard::{CrowdSite, MAX_ITEMS},
+    },
 };
 
 use super::{
-    bundle::Bundle, context::Context, grid::Grid, limits::PeerLimits, patch::Cover,
-    peer_info::PeerInfo, profile::Profile, told::Told,
+    bundle::Bundle, context::Context, crowd_site::draws, grid::Grid, limits::PeerLimits,
+    patch::Cover, peer_info::PeerInfo, profile::Profile, told::Told,
 };
 use crate::{
-    tuning::{INTRODUCTIONS, MIRROR_REFRESH},
+    tuning::{CROWD_PASSAGE, INTRODUCTIONS, MIRROR_REFRESH},
     zones::ZoneMap,
 };
 
@@ -73,6 +77,8 @@ pub struct LocalPeer {
     pub away_since: Option<Time>,
     /// Its place in a crowd, if it is in one.
     pub seat: Option<(CrowdId, Seat)>,
+    /// When it was last sent to the shard of a crowd.
+    pub sent_to_crowd: Option<Time>,
 }
 
 impl LocalPeer {
@@ -96,6 +102,11 @@ impl LocalPeer {
 
     pub fn crowd(&self) -> Option<CrowdId> {
         self.seat.map(|(crowd, _)| crowd)
+    }
+
+    /// Whether it is about to be seated by another shard.
+    pub fn is_on_way_to_crowd(&self, now: Time) -> bool {
+        self.sent_to_crowd.is_some_and(|sent| now < sent + CROWD_PASSAGE)
     }
 
     pub fn lists(&self, other: PeerId) -> bool {
@@ -162,6 +173,8 @@ pub struct Roster {
     by_short_id: Table<ShortId, PeerId>,
     worlds: Table<WorldId, World>,
     grid: Grid<PeerId>,
+    /// Where this shard has crowds that other shards are to send their peers to.
+    crowd_sites: Vec<CrowdSite>,
     /// The index of the last local peer that housekeeping looked at.
     swept: usize,
 }
@@ -272,6 +285,21 @@ impl Roster {
     pub fn may_introduce(&mut self, now: Time, id: PeerId) -> bool {
         let own = self.local.get_mut(&id).map(|peer| &mut peer.limits.introduced_as);
         own.unwrap_or_else(|| &mut self.border_peers[&id].introduced_as).take(now, 1.0)
+    }
+
+    pub fn crowd_sites(&self) -> &[CrowdSite] {
+        &self.crowd_sites
+    }
+
+    pub fn set_crowd_sites(&mut self, sites: Vec<CrowdSite>) {
+        self.crowd_sites = sites;
+    }
+
+    /// Whether a border peer is about to be sent here, to be seated.
+    pub fn awaits_in_crowd(&self, now: Time, id: PeerId) -> bool {
+        self.crowd_sites
+            .iter()
+            .any(|site| self.border_peer(id).is_some_and(|it| draws(site, now, &it.info)))
     }
 
     /// Whether a peer is in one crowd with another, so that each hears of the other without a link.

@@ -92,6 +92,52 @@ fn the_nearest_and_those_in_focus_are_direct_and_the_rest_are_forwarded() {
 }
 
 #[test]
+fn one_who_ceases_to_be_direct_is_followed_at_once_on_its_forwarders_word() {
+    let (mut world, members) = crowd();
+    let viewer = members[0];
+    for &far in &members[MEMBERS - 3..] {
+        let far_id = world.id(far);
+        world.peer(viewer, |it, _| it.focus(far_id)).unwrap();
+        world.run_for(2.0);
+        assert!(world.list(far).contains(&viewer));
+        world.peer(viewer, |it, _| it.unfocus(far_id));
+        // It zigzags, so that a status with its promise crosses the viewer's last word.
+        let has_parted = (0..200).any(|step| {
+            world.walk(far, 0.0, [6.0, -6.0][step % 2]);
+            world.run_for(0.035);
+            !world.list(far).contains(&viewer)
+        });
+        assert!(has_parted);
+        world.walk(far, 3.0, 0.0);
+        world.run_for(0.6);
+        assert!(error(&mut world, viewer, far) < 0.2);
+        world.walk(far, 0.0, 0.0);
+    }
+}
+
+#[test]
+fn a_member_tells_its_row_of_a_corner_between_two_turns() {
+    const SPEED: f64 = 15.0;
+    let (mut world, members) = crowd();
+    let runner = members[55];
+    world.walk(runner, 0.0, SPEED);
+    world.run_for(0.5);
+    let heard = overhear(&mut world, move |sent, message: PeerMessage| match message {
+        // Only a bundle for a viewer promises another.
+        PeerMessage::Bundle(it) if sent.from == runner && it.next == 0 => Some(it.snapshots),
+        _ => None,
+    });
+    world.walk(runner, 0.0, -SPEED);
+    let apex = world.position(runner).y;
+    world.run_for(0.3);
+    let all = heard.lock().unwrap().concat();
+    let corners =
+        all.iter().map(|it| it.motion.course).filter(|it| it.velocity.length() < 0.6 * SPEED);
+    let misses = Vec::from_iter(corners.map(|it| (it.position.y - apex).abs()));
+    assert!(misses.len() >= 3 && misses.iter().all(|&it| it < 0.25), "{misses:?}");
+}
+
+#[test]
 fn states_casts_messages_blocks_and_departures_reach_those_who_are_forwarded() {
     let (mut world, members) = crowd();
     let sender = members[0];
@@ -292,6 +338,19 @@ fn a_plaza_with_objects_is_drawn_well_within_a_budget() {
     assert!(run.consistency >= 0.999 && errors(&run).1 <= 0.3, "{run:?}");
     assert!(objects.object_consistency >= 0.999 && objects.object_draw_error_p99 <= 0.3, "{run:?}");
     assert!(run.tracker_bytes_per_peer_s <= 500.0 && run.upload_peak_per_s <= 64_000.0, "{run:?}");
+}
+
+#[test]
+fn a_plaza_with_a_third_on_weak_uplinks_is_soon_drawn_well() {
+    let run = outcome("plaza peers=110 weak=0.333 duration=2");
+    assert!(run.consistency >= 0.999 && errors(&run).1 <= 0.3, "{:?}", errors(&run));
+}
+
+#[test]
+fn a_plaza_that_a_cluster_would_divide_is_one_crowd_on_one_shard() {
+    let run = outcome("plaza peers=130 shards=4 zone-capacity=16 duration=2");
+    assert!(run.consistency >= 0.999 && errors(&run).1 <= 0.3, "{:?}", errors(&run));
+    assert!(run.tracker_bytes_per_peer_s <= 1000.0, "{}", run.tracker_bytes_per_peer_s);
 }
 
 #[test]

@@ -13,11 +13,13 @@ use neighbourcast_shared::{
 use neighbourcast_sim_harness::net::{Node, Tap};
 use rand::Rng;
 
-use super::{Storm, Verdict};
+use super::{Storm, Verdict, loads::Load};
 
 /// All must be well within this many seconds of the calm, and then stay so for `STEADY` more.
 const PATIENCE: f64 = 25.0;
 const STEADY: f64 = 5.0;
+/// That wait begins only once the unsent bytes are fewer than this, or have stopped falling.
+const LARGE_BACKLOG: usize = 1 << 20;
 /// Under the classic strategies a repair is dropped again with the next status, by design, so
 /// their overlay is the pairs between which a status went in the last few seconds.
 const CLASSIC_MEMORY: f64 = 3.0;
@@ -58,22 +60,39 @@ impl Storm {
 
     pub fn settle(&mut self) -> Verdict {
         self.stop_faults()?;
-        let began = self.world.now();
+        let mut began = self.world.now();
         let mut well_since = began;
+        let mut last_backlog = 0;
         while self.world.now() < well_since + STEADY {
             self.halt_objects();
             self.round(None)?;
             self.check_events()?;
+            let backlog = self.backlog();
+            if (LARGE_BACKLOG..last_backlog).contains(&backlog) {
+                began = self.world.now();
+            }
+            last_backlog = backlog;
             if let Err(broken) = self.check_calm() {
                 self.tell(|_| format!("not yet: {broken}"));
                 well_since = self.world.now();
-                if well_since > began + PATIENCE {
+                if well_since > began + self.patience() {
                     let strategy = &self.climate.shard.strategy;
                     return Err(format!("under {strategy}, long after the storm, {broken}"));
                 }
             }
         }
         Ok(())
+    }
+
+    /// A peer outside a crowd may have to dial every member, and a budget lets it dial five a second.
+    fn patience(&self) -> f64 {
+        let dials = if self.climate.load == Some(Load::Crowd) { self.climate.peers } else { 0 };
+        PATIENCE + dials as f64 / 5.0
+    }
+
+    fn backlog(&mut self) -> usize {
+        let peers = self.active_peers().into_iter();
+        peers.map(|peer| self.world.peer(peer, |core, _| core.stats().waiting_bytes)).sum()
     }
 
     fn stop_faults(&mut self) -> Verdict {

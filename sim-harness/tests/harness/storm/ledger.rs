@@ -71,6 +71,15 @@ impl Ledger {
         self.accounts[&peer].owed.keys().copied().find(|&(number, to)| !is_excused(number, to))
     }
 
+    /// A peer has been told that it may have missed those so far.
+    fn excuse_publications_to(&mut self, peer: Node) {
+        for account in self.accounts.values_mut() {
+            account.owed.retain(|&(number, to), _| {
+                to != peer || self.messages[number as usize].2 == Lane::Sent
+            });
+        }
+    }
+
     fn note_end(&mut self, peer: Node) {
         self.died_deaf.extend(self.deaf.get(&peer));
     }
@@ -193,6 +202,10 @@ impl Storm {
             Event::SendFailed { id, to, .. } => {
                 let is_named = |receiver| to.is_none_or(|to| to == world.id(receiver));
                 account.owed.retain(|&(_, receiver), owed| owed != id || !is_named(receiver));
+                true
+            }
+            Event::Lagged => {
+                self.ledger.excuse_publications_to(peer);
                 true
             }
             _ => true,

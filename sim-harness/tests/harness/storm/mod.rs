@@ -37,18 +37,19 @@ const SEEDS: Range<u64> = 0..300;
 /// Storms beyond those that each hold a rare trouble: a crashed run's late join, a hidden peer that
 /// has gone, a jump of the clock, a lock that crosses a hand-over, a path that grows longer, a
 /// refused spawn that is repeated after its despawn, a peer that stops during its hand-off, an
-/// audit across a border, or news of a crashed run that waits out a partition.
-const RARE_SEEDS: [u64; 15] = [
+/// audit across a border, news of a crashed run that waits out a partition, or a slow repair that needs the relay.
+const RARE_SEEDS: [u64; 16] = [
     441, 860, 1498, 2954, 3005, 4708, 6477, 8607, 8933, 10770, 13759, 1200469, 1200497, 1200535,
-    3000327,
+    3000327, 5006508,
 ];
 const TRADE_SEEDS: Range<u64> = 0..100;
 /// In this, a peer jumps while the shard that watches it is silent.
 const RARE_TRADE_SEEDS: [u64; 1] = [5008405];
 /// Storms under load are larger, so there are fewer: three for each load.
 const LOADED_SEEDS: Range<u64> = 0..21;
-/// In these, all shards restart while a publisher is being handed off.
-const RARE_LOADED_SEEDS: [u64; 3] = [36, 68, 96];
+/// In these, all shards restart while a publisher is being handed off, two restart in turn, or a
+/// large group shrinks while a shard is paused.
+const RARE_LOADED_SEEDS: [u64; 5] = [36, 68, 96, 4002066, 4010036];
 /// The seconds between two rounds of faults and checks.
 const ROUND: f64 = 0.1;
 

@@ -29,6 +29,8 @@ pub struct Heartbeats {
     /// The load that distant shards were last told of out of turn.
     told_all: u32,
     has_belongings: bool,
+    /// When each crowd that the last one named was founded.
+    crowds: Vec<u64>,
     /// The worlds that the last one named, and whether each was listed.
     worlds: Table<WorldId, bool>,
     /// The peers of each world on other shards.
@@ -61,6 +63,11 @@ impl Heartbeats {
     ) -> bool {
         let peers = roster.len() as u32;
         let has_changed = peers.abs_diff(self.told) > self.told / LOAD_CHANGE;
+        let crowds = roster.crowd_sites().iter().map(|it| it.founded);
+        if !crowds.clone().eq(self.crowds.iter().copied()) {
+            self.crowds = crowds.collect();
+            self.send_soon();
+        }
         if !self.is_due(cx.now) && !has_changed {
             return false;
         }
@@ -125,6 +132,7 @@ impl Heartbeats {
                 has_belongings: self.has_belongings,
                 next,
                 silent: silent.clone(),
+                crowds: roster.crowd_sites().to_vec(),
             };
             cluster.send(cx, id, ShardMessage::Heartbeat(beat));
         }

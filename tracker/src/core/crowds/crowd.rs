@@ -5,17 +5,24 @@ use std::{collections::VecDeque, time::Duration};
 use bytes::Bytes;
 use neighbourcast_shared::{
     bucket::Bucket,
-    geometry::Vec3,
     id::PeerId,
     motion::{Interest, Mover},
     time::Time,
-    wire::crowd::{MAX_SEATS, Seat},
+    wire::{
+        crowd::{MAX_SEATS, Seat},
+        shard::CrowdSite,
+    },
+    world_clock::WorldClock,
 };
 
 use crate::{
-    core::roster::{CrowdId, LocalPeer, Roster},
+    core::{
+        crowd_site::{distance, holds},
+        peer_info::PeerInfo,
+        roster::{CrowdId, LocalPeer, Roster},
+    },
     tuning::{
-        CROWD_ENDS, CROWD_MARGINS, CROWD_REVIEW, CROWD_SIGHT_SHARE, CROWD_STATES, ROWS_SHRINK,
+        CROWD_ENDS, CROWD_GATHERING, CROWD_MARGINS, CROWD_REVIEW, CROWD_STATES, ROWS_SHRINK,
         STATE_OVERHEAD,
     },
 };
@@ -43,11 +50,9 @@ pub enum Change {
 
 pub struct Crowd {
     id: CrowdId,
-    centre: Vec3,
-    /// How far from the centre its members mostly are. It is at most `sight`.
-    radius: f64,
-    /// That of its founder.
-    sight: f64,
+    site: CrowdSite,
+    /// Until then it may be small, since other shards have yet to send their peers.
+    gathering_until: Time,
     /// By number: the member, or else the seat that the next one gets.
     seats: Vec<Result<Member, Seat>>,
     len: usize,
@@ -64,12 +69,18 @@ pub struct Crowd {
 
 impl Crowd {
     /// An empty crowd around its founder.
-    pub fn new(now: Time, id: CrowdId, founder: &Mover) -> Self {
+    pub fn new(now: Time, id: CrowdId, founder: &PeerInfo, clock: &WorldClock) -> Self {
+        let Mover { course, interest, .. } = founder.at(now);
         Self {
             id,
-            centre: founder.course.position,
-            radius: 0.0,
-            sight: founder.interest.sight.into(),
+            site: CrowdSite {
+                world: founder.world,
+                centre: course.position,
+                radius: 0.0,
+                sight: interest.sight.into(),
+                founded: clock.micros(now),
+            },
+            gathering_until: now + CROWD_GATHERING,
             seats: Vec::new(),
             len: 0,
             rows: 1,
@@ -106,18 +117,12 @@ impl Crowd {
         self.seats.get_mut(seat.number())?.as_mut().ok().filter(|it| it.seat == seat)
     }
 
-    fn distance(&self, mover: &Mover) -> f64 {
-        mover.interest.space.project(mover.course.position - self.centre).length()
-    }
-
-    /// Whether a peer is within so many sights of the crowd's edge. One that sees little is better off with links.
-    fn holds(&self, mover: &Mover, margin: f64) -> bool {
-        f64::from(mover.interest.sight) >= CROWD_SIGHT_SHARE * self.sight
-            && self.distance(mover) <= self.radius + margin * self.sight
+    pub fn site(&self) -> CrowdSite {
+        self.site
     }
 
     pub fn admits(&self, mover: &Mover) -> bool {
-        self.len < MAX_SEATS && self.holds(mover, CROWD_MARGINS.0)
+        self.len < MAX_SEATS && holds(&self.site, mover, CROWD_MARGINS.0)
     }
 
     /// Gives a peer the first free seat.
@@ -175,11 +180,11 @@ impl Crowd {
     /// Takes its centre and radius from these. Gives how many of them are within a sight of that centre.
     pub fn centre_on(&mut self, movers: &[&Mover]) -> usize {
         let share = 1.0 / movers.len().max(1) as f64;
-        let offsets = movers.iter().map(|it| (it.course.position - self.centre) * share);
-        self.centre = offsets.fold(self.centre, |sum, offset| sum + offset);
-        let distances = Vec::from_iter(movers.iter().map(|it| self.distance(it)));
-        self.radius = (distances.iter().sum::<f64>() * share).min(self.sight);
-        distances.iter().filter(|&&it| it <= self.sight).count()
+        let offsets = movers.iter().map(|it| (it.course.position - self.site.centre) * share);
+        self.site.centre = offsets.fold(self.site.centre, |sum, offset| sum + offset);
+        let distances = Vec::from_iter(movers.iter().map(|it| distance(&self.site, it)));
+        self.site.radius = (distances.iter().sum::<f64>() * share).min(self.site.sight);
+        distances.iter().filter(|&&it| it <= self.site.sight).count()
     }
 
     /// Follows the members as they move. Unseats and gives those who have strayed, or all if too few are left.
@@ -189,11 +194,11 @@ impl Crowd {
             Vec::from_iter(self.members().map(|it| (it.id, it.seat, roster[it.id].info.at(now))));
         // Those who are far off do not count, so that no member can drag the crowd away.
         let near = movers.iter().map(|(.., mover)| mover);
-        let near = Vec::from_iter(near.filter(|it| self.holds(it, CROWD_MARGINS.1)));
-        let has_thinned = self.centre_on(&near) < CROWD_ENDS;
+        let near = Vec::from_iter(near.filter(|it| holds(&self.site, it, CROWD_MARGINS.1)));
+        let has_thinned = self.centre_on(&near) < CROWD_ENDS && now >= self.gathering_until;
         let mut strays = Vec::new();
         for (id, seat, mover) in movers {
-            if has_thinned || !self.holds(&mover, CROWD_MARGINS.1) {
+            if has_thinned || !holds(&self.site, &mover, CROWD_MARGINS.1) {
                 self.vacate(seat, false);
                 strays.push(id);
             } else if let Some(member) = self.member_mut(seat)

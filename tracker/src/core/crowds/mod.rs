@@ -1,8 +1,9 @@
-//! Finds crowds among a shard's own peers, and seats their members.
+//! Finds crowds, and seats their members. In a cluster, one shard serves all the members of a crowd.
 //!
 //! Members of one crowd are not introduced to each other. They forward each other through a grid.
 
 mod crowd;
+
 mod telling;
 
 use std::ops::ControlFlow;
@@ -12,18 +13,25 @@ use neighbourcast_shared::{
     id::{PeerId, WorldId},
     table::Table,
     time::Time,
-    wire::crowd::Seat,
+    wire::{
+        crowd::{MAX_SEATS, Seat},
+        shard::{CrowdSite, MAX_CROWD_SITES},
+    },
     world_clock::WorldClock,
 };
 
 use self::crowd::Crowd;
 use super::{
+    cluster::Cluster,
     context::Context,
+    crowd_site::draws,
     grid::Search,
+    peer_info::PeerInfo,
     roster::{CrowdId, LocalPeer, Roster},
 };
 use crate::tuning::{
-    CROWD_FORMS, CROWD_NEWS_SPACING, CROWD_SEARCH_SIGHTS, CROWD_SEARCH_SPACING, MAX_CROWDS,
+    CROWD_FORMS, CROWD_NEWS_SPACING, CROWD_SEARCH_SIGHTS, CROWD_SEARCH_SPACING, CROWD_SPARE_SEATS,
+    MAX_CROWDS,
 };
 
 #[derive(Default)]
@@ -41,33 +49,59 @@ impl Crowds {
     }
 
     /// Seats a peer that has just said where it is, if it is in a crowd or makes one.
-    pub fn consider(&mut self, cx: &mut Context, roster: &mut Roster, id: PeerId) {
+    ///
+    /// Gives the shard that it belongs with instead, if that has an older crowd there.
+    pub fn consider(
+        &mut self,
+        cx: &mut Context,
+        cluster: &Cluster,
+        roster: &mut Roster,
+        clock: &WorldClock,
+        id: PeerId,
+    ) -> Option<PeerId> {
         let peer = &mut roster[id];
-        if !cx.config.services.crowds || !is_free(cx.now, peer) {
-            return;
+        if !cx.config.services.crowds || peer.info.card.is_referee {
+            return None;
         }
         let mover = peer.info.at(cx.now);
         let crowds = self.by_world.get_mut(&peer.info.world).map_or(&mut [][..], Vec::as_mut_slice);
-        if let Some(crowd) = crowds.iter_mut().find(|crowd| crowd.admits(&mover)) {
-            crowd.seat(cx.now, peer);
-        } else if peer.list.len() + peer.told.len() + 1 >= CROWD_FORMS && crowds.len() < MAX_CROWDS
-        {
-            self.try_to_found(cx, roster, id);
+        let has_room = crowds.len() < MAX_CROWDS;
+        let own = crowds
+            .iter_mut()
+            .find(|crowd| peer.crowd().map_or_else(|| crowd.admits(&mover), |it| it == crowd.id()));
+        let is_older = |other: &(u64, PeerId)| {
+            own.as_ref().is_none_or(|own| *other < (own.site().founded, cx.id))
+        };
+        if let Some((_, shard)) = oldest_elsewhere(cx.now, cluster, &peer.info).filter(is_older) {
+            return Some(shard);
         }
+        match own {
+            _ if !is_free(cx.now, peer) => {}
+            Some(crowd) => crowd.seat(cx.now, peer),
+            None if has_room && peer.list.len() + peer.told.len() + 1 >= CROWD_FORMS => {
+                // A restarted tracker must not repeat the tags that its peers still hold.
+                let tag = CrowdId(cx.started.wire_micros().wrapping_add(self.founded));
+                let crowd = Crowd::new(cx.now, tag, &peer.info, clock);
+                self.try_to_found(cx, cluster, roster, crowd);
+            }
+            None => {}
+        }
+        None
     }
 
-    fn try_to_found(&mut self, cx: &mut Context, roster: &mut Roster, founder: PeerId) {
+    fn try_to_found(
+        &mut self,
+        cx: &mut Context,
+        cluster: &Cluster,
+        roster: &mut Roster,
+        mut crowd: Crowd,
+    ) {
         let now = cx.now;
-        let info = &roster[founder].info;
-        let world = info.world;
-        let mover = info.at(now);
-        // A restarted tracker must not repeat the tags that its peers still hold.
-        let id = CrowdId(cx.started.wire_micros().wrapping_add(self.founded));
-        let mut crowd = Crowd::new(now, id, &mover);
+        let CrowdSite { world, centre, sight, .. } = crowd.site();
         let budget = cx.limits.search_budget(now);
-        let search = Search { world, at: mover.course.ground(), budget, turn: 0 };
+        let search = Search { world, at: centre.ground(), budget, turn: 0 };
         let mut found = Vec::new();
-        let range = CROWD_SEARCH_SIGHTS * f64::from(mover.interest.sight);
+        let range = CROWD_SEARCH_SIGHTS * sight;
         let work = roster.grid().search(
             search,
             |_| range,
@@ -77,8 +111,11 @@ impl Crowds {
             },
         );
         cx.limits.charge_search(now, work);
-        found.retain(|&other| roster.get_mut(other).is_some_and(|it| is_free(now, it)));
-        let movers = Vec::from_iter(found.iter().map(|&other| roster[other].info.at(now)));
+        // The peers of other shards count too, and will be sent here.
+        found.retain(|&other| roster.get_mut(other).is_none_or(|it| is_free(now, it)));
+        let infos = found.iter().filter_map(|&other| roster.info(other));
+        let infos = infos.filter(|it| oldest_elsewhere(now, cluster, it).is_none());
+        let (found, movers): (Vec<_>, Vec<_>) = infos.map(|it| (it.card.id, it.at(now))).unzip();
         let in_sight = Vec::from_iter(movers.iter().filter(|it| crowd.admits(it)));
         if in_sight.len() < CROWD_FORMS {
             return;
@@ -86,13 +123,26 @@ impl Crowds {
         // The founder may stand at the edge. Anybody who is left out would be dialled by all the rest.
         crowd.centre_on(&in_sight);
         for (member, mover) in found.into_iter().zip(&movers) {
-            if crowd.admits(mover) {
-                crowd.seat(now, &mut roster[member]);
+            if let Some(peer) = roster.get_mut(member).filter(|_| crowd.admits(mover)) {
+                crowd.seat(now, peer);
             }
         }
         tracing::debug!(?world, members = crowd.len(), "a crowd has formed");
         self.founded = self.founded.wrapping_add(1);
         self.by_world.entry(world).or_default().push(crowd);
+        self.open_sites(cx, cluster, roster);
+    }
+
+    /// Notes which of our crowds other shards are to send peers to.
+    fn open_sites(&self, cx: &Context, cluster: &Cluster, roster: &mut Roster) {
+        let has_room =
+            !cluster.is_draining() && roster.len() + CROWD_SPARE_SEATS <= cx.config.max_peers;
+        let open = self
+            .by_world
+            .values()
+            .flatten()
+            .filter(|it| has_room && it.len() + CROWD_SPARE_SEATS <= MAX_SEATS);
+        roster.set_crowd_sites(open.map(Crowd::site).take(MAX_CROWD_SITES).collect());
     }
 
     /// Whether to search for those whom a peer should be introduced to.
@@ -124,7 +174,13 @@ impl Crowds {
     }
 
     /// Tells the members what has changed, lets strays go, and ends the crowds that have thinned.
-    pub fn tick(&mut self, cx: &mut Context, roster: &mut Roster, clock: &WorldClock) {
+    pub fn tick(
+        &mut self,
+        cx: &mut Context,
+        cluster: &Cluster,
+        roster: &mut Roster,
+        clock: &WorldClock,
+    ) {
         if Some(cx.now) < self.next_news {
             return;
         }
@@ -142,7 +198,18 @@ impl Crowds {
             });
             !crowds.is_empty()
         });
+        self.open_sites(cx, cluster, roster);
     }
+}
+
+/// The oldest crowd of another shard that would seat a peer: when it formed, and that shard.
+fn oldest_elsewhere(now: Time, cluster: &Cluster, peer: &PeerInfo) -> Option<(u64, PeerId)> {
+    let sites =
+        cluster.alive(now).flat_map(|it| it.load.crowds.iter().map(|site| (site, it.member.id)));
+    sites
+        .filter(|(site, _)| draws(site, now, peer))
+        .map(|(site, shard)| (site.founded, shard))
+        .min()
 }
 
 /// Whether a peer may be given a seat. A referee needs everybody first-hand.

@@ -8,8 +8,7 @@ use neighbourcast_shared::{
     transport::Output,
     wire::{
         FromTracker, Motion, Wire,
-        crowd::{Bundle, Capacity, MAX_NEWS, MAX_SNAPSHOT_BYTES, News, Snapshot},
-        packing::Pack,
+        crowd::{Bundle, Capacity, MAX_NEWS, MAX_SNAPSHOT_BYTES, News, Packer, Snapshot},
     },
     world_clock::WorldClock,
 };
@@ -100,8 +99,9 @@ pub fn send_samples(cx: &mut Context, roster: &Roster, crowd: &Crowd, clock: &Wo
         })
     };
     let mut bytes = 0;
+    let mut packer = Packer::new(1);
     let fits = |it: &Snapshot| {
-        bytes += it.packed_bits().div_ceil(8);
+        bytes += packer.add(it).div_ceil(8);
         bytes <= MAX_SNAPSHOT_BYTES
     };
     let snapshots =

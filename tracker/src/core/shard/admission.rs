@@ -13,12 +13,12 @@ use neighbourcast_shared::{
 };
 use tracing::debug;
 
-use super::{Shard, operator};
+use super::{Shard, operator, whereabouts};
 use crate::{
     core::{
         border::Border,
         context::Context,
-        introduce::{News, introduce},
+        introduce::News,
         limits::PeerLimits,
         lobby::Connection,
         logbook::Visit,
@@ -100,19 +100,8 @@ pub fn join(shard: &mut Shard, connection: Connection, join: Join, mut profile: 
         let since = shard.subscribers.away_since(id).unwrap_or(shard.cx.now);
         shard.lines().on_lapsed(member, since);
     }
-    let Shard {
-        cx,
-        roster,
-        cluster,
-        heartbeats,
-        border,
-        connectivity,
-        subscribers,
-        access,
-        clock,
-        crowds,
-        ..
-    } = shard;
+    let Shard { cx, roster, cluster, heartbeats, connectivity, subscribers, access, clock, .. } =
+        shard;
     let now = cx.now;
     let (shown, local) = match () {
         () if join.is_hidden => (Address::Hidden, Vec::new()),
@@ -145,6 +134,7 @@ pub fn join(shard: &mut Shard, connection: Connection, join: Join, mut profile: 
         outside_since: None,
         shards_version: 0,
         seat: None,
+        sent_to_crowd: None,
         away_since: join.away_ms.map(|away| now - Duration::from_millis(away)),
     });
     peer.observe(cx, status);
@@ -178,14 +168,8 @@ pub fn join(shard: &mut Shard, connection: Connection, join: Join, mut profile: 
     access.renew_pass(cx, cluster, clock.at(now), &mut roster[id]);
     access.tell_of_removals(cx, &roster[id]);
     cluster.tell_of_shards(cx, &mut roster[id]);
-    crowds.consider(cx, roster, id);
-    if crowds.is_worth_a_search(now, roster, id) {
-        introduce(cx, roster, id, if is_known { News::Rejoined } else { News::Joined });
-        // Those introductions may show that it has made a crowd.
-        crowds.consider(cx, roster, id);
-    }
-    border.mirror(cx, cluster, &mut roster[id]);
     connectivity.ask(now);
+    whereabouts::follow(shard, id, if is_known { News::Rejoined } else { News::Joined });
     shard.proxy().on_report(id);
 }
 

@@ -16,6 +16,7 @@ use super::{
     admission::refuse,
     audit, gate,
     operator::{self, expel},
+    whereabouts,
 };
 use crate::{
     core::{
@@ -164,7 +165,7 @@ fn on_peer_message(
 }
 
 fn on_report(shard: &mut Shard, id: PeerId, Report { status, answer }: Report) {
-    let Shard { cx, roster, cluster, heartbeats, border, crowds, .. } = shard;
+    let Shard { cx, roster, heartbeats, .. } = shard;
     let now = cx.now;
     let peer = &mut roster[id];
     peer.info.estimate.heard = now;
@@ -197,11 +198,7 @@ fn on_report(shard: &mut Shard, id: PeerId, Report { status, answer }: Report) {
     }
     let news = if jumped { News::Jumped } else { News::of(&peer.info, &status.mover.course) };
     roster.observe(cx, id, status);
-    crowds.consider(cx, roster, id);
-    if crowds.is_worth_a_search(now, roster, id) {
-        introduce(cx, roster, id, news);
-    }
-    border.mirror(cx, cluster, &mut roster[id]);
+    whereabouts::follow(shard, id, news);
     shard.proxy().on_report(id);
 }
 

@@ -10,6 +10,7 @@ mod gate;
 mod inspection;
 mod operator;
 mod registry;
+mod whereabouts;
 
 use std::time::Duration;
 
@@ -251,13 +252,17 @@ impl Shard {
         self.lobby.tick(&mut self.cx, may_expire);
         admission::sweep(self, may_expire);
         self.roster.expire_border_peers(now);
-        self.crowds.tick(&mut self.cx, &mut self.roster, &self.clock);
+        self.crowds.tick(&mut self.cx, &self.cluster, &mut self.roster, &self.clock);
+
         for (member, since) in self.subscribers.expire(now) {
             self.lines().on_lapsed(&member, since);
         }
         self.log.expire(now);
         self.proxy().tick(!may_expire);
         self.cluster.tick(&mut self.cx);
+        if self.cluster.alive(now).count() < self.cluster.siblings().len() {
+            self.cx.note_missing_shard();
+        }
         self.follow_links();
         let Self { cx, cluster, roster, planning, .. } = self;
         // What is sent each second goes with the heartbeats, to share their packets.

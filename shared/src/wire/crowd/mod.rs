@@ -1,18 +1,18 @@
 //! What passes within a crowd: its seating from the tracker, and bundles between its members.
 
-use std::{
-    io::{self, ErrorKind},
-    time::Duration,
-};
+mod packer;
+
+use std::time::Duration;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub use self::packer::Packer;
 use super::{
     MAX_UNRELIABLE, Motion, Sighting, WireError,
     check::{at_most, clock, numbers},
     codec::Field,
-    packing::{self, BitRead, BitWrite, Pack},
+    packing,
 };
 use crate::{geometry::is_radius, time::Time, transport::MAX_DATAGRAM, world_clock::WorldClock};
 
@@ -86,16 +86,6 @@ impl ObjectAlias {
         // Each term counts its epochs from 1, so the odd factor sets the terms far apart.
         let term_offset = ((epoch >> 32) as u32).wrapping_mul(0x9e37_79b1);
         Self((epoch as u32).wrapping_add(term_offset) % (1 << ALIAS_BITS))
-    }
-}
-
-impl Pack for ObjectAlias {
-    fn pack(&self, out: &mut impl BitWrite) -> io::Result<()> {
-        out.write_unsigned::<ALIAS_BITS, _>(self.0)
-    }
-
-    fn unpack(bits: &mut impl BitRead) -> io::Result<Self> {
-        bits.read_unsigned::<ALIAS_BITS, _>().map(Self)
     }
 }
 
@@ -202,7 +192,7 @@ pub struct Subscription {
     pub tag: u8,
     /// The number of a bundle that has not come, and so many more that followed it.
     pub missed: Option<(u8, u8)>,
-    /// The distance within which the viewer wants subjects at their full precision.
+    /// The distance within which the viewer wants subjects told with more care.
     pub near: f32,
 }
 
@@ -227,43 +217,6 @@ impl Snapshot {
     pub fn teleports_since(&self, count: u8) -> i8 {
         let unused = u8::BITS - TELEPORT_BITS;
         ((self.teleports.wrapping_sub(count) << unused) as i8) >> unused
-    }
-}
-
-impl Pack for Snapshot {
-    #[inline]
-    fn pack(&self, out: &mut impl BitWrite) -> io::Result<()> {
-        out.write_unsigned::<SEAT_BITS, _>(self.seat.0)?;
-        self.object.pack(out)?;
-        out.write_unsigned::<CLOCK_BITS, _>(self.clock % (1 << CLOCK_BITS))?;
-        out.write_unsigned::<TELEPORT_BITS, _>(self.teleports % (1 << TELEPORT_BITS))?;
-        out.write_unsigned::<2, _>(self.capacity as u8)?;
-        self.motion.pack(out)
-    }
-
-    #[inline]
-    fn unpack(bits: &mut impl BitRead) -> io::Result<Self> {
-        let seat = Seat(bits.read_unsigned::<SEAT_BITS, _>()?);
-        let object = Option::unpack(bits)?;
-        let clock = bits.read_unsigned::<CLOCK_BITS, _>()?;
-        let teleports = bits.read_unsigned::<TELEPORT_BITS, _>()?;
-        let capacities = [Capacity::Spare, Capacity::Lacking, Capacity::Full];
-        let capacity = capacities.get(usize::from(bits.read_unsigned::<2, u8>()?));
-        let capacity = *capacity.ok_or(ErrorKind::InvalidData)?;
-        let motion = Motion::unpack(bits)?;
-        Ok(Self { seat, object, clock, teleports, capacity, motion })
-    }
-}
-
-impl Pack for Bundle {
-    fn pack(&self, out: &mut impl BitWrite) -> io::Result<()> {
-        (self.tag, (self.number, self.next)).pack(out)?;
-        self.snapshots.pack(out)
-    }
-
-    fn unpack(bits: &mut impl BitRead) -> io::Result<Self> {
-        let (tag, (number, next)) = Pack::unpack(bits)?;
-        Ok(Self { tag, number, next, snapshots: Pack::unpack(bits)? })
     }
 }
 
