@@ -182,7 +182,7 @@ mod tests {
     #[test]
     fn any_seats_and_more_poses_than_can_be_named_come_back_as_they_were() {
         for step in [0, 1, 32, 128] {
-            let pose = |it: usize| (it % 5 > 0).then(|| format!("pose {}", it % 11));
+            let pose = |it: usize| (!it.is_multiple_of(5)).then(|| format!("pose {}", it % 11));
             let snapshots =
                 (0..30).map(|it| snapshot(5 + step * it, pose(it).as_deref())).collect();
             let message = PeerMessage::Bundle(Bundle { snapshots, ..Bundle::default() });

@@ -3,7 +3,6 @@
 //! Members of one crowd are not introduced to each other. They forward each other through a grid.
 
 mod crowd;
-
 mod telling;
 
 use std::ops::ControlFlow;
