@@ -11,7 +11,7 @@ use neighbourcast_shared::{
     wire::crowd::{Capacity, Seat},
 };
 
-use super::tuning::{DELAY_MARGIN, FREE_LINKS, PERIOD_A_LINK, REPEAT_SHARE, SHORTEST_PERIOD};
+use super::tuning::{DELAY_MARGIN, FREE_LINKS, PERIOD_A_LINK, REPEAT_WAIT, SHORTEST_PERIOD};
 
 /// Another member of the crowd.
 #[derive(Debug)]
@@ -131,6 +131,6 @@ impl Seats {
 
     /// The seconds that are left for the repeat of a lost snapshot. The shortest period is bridged well without one.
     pub fn repeat_time(&self) -> f64 {
-        REPEAT_SHARE * (self.period() - SHORTEST_PERIOD)
+        (REPEAT_WAIT * (self.period() - SHORTEST_PERIOD)).min(self.period())
     }
 }

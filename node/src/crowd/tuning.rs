@@ -7,7 +7,7 @@ use neighbourcast_shared::bucket::Bucket;
 // The upload.
 
 /// The bytes a second that bundles take at most, which leaves a home uplink room for the nearest.
-pub const BUNDLE_RATE: f64 = 45_000.0;
+pub const BUNDLE_RATE: f64 = 52_000.0;
 /// They take no more than this share of a limited upload. That counts as filling it, so a limit that was
 /// found too low is soon raised.
 pub const BUNDLE_SHARE: f64 = 0.85;
@@ -17,7 +17,7 @@ pub const GRID_BYTES: Bucket = Bucket::new(53_000.0, 4000.0);
 pub const DEEPEST_GRID_DEBT: f64 = -12_000.0;
 /// A forwarder's bundles give up this share of their bytes, and a weak member's this share, at that
 /// debt or while a dial waits…
-pub const YIELDED_SHARES: (f64, f64) = (0.4, 0.75);
+pub const YIELDED_SHARES: (f64, f64) = (0.48, 0.78);
 /// …which it counts as doing until the next tick has come.
 pub const BACKLOG_MEMORY: Duration = Duration::from_millis(120);
 /// A forwarder's own snapshots take at most this share of what its bundles may.
@@ -38,7 +38,7 @@ pub const VIEWERS_A_ROW: (usize, usize) = (2, 3);
 // Turns.
 
 /// The time between two packets on a link is this long for each link that a member has…
-pub const PERIOD_A_LINK: f64 = 0.0046;
+pub const PERIOD_A_LINK: f64 = 0.0038;
 /// …beyond so many…
 pub const FREE_LINKS: f64 = 9.0;
 /// …and at least this long.
@@ -61,15 +61,15 @@ pub const BUNDLE_HEARTBEAT: f64 = 0.25;
 pub const SNAPSHOT_HEARTBEAT: f64 = 3.0;
 /// A snapshot that is older than this is not forwarded, and its member's route is mended.
 pub const STALE_SNAPSHOT: f64 = 2.5;
-/// The wait for the repeat of a lost snapshot is this share of what the period has beyond the shortest.
-pub const REPEAT_SHARE: f64 = 0.65;
+/// The wait for the repeat of a lost snapshot is this multiple of what the period has beyond the shortest, up to a period.
+pub const REPEAT_WAIT: f64 = 1.65;
 /// What a forwarded member's delay has beyond the waits for its turns and the network's delay.
 pub const DELAY_MARGIN: f64 = 0.025;
 
 // Precision.
 
 /// The error allowed in a subject that is not near, as a share of its distance.
-pub const TOLERANCE: f64 = 0.015;
+pub const TOLERANCE: f64 = 0.02;
 /// Beyond the reach, it grows by this share of the distance still to go.
 pub const FAR_TOLERANCE: f64 = 0.25;
 /// Radians by which a facing may be off: beside the viewer, and more at its reach.
