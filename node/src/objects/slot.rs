@@ -106,22 +106,29 @@ impl Snapshot<'_> {
         viewer.sight_distance(&Mover::new(self.course, viewer.interest))
     }
 
+    /// The distance from which a viewer sees it.
+    fn reach(&self, viewer: &Mover) -> f64 {
+        viewer.interest.reach(self.known.traits.mover(self.course).interest)
+    }
+
     /// How far off a viewer is as a share of its sight, and what it may be wrong by.
     fn tolerance(&self, viewer: &Mover) -> (f64, Slack) {
         let sight = f64::from(viewer.interest.sight);
         let apart = self.distance(viewer);
         let range = (apart / sight).min(1.0);
-        let distance = self.holding.own.precision_for(sight).max(TOLERANCE_SHARE * apart);
+        let closing = HIDDEN_LEAD * (self.course.velocity - viewer.course.velocity).length();
+        let hidden = (apart - self.reach(viewer) - closing).max(0.0);
+        let allowed = TOLERANCE_SHARE * apart + HIDDEN_TOLERANCE * hidden;
+        let distance = self.holding.own.precision_for(sight).max(allowed);
         let angle = FACING_TOLERANCE.0 + FACING_TOLERANCE.1 * range;
         (range, Slack { distance: distance.max(f64::MIN_POSITIVE), angle })
     }
 
     /// Whether a viewer has its parent, and so needs only its place on that.
     fn is_carried_for(&self, viewer: &Mover) -> bool {
-        let reach = || viewer.interest.reach(self.known.traits.mover(self.course).interest);
         self.appearance
             .attachment
-            .is_some_and(|it| it.is_parent_within(self.distance(viewer), reach()))
+            .is_some_and(|it| it.is_parent_within(self.distance(viewer), self.reach(viewer)))
     }
 }
 

@@ -61,6 +61,10 @@ pub const PACKET_BYTES: usize = 1000;
 pub const GAP_PATIENCE: Duration = Duration::from_secs(4);
 /// A viewer's estimate may be off by this share of its distance.
 pub const TOLERANCE_SHARE: f64 = 0.01;
+/// Out of its sight, it may also be off by this share of the distance still to go…
+pub const HIDDEN_TOLERANCE: f64 = 0.4;
+/// …less so many seconds of travel.
+pub const HIDDEN_LEAD: f64 = 0.15;
 /// An error is corrected if it will pass the tolerance within this long.
 pub const LOOKAHEAD: f64 = 0.01;
 /// One object's corrections are at least this far apart.
