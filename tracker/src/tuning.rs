@@ -244,8 +244,11 @@ pub const ADVERTISE: (f64, f64) = (1.0, 8.0);
 pub const ADVERTISE_TRAVEL: f64 = 0.5;
 /// …leaving out the fastest one in so many, which are advertised on their own.
 pub const FASTEST_ONE_IN: usize = 10;
-/// A patch for a distant shard is widened by so many of its ranges, so that a newcomer is seldom news there.
-pub const DISTANT_MARGIN: f64 = 2.0;
+/// A patch for a distant shard is widened by the first of these multiples of its range that keeps it
+/// distant, so that neither a newcomer nor a walk is soon news there.
+pub const DISTANT_MARGINS: [f64; 4] = [2.0, 1.0, 0.5, 0.2];
+/// A distant shard is spared an advertisement only while it holds no more patches than this, since all are compared.
+pub const MOST_PATCHES_LEFT_STANDING: usize = 32;
 /// A distant patch is tried with so many of the last merged ones.
 pub const MERGES_TRIED: usize = 4;
 /// Other shards' idea of a border peer's place may be off by this share of its reach, a second ahead.
@@ -299,6 +302,8 @@ pub const STATIC_ZONES_PER_SHARD: usize = 4;
 pub const OWNER_WEIGHT: f64 = 2.0;
 /// Added to the share of its peers that a shard's zones hold so far, which divides its claim to more.
 pub const CLAIM_DAMPING: f64 = 0.5;
+/// A zone is mixed if no shard serves this share of its peers.
+pub const MIXED_SHARE: f64 = 0.4;
 /// A shard sheds load only above this multiple of a zone's capacity, so small worlds keep to one.
 pub const OVERLOAD: f64 = 1.25;
 /// It must also serve this multiple of the other's peers, since each hand-off is a handshake.

@@ -38,6 +38,15 @@ fn shards_cost_next_to_no_consistency() {
 }
 
 #[test]
+fn sixteen_shards_cost_the_operator_less_than_twice_what_one_does() {
+    let [one, many] = [1, 16].map(|shards| {
+        let run = format!("town peers=1000 world=1826 warmup=12 duration=4 shards={shards}");
+        outcome(&run).tracker_bytes_per_peer_s
+    });
+    assert!(many < 2.0 * one, "{many} against {one}");
+}
+
+#[test]
 #[ignore = "takes several minutes"]
 fn sixteen_shards_cost_next_to_no_consistency_with_400_peers() {
     assert_costs_at_most(0.01, "classic peers=400 world=2000 strategy=predictive", "shards=16");

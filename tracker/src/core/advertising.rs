@@ -63,8 +63,12 @@ impl Advertiser {
         self.due = Some(now.plus_secs(self.interval));
         for sibling in cluster.alive(now) {
             let shard = sibling.member.id;
-            let patches = outline(&patches, theirs.get(&shard).map_or(&[], Vec::as_slice));
+            let theirs = Neighbourhood::of(theirs.get(&shard).map_or(&[], Vec::as_slice));
             let earlier = self.told.get(&shard);
+            if earlier.is_some_and(|told| still_serve(told, &patches, &theirs)) {
+                continue;
+            }
+            let patches = outline(&patches, &theirs);
             if earlier == Some(&patches) {
                 continue;
             }
@@ -148,13 +152,31 @@ impl Advertiser {
     }
 }
 
+/// One other shard's patches, by world.
+struct Neighbourhood<'a>(Table<WorldId, Vec<&'a Patch>>);
+
+impl<'a> Neighbourhood<'a> {
+    fn of(theirs: &'a [(Patch, u32)]) -> Self {
+        let mut by_world = Table::<WorldId, Vec<&Patch>>::default();
+        theirs.iter().for_each(|(it, _)| by_world.entry(it.world).or_default().push(it));
+        Self(by_world)
+    }
+
+    fn is_far(&self, patch: &Patch) -> bool {
+        self.0.get(&patch.world).is_none_or(|all| !all.iter().any(|it| are_near(it, patch)))
+    }
+}
+
+/// Whether the few patches that a distant shard holds cover ours, and still make it mirror nobody.
+fn still_serve(told: &[Patch], ours: &[Patch], theirs: &Neighbourhood) -> bool {
+    told.len() <= MOST_PATCHES_LEFT_STANDING
+        && told.iter().all(|it| theirs.is_far(it))
+        && ours.iter().all(|patch| told.iter().any(|it| covers(it, patch)))
+}
+
 /// Our patches as one shard needs them: those far from its own are merged and widened, and stay far.
-fn outline(ours: &[Patch], theirs: &[(Patch, u32)]) -> Vec<Patch> {
-    let mut by_world = Table::<WorldId, Vec<&Patch>>::default();
-    theirs.iter().for_each(|(it, _)| by_world.entry(it.world).or_default().push(it));
-    let is_far = |patch: &Patch| {
-        by_world.get(&patch.world).is_none_or(|all| !all.iter().any(|it| are_near(it, patch)))
-    };
+fn outline(ours: &[Patch], theirs: &Neighbourhood) -> Vec<Patch> {
+    let is_far = |patch: &Patch| theirs.is_far(patch);
     let (far, mut outline): (Vec<Patch>, Vec<Patch>) = ours.iter().partition(|it| is_far(it));
     let mut merged = Table::<WorldId, Vec<Patch>>::default();
     for patch in far {
@@ -167,8 +189,10 @@ fn outline(ours: &[Patch], theirs: &[(Patch, u32)]) -> Vec<Patch> {
         groups.extend((!has_joined).then_some(patch));
     }
     for patch in merged.into_values().flatten() {
-        let area = rounded_out(patch.area.grown(DISTANT_MARGIN * range_between(&patch, &patch)));
-        outline.push(Some(Patch { area, ..patch }).filter(is_far).unwrap_or(patch));
+        let range = range_between(&patch, &patch);
+        let widened =
+            |margin: &f64| Patch { area: rounded_out(patch.area.grown(margin * range)), ..patch };
+        outline.push(DISTANT_MARGINS.iter().map(widened).find(is_far).unwrap_or(patch));
     }
     outline
 }

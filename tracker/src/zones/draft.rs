@@ -32,6 +32,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn peers(&self) -> f64 {
+        self.served.values().sum()
+    }
+
     pub fn served_by(&self, shard: ShardKey) -> f64 {
         self.served.get(&shard).copied().unwrap_or(0.0)
     }

@@ -17,7 +17,7 @@ use super::{
     map::{Owners, ZoneMap},
 };
 use crate::tuning::{
-    CLAIM_DAMPING, MAX_ZONES, MERGE_DELAY, MERGE_SHARE, OWNER_WEIGHT, TRANSFER_HOLD,
+    CLAIM_DAMPING, MAX_ZONES, MERGE_DELAY, MERGE_SHARE, MIXED_SHARE, OWNER_WEIGHT, TRANSFER_HOLD,
     ZONES_PER_SHARD,
 };
 
@@ -116,26 +116,42 @@ impl Planner {
     }
 
     /// The most one-sided zones are settled first. Contested ones favour shards that own too little.
+    ///
+    /// Where most peers must move whoever owns the zone, as after a restart, shards take runs of
+    /// zones in Z order. Their borders are then short.
     fn choose_owners(&self, drafts: &mut [Draft], map: &ZoneMap, shards: &Shards) {
         let most = |draft: &Draft| draft.served.values().copied().fold(0.0, f64::max);
-        let mut occupied: Vec<&mut Draft> = drafts.iter_mut().filter(|d| most(d) > 0.0).collect();
-        occupied.sort_by(|a, b| most(b).total_cmp(&most(a)));
+        let is_mixed = |draft: &Draft| most(draft) < MIXED_SHARE * draft.peers();
+        let rank = |draft: &Draft| if is_mixed(draft) { 0.0 } else { most(draft) };
+        let mut occupied = Vec::from_iter((0..drafts.len()).filter(|&it| most(&drafts[it]) > 0.0));
+        occupied.sort_by(|&a, &b| rank(&drafts[b]).total_cmp(&rank(&drafts[a])));
         let keys: Table<_, _> = shards.iter().map(|(key, load)| (load.shard, key)).collect();
         let mut owned: SecondaryMap<_, f64> = shards.keys().map(|key| (key, 0.0)).collect();
-        for draft in occupied {
+        for index in occupied {
+            let draft = &drafts[index];
             let owner = map.tree.leaf_at(draft.cell.code).value;
             let owner = owner.and_then(|id| keys.get(&id).copied());
+            let weight = |shard: ShardKey| if Some(shard) == owner { OWNER_WEIGHT } else { 1.0 };
             let claim = |shard: ShardKey| {
-                let weight = if Some(shard) == owner { OWNER_WEIGHT } else { 1.0 };
                 let settled = owned[shard] / f64::from(shards[shard].peers);
-                draft.served[&shard] * weight / (CLAIM_DAMPING + settled)
+                draft.served[&shard] * weight(shard) / (CLAIM_DAMPING + settled)
             };
             let strongest = draft.served.keys().max_by(|a, b| claim(**a).total_cmp(&claim(**b)));
             let kept = owner.filter(|_| self.transferred.contains_key(&draft.cell));
-            draft.owner = kept.or(strongest.copied());
-            if let Some(owner) = draft.owner {
-                owned[owner] += draft.served.values().sum::<f64>();
+            let room = |shard: &ShardKey| f64::from(shards[*shard].peers) - owned[*shard];
+            let in_run = || {
+                let before = index.checked_sub(1).and_then(|it| drafts[it].owner);
+                let worth = |shard: &ShardKey| room(shard) * weight(*shard);
+                let roomiest = || shards.keys().max_by(|a, b| worth(a).total_cmp(&worth(b)));
+                let mut preferred = owner.into_iter().chain(before);
+                preferred.find(|it| room(it) >= draft.peers() / 2.0).or_else(roomiest)
+            };
+            let chosen =
+                kept.or_else(|| if is_mixed(draft) { in_run() } else { strongest.copied() });
+            if let Some(owner) = chosen {
+                owned[owner] += draft.peers();
             }
+            drafts[index].owner = chosen;
         }
     }
 }
