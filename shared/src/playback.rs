@@ -71,6 +71,26 @@ pub struct Reframing {
     pub after: Drawn,
 }
 
+/// What is left of a difference in position and velocity, so many seconds into a blend.
+///
+/// A cubic fades it, so that neither jumps at either end.
+#[inline]
+fn faded((offset, drift): (Vec3, Vec3), since: f64, blend: f64) -> (Vec3, Vec3) {
+    let done = since / blend;
+    let left = 1.0 - done;
+    (
+        (offset * (1.0 + 2.0 * done) + drift * since) * (left * left),
+        (offset * (-6.0 * done / blend) + drift * (1.0 - 3.0 * done)) * left,
+    )
+}
+
+/// Where a viewer draws a mover between two courses that are so many seconds apart, `since` seconds after the first.
+pub fn between(from: Course, to: Course, seconds: f64, since: f64) -> Vec3 {
+    let start = to.after(-seconds);
+    let difference = (from.position - start.position, from.velocity - start.velocity);
+    start.after(since).position + faded(difference, since, seconds).0
+}
+
 /// The path from `begins` on: a keyframe's placement, and a difference from it that fades away.
 #[derive(Clone, Copy, Debug)]
 struct Segment {
@@ -114,17 +134,12 @@ impl Segment {
         !key.jumped && key.appearance.parent() == self.key.appearance.parent()
     }
 
-    /// A cubic fades the difference, so that neither position nor velocity jumps at either end.
     #[inline]
     fn course(&self, when: Time) -> Course {
         let mut course = self.key.local_course(when);
         let since = when.secs_since(self.begins).max(0.0);
         if since < self.blend {
-            let done = since / self.blend;
-            let left = 1.0 - done;
-            let offset = (self.offset * (1.0 + 2.0 * done) + self.drift * since) * (left * left);
-            let drift =
-                (self.offset * (-6.0 * done / self.blend) + self.drift * (1.0 - 3.0 * done)) * left;
+            let (offset, drift) = faded((self.offset, self.drift), since, self.blend);
             course.position = (course.position + offset).clamped();
             course.velocity = (course.velocity + drift).clamped();
         }

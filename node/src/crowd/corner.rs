@@ -1,8 +1,8 @@
 //! Finds where the curve between two of a member's own snapshots would cut a corner, such as a landing.
 
 use neighbourcast_shared::{
-    geometry::Vec3,
     motion::Course,
+    playback::between,
     time::Time,
     wire::{Motion, crowd::Snapshot},
 };
@@ -12,14 +12,6 @@ use super::{
     tuning::{CORNER_GRAINS, CORNER_PROBES, CORNER_ROUNDING},
 };
 use crate::context::Context;
-
-/// The place on the cubic that joins two courses so many seconds apart, at a share of that time.
-fn on_curve(from: Course, to: Course, seconds: f64, done: f64) -> Vec3 {
-    let left = 1.0 - done;
-    from.position
-        + (to.position - from.position) * (done * done * (3.0 - 2.0 * done))
-        + (from.velocity * left - to.velocity * done) * (seconds * done * left)
-}
 
 /// A snapshot of the instant since an earlier one at which the curve to the present one strays most, if that is far.
 pub(super) fn corner_since(
@@ -35,7 +27,7 @@ pub(super) fn corner_since(
     let place = |when: Time| cx.own.drawn(when).course.position;
     let probe = |done: f64| {
         let when = taken.plus_secs(done * seconds);
-        let drawn = on_curve(earlier.motion.course, present.motion.course, seconds, done);
+        let drawn = between(earlier.motion.course, present.motion.course, seconds, done * seconds);
         (drawn.distance(place(when)), when)
     };
     let (miss, when) = CORNER_PROBES.map(probe).into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -82,10 +82,7 @@ impl Replica {
         look: Appearance,
         teleports: Option<u8>,
     ) -> bool {
-        // A forwarder gives only the last bits of the count.
-        if std::mem::replace(&mut self.is_forwarded, timing.is_forwarded) != timing.is_forwarded {
-            self.teleports = None;
-        }
+        self.set_forwarded(timing.is_forwarded);
         let counts = std::mem::replace(&mut self.teleports, teleports).zip(teleports);
         let jumped = counts.is_some_and(|(old, new)| old != new);
         let is_same = (self.last.course, self.last.appearance) == (course, look);
@@ -102,10 +99,15 @@ impl Replica {
 
     /// Keeps its course for as long as a forwarder may be silent, and works towards the delay that one needs.
     pub fn prepare_for_forwarding(&mut self, now: Time, delay: f64) {
-        if !std::mem::replace(&mut self.is_forwarded, true) {
+        self.set_forwarded(true);
+        self.playback.hurry_to(now, delay);
+    }
+
+    /// A forwarder gives only the last bits of the count of teleports, so counts from two sources are not compared.
+    fn set_forwarded(&mut self, is_forwarded: bool) {
+        if std::mem::replace(&mut self.is_forwarded, is_forwarded) != is_forwarded {
             self.teleports = None;
         }
-        self.playback.hurry_to(now, delay);
     }
 
     /// The seconds for which it keeps its course without a word.

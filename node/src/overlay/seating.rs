@@ -234,9 +234,9 @@ impl Overlay {
 
     /// Whether a peer has our objects through the crowd that we are both in, and not from us.
     pub(crate) fn gets_objects_forwarded(&self, id: PeerId) -> bool {
-        self.crowd.is_some()
-            && self.seat_of_unlisted(id).is_some()
-            && !self.peers.get(id).is_some_and(PeerRecord::is_vacated)
+        let is_forwarded =
+            |it: &PeerRecord| it.listed.is_none() && it.seating.is_some() && !it.is_vacated();
+        self.crowd.is_some() && self.peers.get(id).is_some_and(is_forwarded)
     }
 
     /// The seconds within which a member's snapshots come.

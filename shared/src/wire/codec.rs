@@ -136,17 +136,25 @@ pub fn encoded_len(value: &impl Serialize) -> usize {
 
 /// Splits sightings into batches that each fit a datagram, even a relayed one.
 pub fn datagram_batches(sightings: impl IntoIterator<Item = Sighting>) -> Vec<Vec<Sighting>> {
-    const ROOM: usize = MAX_DATAGRAM - 32;
-    let mut batches = Vec::<Vec<Sighting>>::new();
+    batches(sightings, encoded_len, (MAX_DATAGRAM - 32, usize::MAX))
+}
+
+/// Splits items into runs, each with sizes that add up to at most `room`, and with at most `most` items.
+pub fn batches<T>(
+    items: impl IntoIterator<Item = T>,
+    size_of: impl Fn(&T) -> usize,
+    (room, most): (usize, usize),
+) -> Vec<Vec<T>> {
+    let mut batches = Vec::<Vec<T>>::new();
     let mut used = 0;
-    for sighting in sightings {
-        let length = encoded_len(&sighting);
-        used += length;
+    for item in items {
+        let size = size_of(&item);
+        used += size;
         match batches.last_mut() {
-            Some(batch) if used <= ROOM => batch.push(sighting),
+            Some(batch) if used <= room && batch.len() < most => batch.push(item),
             _ => {
-                batches.push(vec![sighting]);
-                used = length;
+                batches.push(vec![item]);
+                used = size;
             }
         }
     }

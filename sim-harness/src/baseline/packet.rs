@@ -9,7 +9,7 @@ use neighbourcast_shared::{
     transport::MAX_DATAGRAM,
     tuning::{FINE_GRAIN, PRECISION_SHARE},
     wire::{
-        Motion, Status, StatusMessage, from_bytes,
+        Motion, Status, StatusMessage, batches, from_bytes,
         packing::{BitRead, BitWrite, MAX_PACKED_ITEMS, Pack, Packed},
         to_bytes,
     },
@@ -99,20 +99,7 @@ impl Pack for Correction {
 /// Splits items into lists that each fit a datagram.
 pub fn datagrams<T: Pack>(items: impl IntoIterator<Item = T>) -> Vec<Packed<Vec<T>>> {
     const ROOM: usize = 8 * (MAX_DATAGRAM - 16);
-    let mut lists = Vec::<Packed<Vec<T>>>::new();
-    let mut used = 0;
-    for item in items {
-        let bits = item.packed_bits();
-        used += bits;
-        match lists.last_mut() {
-            Some(Packed(list)) if used <= ROOM && list.len() < MAX_PACKED_ITEMS => list.push(item),
-            _ => {
-                lists.push(Packed(vec![item]));
-                used = bits;
-            }
-        }
-    }
-    lists
+    batches(items, T::packed_bits, (ROOM, MAX_PACKED_ITEMS)).into_iter().map(Packed).collect()
 }
 
 /// A status as it is sent to those who draw it as well as it can be drawn.

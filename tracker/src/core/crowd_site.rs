@@ -15,7 +15,12 @@ pub fn holds(site: &CrowdSite, mover: &Mover, margin: f64) -> bool {
         && distance(site, mover) <= site.radius + margin * site.sight
 }
 
-/// Whether a peer belongs in the crowd. A referee needs everybody first-hand.
+/// Whether a peer may be in any crowd. A referee needs everybody first-hand.
+pub fn is_eligible(peer: &PeerInfo) -> bool {
+    !peer.card.is_referee
+}
+
+/// Whether a peer belongs in the crowd.
 pub fn draws(site: &CrowdSite, now: Time, peer: &PeerInfo) -> bool {
-    site.world == peer.world && !peer.card.is_referee && holds(site, &peer.at(now), CROWD_MARGINS.0)
+    site.world == peer.world && is_eligible(peer) && holds(site, &peer.at(now), CROWD_MARGINS.0)
 }

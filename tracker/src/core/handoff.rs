@@ -53,9 +53,9 @@ impl Handoffs {
         let mover = peer.info.at(now);
         let zone = map.zone_at(mover.course.position);
         let takes_peers = |it: &&Sibling| it.is_alive(now) && !it.is_draining;
-        let load = |it: &&Sibling| it.load.peers.saturating_add(it.promised);
+
         let is_draining = cluster.is_draining();
-        let idlest = || cluster.siblings().filter(takes_peers).min_by_key(load);
+        let idlest = || cluster.siblings().filter(takes_peers).min_by_key(|it| it.expected_peers());
         let owner = zone.owner.and_then(|owner| cluster.sibling(owner)).filter(takes_peers);
         let owner = owner.or_else(|| is_draining.then(idlest)?).map(|it| it.member.id);
         let Some(owner) = owner.and_then(|owner| cluster.sibling_mut(owner)) else {
@@ -68,7 +68,7 @@ impl Handoffs {
         let is_outside = !map.owns_near(cx.id, mover.course.position, margin);
         peer.outside_since = is_outside.then(|| peer.outside_since.unwrap_or(now));
         let has_left = peer.outside_since.is_some_and(|since| now >= since + HANDOFF_DELAY);
-        let theirs = f64::from(owner.load.peers.saturating_add(owner.promised));
+        let theirs = f64::from(owner.expected_peers());
         let imbalanced = |heavy, light| is_imbalanced(heavy, light, cx.config.zone_capacity);
         let is_due = match cx.config.zones {
             _ if is_draining => true,
@@ -93,7 +93,7 @@ impl Handoffs {
     ) -> bool {
         let id = peer.info.card.id;
         let is_possible = self.0.len() < MAX_HANDOFFS
-            && (to.load.peers.saturating_add(to.promised) as usize) < cx.config.max_peers
+            && (to.expected_peers() as usize) < cx.config.max_peers
             && !self.0.contains_key(&id)
             && !peer.info.is_stale(cx.now);
         if is_possible {

@@ -98,6 +98,11 @@ impl Sibling {
         self.link_id().filter(|&link| self.link == LinkState::Ready(link))
     }
 
+    /// The peers that it serves, with those that we have ordered there.
+    pub fn expected_peers(&self) -> u32 {
+        self.load.peers.saturating_add(self.promised)
+    }
+
     pub fn is_alive(&self, now: Time) -> bool {
         self.ready_link().is_some() && now <= self.silent_since() + SUSPECT_AFTER
     }

@@ -23,7 +23,7 @@ use self::crowd::Crowd;
 use super::{
     cluster::Cluster,
     context::Context,
-    crowd_site::draws,
+    crowd_site::{draws, is_eligible},
     grid::Search,
     peer_info::PeerInfo,
     roster::{CrowdId, LocalPeer, Roster},
@@ -59,7 +59,7 @@ impl Crowds {
         id: PeerId,
     ) -> Option<PeerId> {
         let peer = &mut roster[id];
-        if !cx.config.services.crowds || peer.info.card.is_referee {
+        if !cx.config.services.crowds || !is_eligible(&peer.info) {
             return None;
         }
         let mover = peer.info.at(cx.now);
@@ -211,10 +211,10 @@ fn oldest_elsewhere(now: Time, cluster: &Cluster, peer: &PeerInfo) -> Option<(u6
         .min()
 }
 
-/// Whether a peer may be given a seat. A referee needs everybody first-hand.
+/// Whether a peer may be given a seat.
 fn is_free(now: Time, peer: &mut LocalPeer) -> bool {
     peer.seat.is_none()
-        && !peer.info.card.is_referee
+        && is_eligible(&peer.info)
         && peer.limits.seatings.available(now) >= 1.0
         && !peer.info.is_stale(now)
 }
