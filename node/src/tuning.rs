@@ -385,6 +385,8 @@ pub const STATE_ACK_DELAY: Duration = Duration::from_millis(100);
 pub const SUBSCRIPTION_CHANGES: Bucket = Bucket::new(5.0, 16.0);
 /// How long a line that the tracker has taken is given to reach the members.
 pub const LINE_PASSAGE: Duration = Duration::from_secs(1);
+/// A longer time between two ticks counts as this much of a line's wait.
+pub const LONGEST_STEP: Duration = Duration::from_millis(250);
 /// A peer that leaves a tracker this soon may not have been sent all the lines that it had missed.
 pub const CATCH_UP_TIME: Duration = Duration::from_secs(15);
 /// A short publication is relayed if it would otherwise take more handshakes than this.

@@ -48,6 +48,11 @@ impl WorldClock {
         })
     }
 
+    /// Has readings follow each other at once again.
+    pub fn doubt(&mut self) {
+        self.requests = 0;
+    }
+
     /// The readings that met no queue, as far as the quickest shows.
     fn prompt(&self) -> impl Iterator<Item = (Duration, f64)> {
         let least = self.readings.iter().map(|(rtt, _)| rtt.as_secs_f64()).fold(f64::MAX, f64::min);

@@ -97,7 +97,7 @@ impl Peer {
 
     /// Listens for publications to a group.
     pub fn join_group(&mut self, now: Time, name: &str) -> Result<(), InputError> {
-        self.messaging.listen(self.overlay.at(now), |it| it.join(name))
+        self.messaging.listen(self.overlay.at(now), |it| it.join(now, name))
     }
 
     /// Undoes a [`Self::join_group`].

@@ -225,6 +225,7 @@ impl Peer {
             FromTracker::Answers(_)
             | FromTracker::Pulse(_)
             | FromTracker::ClockReply(..)
+            | FromTracker::ClockJumped
             | FromTracker::Disputed(_)
             | FromTracker::Shards(_)
             | FromTracker::HandOff(_)

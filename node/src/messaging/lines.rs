@@ -1,6 +1,6 @@
 //! Publications to large groups, which go by way of the tracker: ours on their way out, and others'.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Duration};
 
 use neighbourcast_shared::{
     id::GroupId,
@@ -15,21 +15,34 @@ use crate::{
     error::SendFailure,
     event::Event,
     message::MessageId,
-    tuning::{DELIVERY_TIMEOUT, LINE_PASSAGE, LOOKUP_BACKOFF, MAX_LINE_AUTHORS, MAX_PUBLICATIONS},
+    tuning::{
+        DELIVERY_TIMEOUT, LINE_PASSAGE, LONGEST_STEP, LOOKUP_BACKOFF, MAX_LINE_AUTHORS,
+        MAX_PUBLICATIONS,
+    },
 };
+
+/// One of our lines, and what [`LinesOut::awake`] was when we began to hold it.
+#[derive(Debug)]
+struct Held {
+    line: Line,
+    since: Duration,
+}
 
 /// One line is under way at a time, so that a refusal cannot put them out of order.
 #[derive(Debug, Default)]
 pub(super) struct LinesOut {
     /// Those lately taken, and when. A tracker that died may not have passed them on.
-    taken: VecDeque<(Line, Time)>,
+    taken: VecDeque<(Held, Time)>,
     /// When a line to each group was last taken, for as long as the shards keep it.
     last_taken: Table<GroupId, Time>,
-    waiting: VecDeque<Line>,
+    waiting: VecDeque<Held>,
     is_under_way: bool,
     paused_until: Option<Time>,
     /// When a tracker last answered, or the first of those that wait was queued.
     answered: Option<Time>,
+    /// The time for which we have run, as of when. A line must not seem old because our clock has jumped.
+    awake: Duration,
+    pumped: Option<Time>,
 }
 
 impl LinesOut {
@@ -40,12 +53,12 @@ impl LinesOut {
     /// Whether a line to this group may not have reached its members yet.
     pub fn holds(&self, now: Time, group: GroupId) -> bool {
         let just_taken = self.taken.iter().rev().take_while(|(_, at)| now - *at < LINE_PASSAGE);
-        just_taken.map(|(line, _)| line).chain(&self.waiting).any(|line| line.group == group)
+        just_taken.map(|(held, _)| held).chain(&self.waiting).any(|it| it.line.group == group)
     }
 
     /// Whether a member that is away may yet be sent a line to this group, which a direct publication would overtake.
     pub fn is_in_use(&self, group: GroupId) -> bool {
-        self.last_taken.contains_key(&group) || self.waiting.iter().any(|it| it.group == group)
+        self.last_taken.contains_key(&group) || self.waiting.iter().any(|it| it.line.group == group)
     }
 
     /// A publication to this group has gone directly, so those after it may as well.
@@ -56,12 +69,13 @@ impl LinesOut {
     pub fn push(&mut self, cx: &Context, group: GroupId, draft: Draft) {
         let author = Author { world: cx.me.world, peer: cx.me.id, session: cx.me.session };
         let Draft { id, sent_at, data, .. } = draft;
-        self.waiting.push_back(Line { author, id: id.0, group, sent_at, data });
+        let line = Line { author, id: id.0, group, sent_at, waited_ms: 0, data };
+        self.waiting.push_back(Held { line, since: self.awake });
     }
 
     pub fn on_new_tracker(&mut self) {
         self.is_under_way = false;
-        self.taken.drain(..).rev().for_each(|(line, _)| self.waiting.push_front(line));
+        self.taken.drain(..).rev().for_each(|(held, _)| self.waiting.push_front(held));
     }
 
     pub fn on_receipt(&mut self, cx: &mut Context, Receipt { id, outcome, .. }: Receipt) {
@@ -71,7 +85,8 @@ impl LinesOut {
         }
         let mut fail =
             |to, reason| cx.events.push(Event::SendFailed { id: MessageId(id), to, reason });
-        let is_awaited = self.is_under_way && self.waiting.front().is_some_and(|it| it.id == id);
+        let is_awaited =
+            self.is_under_way && self.waiting.front().is_some_and(|it| it.line.id == id);
         match outcome {
             LineOutcome::Missed(member) => return fail(member, SendFailure::Unreachable),
             _ if !is_awaited => return,
@@ -81,7 +96,7 @@ impl LinesOut {
                 fail(None, SendFailure::TooManySubscribers);
             }
             LineOutcome::Taken => {
-                self.last_taken.extend(self.waiting.front().map(|it| (it.group, cx.now)));
+                self.last_taken.extend(self.waiting.front().map(|it| (it.line.group, cx.now)));
                 self.taken.extend(self.waiting.pop_front().map(|it| (it, cx.now)));
             }
         }
@@ -91,6 +106,8 @@ impl LinesOut {
 
     pub fn pump(&mut self, cx: &mut Context) {
         let now = cx.now;
+        self.awake +=
+            self.pumped.replace(now).map_or(Duration::ZERO, |it| (now - it).min(LONGEST_STEP));
         // While no tracker answers, it is not known which of them got through.
         let is_old = |at: Time| now - at > DELIVERY_TIMEOUT && !cx.tracker.silent;
         while self.taken.len() > MAX_PUBLICATIONS
@@ -99,7 +116,7 @@ impl LinesOut {
             self.taken.pop_front();
         }
         self.last_taken.retain(|_, at| now - *at <= LINE_LIFE);
-        let Some(line) = self.waiting.front() else {
+        let Some(Held { line, since }) = self.waiting.front() else {
             return self.answered = None;
         };
         if now - *self.answered.get_or_insert(now) > DELIVERY_TIMEOUT {
@@ -107,14 +124,17 @@ impl LinesOut {
         } else if !self.is_under_way && Some(now) >= self.paused_until && cx.tracker.link.is_some()
         {
             self.is_under_way = true;
-            cx.send_to_tracker(Channel::Reliable, &ToTracker::Line(Box::new(line.clone())));
+            cx.send_to_tracker(
+                Channel::Reliable,
+                &ToTracker::Line(line.after(self.awake - *since)),
+            );
         }
     }
 
     pub fn abandon(&mut self, events: &mut Events, reason: SendFailure) {
         self.is_under_way = false;
         self.answered = None;
-        for line in self.waiting.drain(..) {
+        for Held { line, .. } in self.waiting.drain(..) {
             events.push(Event::SendFailed { id: MessageId(line.id), to: None, reason });
         }
     }

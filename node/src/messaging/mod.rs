@@ -270,7 +270,8 @@ impl Messaging {
 
     pub fn on_line(&mut self, cx: &mut Context, line: Line) {
         let via = self.subscriptions.via(cx, Audience::Group(line.group), None);
-        let is_wanted = !cx.access.blocks(line.author.peer);
+        let is_wanted =
+            !cx.access.blocks(line.author.peer) && self.subscriptions.is_due(cx.now, &line);
         let Some(via) = via.filter(|_| is_wanted && self.lines_in.accept(&line)) else { return };
         match cx.events.has_room_for_message(line.data.len()) {
             true => deliver(cx, line.author.peer, line.data, via, line.sent_at),

@@ -1,11 +1,14 @@
 //! The areas and groups that this peer listens to from afar.
 
+use std::time::Duration;
+
 use neighbourcast_shared::{
     bucket::Bucket,
     geometry::{Disc, Vec3},
     id::GroupId,
     motion::Space,
-    wire::{Audience, MAX_AREAS, MAX_GROUPS, MAX_NAME, Reach, Subscriptions, ToTracker},
+    time::Time,
+    wire::{Audience, Line, MAX_AREAS, MAX_GROUPS, MAX_NAME, Reach, Subscriptions, ToTracker},
 };
 
 use crate::{
@@ -46,11 +49,16 @@ impl Area {
 }
 
 #[derive(Debug)]
+struct Membership {
+    group: GroupId,
+    name: String,
+    since: Time,
+}
+
+#[derive(Debug)]
 pub(crate) struct OwnSubscriptions {
-    wire: Subscriptions,
     areas: Vec<Area>,
-    /// The names of `wire.groups`, in the same order.
-    names: Vec<String>,
+    groups: Vec<Membership>,
     changed: bool,
     has_listened: bool,
     updates: Bucket,
@@ -59,14 +67,7 @@ pub(crate) struct OwnSubscriptions {
 impl OwnSubscriptions {
     pub fn new() -> Self {
         let updates = SUBSCRIPTION_CHANGES;
-        Self {
-            wire: Subscriptions::default(),
-            areas: Vec::new(),
-            names: Vec::new(),
-            changed: false,
-            has_listened: false,
-            updates,
-        }
+        Self { areas: Vec::new(), groups: Vec::new(), changed: false, has_listened: false, updates }
     }
 
     pub fn subscribe(&mut self, area: Area) -> Result<(), InputError> {
@@ -82,23 +83,28 @@ impl OwnSubscriptions {
         self.changed |= self.areas.extract_if(.., |own| *own == area).count() > 0;
     }
 
-    pub fn join(&mut self, group: &str) -> Result<(), InputError> {
-        let id = group_named(group)?;
-        if !self.names.iter().any(|name| name == group) {
-            room_for_one_more("groups", self.names.len(), MAX_GROUPS)?;
-            self.names.push(group.into());
-            self.wire.groups.push(id);
+    pub fn join(&mut self, now: Time, name: &str) -> Result<(), InputError> {
+        let group = group_named(name)?;
+        if self.membership(group).is_none() {
+            room_for_one_more("groups", self.groups.len(), MAX_GROUPS)?;
+            self.groups.push(Membership { group, name: name.into(), since: now });
             self.changed = true;
         }
         Ok(())
     }
 
-    pub fn leave(&mut self, group: &str) {
-        if let Some(index) = self.names.iter().position(|name| name == group) {
-            self.names.remove(index);
-            self.wire.groups.remove(index);
-            self.changed = true;
-        }
+    pub fn leave(&mut self, name: &str) {
+        self.changed |= self.groups.extract_if(.., |it| it.name == name).count() > 0;
+    }
+
+    fn membership(&self, group: GroupId) -> Option<&Membership> {
+        self.groups.iter().find(|it| it.group == group)
+    }
+
+    /// Whether a line may have been published since we joined its group. Shards repeat older ones after an outage.
+    pub fn is_due(&self, now: Time, line: &Line) -> bool {
+        let waited = Duration::from_millis(line.waited_ms.into());
+        self.membership(line.group).is_some_and(|it| waited <= now - it.since)
     }
 
     /// How a publication reaches the game; none if we no longer listen to its audience.
@@ -114,29 +120,25 @@ impl OwnSubscriptions {
                     None => Via::Area(disc),
                 })
             }
-            Audience::Group(group) => {
-                let index = self.wire.groups.iter().position(|&own| own == group)?;
-                Some(Via::Group(self.names[index].clone()))
-            }
+            Audience::Group(group) => Some(Via::Group(self.membership(group)?.name.clone())),
         }
     }
 
     /// Whether this is the radio of a group that we are in.
     pub fn is_tuned_to(&self, reach: Reach) -> bool {
-        self.wire.groups.iter().any(|&group| Reach::of_group(group) == reach)
+        self.groups.iter().any(|it| Reach::of_group(it.group) == reach)
     }
 
     /// Only parties hold in another world.
     pub fn leave_world(&mut self) {
         self.areas.clear();
-        self.names.retain(|name| GroupId::named(name).is_party());
-        self.wire.groups.retain(|group| group.is_party());
+        self.groups.retain(|it| it.group.is_party());
     }
 
     /// A new tracker knows nothing of them, and an old one may hold some that have since ended.
     pub fn on_new_tracker(&mut self, cx: &mut Context, has_lapsed: bool) {
         self.changed |= self.has_listened;
-        if has_lapsed && self.has_listened && self.wire != Subscriptions::default() {
+        if has_lapsed && self.has_listened && !(self.areas.is_empty() && self.groups.is_empty()) {
             cx.events.note_lag();
         }
     }
@@ -145,9 +147,13 @@ impl OwnSubscriptions {
     pub fn sync(&mut self, cx: &mut Context) {
         if self.changed && cx.tracker.link.is_some() && self.updates.take(cx.now, 1.0) {
             self.changed = false;
-            self.wire.areas = self.areas.iter().map(|it| it.disc).collect();
             self.has_listened = true;
-            cx.send_to_tracker(Channel::Reliable, &ToTracker::Subscriptions(self.wire.clone()));
+            let areas = self.areas.iter().map(|it| it.disc).collect();
+            let groups = self.groups.iter().map(|it| it.group).collect();
+            cx.send_to_tracker(
+                Channel::Reliable,
+                &ToTracker::Subscriptions(Subscriptions { areas, groups }),
+            );
         }
     }
 }

@@ -143,6 +143,7 @@ impl Tracking {
                     cx.send_to_tracker(Channel::Datagram, &ToTracker::ClockRequest(asked));
                 }
             }
+            FromTracker::ClockJumped => cx.clock.doubt(),
             FromTracker::Disputed(peers) => self.on_disputed(overlay, &peers),
             FromTracker::Shards(shards) => self.link.on_shards(cx, &shards.cards),
             FromTracker::HandOff(order) => self.link.on_hand_off(cx, order),

@@ -144,7 +144,7 @@ impl FromTracker {
             }
             Self::Worlds(all) => check_rooms(all.iter()),
             Self::SightLimited(limit) => numbers(is_radius((*limit).into())),
-            Self::Pulse(_) | Self::HandOff(_) | Self::Receipt(_) => Ok(()),
+            Self::Pulse(_) | Self::HandOff(_) | Self::Receipt(_) | Self::ClockJumped => Ok(()),
         }
     }
 }

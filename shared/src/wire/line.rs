@@ -25,8 +25,18 @@ pub struct Line {
     pub group: GroupId,
     /// The world's clock in microseconds when the game sent it.
     pub sent_at: u64,
+    /// The milliseconds for which it has waited on its way, which depend on nobody's clock being right.
+    pub waited_ms: u32,
     /// The message.
     pub data: Bytes,
+}
+
+impl Line {
+    /// The copy that is passed on after a further wait.
+    pub fn after(&self, wait: Duration) -> Box<Self> {
+        let wait = u32::try_from(wait.as_millis()).unwrap_or(u32::MAX);
+        Box::new(Self { waited_ms: self.waited_ms.saturating_add(wait), ..self.clone() })
+    }
 }
 
 /// One run of one peer.

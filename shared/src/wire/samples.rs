@@ -52,7 +52,14 @@ pub fn samples(status: Status, card: Card, data: Bytes) -> Vec<Sample> {
     let subscriptions = Subscriptions { areas: vec![area], groups: vec![group] };
     let relay = Relay { peer: id, session: 7, payload: data.clone() };
     let author = Author { world, peer: id, session: 7 };
-    let line = Box::new(Line { author, id: 5, group, sent_at: 1 << 50, data: data.clone() });
+    let line = Box::new(Line {
+        author,
+        id: 5,
+        group,
+        sent_at: 1 << 50,
+        waited_ms: 700,
+        data: data.clone(),
+    });
     let door = Door { name: "w".into(), password: Some([4; 16]), is_listed: true };
     let room = Room { name: "w".into(), peers: 2, has_password: true, is_listed: true };
     let kick = Kick { peer: id, reason: "rude".into(), ban: Some(Some(60)) };
@@ -285,6 +292,7 @@ pub fn samples(status: Status, card: Card, data: Bytes) -> Vec<Sample> {
         FromTracker::HandOff(HandOff { epoch: 4, shard }),
         FromTracker::Relay(relay.clone()),
         FromTracker::ClockReply(70_000, 1 << 50),
+        FromTracker::ClockJumped,
         FromTracker::Line(line.clone()),
         FromTracker::Receipt(Receipt { author, id: 5, outcome: LineOutcome::Missed(Some(id)) }),
         FromTracker::Pass(Box::new(pass), vec![id]),
@@ -355,6 +363,7 @@ pub fn samples(status: Status, card: Card, data: Bytes) -> Vec<Sample> {
         ShardMessage::Serving(id),
         ShardMessage::ClockRequest(70_000),
         ShardMessage::ClockReply(70_000, 1 << 50),
+        ShardMessage::ClockJumped,
         ShardMessage::Line(line),
         ShardMessage::Proxied(Box::new(Proxied::FromPeer(
             world,

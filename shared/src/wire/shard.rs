@@ -73,6 +73,8 @@ messages! {
         85 "shard" OnCourse(peers: Vec<(ShortId, u8)>),
         /// Those of them that the sender does not hold, and wants described.
         86 "shard" Unknown(peers: Vec<ShortId>),
+        /// The leader's clock has jumped, and must be read again.
+        87 "clock_jumped" ClockJumped,
     }
 }
 
@@ -257,6 +259,7 @@ impl ShardMessage {
             }
             Self::Prove(offer) => offer.check(),
             Self::Hello(_)
+            | Self::ClockJumped
             | Self::SurveyWanted
             | Self::SurveyEnd(_)
             | Self::Unsubscribed(..)

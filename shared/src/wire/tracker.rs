@@ -116,6 +116,8 @@ messages! {
         54 "crowd" Crowd(news: Vec<News>),
         /// Datagram: what a few members of that crowd have reported, to check forwarders by.
         55 "samples" Samples(samples: Bundle),
+        /// Reliable: the world's clock has jumped, and must be read again.
+        56 "clock_jumped" ClockJumped,
     }
 }
 

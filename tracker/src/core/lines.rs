@@ -3,7 +3,7 @@
 //! The author's shard passes each line to all others, and each shard to the members that it serves.
 //! Members do not acknowledge. One that joins says how long it was away, and is sent what it missed.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Duration};
 
 use neighbourcast_shared::{
     id::{GroupId, PeerId},
@@ -42,10 +42,6 @@ fn weight(line: &Line) -> usize {
     line.data.len() + LINE_OVERHEAD
 }
 
-fn message(line: &Line) -> FromTracker {
-    FromTracker::Line(Box::new(line.clone()))
-}
-
 impl Log {
     fn has(&self, line: &Line) -> bool {
         self.latest.get(&(line.author, line.group)) >= Some(&line.id)
@@ -57,6 +53,11 @@ impl Log {
         let now = kept.at;
         self.kept.push_back(kept);
         self.expire(now);
+    }
+
+    /// Takes a pause out of every line's age, since it may be only a jump of our clock.
+    pub fn excuse_pause(&mut self, length: Duration) {
+        self.kept.iter_mut().for_each(|it| it.at += length);
     }
 
     /// Other shards may take lines at the same moment as this one, so there is room for as much again.
@@ -143,7 +144,7 @@ impl Lines<'_> {
             }
             return;
         }
-        let bytes = message(&line).encode();
+        let bytes = FromTracker::Line(Box::new(line.clone())).encode();
         let members = self.subscribers.members(line.author.world, line.group);
         let others = members.filter(|&member| member != line.author.peer);
         for member in others.filter_map(|member| self.roster.get(member)) {
@@ -170,9 +171,9 @@ impl Lines<'_> {
         // One that listened to nothing when it came has missed nothing.
         local.away_since.take_if(|_| self.cx.now > local.joined + CATCH_UP_MARGIN);
         if let Some((since, member)) = local.away_since.take().zip(self.subscribers.current(peer)) {
-            for Kept { line, .. } in self.log.missed_by(member, since) {
+            for Kept { line, at, .. } in self.log.missed_by(member, since) {
                 local.limits.messages.charge(self.cx.now, CATCH_UP_COST);
-                self.cx.out.reliable(local.link, &message(line));
+                self.cx.out.reliable(local.link, &FromTracker::Line(line.after(self.cx.now - *at)));
             }
         }
     }
@@ -180,8 +181,8 @@ impl Lines<'_> {
     /// A link to another shard has opened, and may have been down.
     pub fn catch_up_shard(&mut self, shard: PeerId) {
         let Some(link) = self.cluster.ready_link(shard) else { return };
-        for Kept { line, .. } in self.log.kept.iter().filter(|it| it.is_ours) {
-            self.cx.out.reliable(link, &ShardMessage::Line(Box::new(line.clone())));
+        for Kept { line, at, .. } in self.log.kept.iter().filter(|it| it.is_ours) {
+            self.cx.out.reliable(link, &ShardMessage::Line(line.after(self.cx.now - *at)));
         }
     }
 

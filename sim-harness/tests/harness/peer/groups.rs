@@ -1,5 +1,7 @@
 //! Large groups, and the promise of a publication while trackers and members come and go.
 
+use std::time::Duration;
+
 use neighbourcast_node::{Event, PeerId, SendFailure, Target, core::Settings};
 use neighbourcast_sim_harness::{
     net::{Conditions, Node},
@@ -91,6 +93,44 @@ fn each_member_gets_each_line_once_and_in_order_through_restarts_hand_offs_and_p
         for &member in &members[1..] {
             assert_eq!(inbox(&mut world, member), all, "{member:?} of {size} on {shards}");
         }
+    }
+}
+
+#[test]
+fn a_restarted_shard_passes_on_nothing_from_before_a_member_joined() {
+    for shards in [1, 3] {
+        let (mut world, members) = group(270, shards);
+        // Somebody on each shard speaks.
+        members[..12].iter().for_each(|&speaker| say(&mut world, speaker, "before"));
+        world.run_for(1.0);
+        let newcomers = Vec::from_iter((270..276).map(|number| member(&mut world, number * 11)));
+        world.run_for(1.0);
+        for shard in 0..shards {
+            world.restart(Node(shard as _));
+            world.run_for(3.0);
+        }
+        say(&mut world, members[0], "after");
+        world.run_for(5.0);
+        for newcomer in newcomers {
+            assert_eq!(inbox(&mut world, newcomer), ["after"], "on {shards}");
+        }
+        assert_eq!(inbox(&mut world, members[20]).len(), 13, "on {shards}");
+    }
+}
+
+#[test]
+fn a_jump_of_the_clocks_of_shards_and_author_loses_no_line() {
+    let (mut world, members) = group(270, 3);
+    say(&mut world, members[0], "hello");
+    world.run_for(0.05);
+    world.crash(Node(2));
+    world.run_for(0.5);
+    for node in [Node(0), Node(1), members[0]] {
+        world.net.skew_clock(node, Duration::from_secs(3600), 0);
+    }
+    world.run_for(10.0);
+    for &member in &members[1..] {
+        assert_eq!(inbox(&mut world, member), ["hello"], "{member:?}");
     }
 }
 

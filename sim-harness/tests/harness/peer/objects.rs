@@ -179,6 +179,28 @@ fn of_those_who_race_on_any_shard_exactly_one_wins() {
 }
 
 #[test]
+fn a_request_is_met_just_after_the_leaders_clock_is_put_forward() {
+    const YEAR: u64 = 365 * 86_400;
+    let mut world = World::new(1, Conditions::with_latency(30), World::config("predictive"), 3);
+    let peers = Vec::from_iter((0..6).map(|n| world.add_at(100.0 + 150.0 * f64::from(n), 500.0)));
+    world.run_for(8.0);
+    for years in 60..63 {
+        world.shard(Node(0), |shard, now| shard.set_clock(now, Duration::from_secs(years * YEAR)));
+        world.run_for(1.0);
+        for (n, &peer) in (0..).zip(&peers) {
+            spawn(&mut world, peer, Spawn::at((100.0 + 150.0 * f64::from(n), 500.0)));
+            let time = world.peer(peer, |peer, now| peer.world_time(now));
+            assert_eq!(time.as_secs() / YEAR, years, "{peer:?}");
+        }
+        world.run_for(3.0);
+        for &peer in &peers {
+            let words = story(&mut world, peer);
+            assert!(words.contains(&"spawned ok".into()), "{peer:?} in {years}: {words:?}");
+        }
+    }
+}
+
+#[test]
 fn a_lock_holds_until_the_object_is_released() {
     let mut world = calm();
     let (a, b, id) = pair_with(&mut world, door());

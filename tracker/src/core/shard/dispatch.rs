@@ -333,6 +333,7 @@ fn on_shard_message(shard: &mut Shard, id: PeerId, message: ShardMessage, reliab
             cx.out.datagram(link, &ShardMessage::ClockReply(asked, shard.clock.micros(now)))
         }
         ShardMessage::ClockReply(asked, micros) => shard.clock.on_reply(now, asked, micros),
+        ShardMessage::ClockJumped => shard.clock.doubt(),
         ShardMessage::Line(line) => shard.lines().deliver(*line, false),
         ShardMessage::Proxied(message) => shard.proxy().on_shard_message(id, *message),
         ShardMessage::Admin(message) => operator::on_admin(shard, id, *message),

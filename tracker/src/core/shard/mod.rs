@@ -18,7 +18,7 @@ use neighbourcast_shared::{
     id::PeerId,
     time::Time,
     transport::{CloseCode, Input, Output, Protocol},
-    wire::{REPORT_PATIENCE, shard::ShardMessage},
+    wire::{FromTracker, REPORT_PATIENCE, shard::ShardMessage},
     world_clock::WorldClock,
 };
 
@@ -72,6 +72,8 @@ pub struct Shard {
     handoffs: Handoffs,
     allowances: Allowances,
     clock: WorldClock,
+    /// What that read at the last tick.
+    last_reading: Option<(Time, Duration)>,
     host: RegistryHost,
     proxied: ProxyState,
     queries: Queries,
@@ -104,6 +106,7 @@ impl Shard {
             handoffs: Handoffs::default(),
             allowances: Allowances::default(),
             clock: WorldClock::new(now, now - Time::EARLIEST),
+            last_reading: None,
             host: RegistryHost::new(
                 now,
                 Secrets {
@@ -237,6 +240,7 @@ impl Shard {
         self.cx.now = now;
         if now > self.next_tick + PAUSE {
             self.patient_until = now + REPORT_PATIENCE;
+            self.log.excuse_pause(now - self.next_tick);
             self.next_tick = now;
             self.cx.pause.end(now);
             self.cluster.excuse_silence(now);
@@ -279,6 +283,25 @@ impl Shard {
             && let Some(asked) = self.clock.request(now, true)
         {
             cx.out.datagram(link, &ShardMessage::ClockRequest(asked));
+        }
+        self.announce_clock_jump(now);
+    }
+
+    /// Those who follow our clock read it only every few seconds, and their requests have deadlines by it.
+    fn announce_clock_jump(&mut self, now: Time) {
+        let time = self.clock.at(now);
+        let expected =
+            self.last_reading.replace((now, time)).map(|(then, read)| read + (now - then));
+        if expected.is_none_or(|it| it.abs_diff(time) <= CLOCK_JUMP) {
+            return;
+        }
+        let Self { cx, cluster, roster, .. } = self;
+        roster.peers().for_each(|peer| cx.out.reliable(peer.link, &FromTracker::ClockJumped));
+        if cluster.acting_leader(cx) == cx.id {
+            cluster
+                .ids()
+                .into_iter()
+                .for_each(|shard| cluster.send(cx, shard, ShardMessage::ClockJumped));
         }
     }
 }
