@@ -38,6 +38,8 @@ pub(super) struct Router {
     has_warned: bool,
     /// How many times as long as usual a dial waits beside a relay that works.
     relayed_stretch: f64,
+    /// Whether so many more routes are relayed than direct that a new dial is likely to fail too.
+    is_mostly_relayed: bool,
 }
 
 impl Router {
@@ -49,6 +51,7 @@ impl Router {
             has_backlog: false,
             has_warned: false,
             relayed_stretch: 1.0,
+            is_mostly_relayed: false,
         }
     }
 
@@ -64,6 +67,8 @@ impl Router {
         let is_retried = |route: &Route| route.is_relayed() && route.attempt.is_some();
         let relayed = peers.iter().filter(|peer| is_retried(&peer.route)).count();
         self.relayed_stretch = (relayed as f64 / RELAYED_REDIALS).max(1.0);
+        self.is_mostly_relayed = self.relayed_stretch > 1.0
+            && relayed > peers.iter().filter(|peer| peer.route.is_direct()).count();
     }
 
     /// Starts a round of [`Self::tick`]. Says whether dials are waiting, so that order matters.
@@ -163,6 +168,10 @@ impl Router {
         } else if attempt.dialled.is_none() && (hinted || !self.may_dial(cx)) {
             // Waiting for credit or budget is no sign that the direct path fails.
             attempt = fresh;
+            let route = &mut peers[handle].route;
+            if self.is_mostly_relayed && !hinted && !relay_works && route.may_ask_for_relay(cx) {
+                route.ask_for_relay(cx, Class::Protocol);
+            }
         }
         let patience = peers.crowding() * UNREACHABLE_AFTER.at(rtt);
         let peer = &mut peers[handle];

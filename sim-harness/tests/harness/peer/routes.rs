@@ -23,6 +23,18 @@ fn route_changes(world: &mut World, node: Node) -> Vec<bool> {
 }
 
 #[test]
+fn peers_whose_dials_all_fail_do_not_wait_for_more_before_they_relay() {
+    let conditions = Conditions { unreachable: 1.0, ..Conditions::with_latency(40) };
+    let mut world = World::new(1, conditions, World::config("predictive"), 1);
+    let add = |place| world.add(Settings { budget: Some(12_000), ..at(f64::from(place), 0.0) });
+    let peers = Vec::from_iter((0..30).map(add));
+    world.run_for(6.0);
+    let routes =
+        peers.iter().flat_map(|&it| route_changes(&mut world, it)).filter(|&it| it).count();
+    assert_eq!(routes, 30 * 29);
+}
+
+#[test]
 fn peers_without_a_direct_path_use_the_relay_until_there_is_one() {
     for strategy in STRATEGIES {
         let mut world = World::simple(strategy, 20);
