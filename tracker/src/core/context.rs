@@ -1,6 +1,6 @@
 //! What every part of a shard works with: the time, the settings, the counters and the way out.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, time::Duration};
 
 use neighbourcast_shared::{
     id::PeerId,
@@ -25,6 +25,9 @@ pub struct Context {
     pub has_taken_over: bool,
     /// When it last lacked a link to another shard, and so that shard's subscribers, in its first seconds.
     last_incomplete: Time,
+    paused_for: Duration,
+    /// When a link to another shard last opened.
+    last_linked: Option<Time>,
     pub out: Outbox,
     pub stats: ShardStats,
     pub limits: TotalLimits,
@@ -43,6 +46,8 @@ impl Context {
             started: now,
             has_taken_over: false,
             last_incomplete: now,
+            paused_for: Duration::ZERO,
+            last_linked: None,
             out: Outbox::default(),
             stats: ShardStats::default(),
             guesses: Guesses::default(),
@@ -56,10 +61,25 @@ impl Context {
         self.has_taken_over && self.now < self.last_incomplete + REJOIN_SETTLING
     }
 
+    pub fn note_linked(&mut self) {
+        self.last_linked = Some(self.now);
+    }
+
+    /// Whether another shard may have started, and given up waiting, without word of a peer that was away for this long.
+    pub fn may_have_passed_by(&self, away: Duration) -> bool {
+        away >= REJOIN_SETTLING && self.last_linked.is_some_and(|it| self.now - it <= away)
+    }
+
+    /// Nobody can reach a shard that does not run, so a pause does not count towards that wait.
+    pub fn excuse_pause(&mut self, length: Duration) {
+        self.last_incomplete += length;
+        self.paused_for += length;
+    }
+
     /// Prolongs that wait, since the missing shard may have restarted too.
     pub fn note_missing_shard(&mut self) {
         let is_settling = self.now < self.last_incomplete + REJOIN_SETTLING;
-        if is_settling && self.now < self.started + MISSING_SHARD_PATIENCE {
+        if is_settling && self.now < self.started + self.paused_for + MISSING_SHARD_PATIENCE {
             self.last_incomplete = self.now;
         }
     }

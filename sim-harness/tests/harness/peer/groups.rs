@@ -136,10 +136,15 @@ fn a_jump_of_the_clocks_of_shards_and_author_loses_no_line() {
 
 #[test]
 fn a_newcomer_to_a_restarted_tracker_reaches_the_members_that_have_yet_to_return() {
+    [0, 3600].map(Duration::from_secs).into_iter().for_each(reach_those_yet_to_return);
+}
+
+fn reach_those_yet_to_return(clock_jump: Duration) {
     let (mut world, members) = group(12, 1);
     world.net.pause(members[1]);
     world.restart(Node(0));
     world.run_for(1.5);
+    world.net.skew_clock(Node(0), clock_jump, 0);
     let newcomer = member(&mut world, 12);
     say(&mut world, newcomer, "hello");
     world.run_for(0.5);
@@ -147,6 +152,20 @@ fn a_newcomer_to_a_restarted_tracker_reaches_the_members_that_have_yet_to_return
     world.run_for(5.0);
     for member in members {
         assert_eq!(inbox(&mut world, member), ["hello"], "{member:?}");
+    }
+}
+
+#[test]
+fn a_member_that_is_away_while_any_shard_restarts_is_told_that_it_may_have_missed_lines() {
+    for shard in 0..3 {
+        let (mut world, members) = group(12, 3);
+        world.net.pause(members[1]);
+        world.run_for(6.0);
+        world.restart(Node(shard));
+        world.run_for(6.0);
+        world.net.resume(members[1]);
+        world.run_for(5.0);
+        assert!(world.events(members[1]).contains(&Event::Lagged), "{shard}");
     }
 }
 

@@ -162,7 +162,8 @@ pub fn join(shard: &mut Shard, connection: Connection, join: Join, mut profile: 
         ipv4: cx.config.ipv4,
         demands_passes: needs_pass,
         wants_audits: cx.config.audits,
-        has_lapsed: has_lapsed && !cx.awaits_subscribers(),
+        has_lapsed: has_lapsed && !cx.awaits_subscribers()
+            || join.away_ms.is_some_and(|it| cx.may_have_passed_by(Duration::from_millis(it))),
     };
     cx.out.reliable(link, &FromTracker::Welcome(Box::new(welcome)));
     access.renew_pass(cx, cluster, clock.at(now), &mut roster[id]);

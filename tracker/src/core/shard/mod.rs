@@ -213,6 +213,7 @@ impl Shard {
             let Self { cx, cluster, subscribers, .. } = self;
             match change {
                 LinkChange::Opened(shard) => {
+                    cx.note_linked();
                     self.heartbeats.send(cx, cluster, &self.roster, self.planning.map(), &[shard]);
                     for subscriber in subscribers.of_shard(cx.id) {
                         cluster.queue(cx, shard, ShardMessage::Subscribed(subscriber.clone()));
@@ -240,7 +241,9 @@ impl Shard {
         self.cx.now = now;
         if now > self.next_tick + PAUSE {
             self.patient_until = now + REPORT_PATIENCE;
-            self.log.excuse_pause(now - self.next_tick);
+            let length = now - self.next_tick;
+            self.log.excuse_pause(length);
+            self.cx.excuse_pause(length);
             self.next_tick = now;
             self.cx.pause.end(now);
             self.cluster.excuse_silence(now);
